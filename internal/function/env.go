@@ -1,0 +1,32 @@
+package function
+
+import (
+	"context"
+	"time"
+
+	"github.com/pail/pail/internal/codec"
+)
+
+// Env is what a function may know of the statement that calls it.
+type Env struct {
+	// Context ends when the statement is canceled. A slow function watches it.
+	Context context.Context
+	// Style holds the time zone, and the other settings that shape values as text.
+	Style            *codec.Style
+	TransactionStart time.Time
+	StatementStart   time.Time
+	Session          Session
+}
+
+// Session is the connection that runs a statement. Several workers may call it at once.
+type Session interface {
+	User() string
+	Database() string
+	ProcessID() int32
+	// SearchPath lists the schemas of search_path that exist.
+	SearchPath() []string
+	// Setting returns a setting as SHOW prints it.
+	Setting(name string) (value string, ok bool)
+	// SetSetting is SET, or SET LOCAL. It returns the value as SHOW prints it.
+	SetSetting(name, value string, local bool) (string, error)
+}

@@ -1,0 +1,84 @@
+// Package memory accounts for the memory that queries hold against one limit.
+package memory
+
+import (
+	"sync/atomic"
+
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// Pool is the memory of a whole server.
+type Pool struct {
+	limit int64
+	used  atomic.Int64
+}
+
+// NewPool returns a pool of limit bytes.
+func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
+
+// Used is the number of bytes reserved.
+func (p *Pool) Used() int64 { return p.used.Load() }
+
+// Account is one query's share of a pool. It is safe for concurrent use.
+type Account struct {
+	pool *Pool
+	used atomic.Int64
+	peak atomic.Int64
+}
+
+// NewAccount opens an empty account.
+func (p *Pool) NewAccount() *Account { return &Account{pool: p} }
+
+// Reserve takes bytes from the pool, or fails with 53200.
+func (a *Account) Reserve(bytes int64) error {
+	if a.pool.used.Add(bytes) > a.pool.limit && bytes > 0 {
+		a.pool.used.Add(-bytes)
+		return sqlerr.New(sqlerr.OutOfMemory, "out of memory").
+			WithDetail("The query holds %d bytes and needs %d more; the limit for all queries is %d.", a.used.Load(), bytes, a.pool.limit).
+			WithHint("Raise --memory-limit.")
+	}
+	used := a.used.Add(bytes)
+	for peak := a.peak.Load(); used > peak && !a.peak.CompareAndSwap(peak, used); {
+		peak = a.peak.Load()
+	}
+	return nil
+}
+
+// Release gives bytes back.
+func (a *Account) Release(bytes int64) {
+	a.used.Add(-bytes)
+	a.pool.used.Add(-bytes)
+}
+
+// Peak is the most that the account has held.
+func (a *Account) Peak() int64 { return a.peak.Load() }
+
+// Close gives back all that is still held.
+func (a *Account) Close() { a.pool.used.Add(-a.used.Swap(0)) }
+
+// Holding follows the size of one growing structure, for one goroutine at a time.
+type Holding struct {
+	account *Account
+	bytes   int64
+}
+
+// NewHolding returns a holding of no bytes.
+func (a *Account) NewHolding() Holding { return Holding{account: a} }
+
+// Resize reserves or releases the difference from the previous size.
+func (h *Holding) Resize(bytes int64) error {
+	if bytes == h.bytes {
+		return nil
+	}
+	if err := h.account.Reserve(bytes - h.bytes); err != nil {
+		return err
+	}
+	h.bytes = bytes
+	return nil
+}
+
+// Release gives back all that is held.
+func (h *Holding) Release() {
+	h.account.Release(h.bytes)
+	h.bytes = 0
+}

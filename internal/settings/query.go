@@ -1,0 +1,23 @@
+// Package settings holds what SET and SHOW work on.
+package settings
+
+// Query is the settings that planning and execution read, as of one execution.
+type Query struct {
+	ExchangeElision            bool
+	UnionPartitioning          bool
+	SubplanMerging             bool
+	MergeAllowPartitioningLoss bool
+	MergeAllowOrderingLoss     bool
+	// BroadcastThreshold is the largest join input to broadcast, in bytes; 0 means never.
+	BroadcastThreshold int64
+	IgnoreCorruptFiles bool
+	IgnoreMissingFiles bool
+	VerifyProperties   bool
+	// BatchRows is the most rows in a batch, from 1 to vector.MaxRows.
+	BatchRows int
+}
+
+// DefaultQuery returns the defaults.
+func DefaultQuery() Query {
+	return Query{ExchangeElision: true, UnionPartitioning: true, SubplanMerging: true, BroadcastThreshold: 1 << 30, BatchRows: 2048}
+}

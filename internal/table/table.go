@@ -1,0 +1,137 @@
+// Package table is the contract between the stages and the sources of rows.
+package table
+
+import (
+	"context"
+
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// Table is one state of a table. A statement sees the same state wherever it names the table.
+type Table interface {
+	// Name is what EXPLAIN calls it.
+	Name() string
+	// Identity is equal for two tables of one statement only if they have the
+	// same columns and rows: the same files, read with the same options.
+	Identity() string
+	Columns() []Column
+	// Scan says, without reading rows, what reading them would give. The
+	// planner asks several times, so it is cheap.
+	Scan(Request) (*Scan, error)
+}
+
+// Column is one column of a table.
+type Column struct {
+	Name string
+	Type types.Type
+	// FromFile lets an unquoted name find the column in another letter case.
+	FromFile bool
+}
+
+// Request is what a plan wants of a table. Columns are named by their place in Table.Columns.
+type Request struct {
+	Columns []int
+	// Filter lets the source leave out rows that fail it. It need not: the executor tests them again.
+	Filter Predicate
+	// UseLayout allows the source to prune by its declared layout, and to report it.
+	UseLayout bool
+}
+
+// Scan is a source's answer to a Request. It numbers columns by their place in Request.Columns.
+type Scan struct {
+	// Splits are in the order of their partitions, and within one in the order of their rows.
+	Splits []Split
+	// Files, Rows and Bytes measure what is left to read after pruning.
+	Files int
+	Rows  int64
+	Bytes int64
+	// Statistics describe each column of those rows.
+	Statistics []Statistics
+
+	// Buckets is nil unless the splits' partitions follow a scheme.
+	Buckets *Buckets
+	// Order holds of each partition's rows, when its splits are read one after another.
+	Order []SortKey
+
+	// ProjectionSensitive is set if the rows depend on the columns asked for.
+	ProjectionSensitive bool
+	// Lenient is set if the read skips files that are corrupt or missing.
+	Lenient bool
+
+	// Checks returns the work still needed to prove what the plan relies on,
+	// and what pruning relied on. All of it runs, in parallel, before any
+	// split is read. Checks may be nil.
+	Checks func(Reliance) []func(context.Context) error
+}
+
+// Buckets says which function of which columns gives each row's partition.
+type Buckets struct {
+	Scheme layout.Scheme
+	// Columns has -1 for a key that was not requested.
+	Columns []int
+	// Names are the keys' names, for messages.
+	Names []string
+}
+
+// SortKey is one column of an order.
+type SortKey struct {
+	Column int
+	types.Direction
+}
+
+// Reliance says which claims of a Scan a plan's answer depends on.
+type Reliance struct {
+	Buckets bool
+	Order   bool
+}
+
+// Statistics estimate a column. They guide costs only, and may be wrong.
+type Statistics struct {
+	// Min and Max are null if unknown.
+	Min, Max types.Value
+	// Distinct is 0 if unknown.
+	Distinct     float64
+	NullFraction float64
+	// Width is the mean size of a value in bytes.
+	Width float64
+}
+
+// Split is a unit of reading, such as a row group. All its rows are in one partition.
+type Split interface {
+	Partition() int
+	// Rows is an estimate.
+	Rows() int64
+	// MayMatch is false if no row can pass p. It lets filters that are known
+	// only while a query runs prune too. p numbers columns as Request.Filter does.
+	MayMatch(p Predicate) bool
+	Open(context.Context, ReadOptions) (Reader, error)
+}
+
+// ReadOptions are the executor's side of a read.
+type ReadOptions struct {
+	// BatchRows is the most rows in a batch.
+	BatchRows int
+	// Account is told of the bytes fetched from storage, and asked before large buffers are taken.
+	Account Account
+}
+
+// Account meters a read. Several workers may call it at once.
+type Account interface {
+	Reserve(bytes int64) error
+	Release(bytes int64)
+	Fetched(bytes int64)
+}
+
+// Reader reads a split batch by batch, and each batch column by column, so
+// that values which a filter has already rejected are never decoded.
+type Reader interface {
+	// Next moves to the next batch and returns its number of rows: 0 at the end.
+	Next() (int, error)
+	// Column returns the current batch's vector for a column, of which only the
+	// selected rows need be defined. It is called at most once for each column
+	// of a batch, in any order, and the vector is valid until Next.
+	Column(column int, rows vector.Selection) (*vector.Vector, error)
+	Close()
+}

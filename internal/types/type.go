@@ -1,0 +1,152 @@
+// Package types names the SQL types, and says how each is stored.
+package types
+
+// ID is a type without its modifier or element type.
+type ID uint8
+
+// The types. Those from AnyID on appear only in function signatures.
+const (
+	UnknownID ID = iota // a quoted literal, NULL or a parameter that has no type yet
+	BoolID
+	Int2ID
+	Int4ID
+	Int8ID
+	Float4ID
+	Float8ID
+	NumericID
+	TextID
+	VarcharID
+	BpcharID
+	NameID
+	ByteaID
+	UUIDID
+	DateID
+	TimeID
+	TimestampID
+	TimestamptzID
+	IntervalID
+	JSONID
+	JSONBID
+	OIDID
+	VoidID
+	ArrayID
+	RecordID
+
+	AnyID
+	AnyElementID
+	AnyArrayID
+	AnyNonArrayID
+	AnyCompatibleID
+	AnyCompatibleArrayID
+)
+
+// Type is an SQL type. It is a plain comparable value.
+type Type struct {
+	ID ID
+	// Elem is an array's element type. The modifier and the fields then describe the element.
+	Elem ID
+	// mod is PostgreSQL's typmod plus one, so that the zero value has none.
+	mod    int32
+	fields *[]Field // interned, so that equal record types compare equal
+}
+
+// Field is one named part of a record.
+type Field struct {
+	Name string
+	Type Type
+}
+
+// The types with no modifier.
+var (
+	Unknown     = Type{ID: UnknownID}
+	Bool        = Type{ID: BoolID}
+	Int2        = Type{ID: Int2ID}
+	Int4        = Type{ID: Int4ID}
+	Int8        = Type{ID: Int8ID}
+	Float4      = Type{ID: Float4ID}
+	Float8      = Type{ID: Float8ID}
+	Numeric     = Type{ID: NumericID}
+	Text        = Type{ID: TextID}
+	Varchar     = Type{ID: VarcharID}
+	Bpchar      = Type{ID: BpcharID}
+	Name        = Type{ID: NameID}
+	Bytea       = Type{ID: ByteaID}
+	UUID        = Type{ID: UUIDID}
+	Date        = Type{ID: DateID}
+	Time        = Type{ID: TimeID}
+	Timestamp   = Type{ID: TimestampID}
+	Timestamptz = Type{ID: TimestamptzID}
+	Interval    = Type{ID: IntervalID}
+	JSON        = Type{ID: JSONID}
+	JSONB       = Type{ID: JSONBID}
+	OID         = Type{ID: OIDID}
+	Void        = Type{ID: VoidID}
+	Record      = Type{ID: RecordID} // in a signature: any record
+
+	Any                = Type{ID: AnyID}
+	AnyElement         = Type{ID: AnyElementID}
+	AnyArray           = Type{ID: AnyArrayID}
+	AnyNonArray        = Type{ID: AnyNonArrayID}
+	AnyCompatible      = Type{ID: AnyCompatibleID}
+	AnyCompatibleArray = Type{ID: AnyCompatibleArrayID}
+)
+
+// modHeader is what PostgreSQL adds to the typmods of numeric and the character types.
+const modHeader = 4
+
+// Modifier is PostgreSQL's typmod: -1 if there is none.
+func (t Type) Modifier() int32 { return t.mod - 1 }
+
+// WithModifier returns t with PostgreSQL's typmod mod.
+func (t Type) WithModifier(mod int32) Type {
+	t.mod = mod + 1
+	return t
+}
+
+// Base drops the modifier.
+func (t Type) Base() Type { return t.WithModifier(-1) }
+
+// NumericOf returns numeric(precision, scale).
+func NumericOf(precision, scale int) Type {
+	return Numeric.WithModifier(int32(precision<<16|scale&0x7ff) + modHeader)
+}
+
+// PrecisionScale returns the p and s of numeric(p, s).
+func (t Type) PrecisionScale() (precision, scale int, ok bool) {
+	if t.ID != NumericID || t.mod == 0 {
+		return 0, 0, false
+	}
+	packed := int(t.Modifier() - modHeader)
+	return packed >> 16, (packed&0x7ff ^ 0x400) - 0x400, true
+}
+
+// WithLength returns varchar(n) or char(n).
+func (t Type) WithLength(n int) Type { return t.WithModifier(int32(n) + modHeader) }
+
+// Length returns the n of varchar(n) or char(n).
+func (t Type) Length() (n int, ok bool) {
+	return int(t.Modifier() - modHeader), t.mod != 0 && (t.ID == VarcharID || t.ID == BpcharID)
+}
+
+// ArrayOf returns the array type of elem. As in PostgreSQL, an array of arrays is the same type.
+func ArrayOf(elem Type) Type {
+	if elem.ID != ArrayID {
+		elem.ID, elem.Elem = ArrayID, elem.ID
+	}
+	return elem
+}
+
+// Element returns an array type's element type.
+func (t Type) Element() Type {
+	t.ID, t.Elem = t.Elem, 0
+	return t
+}
+
+// IsInteger reports whether t is int2, int4 or int8.
+func (t Type) IsInteger() bool { return t.ID == Int2ID || t.ID == Int4ID || t.ID == Int8ID }
+
+// IsFloat reports whether t is float4 or float8.
+func (t Type) IsFloat() bool { return t.ID == Float4ID || t.ID == Float8ID }
+
+// IsPseudo reports whether t only stands for other types in a signature.
+func (t Type) IsPseudo() bool { return t.ID >= AnyID }

@@ -1,0 +1,203 @@
+package vector
+
+import (
+	"unsafe"
+
+	"github.com/pail/pail/internal/numeric"
+	"github.com/pail/pail/internal/types"
+)
+
+// Builder collects rows into a flat vector of any length that owns its values.
+type Builder struct {
+	Vector
+	arena Arena
+	// hasValues is false while every row is null, when numerics may still take any form.
+	hasValues bool
+}
+
+// NewBuilder returns an empty builder for values of type t.
+func NewBuilder(t types.Type) *Builder {
+	b := &Builder{}
+	if b.Storage = t.Storage(); b.Storage == types.AsNumeric {
+		b.Storage = types.AsDecimal
+	}
+	return b
+}
+
+// Append copies the selected rows of src.
+func (b *Builder) Append(src *Vector, sel Selection) {
+	start := b.length
+	hasValues := b.appendNulls(src, sel)
+	if b.Storage == types.AsDecimal && hasValues {
+		b.acceptNumerics(src.Storage, src.Scale)
+	}
+	b.extend(len(sel))
+	if !hasValues {
+		return
+	}
+	b.hasValues = true
+	switch b.Storage {
+	case types.AsBool:
+		take(b.Bools[start:], src.Bools, sel)
+	case types.AsInt, types.AsDecimal:
+		take(b.Ints[start:], src.Ints, sel)
+	case types.AsFloat:
+		take(b.Floats[start:], src.Floats, sel)
+	case types.AsInterval:
+		take(b.Intervals[start:], src.Intervals, sel)
+	case types.AsNumeric:
+		for k, i := range sel {
+			b.Numerics[start+k] = src.NumericAt(i)
+		}
+	case types.AsString:
+		b.copyStrings(b.Strings[start:], src, sel)
+	}
+}
+
+func (b *Builder) copyStrings(dst []string, src *Vector, sel Selection) {
+	for k, i := range sel {
+		switch {
+		case src.IsNull(i):
+			dst[k] = ""
+		case src.Dictionary != nil:
+			dst[k] = src.Dictionary.Values[src.Codes[i]]
+		default:
+			dst[k] = b.arena.Copy(src.Strings[i])
+		}
+	}
+}
+
+// appendNulls reports whether any selected row has a value.
+func (b *Builder) appendNulls(src *Vector, sel Selection) bool {
+	nulls := 0
+	if src.Nulls != nil {
+		for _, i := range sel {
+			nulls += Bit(src.Nulls[i])
+		}
+	}
+	if nulls > 0 && b.Nulls == nil {
+		b.Nulls = make([]bool, b.length, b.length+len(sel))
+	}
+	if b.Nulls != nil {
+		b.Nulls = Extend(b.Nulls, b.length+len(sel))
+		if nulls > 0 {
+			take(b.Nulls[b.length:], src.Nulls, sel)
+		}
+	}
+	return nulls < len(sel)
+}
+
+// acceptNumerics leaves the decimal form unless the coming values have it too.
+func (b *Builder) acceptNumerics(storage types.Storage, scale int) {
+	if storage == types.AsDecimal && (!b.hasValues || scale == b.Scale) {
+		b.Scale = scale
+		return
+	}
+	b.Numerics = Resize(b.Numerics, b.length)
+	for i, coef := range b.Ints {
+		b.Numerics[i] = numeric.FromScaled(coef, b.Scale)
+	}
+	b.Storage, b.Ints = types.AsNumeric, nil
+}
+
+func (b *Builder) extend(n int) {
+	b.length += n
+	switch b.Storage {
+	case types.AsBool:
+		b.Bools = Extend(b.Bools, b.length)
+	case types.AsInt, types.AsDecimal:
+		b.Ints = Extend(b.Ints, b.length)
+	case types.AsFloat:
+		b.Floats = Extend(b.Floats, b.length)
+	case types.AsString:
+		b.Strings = Extend(b.Strings, b.length)
+	case types.AsInterval:
+		b.Intervals = Extend(b.Intervals, b.length)
+	case types.AsNumeric:
+		b.Numerics = Extend(b.Numerics, b.length)
+	}
+}
+
+// Bytes is the memory that the builder holds.
+func (b *Builder) Bytes() int64 {
+	return b.arena.Bytes() + SizeOf(b.Nulls) + SizeOf(b.Bools) + SizeOf(b.Ints) + SizeOf(b.Floats) +
+		SizeOf(b.Strings) + SizeOf(b.Intervals) + SizeOf(b.Numerics)
+}
+
+// Concat joins flat vectors of type t into one. Strings stay borrowed from the parts.
+func Concat(t types.Type, parts []*Vector) *Vector {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	total, storage, scale := 0, t.Storage(), 0
+	decimals := storage == types.AsNumeric
+	for _, p := range parts {
+		decimals = decimals && p.Storage == types.AsDecimal && p.Scale == parts[0].Scale
+		total, scale = total+p.length, p.Scale
+	}
+	if decimals {
+		storage = types.AsDecimal
+	}
+	all := &Vector{Scale: scale}
+	all.Reset(storage, total)
+	at := 0
+	for _, p := range parts {
+		all.copyAt(at, p)
+		at += p.length
+	}
+	return all
+}
+
+func (v *Vector) copyAt(at int, src *Vector) {
+	if src.Nulls != nil {
+		copy(v.NullFlags()[at:], src.Nulls)
+	}
+	switch v.Storage {
+	case types.AsBool:
+		copy(v.Bools[at:], src.Bools)
+	case types.AsInt, types.AsDecimal:
+		copy(v.Ints[at:], src.Ints)
+	case types.AsFloat:
+		copy(v.Floats[at:], src.Floats)
+	case types.AsString:
+		copy(v.Strings[at:], src.Strings)
+	case types.AsInterval:
+		copy(v.Intervals[at:], src.Intervals)
+	case types.AsNumeric:
+		for i := range src.length {
+			v.Numerics[at+i] = src.NumericAt(uint32(i))
+		}
+	}
+}
+
+// Extend lengthens s to at least n elements with zeros. It doubles the
+// capacity, where append would copy a large slice four times as often.
+func Extend[T any](s []T, n int) []T {
+	switch {
+	case n <= len(s):
+		return s
+	case n <= cap(s):
+		clear(s[len(s):n])
+		return s[:n]
+	}
+	grown := make([]T, n, max(n, 2*cap(s)))
+	copy(grown, s)
+	return grown
+}
+
+// SizeOf is the memory that s holds, not counting what its elements point to.
+func SizeOf[T any](s []T) int64 {
+	var element T
+	return int64(cap(s)) * int64(unsafe.Sizeof(element))
+}
+
+func take[T any](dst, src []T, sel Selection) {
+	if sel.Dense() {
+		copy(dst, src[:len(sel)])
+		return
+	}
+	dst = dst[:len(sel)]
+	for k, i := range sel {
+		dst[k] = src[i]
+	}
+}
