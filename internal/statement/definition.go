@@ -1,0 +1,97 @@
+package statement
+
+import (
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
+)
+
+// ColumnDefinition declares a column. The names in one statement are distinct.
+type ColumnDefinition struct {
+	Name    string
+	Type    types.Type
+	NotNull bool
+	// Default is the SQL of an expression, or empty.
+	Default string
+}
+
+// CreateForeignTable is CREATE FOREIGN TABLE.
+type CreateForeignTable struct {
+	is
+	Name Name
+	// Columns is empty if they are to be inferred.
+	Columns     []ColumnDefinition
+	Server      string
+	Options     []Option
+	IfNotExists bool
+}
+
+// CreateView is CREATE VIEW.
+type CreateView struct {
+	is
+	Name Name
+	View View
+	// Types are those of View.Columns.
+	Types              []types.Type
+	Replace, Temporary bool
+}
+
+// CreateSchema is CREATE SCHEMA.
+type CreateSchema struct {
+	is
+	Name        string
+	IfNotExists bool
+}
+
+// OnCommit is what becomes of a temporary table when a transaction commits.
+type OnCommit uint8
+
+// The ON COMMIT actions.
+const (
+	PreserveRows OnCommit = iota
+	DeleteRows
+	DropTable
+)
+
+// CreateTable is CREATE TABLE, CREATE TABLE AS or SELECT INTO.
+type CreateTable struct {
+	is
+	Name    Name
+	Columns []ColumnDefinition
+	// Query yields the first rows. It is nil for a plain CREATE TABLE.
+	Query *plan.Query
+	// NoData is WITH NO DATA: Query is not to be run.
+	NoData bool
+	// Options are those of WITH.
+	Options                []Option
+	OnCommit               OnCommit
+	Temporary, IfNotExists bool
+}
+
+// ObjectKind is a kind of object, as a command tag spells it.
+type ObjectKind string
+
+// The kinds of object.
+const (
+	TableObject        ObjectKind = "TABLE"
+	ForeignTableObject ObjectKind = "FOREIGN TABLE"
+	ViewObject         ObjectKind = "VIEW"
+	SchemaObject       ObjectKind = "SCHEMA"
+)
+
+// Drop is DROP.
+type Drop struct {
+	is
+	Kind ObjectKind
+	// Names of schemas are in the Name field.
+	Names             []Name
+	IfExists, Cascade bool
+}
+
+// Rename is ALTER ... RENAME TO, of a relation.
+type Rename struct {
+	is
+	Kind     ObjectKind
+	Name     Name
+	To       string
+	IfExists bool
+}

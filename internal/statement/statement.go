@@ -1,0 +1,57 @@
+// Package statement holds the typed statements that the parser makes and the
+// engine executes, and says what binding needs of a catalog.
+package statement
+
+import "github.com/pail/pail/internal/plan"
+
+// Statement is a pointer to one of this package's statement types.
+type Statement interface{ statement() }
+
+// is marks the statement types.
+type is struct{}
+
+func (is) statement() {}
+
+// Select is SELECT, VALUES or TABLE.
+type Select struct {
+	is
+	Query *plan.Query
+}
+
+// Explain is EXPLAIN, with PostgreSQL's defaults for the options left out.
+type Explain struct {
+	is
+	// Statement is a *Select or an *Execute.
+	Statement                                Statement
+	Analyze, Verbose, Costs, Timing, Summary bool
+	JSON                                     bool
+}
+
+// Insert appends the rows of Query, which has the target's columns and types.
+// Whether the target may be written, and its NOT NULL constraints, are left to check.
+type Insert struct {
+	is
+	Target *Relation
+	Query  *plan.Query
+}
+
+// Update replaces the target's rows with those of Query. Query has the target's
+// columns and then a bool, never null, that is true for the rows that were updated.
+type Update struct {
+	is
+	Target *Relation
+	Query  *plan.Query
+}
+
+// Delete is like Update, but the bool is true for the rows to remove.
+type Delete struct {
+	is
+	Target *Relation
+	Query  *plan.Query
+}
+
+// Truncate empties tables.
+type Truncate struct {
+	is
+	Tables []Name
+}

@@ -1,0 +1,127 @@
+// Package syntax runs PostgreSQL's grammar safely, and answers questions about
+// its trees that need no catalog.
+package syntax
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+	grammar "github.com/pganalyze/pg_query_go/v5/parser"
+
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// maxLength bounds a text, whose tree takes about a hundred times its size.
+const maxLength = 16 << 20
+
+// Statement is the tree of one statement.
+type Statement struct {
+	Node *pg.Node
+	// Source is the whole text that was parsed. The tree's locations count its bytes.
+	Source     string
+	start, end int
+}
+
+// Text is the statement's own part of Source.
+func (s Statement) Text() string { return strings.TrimSpace(s.Source[s.start:s.end]) }
+
+// Inner returns a statement that is nested in s.
+func (s Statement) Inner(node *pg.Node) Statement {
+	s.Node = node
+	return s
+}
+
+// Parse returns the statements of sql.
+func Parse(sql string) ([]Statement, error) {
+	if err := guard(sql); err != nil {
+		return nil, err
+	}
+	tree, err := pg.Parse(sql)
+	if err != nil {
+		return nil, translate(err, sql)
+	}
+	statements := make([]Statement, len(tree.Stmts))
+	for i, raw := range tree.Stmts {
+		start, end := int(raw.StmtLocation), int(raw.StmtLocation+raw.StmtLen)
+		if raw.StmtLen == 0 {
+			end = len(sql)
+		}
+		statements[i] = Statement{Node: raw.Stmt, Source: sql, start: start, end: end}
+	}
+	return statements, nil
+}
+
+// guard refuses the texts that the C parser would cut short or crash on.
+func guard(sql string) error {
+	if len(sql) > maxLength {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "SQL text of %d bytes is longer than the limit of %d", len(sql), maxLength)
+	}
+	for i, r := range sql {
+		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(sql[i:], string(utf8.RuneError)) {
+			return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x%02x`, sql[i])
+		}
+	}
+	if len(sql) <= maxDepth {
+		return nil
+	}
+	scanned, err := pg.Scan(sql)
+	if err != nil {
+		return translate(err, sql)
+	}
+	if depthBound(scanned.Tokens) > maxDepth {
+		return TooDeep()
+	}
+	return nil
+}
+
+// TooDeep is the error for a statement that nests beyond a limit.
+func TooDeep() *sqlerr.Error {
+	return sqlerr.New(sqlerr.StatementTooComplex, "stack depth limit exceeded").
+		WithHint("The statement nests too deeply. Shorten its chains of operators, joins or set operations.")
+}
+
+// translate gives the library's errors an SQLSTATE, and a position in bytes.
+func translate(err error, sql string) error {
+	failure, ok := errors.AsType[*grammar.Error](err)
+	switch {
+	case !ok && strings.Contains(err.Error(), "invalid UTF-8"):
+		return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
+	case !ok && strings.Contains(err.Error(), "recursion depth"), ok && strings.HasPrefix(failure.Message, "memory exhausted"):
+		return TooDeep()
+	case !ok:
+		return sqlerr.Internal("cannot read the syntax tree: %v", err)
+	}
+	return sqlerr.New(codeOf(failure.Message), "%s", failure.Message).At(byteOffset(sql, failure.Cursorpos-1))
+}
+
+// codeOf tells the grammar's few other errors from syntax errors. The library drops their codes.
+func codeOf(message string) sqlerr.Code {
+	switch {
+	case strings.Contains(message, " at or near "):
+		return sqlerr.SyntaxError
+	case strings.HasPrefix(message, "frame "):
+		return sqlerr.WindowingError
+	case strings.HasPrefix(message, "invalid byte sequence"):
+		return sqlerr.CharacterNotInRepertoire
+	case strings.HasPrefix(message, "precision for type float"):
+		return sqlerr.InvalidParameterValue
+	case strings.Contains(message, "not yet implemented"), strings.Contains(message, "not implemented"):
+		return sqlerr.FeatureNotSupported
+	}
+	return sqlerr.SyntaxError
+}
+
+func byteOffset(sql string, characters int) int {
+	if characters < 0 {
+		return -1
+	}
+	for offset := range sql {
+		if characters == 0 {
+			return offset
+		}
+		characters--
+	}
+	return len(sql)
+}

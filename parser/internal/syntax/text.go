@@ -1,0 +1,87 @@
+package syntax
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+)
+
+// tokens scans the statement from an offset of Source. Their offsets count from there.
+func (s Statement) tokens(from int) []*pg.ScanToken {
+	scanned, _ := pg.Scan(s.Source[from:s.end]) // it has been parsed, so it scans
+	return scanned.GetTokens()
+}
+
+// TextAfter returns the SQL that follows the first keyword at or after the
+// offset from, outside brackets. It ends with the statement or the list that it
+// stands in, or at the offset limit if that is positive. Commas end it if inList.
+func (s Statement) TextAfter(keyword pg.Token, from, limit int, inList bool) string {
+	from = max(from, s.start)
+	start, depth := -1, 0
+	for _, t := range s.tokens(from) {
+		switch t.Token {
+		case '(', '[':
+			depth++
+		case ')', ']':
+			depth--
+		case pg.Token_SQL_COMMENT, pg.Token_C_COMMENT:
+			continue
+		default:
+		}
+		if depth < 0 || inList && depth == 0 && t.Token == ',' || limit > 0 && from+int(t.Start) >= limit {
+			return strings.TrimSpace(s.Source[max(start, from) : from+int(t.Start)])
+		}
+		if start < 0 && depth == 0 && t.Token == keyword {
+			start = from + int(t.End)
+		}
+	}
+	return strings.TrimSpace(s.Source[max(start, from):s.end])
+}
+
+// Command returns the keywords that say what kind of statement s is, such as "CREATE INDEX".
+func (s Statement) Command() string {
+	var words []string
+	for _, t := range s.tokens(s.start) {
+		if t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT {
+			continue
+		}
+		if t.KeywordKind == pg.KeywordKind_NO_KEYWORD {
+			break
+		}
+		words = append(words, strings.ToUpper(s.Source[s.start+int(t.Start):s.start+int(t.End)]))
+		if !needsObject(t.Token) {
+			break
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// needsObject reports whether a keyword leaves the kind of statement open.
+func needsObject(t pg.Token) bool {
+	switch t {
+	case pg.Token_CREATE, pg.Token_ALTER, pg.Token_DROP, pg.Token_IMPORT_P, pg.Token_REFRESH, pg.Token_OR, pg.Token_REPLACE,
+		pg.Token_UNIQUE, pg.Token_MATERIALIZED, pg.Token_FOREIGN, pg.Token_TEMP, pg.Token_TEMPORARY, pg.Token_DATA_P:
+		return true
+	default:
+		return false
+	}
+}
+
+// EndsQuoted reports whether the dotted name at an offset of source ends in a quoted identifier.
+func EndsQuoted(source string, offset int32, parts int) bool {
+	if offset < 0 {
+		return false
+	}
+	quoted := false
+	for _, c := range source[offset:] {
+		switch {
+		case parts == 1 && c > ' ':
+			return c == '"'
+		case c == '"':
+			quoted = !quoted
+		case c == '.' && !quoted:
+			parts--
+		}
+	}
+	return false
+}

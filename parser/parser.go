@@ -1,0 +1,88 @@
+// Package parser turns SQL text into typed statements. A text is parsed once,
+// and bound anew at each execution, against the catalog as it is then.
+package parser
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/command"
+	"github.com/pail/pail/parser/internal/syntax"
+)
+
+// Environment is what binding needs to know of a connection.
+type Environment = statement.Environment
+
+// Statement is one parsed statement. It is immutable.
+type Statement struct{ tree syntax.Statement }
+
+// Parse splits sql into statements: none if it holds only blanks and comments.
+// The positions in its errors, and in those of Bind, count bytes of sql.
+func Parse(sql string) ([]*Statement, error) {
+	trees, err := syntax.Parse(sql)
+	if err != nil {
+		return nil, err
+	}
+	statements := make([]*Statement, len(trees))
+	for i, tree := range trees {
+		statements[i] = &Statement{tree}
+	}
+	return statements, nil
+}
+
+// Bind resolves the statement's names and types. It returns the type of each
+// parameter, inferring those that are Unknown in parameters or lie beyond its end.
+func (s *Statement) Bind(env Environment, parameters []types.Type) (_ statement.Statement, _ []types.Type, err error) {
+	defer sqlerr.Recover(&err)
+	return command.Bind(s.tree, env, parameters, true)
+}
+
+// BindSimple is Bind for a statement that is given no parameters, in which $1 is an error.
+func (s *Statement) BindSimple(env Environment) (_ statement.Statement, err error) {
+	defer sqlerr.Recover(&err)
+	bound, _, err := command.Bind(s.tree, env, nil, false)
+	return bound, err
+}
+
+// Text is the statement's own SQL.
+func (s *Statement) Text() string { return s.tree.Text() }
+
+// Body returns the statement inside a PREPARE, and otherwise nil. Its Text is that of the PREPARE.
+func (s *Statement) Body() *Statement {
+	prepare := s.tree.Node.GetPrepareStmt()
+	if prepare == nil {
+		return nil
+	}
+	return &Statement{s.tree.Inner(prepare.Query)}
+}
+
+// IsTransactionControl reports whether s begins or ends a transaction, or handles a savepoint.
+func (s *Statement) IsTransactionControl() bool { return s.tree.Node.GetTransactionStmt() != nil }
+
+// EndsTransaction reports whether s is COMMIT, ROLLBACK or ROLLBACK TO: all that a failed transaction accepts.
+func (s *Statement) EndsTransaction() bool {
+	switch s.tree.Node.GetTransactionStmt().GetKind() {
+	case pg.TransactionStmtKind_TRANS_STMT_COMMIT, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK,
+		pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
+		return true
+	default:
+		return false
+	}
+}
+
+// ReturnsRows reports whether s has a result set. For EXECUTE, where that
+// depends on the prepared statement, it is true.
+func (s *Statement) ReturnsRows() bool {
+	switch n := s.tree.Node.Node.(type) {
+	case *pg.Node_SelectStmt:
+		return syntax.Into(n.SelectStmt) == nil
+	case *pg.Node_FetchStmt:
+		return !n.FetchStmt.Ismove
+	case *pg.Node_ExplainStmt, *pg.Node_VariableShowStmt, *pg.Node_ExecuteStmt:
+		return true
+	default:
+		return false
+	}
+}
