@@ -1,0 +1,167 @@
+package numeric
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// Parse reads PostgreSQL's text form.
+func Parse(text string) (Numeric, error) {
+	s := strings.Trim(text, " \t\n\r\v\f")
+	if strings.EqualFold(s, "nan") {
+		return NaN(), nil
+	}
+	s, negative := cutSign(s)
+	n, ok, err := parseUnsigned(s)
+	switch {
+	case !ok:
+		return n, sqlerr.New(sqlerr.InvalidTextRepresentation, `invalid input syntax for type numeric: "%s"`, text)
+	case negative:
+		return n.Neg(), err
+	}
+	return n, err
+}
+
+func cutSign(s string) (rest string, negative bool) {
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		return s[1:], s[0] == '-'
+	}
+	return s, false
+}
+
+func parseUnsigned(s string) (n Numeric, ok bool, err error) {
+	if strings.EqualFold(s, "inf") || strings.EqualFold(s, "infinity") {
+		return Infinity(1), true, nil
+	}
+	if len(s) > 2 && s[0] == '0' && strings.IndexByte("xXoObB", s[1]) >= 0 {
+		if coef, valid := new(big.Int).SetString(s, 0); valid {
+			n, err = adopt(coef, 0).Checked()
+			return n, true, err
+		}
+		return n, false, nil
+	}
+	whole, s := cutDigits(s)
+	fraction, exponent := "", 0
+	if s != "" && s[0] == '.' {
+		fraction, s = cutDigits(s[1:])
+	}
+	if s != "" && s[0]|0x20 == 'e' {
+		unsigned, negative := cutSign(s[1:])
+		var digits string
+		if digits, s = cutDigits(unsigned); digits == "" {
+			return n, false, nil
+		}
+		magnitude, _ := strconv.ParseInt(digits, 10, 32) // saturates, and then overflows below
+		if exponent = int(magnitude); negative {
+			exponent = -exponent
+		}
+	}
+	if s != "" || whole == "" && fraction == "" {
+		return n, false, nil
+	}
+	n, err = fromDigits(whole, fraction, exponent)
+	return n, true, err
+}
+
+// cutDigits splits off leading digits, and drops single underscores between them.
+func cutDigits(s string) (digits, rest string) {
+	isDigit := func(i int) bool { return i < len(s) && s[i]-'0' <= 9 }
+	i := 0
+	for isDigit(i) || i > 0 && i < len(s) && s[i] == '_' && isDigit(i+1) {
+		i++
+	}
+	return strings.ReplaceAll(s[:i], "_", ""), s[i:]
+}
+
+func fromDigits(whole, fraction string, exponent int) (Numeric, error) {
+	whole = strings.TrimLeft(whole, "0")
+	scale := len(fraction) - exponent
+	significant := len(whole) + len(fraction)
+	if whole == "" {
+		significant = len(strings.TrimLeft(fraction, "0"))
+	}
+	if scale > MaxScale || exponent > math.MaxInt32/2 || significant > 0 && significant-scale > MaxWholeDigits {
+		return Numeric{}, errOverflow()
+	}
+	if significant > maxPower {
+		coef, _ := new(big.Int).SetString(whole+fraction, 10)
+		return adopt(coef, scale), nil
+	}
+	var magnitude uint128
+	for _, part := range [...]string{whole, fraction} {
+		for i := range len(part) {
+			magnitude, _ = magnitude.mul(uint128{lo: 10})
+			magnitude, _ = magnitude.add(uint128{lo: uint64(part[i] - '0')})
+		}
+	}
+	return fromSmall(magnitude, false, 0).Shift(-scale), nil
+}
+
+// AppendDigits appends the digits of a finite n, with no sign, point or leading zeros.
+func (n Numeric) AppendDigits(dst []byte) []byte {
+	if n.large != nil {
+		return n.large.Append(dst, 10)
+	}
+	const chunk = 19
+	var low [2 * chunk]byte
+	rest, start := n.small, len(low)
+	for rest.hi != 0 {
+		var remainder uint128
+		rest, remainder = rest.quoRem(powers[chunk])
+		for range chunk {
+			start--
+			low[start] = '0' + byte(remainder.lo%10)
+			remainder.lo /= 10
+		}
+	}
+	return append(strconv.AppendUint(dst, rest.lo, 10), low[start:]...)
+}
+
+// Append appends PostgreSQL's text form.
+func (n Numeric) Append(dst []byte) []byte {
+	if n.negative {
+		dst = append(dst, '-')
+	}
+	switch n.kind {
+	case notANumber:
+		return append(dst, "NaN"...)
+	case infinite:
+		return append(dst, "Infinity"...)
+	}
+	var buffer [40]byte
+	digits := n.AppendDigits(buffer[:0])
+	point := len(digits) - n.Scale()
+	switch {
+	case n.scale == 0:
+		return append(dst, digits...)
+	case point > 0:
+		return append(append(append(dst, digits[:point]...), '.'), digits[point:]...)
+	}
+	dst = append(dst, "0."...)
+	for range -point {
+		dst = append(dst, '0')
+	}
+	return append(dst, digits...)
+}
+
+func (n Numeric) String() string { return string(n.Append(make([]byte, 0, 48))) }
+
+// Float64 returns the nearest float, or an infinity if n is too large.
+func (n Numeric) Float64() float64 {
+	// Both operands of this division are exact, so it rounds once.
+	if coef, scale, ok := n.Scaled(); ok && n.small.lo < 1<<53 && scale <= 22 {
+		return float64(coef) / math.Pow10(scale)
+	}
+	f, _ := strconv.ParseFloat(n.String(), 64)
+	return f
+}
+
+// FromFloat returns f rounded to some significant digits, without trailing zeros.
+func FromFloat(f float64, significant int) Numeric {
+	n, _ := Parse(strconv.FormatFloat(f, 'e', significant-1, 64)) // every float is a valid numeric
+	return n.Trim()
+}
