@@ -70,3 +70,36 @@ type Batch struct {
 	// Partition is the label that the plan's partitioning gives these rows.
 	Partition int
 }
+
+// Merge returns the rows of two disjoint selections, in out's memory, which is neither.
+func Merge(a, b, out Selection) Selection {
+	out = Resize(out, len(a)+len(b))[:0]
+	for len(a) > 0 && len(b) > 0 {
+		if a[0] < b[0] {
+			out, a = append(out, a[0]), a[1:]
+		} else {
+			out, b = append(out, b[0]), b[1:]
+		}
+	}
+	return append(append(out, a...), b...)
+}
+
+// NotNull returns the selected rows at which no vector is null: rows itself, or some in *scratch.
+func NotNull(vectors []*Vector, rows Selection, scratch *Selection) Selection {
+	for _, v := range vectors {
+		if v.Nulls != nil {
+			*scratch = rows.Where(v.Nulls, false, *scratch)
+			rows = *scratch
+		}
+	}
+	return rows
+}
+
+// NewVectors returns n empty vectors.
+func NewVectors(n int) []*Vector {
+	backing, vectors := make([]Vector, n), make([]*Vector, n)
+	for i := range vectors {
+		vectors[i] = &backing[i]
+	}
+	return vectors
+}

@@ -31,7 +31,7 @@ func (b *Builder) Append(src *Vector, sel Selection) {
 	if b.Storage == types.AsDecimal && hasValues {
 		b.acceptNumerics(src.Storage, src.Scale)
 	}
-	b.extend(len(sel))
+	b.Lengthen(start + len(sel))
 	if !hasValues {
 		return
 	}
@@ -98,24 +98,6 @@ func (b *Builder) acceptNumerics(storage types.Storage, scale int) {
 		b.Numerics[i] = numeric.FromScaled(coef, b.Scale)
 	}
 	b.Storage, b.Ints = types.AsNumeric, nil
-}
-
-func (b *Builder) extend(n int) {
-	b.length += n
-	switch b.Storage {
-	case types.AsBool:
-		b.Bools = Extend(b.Bools, b.length)
-	case types.AsInt, types.AsDecimal:
-		b.Ints = Extend(b.Ints, b.length)
-	case types.AsFloat:
-		b.Floats = Extend(b.Floats, b.length)
-	case types.AsString:
-		b.Strings = Extend(b.Strings, b.length)
-	case types.AsInterval:
-		b.Intervals = Extend(b.Intervals, b.length)
-	case types.AsNumeric:
-		b.Numerics = Extend(b.Numerics, b.length)
-	}
 }
 
 // Bytes is the memory that the builder holds.

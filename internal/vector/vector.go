@@ -193,3 +193,28 @@ func fill[T any](s []T, value T) {
 		s[i] = value
 	}
 }
+
+// Lengthen adds undefined, non-null rows to a flat vector until it has n.
+func (v *Vector) Lengthen(n int) {
+	if n <= v.length {
+		return
+	}
+	v.length = n
+	if v.Nulls != nil {
+		v.Nulls = Extend(v.Nulls, n)
+	}
+	switch v.Storage {
+	case types.AsBool:
+		v.Bools = Extend(v.Bools, n)
+	case types.AsInt, types.AsDecimal:
+		v.Ints = Extend(v.Ints, n)
+	case types.AsFloat:
+		v.Floats = Extend(v.Floats, n)
+	case types.AsString:
+		v.Strings = Extend(v.Strings, n)
+	case types.AsInterval:
+		v.Intervals = Extend(v.Intervals, n)
+	case types.AsNumeric:
+		v.Numerics = Extend(v.Numerics, n)
+	}
+}

@@ -1,0 +1,76 @@
+package physical
+
+// Decision is one thing that the planner merged, declined or skipped. EXPLAIN
+// and the metrics read the same list.
+type Decision struct {
+	Kind DecisionKind
+	// Reason is one of ReasonsFor(Kind).
+	Reason Reason
+	// Detail says it in plain words.
+	Detail string
+}
+
+// DecisionKind is a kind of decision.
+type DecisionKind string
+
+// The kinds of decision.
+const (
+	Merged          DecisionKind = "merged"
+	MergeDeclined   DecisionKind = "merge_declined"
+	ExchangeSkipped DecisionKind = "exchange_skipped"
+	SortSkipped     DecisionKind = "sort_skipped"
+	LayoutUnused    DecisionKind = "layout_unused"
+)
+
+// Reason qualifies a decision. It is also the label of the decision's counter.
+type Reason string
+
+// How subplans were merged.
+const (
+	Identical Reason = "identical"
+	Fused     Reason = "fused"
+)
+
+// Why subplans stayed apart.
+const (
+	Volatile             Reason = "volatile"
+	IncompatibleShape    Reason = "incompatible_shape"
+	ProjectionSensitive  Reason = "projection_sensitive"
+	NonStrictRead        Reason = "non_strict_read"
+	FilterNotEnforceable Reason = "filter_not_enforceable"
+	PartitioningLoss     Reason = "partitioning_loss"
+	OrderingLoss         Reason = "ordering_loss"
+	Cost                 Reason = "cost"
+)
+
+// Which operator needed no exchange or no sort.
+const (
+	ForAggregate Reason = "aggregate"
+	ForJoin      Reason = "join"
+	ForWindow    Reason = "window"
+	ForDistinct  Reason = "distinct"
+	ForSetOp     Reason = "setop"
+	ForOrderBy   Reason = "order_by"
+)
+
+// Why a table's buckets did not help.
+const (
+	KeysDiffer    Reason = "keys_differ"
+	SchemesDiffer Reason = "schemes_differ"
+)
+
+// ReasonsFor lists the reasons that a kind of decision can have. For a decline, the first that applies is given.
+func ReasonsFor(kind DecisionKind) []Reason {
+	switch kind {
+	case Merged:
+		return []Reason{Identical, Fused}
+	case MergeDeclined:
+		return []Reason{Volatile, IncompatibleShape, ProjectionSensitive, NonStrictRead, FilterNotEnforceable, PartitioningLoss, OrderingLoss, Cost}
+	case ExchangeSkipped:
+		return []Reason{ForAggregate, ForJoin, ForWindow, ForDistinct, ForSetOp}
+	case SortSkipped:
+		return []Reason{ForWindow, ForOrderBy}
+	default:
+		return []Reason{KeysDiffer, SchemesDiffer}
+	}
+}

@@ -1,0 +1,233 @@
+package physical
+
+import (
+	"slices"
+
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/table"
+)
+
+// Operator is what a node does.
+type Operator interface {
+	// Name is the node's type in EXPLAIN.
+	Name() string
+}
+
+// Scan reads a table, and outputs those of Columns that its node lists.
+type Scan struct {
+	Table table.Table
+	Alias string
+	// Columns and Fields are what was requested, and Source the answer.
+	Columns    []*plan.Column
+	Fields     []int
+	Source     *table.Scan
+	Conditions []plan.Expr
+}
+
+// Values outputs literal rows.
+type Values struct{ Rows [][]plan.Expr }
+
+// Filter keeps the rows that pass Conditions, tested in order.
+type Filter struct{ Conditions []plan.Expr }
+
+// Project computes one expression for each of its node's columns.
+type Project struct{ Exprs []plan.Expr }
+
+// JoinKind says which rows a join outputs, in terms of its probe and build inputs.
+type JoinKind uint8
+
+// The kinds of join. Left is the probe input, and right the build input.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	RightJoin
+	FullJoin
+	SemiJoin
+	AntiJoin
+	RightSemiJoin
+	RightAntiJoin
+	MarkJoin
+	SingleJoin
+)
+
+func (k JoinKind) String() string {
+	return [...]string{"Inner", "Left", "Right", "Full", "Semi", "Anti", "Right Semi", "Right Anti", "Mark", "Single"}[k]
+}
+
+// KeepsUnmatchedProbe reports whether a probe row with no match affects the output.
+func (k JoinKind) KeepsUnmatchedProbe() bool {
+	return k == LeftJoin || k == FullJoin || k == AntiJoin || k == MarkJoin || k == SingleJoin
+}
+
+// EmitsBuildLast reports whether build rows are output after the probe, by whether they matched.
+func (k JoinKind) EmitsBuildLast() bool {
+	return k == RightJoin || k == FullJoin || k == RightSemiJoin || k == RightAntiJoin
+}
+
+// EmitsPairs reports whether matching pairs of rows are output.
+func (k JoinKind) EmitsPairs() bool { return k <= FullJoin || k == SingleJoin }
+
+// Join builds a table of its second input and probes it with its first, one
+// table for each partition of the second. With no keys it tests every pair.
+type Join struct {
+	Kind     JoinKind
+	Keys     []JoinKey
+	Residual []plan.Expr
+	// Mark and Test are as in plan.Join.
+	Mark *plan.Column
+	Test plan.Expr
+	// NullAware makes Mark the value of "probe key IN (build keys)". There is one key and nothing else.
+	NullAware bool
+	// KeyFilters hand the build keys to scans under the probe input.
+	KeyFilters []KeyFilter
+}
+
+// JoinKey is one equality of a join.
+type JoinKey struct {
+	Probe, Build *plan.Column
+	NullSafe     bool
+}
+
+// KeyFilter lets Scan drop the rows whose Column is not among the build values of Keys[Key].
+type KeyFilter struct {
+	Key    int
+	Scan   *Scan
+	Column *plan.Column
+}
+
+// Aggregate groups each partition of its input, and outputs Keys, then Calls.
+type Aggregate struct {
+	Keys  []*plan.Column
+	Calls []plan.AggregateCall
+	// Streaming promises that the rows of a group are adjacent.
+	Streaming bool
+}
+
+// Sort orders each partition of its input.
+type Sort struct {
+	Keys []plan.SortKey
+	// Keep, if above 0, is how many rows of each partition are needed.
+	Keep int64
+}
+
+// Limit is plan.Limit over a single partition.
+type Limit struct {
+	Count, Offset plan.Expr
+	Ties          []plan.SortKey
+}
+
+// Window is plan.Window over input whose partitions hold whole window
+// partitions, each in adjacent rows that are sorted by OrderBy.
+type Window struct {
+	PartitionBy []*plan.Column
+	OrderBy     []plan.SortKey
+	Calls       []plan.WindowCall
+}
+
+// Union outputs all rows of its inputs, under the labels that they have. It
+// interleaves if its node claims a partitioning, and otherwise concatenates.
+type Union struct {
+	// Sources lists, for each input, the columns that feed the node's.
+	Sources [][]*plan.Column
+}
+
+// Generate is plan.Generate.
+type Generate struct {
+	Calls      []plan.GeneratorCall
+	Ordinality *plan.Column
+}
+
+// ExchangeMode says how an exchange moves rows.
+type ExchangeMode string
+
+// The modes.
+const (
+	Hash      ExchangeMode = "hash"
+	Broadcast ExchangeMode = "broadcast"
+	Gather    ExchangeMode = "gather"
+)
+
+// Exchange regroups rows across partitions. Scheme and Keys are set for Hash.
+type Exchange struct {
+	Mode   ExchangeMode
+	Scheme layout.Scheme
+	Keys   []*plan.Column
+}
+
+// Fold joins partition i to partition i mod n, where n is its node's count and divides its input's.
+type Fold struct{}
+
+// SharedScan reads the columns Sources of a shared subplan.
+type SharedScan struct {
+	Shared  plan.SharedID
+	Sources []*plan.Column
+}
+
+// Recursive is plan.Recursive. Its inputs are the anchor and the step, with the node's columns in order.
+type Recursive struct {
+	Work     *plan.WorkTable
+	Distinct bool
+}
+
+// WorkScan reads all columns of the latest rows of a Recursive.
+type WorkScan struct{ Work *plan.WorkTable }
+
+func (*Scan) Name() string       { return "Scan" }
+func (*Values) Name() string     { return "Values" }
+func (*Filter) Name() string     { return "Filter" }
+func (*Project) Name() string    { return "Project" }
+func (*Join) Name() string       { return "Join" }
+func (*Aggregate) Name() string  { return "Aggregate" }
+func (*Sort) Name() string       { return "Sort" }
+func (*Limit) Name() string      { return "Limit" }
+func (*Window) Name() string     { return "Window" }
+func (*Union) Name() string      { return "Union" }
+func (*Generate) Name() string   { return "Generate" }
+func (*Exchange) Name() string   { return "Exchange" }
+func (*Fold) Name() string       { return "Fold" }
+func (*SharedScan) Name() string { return "Shared Scan" }
+func (*Recursive) Name() string  { return "Recursive" }
+func (*WorkScan) Name() string   { return "Work Scan" }
+
+// Expressions lists the expressions that an operator evaluates.
+func Expressions(op Operator) []plan.Expr {
+	switch op := op.(type) {
+	case *Scan:
+		return op.Conditions
+	case *Values:
+		return slices.Concat(op.Rows...)
+	case *Filter:
+		return op.Conditions
+	case *Project:
+		return op.Exprs
+	case *Join:
+		return plan.Expressions(&plan.Join{On: op.Residual, Test: op.Test})
+	case *Aggregate:
+		return plan.Expressions(&plan.Aggregate{Calls: op.Calls})
+	case *Limit:
+		return plan.Expressions(&plan.Limit{Count: op.Count, Offset: op.Offset})
+	case *Window:
+		return plan.Expressions(&plan.Window{Calls: op.Calls})
+	case *Generate:
+		return plan.Expressions(&plan.Generate{Calls: op.Calls})
+	}
+	return nil
+}
+
+// SharedUses lists the shared subplans that an operator needs, each once.
+func SharedUses(op Operator) []plan.SharedID {
+	if scan, ok := op.(*SharedScan); ok {
+		return []plan.SharedID{scan.Shared}
+	}
+	var ids []plan.SharedID
+	for _, e := range Expressions(op) {
+		plan.Walk(e, func(e plan.Expr) bool {
+			if value, ok := e.(*plan.SharedValue); ok && !slices.Contains(ids, value.Shared) {
+				ids = append(ids, value.Shared)
+			}
+			return true
+		})
+	}
+	return ids
+}

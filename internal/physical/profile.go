@@ -1,0 +1,18 @@
+package physical
+
+import "time"
+
+// Profile is what EXPLAIN ANALYZE measured in one execution.
+type Profile struct {
+	Nodes      map[*Node]Actual
+	PeakMemory int64
+}
+
+// Actual is what one node did.
+type Actual struct {
+	Rows int64
+	// Loops counts its runs: 0 if it never ran.
+	Loops int64
+	// First and Last are the times from its start to its first row and to its end.
+	First, Last time.Duration
+}
