@@ -32,6 +32,8 @@ type Function struct {
 	Variadic bool
 	// Result is a record type if the function returns several columns.
 	Result types.Type
+	// ResultName, if set, names the only column of the function in FROM, in place of its alias.
+	ResultName string
 
 	Volatility Volatility
 	// CalledOnNull is false for a strict function, which never sees a row with a null argument.

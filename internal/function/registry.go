@@ -3,13 +3,31 @@ package function
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/pail/pail/internal/types"
 )
 
 // Registry lists functions and operators by name. It is filled once, and then only read.
 type Registry struct {
-	byName map[string][]*Function
+	byName   map[string][]*Function
+	makeCast func(from, to types.Type) *Function
+	casts    sync.Map // [2]types.Type to *Function
+}
+
+// SetCasts declares the casts, which are made when first asked for: arrays and records have too many to list.
+func (r *Registry) SetCasts(makeCast func(from, to types.Type) *Function) { r.makeCast = makeCast }
+
+// Cast returns the cast between two types, or nil: always the same one for the
+// same base types. Its kernel also applies the modifier of Site.Result, as an explicit cast does.
+func (r *Registry) Cast(from, to types.Type) *Function {
+	pair := [2]types.Type{from.Base(), to.Base()}
+	known, ok := r.casts.Load(pair)
+	if !ok && r.makeCast != nil {
+		known, _ = r.casts.LoadOrStore(pair, r.makeCast(pair[0], pair[1]))
+	}
+	f, _ := known.(*Function)
+	return f
 }
 
 // Add declares functions and operators.

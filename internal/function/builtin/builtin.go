@@ -1,0 +1,55 @@
+// Package builtin gathers PostgreSQL's functions, operators and casts from its subpackages, one for each family.
+package builtin
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/builtin/aggregate"
+	"github.com/pail/pail/internal/function/builtin/arithmetic"
+	"github.com/pail/pail/internal/function/builtin/cast"
+	"github.com/pail/pail/internal/function/builtin/composite"
+	"github.com/pail/pail/internal/function/builtin/pattern"
+	"github.com/pail/pail/internal/function/builtin/system"
+	"github.com/pail/pail/internal/function/builtin/temporal"
+	"github.com/pail/pail/internal/function/builtin/textual"
+)
+
+// ServerVersion is the version of PostgreSQL that pail answers as.
+const ServerVersion = system.ServerVersion
+
+var registry = sync.OnceValue(func() *function.Registry {
+	r := &function.Registry{}
+	r.SetCasts(cast.Make)
+	r.Add(slices.Concat(
+		comparisons(),
+		windowFunctions(),
+		aggregate.Functions(),
+		arithmetic.Functions(),
+		composite.Functions(),
+		pattern.Functions(),
+		system.Functions(),
+		temporal.Functions(),
+		textual.Functions(),
+	)...)
+	return r
+})
+
+// Registry returns all that is built in. Callers must not add to it.
+func Registry() *function.Registry { return registry() }
+
+type quantifier struct {
+	op  *function.Function
+	all bool
+}
+
+var quantified sync.Map // quantifier to *function.Function
+
+// Quantified returns the function of x and an array that computes x op ANY
+// (array) or x op ALL (array): always the same one for the same arguments.
+func Quantified(op *function.Function, all bool) *function.Function {
+	known, _ := quantified.LoadOrStore(quantifier{op, all}, composite.Quantified(op, all))
+	f, _ := known.(*function.Function)
+	return f
+}

@@ -1,0 +1,175 @@
+// Package cast converts between types, in the contexts that PostgreSQL allows.
+package cast
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/codec/jsonb"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// conversion is a cast, apart from the modifier of its target.
+type conversion struct {
+	context    function.CastContext
+	volatility function.Volatility
+	neverFails bool
+	// convert turns one value that is not null.
+	convert func(c *lift.Call, v types.Value) (types.Value, error)
+	// kernel, if set, does the same for a vector, faster.
+	kernel function.Kernel
+}
+
+func unchanged(context function.CastContext) conversion {
+	return conversion{
+		context: context, neverFails: true, kernel: lift.Copy,
+		convert: func(_ *lift.Call, v types.Value) (types.Value, error) { return v, nil },
+	}
+}
+
+// Make returns the cast between two types that have no modifiers, or nil.
+func Make(from, to types.Type) *function.Function {
+	c := find(from, to)
+	if c.context == function.NotACast {
+		return nil
+	}
+	return &function.Function{
+		Name: to.CatalogName(), Args: []types.Type{from}, Result: to, Cast: c.context, Volatility: c.volatility,
+		NeverFails: c.neverFails && to.ID != types.NumericID && to.Elem != types.NumericID,
+		Scalar:     c.makeKernel,
+	}
+}
+
+func find(from, to types.Type) conversion {
+	switch {
+	case from == to:
+		return unchanged(function.Implicit)
+	case to.IsPseudo() || from.IsPseudo():
+		return conversion{}
+	case from.ID == types.UnknownID:
+		return throughText(from, to, function.Implicit)
+	case from.ID == types.ArrayID && to.ID == types.ArrayID:
+		return betweenArrays(from.Element(), to.Element())
+	case from.ID == types.RecordID && to.ID == types.RecordID:
+		return betweenRecords(from, to)
+	}
+	for _, family := range [...]func(from, to types.Type) conversion{betweenNumbers, betweenStrings, betweenTimes, ofBool, ofJSON} {
+		if c := family(from, to); c.context != function.NotACast {
+			return c
+		}
+	}
+	switch {
+	case to.Category() == types.StringCategory:
+		return throughText(from, to, function.Assignment)
+	case from.Category() == types.StringCategory:
+		return throughText(from, to, function.Explicit)
+	}
+	return conversion{}
+}
+
+func (c conversion) makeKernel(site function.Site) function.Kernel {
+	plain := lift.ValueFunc(func(call *lift.Call, args []types.Value) (types.Value, error) {
+		v, err := c.convert(call, args[0])
+		if err != nil || v.Null {
+			return v, err
+		}
+		return codec.Fit(call.Result, v, true)
+	})
+	switch {
+	case c.kernel != nil && site.Result.Modifier() < 0:
+		return c.kernel
+	case site.Result.ID == types.NumericID && (site.Args[0].IsInteger() || site.Args[0].ID == types.NumericID):
+		return fitDecimals(site.Result, plain.Kernel(site))
+	}
+	return plain.Kernel(site)
+}
+
+func throughText(from, to types.Type, context function.CastContext) conversion {
+	c := conversion{context: context, neverFails: to.Category() == types.StringCategory}
+	for _, t := range [...]types.Type{from, to} {
+		if t.Category() == types.DatetimeCategory || t.ID == types.IntervalID || t.ID == types.ArrayID || t.ID == types.RecordID {
+			c.volatility = function.Stable
+		}
+	}
+	c.convert = func(call *lift.Call, v types.Value) (types.Value, error) {
+		style, target := lift.Memo[codec.Style](call), to
+		if style.Zone == nil {
+			*style = *call.Env.Style
+			style.Now = call.Env.TransactionStart
+		}
+		if to.ID == types.IntervalID && from.ID == types.UnknownID {
+			target = call.Result // its fields give a bare number its unit
+		}
+		return codec.ParseText(target, call.Keep(codec.AppendText(call.Buffer, from, v, style)), style)
+	}
+	return c
+}
+
+func betweenStrings(from, to types.Type) conversion {
+	if from.Category() != types.StringCategory || to.Category() != types.StringCategory {
+		return conversion{}
+	}
+	c := unchanged(function.Implicit)
+	if from.ID == types.NameID && to.ID != types.TextID {
+		c.context = function.Assignment
+	}
+	if from.ID == types.BpcharID || to.ID == types.NameID {
+		c.kernel, c.convert = nil, func(_ *lift.Call, v types.Value) (types.Value, error) {
+			if to.ID == types.NameID {
+				v.String = codec.CutName(v.String)
+			}
+			if from.ID == types.BpcharID {
+				v.String = strings.TrimRight(v.String, " ")
+			}
+			return v, nil
+		}
+	}
+	return c
+}
+
+func ofBool(from, to types.Type) conversion {
+	c := conversion{context: function.Explicit, neverFails: true}
+	switch {
+	case from.ID == types.Int4ID && to.ID == types.BoolID:
+		c.convert = func(_ *lift.Call, v types.Value) (types.Value, error) { return lift.Bool(v.Int != 0), nil }
+	case from.ID == types.BoolID && to.ID == types.Int4ID:
+		c.convert = func(_ *lift.Call, v types.Value) (types.Value, error) {
+			return lift.Int(int64(vector.Bit(v.Bool))), nil
+		}
+	case from.ID == types.BoolID && to.Category() == types.StringCategory && to.ID != types.NameID:
+		c.context = function.Assignment
+		c.convert = func(_ *lift.Call, v types.Value) (types.Value, error) {
+			return lift.String(strconv.FormatBool(v.Bool)), nil
+		}
+	default:
+		return conversion{}
+	}
+	return c
+}
+
+func ofJSON(from, to types.Type) conversion {
+	if from.ID == types.JSONID && to.ID == types.JSONBID || from.ID == types.JSONBID && to.ID == types.JSONID {
+		return throughText(from, to, function.Assignment)
+	}
+	if from.ID != types.JSONBID || to.ID == types.OIDID || to.ID != types.BoolID && to.Category() != types.NumberCategory {
+		return conversion{}
+	}
+	fromNumeric := find(types.Numeric, to)
+	return conversion{context: function.Explicit, convert: func(c *lift.Call, v types.Value) (types.Value, error) {
+		document := jsonb.Value(v.String)
+		switch kind := document.Kind(); {
+		case kind == jsonb.BoolKind && to.ID == types.BoolID:
+			return lift.Bool(document.Bool()), nil
+		case kind == jsonb.NumberKind && to.ID != types.BoolID:
+			return fromNumeric.convert(c, types.Value{Numeric: document.Number()})
+		case kind == jsonb.NumberKind:
+			return v, lift.Invalid("cannot cast jsonb numeric to type %s", to)
+		default:
+			return v, lift.Invalid("cannot cast jsonb %s to type %s", kind, to)
+		}
+	}}
+}

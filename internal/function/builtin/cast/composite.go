@@ -1,0 +1,58 @@
+package cast
+
+import (
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/codec/record"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+func betweenArrays(from, to types.Type) conversion {
+	c := find(from, to)
+	element := c.convert
+	c.kernel, c.convert = nil, func(call *lift.Call, v types.Value) (_ types.Value, err error) {
+		a := array.Decode(v.String)
+		for i := 0; i < len(a.Elements) && err == nil; i++ {
+			if !a.Elements[i].Null {
+				a.Elements[i], err = element(call, a.Elements[i])
+			}
+		}
+		return lift.String(a.Encode(to)), err
+	}
+	return c
+}
+
+func betweenRecords(from, to types.Type) conversion {
+	sources, targets := from.Fields(), to.Fields()
+	if len(sources) == 0 || len(targets) == 0 {
+		return unchanged(function.Implicit)
+	}
+	if len(sources) != len(targets) {
+		return conversion{}
+	}
+	whole, fields := conversion{context: function.Implicit}, make([]conversion, len(sources))
+	for i := range fields {
+		fields[i] = find(sources[i].Type.Base(), targets[i].Type.Base())
+		whole.context, whole.volatility = min(whole.context, fields[i].context), max(whole.volatility, fields[i].volatility)
+	}
+	whole.convert = func(call *lift.Call, v types.Value) (_ types.Value, err error) {
+		var encoded []byte
+		for i, target := range targets {
+			field := record.Field(v.String, i)
+			if !field.Null {
+				if field, err = fields[i].convert(call, field); err == nil {
+					field, err = codec.Fit(target.Type, field, true)
+				}
+			}
+			if err != nil {
+				return v, err
+			}
+			encoded = record.AppendField(encoded, target.Type, field)
+		}
+		return lift.String(vector.Borrow(encoded)), nil
+	}
+	return whole
+}

@@ -1,0 +1,109 @@
+package cast
+
+import (
+	"errors"
+	"time"
+
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+func betweenTimes(from, to types.Type) (c conversion) {
+	switch [2]types.ID{from.ID, to.ID} {
+	case [2]types.ID{types.DateID, types.TimestampID}:
+		c = zoned(function.Implicit, dateToTimestamp, false)
+		c.kernel = datesToTimestamps
+	case [2]types.ID{types.DateID, types.TimestamptzID}:
+		c = zoned(function.Implicit, dateToTimestamp, true)
+	case [2]types.ID{types.TimestampID, types.TimestamptzID}:
+		c = zoned(function.Implicit, datetime.FromLocal, true)
+	case [2]types.ID{types.TimestamptzID, types.TimestampID}:
+		c = zoned(function.Assignment, func(t int64, zone *time.Location) (int64, error) { return datetime.ToLocal(t, zone), nil }, true)
+	case [2]types.ID{types.TimestampID, types.DateID}:
+		c = zoned(function.Assignment, timestampToDate, false)
+		c.kernel = timestampsToDates
+	case [2]types.ID{types.TimestamptzID, types.DateID}:
+		c = zoned(function.Assignment, timestampToDate, true)
+	case [2]types.ID{types.TimestampID, types.TimeID}, [2]types.ID{types.TimestamptzID, types.TimeID}:
+		c = zoned(function.Assignment, timestampToTime, from.ID == types.TimestamptzID)
+	case [2]types.ID{types.TimeID, types.IntervalID}:
+		c = conversion{context: function.Implicit, neverFails: true, convert: func(_ *lift.Call, v types.Value) (types.Value, error) {
+			return types.Value{Interval: datetime.Interval{Micros: v.Int}}, nil
+		}}
+	case [2]types.ID{types.IntervalID, types.TimeID}:
+		c = conversion{context: function.Assignment, convert: func(_ *lift.Call, v types.Value) (types.Value, error) {
+			return lift.Int(datetime.FloorMod(v.Interval.Micros, datetime.MicrosPerDay)), nil
+		}}
+	}
+	c.neverFails = c.neverFails || c.context == function.Assignment
+	return c
+}
+
+// zoned converts in the connection's zone, or else in UTC.
+func zoned(context function.CastContext, convert func(int64, *time.Location) (int64, error), local bool) conversion {
+	c := conversion{context: context, convert: func(call *lift.Call, v types.Value) (types.Value, error) {
+		zone := time.UTC
+		if local {
+			zone = call.Zone()
+		}
+		n, err := convert(v.Int, zone)
+		if errors.Is(err, lift.ErrNull) {
+			return types.Null, nil
+		}
+		return lift.Int(n), err
+	}}
+	if local {
+		c.volatility = function.Stable
+	}
+	return c
+}
+
+var errDateTooLate = sqlerr.New(sqlerr.DatetimeFieldOverflow, "date out of range for timestamp")
+
+func dateToTimestamp(days int64, zone *time.Location) (int64, error) {
+	t, err := datetime.At(days, 0, zone)
+	if err != nil {
+		return 0, errDateTooLate
+	}
+	return t, nil
+}
+
+func datesToTimestamps(out *vector.Vector, args []*vector.Vector, rows vector.Selection) (err error) {
+	days := args[0].Ints
+	for _, i := range rows {
+		if out.Ints[i], err = datetime.Join(days[i], 0); err != nil {
+			return errDateTooLate
+		}
+	}
+	return nil
+}
+
+func dateOf(timestamp int64) int64 {
+	if !datetime.IsFinite(timestamp) {
+		return timestamp
+	}
+	return datetime.FloorDiv(timestamp, datetime.MicrosPerDay)
+}
+
+func timestampToDate(t int64, zone *time.Location) (int64, error) {
+	return dateOf(datetime.ToLocal(t, zone)), nil
+}
+
+func timestampsToDates(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+	timestamps := args[0].Ints
+	for _, i := range rows {
+		out.Ints[i] = dateOf(timestamps[i])
+	}
+	return nil
+}
+
+func timestampToTime(t int64, zone *time.Location) (int64, error) {
+	if !datetime.IsFinite(t) {
+		return 0, lift.ErrNull
+	}
+	return datetime.FloorMod(datetime.ToLocal(t, zone), datetime.MicrosPerDay), nil
+}

@@ -1,0 +1,55 @@
+package lift
+
+import (
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// Next fills in the columns of the next row of a set, or reports that there is none.
+type Next func(row []types.Value) (ok bool, err error)
+
+// Stream declares a set-returning function that makes its rows one by one.
+func Stream(signature string, start func(c *Call, args []types.Value) (Next, error)) *function.Function {
+	f := Declare(signature)
+	f.Generator = func(site function.Site) function.Generator { return &generator{call: Call{Site: site}, start: start} }
+	return f
+}
+
+// Table declares a set-returning function that returns the values of all its rows, one row after another.
+func Table(signature string, compute func(c *Call, args []types.Value) ([]types.Value, error)) *function.Function {
+	return Stream(signature, func(c *Call, args []types.Value) (Next, error) {
+		values, err := compute(c, args)
+		return func(row []types.Value) (bool, error) {
+			n := copy(row, values)
+			values = values[n:]
+			return n > 0, nil
+		}, err
+	})
+}
+
+type generator struct {
+	call  Call
+	start func(*Call, []types.Value) (Next, error)
+	next  Next
+	row   []types.Value
+}
+
+func (g *generator) Start(args []types.Value) (err error) {
+	g.call.arena = vector.Arena{} // rows of earlier sets may still be in use
+	g.next, err = g.start(&g.call, args)
+	return err
+}
+
+func (g *generator) Next(out []*vector.Vector, limit int) (int, error) {
+	g.row = vector.Resize(g.row, len(out))
+	for n := range limit {
+		if ok, err := g.next(g.row); !ok || err != nil {
+			return n, err
+		}
+		for k, v := range g.row {
+			out[k].Set(uint32(n), v)
+		}
+	}
+	return limit, nil
+}

@@ -1,0 +1,300 @@
+package lift
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/numeric"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// ErrNull, returned by a lifted function, makes its result null.
+var ErrNull = errors.New("the result is null")
+
+// Call is one call site in one worker.
+type Call struct {
+	function.Site
+	// Buffer is scratch memory for one row. See Keep.
+	Buffer []byte
+	arena  vector.Arena
+	memo   any
+}
+
+// Zone is the connection's time zone.
+func (c *Call) Zone() *time.Location { return c.Env.Style.Zone }
+
+// Keep returns a result with the given bytes, and takes their memory as the next Buffer.
+func (c *Call) Keep(built []byte) string {
+	c.Buffer = built[:0]
+	return c.arena.CopyBytes(built)
+}
+
+// Canceled is the error of a statement that was canceled. A slow function asks now and then.
+func (c *Call) Canceled() error {
+	if c.Env.Context == nil {
+		return nil
+	}
+	return c.Env.Context.Err()
+}
+
+// Memo returns the state that a function keeps from row to row, which starts as the zero value.
+func Memo[T any](c *Call) *T {
+	state, ok := c.memo.(*T)
+	if !ok {
+		state = new(T)
+		c.memo = state
+	}
+	return state
+}
+
+// Stored is the Go type of a types.Storage.
+type Stored interface {
+	bool | int64 | float64 | ~string | numeric.Numeric | datetime.Interval
+}
+
+func storageOf[T Stored]() types.Storage {
+	switch any((*T)(nil)).(type) {
+	case *bool:
+		return types.AsBool
+	case *int64:
+		return types.AsInt
+	case *float64:
+		return types.AsFloat
+	case *numeric.Numeric:
+		return types.AsNumeric
+	case *datetime.Interval:
+		return types.AsInterval
+	}
+	return types.AsString
+}
+
+// column returns the slice of v that holds values of type T.
+func column[T Stored](v *vector.Vector) []T {
+	var slice unsafe.Pointer
+	switch storageOf[T]() {
+	case types.AsBool:
+		slice = unsafe.Pointer(&v.Bools)
+	case types.AsInt:
+		slice = unsafe.Pointer(&v.Ints)
+	case types.AsFloat:
+		slice = unsafe.Pointer(&v.Floats)
+	case types.AsNumeric, types.AsDecimal:
+		slice = unsafe.Pointer(&v.Numerics)
+	case types.AsInterval:
+		slice = unsafe.Pointer(&v.Intervals)
+	case types.AsString:
+		slice = unsafe.Pointer(&v.Strings)
+	}
+	return *(*[]T)(slice) // T is that slice's element type, or a string type of another name
+}
+
+// Kernel declares a function with a kernel of its own that keeps no state.
+func Kernel(signature string, kernel function.Kernel) *function.Function {
+	return Stateful(signature, func(function.Site) function.Kernel { return kernel })
+}
+
+// Stateful declares a function with a kernel of its own for each call site.
+func Stateful(signature string, makeKernel func(function.Site) function.Kernel) *function.Function {
+	f := Declare(signature)
+	f.Scalar = makeKernel
+	return f
+}
+
+type loop func(c *Call, out *vector.Vector, args []*vector.Vector, rows vector.Selection) error
+
+// kernelOf runs a loop that sees numerics only in their wide form.
+func kernelOf(site function.Site, run loop) function.Kernel {
+	c := &Call{Site: site}
+	wide, scratch := make([]*vector.Vector, len(site.Args)), make([]vector.Vector, len(site.Args))
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		c.arena.Reset()
+		for k, arg := range args {
+			wide[k] = arg.Wide(rows, &scratch[k])
+		}
+		if err := run(c, out, wide, rows); err != nil {
+			return err
+		}
+		out.Narrow(rows)
+		return nil
+	}
+}
+
+// typed declares a loop over the given storages: those of the arguments, and then that of the result.
+func typed(signature string, run loop, storages ...types.Storage) *function.Function {
+	f := Stateful(signature, func(site function.Site) function.Kernel { return kernelOf(site, run) })
+	matches := func(t types.Type, s types.Storage) bool { return t.Storage() == s }
+	if f.CalledOnNull || !slices.EqualFunc(append(slices.Clone(f.Args), f.Result), storages, matches) {
+		panic("the Go function does not match the signature " + signature)
+	}
+	return f
+}
+
+// settle turns ErrNull into a null row, and passes other errors on.
+func settle(out *vector.Vector, row uint32, err error) error {
+	if errors.Is(err, ErrNull) {
+		out.SetNull(row)
+		return nil
+	}
+	return err
+}
+
+// With1 lifts a function of one argument that knows its call.
+func With1[A, R Stored](signature string, f func(*Call, A) (R, error)) *function.Function {
+	return typed(signature, func(c *Call, out *vector.Vector, args []*vector.Vector, rows vector.Selection) (err error) {
+		result, a := column[R](out), column[A](args[0])
+		for _, i := range rows {
+			if result[i], err = f(c, a[i]); err != nil && settle(out, i, err) != nil {
+				return err
+			}
+		}
+		return nil
+	}, storageOf[A](), storageOf[R]())
+}
+
+// With2 is With1 for two arguments.
+func With2[A, B, R Stored](signature string, f func(*Call, A, B) (R, error)) *function.Function {
+	return typed(signature, func(c *Call, out *vector.Vector, args []*vector.Vector, rows vector.Selection) (err error) {
+		result, a, b := column[R](out), column[A](args[0]), column[B](args[1])
+		for _, i := range rows {
+			if result[i], err = f(c, a[i], b[i]); err != nil && settle(out, i, err) != nil {
+				return err
+			}
+		}
+		return nil
+	}, storageOf[A](), storageOf[B](), storageOf[R]())
+}
+
+// With3 is With1 for three arguments.
+func With3[A, B, C, R Stored](signature string, f func(*Call, A, B, C) (R, error)) *function.Function {
+	return typed(signature, func(call *Call, out *vector.Vector, args []*vector.Vector, rows vector.Selection) (err error) {
+		result, a, b, c := column[R](out), column[A](args[0]), column[B](args[1]), column[C](args[2])
+		for _, i := range rows {
+			if result[i], err = f(call, a[i], b[i], c[i]); err != nil && settle(out, i, err) != nil {
+				return err
+			}
+		}
+		return nil
+	}, storageOf[A](), storageOf[B](), storageOf[C](), storageOf[R]())
+}
+
+// Try1 lifts a function of one argument that may fail.
+func Try1[A, R Stored](signature string, f func(A) (R, error)) *function.Function {
+	return With1(signature, func(_ *Call, a A) (R, error) { return f(a) })
+}
+
+// Try2 is Try1 for two arguments.
+func Try2[A, B, R Stored](signature string, f func(A, B) (R, error)) *function.Function {
+	return With2(signature, func(_ *Call, a A, b B) (R, error) { return f(a, b) })
+}
+
+// Try3 is Try1 for three arguments.
+func Try3[A, B, C, R Stored](signature string, f func(A, B, C) (R, error)) *function.Function {
+	return With3(signature, func(_ *Call, a A, b B, c C) (R, error) { return f(a, b, c) })
+}
+
+// Pure1 lifts a function of one argument that cannot fail.
+func Pure1[A, R Stored](signature string, f func(A) R) *function.Function {
+	return With1(signature+" safe", func(_ *Call, a A) (R, error) { return f(a), nil })
+}
+
+// Pure2 is Pure1 for two arguments.
+func Pure2[A, B, R Stored](signature string, f func(A, B) R) *function.Function {
+	return With2(signature+" safe", func(_ *Call, a A, b B) (R, error) { return f(a, b), nil })
+}
+
+// Pure3 is Pure1 for three arguments.
+func Pure3[A, B, C, R Stored](signature string, f func(A, B, C) R) *function.Function {
+	return With3(signature+" safe", func(_ *Call, a A, b B, c C) (R, error) { return f(a, b, c), nil })
+}
+
+// Identity declares a function that returns its argument.
+func Identity(signature string) *function.Function { return Kernel(signature+" safe", Copy) }
+
+// Copy is the kernel that returns its first argument.
+func Copy(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+	src := *args[0]
+	src.Nulls = nil // no selected row is null, and the others are not ours to mark
+	out.Gather(&src, vector.All(vector.MaxRows), rows)
+	return nil
+}
+
+// ValueFunc computes one row from arguments of any number and type. It may change args.
+type ValueFunc func(c *Call, args []types.Value) (types.Value, error)
+
+// Values lifts a ValueFunc.
+func Values(signature string, f ValueFunc) *function.Function { return Stateful(signature, f.Kernel) }
+
+// Kernel makes the kernel that calls f for each row.
+func (f ValueFunc) Kernel(site function.Site) function.Kernel {
+	var values []types.Value
+	return kernelOf(site, func(c *Call, out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		for _, i := range rows {
+			values = rowOf(values, args, i)
+			result, err := f(c, values)
+			if err == nil {
+				out.Set(i, result)
+			} else if settle(out, i, err) != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func rowOf(values []types.Value, args []*vector.Vector, row uint32) []types.Value {
+	values = values[:0]
+	for _, arg := range args {
+		values = append(values, arg.Value(row))
+	}
+	return values
+}
+
+// Int wraps a result.
+func Int(n int64) types.Value { return types.Value{Int: n} }
+
+// Bool wraps a result.
+func Bool(b bool) types.Value { return types.Value{Bool: b} }
+
+// Float wraps a result.
+func Float(f float64) types.Value { return types.Value{Float: f} }
+
+// String wraps a result.
+func String[S ~string](s S) types.Value { return types.Value{String: string(s)} }
+
+// Own returns a value that stays valid when its source is reused.
+func Own(v types.Value) types.Value {
+	v.String = strings.Clone(v.String)
+	return v
+}
+
+// Invalid is the error for an argument that a function does not take.
+func Invalid(format string, args ...any) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
+}
+
+// OutOfRange is the error for a number that an integer type cannot hold.
+func OutOfRange(t types.Type) error {
+	return sqlerr.New(sqlerr.NumericValueOutOfRange, "%s out of range", t)
+}
+
+// ErrDivisionByZero is returned by every kind of division.
+var ErrDivisionByZero = sqlerr.New(sqlerr.DivisionByZero, "division by zero")
+
+// Errors of float arithmetic.
+var (
+	ErrOverflow  = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
+	ErrUnderflow = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: underflow")
+)
+
+// MaxBytes is the size of the largest value.
+const MaxBytes = 1<<30 - 5
+
+// ErrTooLarge is the error for a result beyond MaxBytes.
+var ErrTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large")
