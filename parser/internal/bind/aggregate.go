@@ -1,0 +1,167 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/syntax"
+)
+
+// inOwningLevel binds an aggregate in the level that it belongs to: the innermost
+// one whose columns it uses, or the present one if it uses none. That shows
+// only once its arguments are bound, so an outer aggregate is bound twice.
+func (b *Binder) inOwningLevel(bind func() plan.Expr) plan.Expr {
+	here := b.level
+	var before []level
+	for l := here; l != nil; l = l.parent {
+		before = append(before, *l)
+	}
+	// The trial runs as if aggregates were allowed here: it may prove to be none of this level's business.
+	here.clause, here.inAggregate, here.recursion = inSelect, false, nil
+	e := bind()
+	here.clause, here.inAggregate, here.recursion = before[0].clause, before[0].inAggregate, before[0].recursion
+	owner := here
+	for i, l := 0, here; l != nil; i, l = i+1, l.parent {
+		if l.references != before[i].references {
+			owner = l
+			break
+		}
+	}
+	if owner == here && here.clause.seesGroups() && !here.inAggregate && here.recursion == nil || b.failed() {
+		here.references++
+		return e
+	}
+	for i, l := 0, here; l != nil; i, l = i+1, l.parent {
+		*l = before[i]
+	}
+	b.level = owner
+	defer func() { b.level = here }()
+	owner.references++
+	return bind()
+}
+
+// enterAggregate checks that an aggregate may stand here, and returns the function to call after its arguments.
+func (b *Binder) enterAggregate(what string, at int32) (leave func()) {
+	l := b.level
+	switch {
+	case l.inAggregate && l.clause != inFilter:
+		b.Errorf(at, sqlerr.GroupingError, "aggregate function calls cannot be nested")
+	case !l.clause.seesGroups():
+		b.Errorf(at, sqlerr.GroupingError, "%s are not allowed in %s", what, l.clause)
+	case l.recursion != nil:
+		b.Errorf(at, sqlerr.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
+	}
+	l.inAggregate = true
+	return func() { l.inAggregate = false }
+}
+
+func (b *Binder) aggregateCall(n *pg.FuncCall) plan.Expr {
+	l := b.level
+	defer b.enterAggregate("aggregate functions", n.Location)()
+	c := b.invocation(n)
+	if !b.resolveCall(&c) {
+		return plan.NewNull(types.Unknown)
+	}
+	call := plan.AggregateCall{Function: c.match.Function, Distinct: n.AggDistinct, Filter: b.filter(n)}
+	if n.AggWithinGroup {
+		b.withinGroup(&call, c)
+	} else {
+		call.OrderBy = b.aggregateOrder(c, call.Filter)
+		call.Args = b.arguments(c.match, c.args)
+	}
+	if n.AggDistinct {
+		for i, arg := range call.Args {
+			b.comparable(c.args[min(i, len(c.args)-1)].with(arg), forEquality)
+		}
+	}
+	if i := slices.IndexFunc(l.aggregates, func(other plan.AggregateCall) bool { return sameAggregate(call, other) }); i >= 0 {
+		return l.aggregates[i].Column
+	}
+	call.Column = b.factory.New(call.Function.Name, c.match.Result)
+	l.aggregates = append(l.aggregates, call)
+	return call.Column
+}
+
+func sameAggregate(a, b plan.AggregateCall) bool {
+	return a.Function == b.Function && a.Distinct == b.Distinct && plan.EqualLists(a.Args, b.Args) &&
+		plan.Equal(a.Filter, b.Filter) && slices.Equal(a.OrderBy, b.OrderBy) && !anyContains(a.Args, isVolatile)
+}
+
+func (b *Binder) filter(n *pg.FuncCall) plan.Expr {
+	if n.AggFilter == nil {
+		return nil
+	}
+	return b.require(b.exprIn(inFilter, n.AggFilter), types.Bool, "FILTER")
+}
+
+func (b *Binder) checkAggregateSyntax(c invocation) {
+	f := c.match.Function
+	switch {
+	case f.WithinGroup && !c.AggWithinGroup:
+		b.Errorf(c.Location, sqlerr.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", c.name)
+	case f.WithinGroup && c.Over != nil:
+		b.Errorf(c.Location, sqlerr.FeatureNotSupported, "OVER is not supported for ordered-set aggregate %s", c.name)
+	case !f.WithinGroup && c.AggWithinGroup:
+		b.Errorf(c.Location, sqlerr.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", c.name)
+	case len(c.args) == 0 && !c.AggStar:
+		b.Errorf(c.Location, sqlerr.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", c.name)
+	case c.names != nil:
+		b.Errorf(c.Location, sqlerr.FeatureNotSupported, "aggregates cannot use named arguments")
+	}
+}
+
+// aggregateOrder binds the ORDER BY inside a call. An argument that is also a key becomes that key's column.
+func (b *Binder) aggregateOrder(c invocation, filter plan.Expr) []plan.SortKey {
+	written := slices.Clone(c.args)
+	return mapped(c.AggOrder, func(node *pg.Node) plan.SortKey {
+		item := node.GetSortBy()
+		key := b.comparable(b.expr(item.Node), forOrdering)
+		column := b.aggregateKey(key, filter)
+		i := slices.IndexFunc(written, func(arg operand) bool { return plan.Equal(arg.expr, key.expr) || syntax.Same(arg.node, key.node) })
+		if i >= 0 && !written[i].isUnknown() {
+			c.args[i] = c.args[i].with(column)
+		} else if i < 0 && c.AggDistinct {
+			b.Errorf(key.at(), sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
+		}
+		return plan.SortKey{Column: column, Direction: b.direction(item)}
+	})
+}
+
+// aggregateKey computes a key before grouping. It must not fail on the rows that the filter rejects.
+func (b *Binder) aggregateKey(key operand, filter plan.Expr) *plan.Column {
+	if filter != nil && !isColumn(key.expr) && !plan.Contains(filter, isSubquery) && !plan.Contains(filter, isVolatile) {
+		key = key.with(ifElse(filter, key.expr, plan.NewNull(key.typ)))
+	}
+	return b.computeOnce(&b.level.inputs, key)
+}
+
+// withinGroup fills in the arguments and order of an ordered-set aggregate.
+func (b *Binder) withinGroup(call *plan.AggregateCall, c invocation) {
+	direct, wanted := len(c.args)-len(c.AggOrder), call.Function.DirectArgs
+	if wanted == function.Hypothetical {
+		wanted = len(c.AggOrder)
+	}
+	if direct != wanted {
+		b.Fail(c.Location, functionError(nil, c).WithHint("The ordered-set aggregate %s takes %d direct arguments here, not %d.", c.name, wanted, direct))
+		return
+	}
+	if call.Function.DirectArgs == function.Hypothetical {
+		for i := range direct {
+			pair, _ := b.unify([]operand{c.args[direct+i], c.args[i]}, "WITHIN GROUP")
+			c.args[direct+i], c.args[i] = c.args[direct+i].with(pair[0]), c.args[i].with(pair[1])
+		}
+	}
+	call.Args = b.arguments(c.match, c.args)
+	for i, item := range c.AggOrder {
+		key := b.comparable(c.args[direct+i].with(call.Args[direct+i]), forOrdering)
+		column := b.aggregateKey(key, call.Filter)
+		call.Args[direct+i] = column
+		call.OrderBy = append(call.OrderBy, plan.SortKey{Column: column, Direction: b.direction(item.GetSortBy())})
+	}
+	b.level.grouping.directArguments = append(b.level.grouping.directArguments, call.Args[:direct]...)
+}

@@ -1,0 +1,144 @@
+// Package bind turns the trees of queries into logical plans: it resolves names
+// by PostgreSQL's scoping rules, and makes every conversion explicit.
+//
+// A Binder keeps the first error that it meets. After one, its methods return
+// well-formed placeholders, so their callers need not check at each step.
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/resolve"
+)
+
+// nowhere is the location of what the SQL does not spell out.
+const nowhere = -1
+
+// Input is what a statement is bound against.
+type Input struct {
+	statement.Environment
+	Registry *function.Registry
+	// Source is the text that the tree's locations count.
+	Source     string
+	Parameters []types.Type
+	// MoreParameters lets the statement use parameters beyond those listed.
+	MoreParameters bool
+}
+
+// Binder binds one statement.
+type Binder struct {
+	in       Input
+	resolver resolve.Resolver
+	factory  plan.ColumnFactory
+	err      *sqlerr.Error
+
+	level *level
+	// views are those being expanded, outermost first.
+	views []*statement.Relation
+	uses  []statement.Use
+	// ctes are the WITH queries being bound, outermost first.
+	ctes []*commonTable
+	// barriers name the enclosing constructs in which a recursive query may not read itself.
+	barriers []string
+	// untyped are the uses of parameters that had no type yet.
+	untyped []*plan.Param
+	// wholeRows names the FROM items that are read as a whole on the nullable side of a join.
+	wholeRows map[string]bool
+	// headings hold the column name of each scalar subquery.
+	headings map[*pg.SubLink]string
+}
+
+// Run calls bind with a Binder, and returns its result and the parameters' types.
+func Run[T any](in Input, bind func(*Binder) T) (T, []types.Type, error) {
+	// A whole-row reference may show that a FROM item, already bound, needs a
+	// column that tells padded rows from real ones. Then it all starts again.
+	wholeRows := map[string]bool{}
+	for {
+		known := len(wholeRows)
+		b := &Binder{in: in, resolver: resolve.Resolver{Registry: in.Registry}, wholeRows: wholeRows, headings: map[*pg.SubLink]string{}}
+		b.in.Parameters = slices.Clone(in.Parameters)
+		bound := bind(b)
+		if b.settleParameters(); b.err != nil {
+			var none T
+			return none, nil, b.err
+		}
+		if len(wholeRows) == known {
+			return bound, b.in.Parameters, nil
+		}
+	}
+}
+
+// Query binds SELECT, VALUES or TABLE.
+func (b *Binder) Query(s *pg.SelectStmt) *plan.Query { return b.finish(b.query(s)) }
+
+// Uses lists the relations that have been read, other than through views.
+func (b *Binder) Uses() []statement.Use { return b.uses }
+
+func (b *Binder) finish(r result) *plan.Query {
+	arm := b.project(r)
+	q := &plan.Query{Root: arm.Input, Output: arm.Columns, Factory: b.factory}
+	for _, t := range r.targets {
+		q.Names = append(q.Names, t.name)
+	}
+	return q
+}
+
+// Fail records an error at a location, and returns a placeholder that converts to any type.
+func (b *Binder) Fail(at int32, err error) plan.Expr {
+	if b.err == nil {
+		b.err = sqlerr.From(err).At(int(at))
+	}
+	return plan.NewNull(types.Unknown)
+}
+
+// Errorf is Fail with a new error.
+func (b *Binder) Errorf(at int32, code sqlerr.Code, format string, args ...any) plan.Expr {
+	return b.Fail(at, sqlerr.New(code, format, args...))
+}
+
+// Unsupported is Fail for a feature that is not built.
+func (b *Binder) Unsupported(at int32, format string, args ...any) plan.Expr {
+	return b.Fail(at, sqlerr.Unsupported(format, args...))
+}
+
+// hinted is Errorf with a hint.
+func (b *Binder) hinted(at int32, code sqlerr.Code, hint, format string, args ...any) plan.Expr {
+	return b.Fail(at, sqlerr.New(code, format, args...).WithHint("%s", hint))
+}
+
+func (b *Binder) failed() bool { return b.err != nil }
+
+// maxParameters is as many as a Bind message can carry.
+const maxParameters = 1<<16 - 1
+
+func (b *Binder) parameter(n *pg.ParamRef) plan.Expr {
+	index := int(n.Number) - 1
+	if index < 0 || index >= maxParameters || index >= len(b.in.Parameters) && !b.in.MoreParameters {
+		return b.Errorf(n.Location, sqlerr.UndefinedParameter, "there is no parameter $%d", n.Number)
+	}
+	for index >= len(b.in.Parameters) {
+		b.in.Parameters = append(b.in.Parameters, types.Unknown)
+	}
+	p := &plan.Param{Index: index, Type: b.in.Parameters[index]}
+	if p.Type == types.Unknown {
+		b.untyped = append(b.untyped, p)
+	}
+	return p
+}
+
+// settleParameters gives the uses that asked for no type, such as $1 IS NULL, the one that others did.
+func (b *Binder) settleParameters() {
+	if i := slices.Index(b.in.Parameters, types.Unknown); i >= 0 {
+		b.Errorf(nowhere, sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
+	}
+	for _, p := range b.untyped {
+		p.Type = b.in.Parameters[p.Index]
+	}
+}

@@ -1,0 +1,253 @@
+package bind
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/resolve"
+	"github.com/pail/pail/parser/internal/syntax"
+)
+
+const maxArguments = 100
+
+// invocation is a call with its arguments bound.
+type invocation struct {
+	*pg.FuncCall
+	name string
+	// args end with those of WITHIN GROUP, or with those passed by names.
+	args  []operand
+	names []string
+	match resolve.Match
+}
+
+func (b *Binder) funcCall(n *pg.FuncCall) plan.Expr {
+	if n.Over == nil && b.isAggregate(n) {
+		return b.inOwningLevel(func() plan.Expr { return b.aggregateCall(n) })
+	}
+	generatorUses := b.level.generatorUses
+	c := b.invocation(n)
+	if e := b.pseudoCall(c); e != nil {
+		return e
+	}
+	switch {
+	case !b.resolveCall(&c):
+		return plan.NewNull(types.Unknown)
+	case n.Over != nil:
+		b.checkWindowArguments(c, generatorUses)
+		return b.windowCall(c)
+	case c.match.Function.Generator != nil:
+		return b.generatorCall(c)
+	}
+	return b.scalarCall(c)
+}
+
+func (b *Binder) scalarCall(c invocation) plan.Expr {
+	if c.match.Result == types.Record {
+		return b.Errorf(c.Location, sqlerr.FeatureNotSupported, "function returning record called in context that cannot accept type record")
+	}
+	return plan.NewCall(c.match.Function, c.match.Result, b.arguments(c.match, c.args)...)
+}
+
+// isAggregate tells by the name alone, since an aggregate's arguments are bound by other rules.
+func (b *Binder) isAggregate(n *pg.FuncCall) bool {
+	return slices.ContainsFunc(b.in.Registry.Overloads(syntax.Builtin(n.Funcname)),
+		func(f *function.Function) bool { return f.Aggregate != nil })
+}
+
+func (b *Binder) invocation(n *pg.FuncCall) invocation {
+	c := invocation{FuncCall: n, name: syntax.Dotted(n.Funcname)}
+	if len(n.Args) > maxArguments {
+		b.Errorf(n.Location, sqlerr.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments)
+	}
+	for _, arg := range n.Args {
+		named := arg.GetNamedArgExpr()
+		switch {
+		case named == nil && c.names != nil:
+			b.Errorf(syntax.Start(arg), sqlerr.SyntaxError, "positional argument cannot follow named argument")
+		case named == nil:
+		case slices.Contains(c.names, named.Name):
+			b.Errorf(named.Location, sqlerr.SyntaxError, `argument name "%s" used more than once`, named.Name)
+		default:
+			c.names, arg = append(c.names, named.Name), named.Arg
+		}
+		c.args = append(c.args, b.expr(arg))
+	}
+	if n.FuncVariadic {
+		last := c.args[len(c.args)-1]
+		items := b.arrayItems(last.expr)
+		if items == nil {
+			b.Unsupported(last.at(), "VARIADIC with anything but an ARRAY[...] list")
+		}
+		c.args = append(c.args[:len(c.args)-1], items...)
+	}
+	if n.AggWithinGroup {
+		for _, item := range n.AggOrder {
+			c.args = append(c.args, b.expr(item.GetSortBy().Node))
+		}
+	}
+	return c
+}
+
+// pseudoCall binds what only looks like a call: pg_typeof, and a cast such as date(x). It returns nil for a real one.
+func (b *Binder) pseudoCall(c invocation) plan.Expr {
+	if len(c.args) != 1 || c.names != nil || c.Over != nil || aggregateSyntax(c) != "" {
+		return nil
+	}
+	name, arg := syntax.Builtin(c.Funcname), c.args[0]
+	if name == "pg_typeof" {
+		return text(arg.typ.String())
+	}
+	to, ok := types.ByName(name)
+	if !ok || to.IsPseudo() || to.Category() == types.PseudoCategory || to == types.Unknown || b.in.Registry.Exact(name, arg.typ) != nil {
+		return nil
+	}
+	return b.convert(arg, to, function.Explicit)
+}
+
+// resolveCall finds the overload, and checks that the call is written as its kind requires.
+func (b *Binder) resolveCall(c *invocation) bool {
+	if b.failed() {
+		return false
+	}
+	name := syntax.Builtin(c.Funcname)
+	if strings.HasPrefix(name, "$") {
+		name = "" // the hidden functions trust their callers
+	}
+	var err error
+	if c.match, err = b.resolver.Function(name, typesOf(c.args), c.names); err != nil {
+		b.Fail(c.Location, functionError(err, *c))
+		return false
+	}
+	f := c.match.Function
+	switch {
+	case f.Aggregate != nil:
+		b.checkAggregateSyntax(*c)
+	case f.Window != function.NotAWindow && c.Over == nil:
+		b.Errorf(c.Location, sqlerr.WrongObjectType, "window function %s requires an OVER clause", c.name)
+	case f.Window != function.NotAWindow:
+	case aggregateSyntax(*c) != "":
+		b.Errorf(c.Location, sqlerr.WrongObjectType, "%s specified, but %s is not an aggregate function", aggregateSyntax(*c), c.name)
+	case c.Over != nil:
+		b.Errorf(c.Location, sqlerr.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", c.name)
+	}
+	return !b.failed()
+}
+
+// aggregateSyntax names the first part of a call that only aggregates take.
+func aggregateSyntax(c invocation) string {
+	switch {
+	case c.AggStar:
+		return c.name + "(*)"
+	case c.AggDistinct:
+		return "DISTINCT"
+	case c.AggWithinGroup:
+		return "WITHIN GROUP"
+	case len(c.AggOrder) > 0:
+		return "ORDER BY"
+	case c.AggFilter != nil:
+		return "FILTER"
+	}
+	return ""
+}
+
+func functionError(err error, c invocation) *sqlerr.Error {
+	args := mapped(c.args, func(o operand) string { return o.typ.String() })
+	for i, name := range c.names {
+		place := len(args) - len(c.names) + i
+		args[place] = name + " => " + args[place]
+	}
+	signature := c.name + "(" + strings.Join(args, ", ") + ")"
+	switch {
+	case errors.Is(err, resolve.ErrAmbiguous):
+		return sqlerr.New(sqlerr.AmbiguousFunction, "function %s is not unique", signature).
+			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.")
+	case errors.Is(err, resolve.ErrIndeterminate):
+		return indeterminateError()
+	}
+	return sqlerr.New(sqlerr.UndefinedFunction, "function %s does not exist", signature).
+		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
+}
+
+func indeterminateError() *sqlerr.Error {
+	return sqlerr.New(sqlerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown")
+}
+
+// arguments converts args, puts them in the function's order, and adds its defaults.
+func (b *Binder) arguments(m resolve.Match, args []operand) []plan.Expr {
+	passed := make([]plan.Expr, len(m.Params))
+	for i, place := range m.Places {
+		passed[place] = b.argument(args[i], m.Params[place])
+	}
+	defaults := m.Function.Defaults
+	for place, e := range passed {
+		if e == nil {
+			passed[place] = b.literal(defaults[place-len(passed)+len(defaults)], m.Params[place], nowhere)
+		}
+	}
+	return passed
+}
+
+// argument converts o to a parameter's type, which resolution has found it to fit.
+func (b *Binder) argument(o operand, param types.Type) plan.Expr {
+	if param == types.Any {
+		return b.settle(o).expr
+	}
+	if e := b.convert(o, param, function.Implicit); e != nil {
+		return e
+	}
+	// Only a parameter fails here: another use has typed it since it was bound.
+	return b.Errorf(o.at(), sqlerr.AmbiguousParameter, "inconsistent types deduced for a parameter")
+}
+
+// call applies a scalar function that a construct stands for.
+func (b *Binder) call(name string, at int32, args ...operand) plan.Expr {
+	m, err := b.resolver.Function(name, typesOf(args), nil)
+	if err != nil {
+		return b.Fail(at, functionError(err, invocation{name: name, args: args}))
+	}
+	return plan.NewCall(m.Function, m.Result, b.arguments(m, args)...)
+}
+
+// hidden applies a function that SQL cannot name, to arguments that already have their types.
+func (b *Binder) hidden(name string, result types.Type, args ...plan.Expr) plan.Expr {
+	overloads := b.in.Registry.Overloads(name)
+	if len(overloads) == 0 {
+		return b.Unsupported(nowhere, "%s", strings.ToUpper(name[1:]))
+	}
+	return plan.NewCall(overloads[0], result, args...)
+}
+
+// valueFunction binds the functions that are written without brackets.
+func (b *Binder) valueFunction(n *pg.SQLValueFunction) plan.Expr {
+	now := func(t types.Type) plan.Expr {
+		if n.Typmod >= 0 {
+			t = syntax.WithPrecision(t, int(n.Typmod))
+		}
+		return b.cast(typed(b.call("now", n.Location)), t, n.Location).expr
+	}
+	switch n.Op {
+	case pg.SQLValueFunctionOp_SVFOP_CURRENT_DATE:
+		return now(types.Date)
+	case pg.SQLValueFunctionOp_SVFOP_CURRENT_TIMESTAMP, pg.SQLValueFunctionOp_SVFOP_CURRENT_TIMESTAMP_N:
+		return now(types.Timestamptz)
+	case pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP, pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N:
+		return now(types.Timestamp)
+	case pg.SQLValueFunctionOp_SVFOP_LOCALTIME, pg.SQLValueFunctionOp_SVFOP_LOCALTIME_N:
+		return now(types.Time)
+	case pg.SQLValueFunctionOp_SVFOP_CURRENT_CATALOG:
+		return b.call("current_database", n.Location)
+	case pg.SQLValueFunctionOp_SVFOP_CURRENT_SCHEMA:
+		return b.call("current_schema", n.Location)
+	case pg.SQLValueFunctionOp_SVFOP_CURRENT_TIME, pg.SQLValueFunctionOp_SVFOP_CURRENT_TIME_N:
+		return b.Unsupported(n.Location, "type time with time zone")
+	default:
+		return b.call("current_user", n.Location)
+	}
+}

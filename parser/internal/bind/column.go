@@ -1,0 +1,203 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/syntax"
+)
+
+func (b *Binder) columnRef(ref *pg.ColumnRef) plan.Expr {
+	parts, at := syntax.Strings(ref.Fields), ref.Location
+	name, qualifier := parts[len(parts)-1], parts[:len(parts)-1]
+	fold := !syntax.EndsQuoted(b.in.Source, at, len(parts))
+	if b.level.clause == inDefault {
+		return b.Errorf(at, sqlerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression")
+	}
+	if len(qualifier) == 0 {
+		return b.bareName(name, fold, at)
+	}
+	l, s := b.requireSource(qualifier, at)
+	if isStar(ref.Fields) {
+		return b.wholeRow(l, s, at)
+	}
+	if a, ok := b.findColumn([]source{s}, name, fold, at); ok {
+		return b.reference(l, a, at)
+	}
+	err := sqlerr.New(sqlerr.UndefinedColumn, "column %s.%s does not exist", s.name, name)
+	return b.Fail(at, b.suggestColumn(err, name))
+}
+
+func isStar(fields []*pg.Node) bool { return syntax.Last(fields).GetAStar() != nil }
+
+// bareName binds a name with no qualifier: a column of the innermost level that has one, or else a FROM item.
+func (b *Binder) bareName(name string, fold bool, at int32) plan.Expr {
+	for l := b.level; l != nil; l = l.parent {
+		if a, ok := b.findColumn(l.open(), name, fold, at); ok {
+			return b.reference(l, a, at)
+		}
+	}
+	if l, s, ok := b.findSource("", name, at); ok {
+		return b.wholeRow(l, s, at)
+	}
+	return b.Fail(at, b.suggestColumn(sqlerr.New(sqlerr.UndefinedColumn, `column "%s" does not exist`, name), name))
+}
+
+// open returns the sources whose columns need no qualifier.
+func (l *level) open() []source {
+	return slices.DeleteFunc(slices.Clone(l.visible), func(s source) bool { return s.qualifiedOnly })
+}
+
+func (b *Binder) findColumn(sources []source, name string, fold bool, at int32) (attribute, bool) {
+	var found []attribute
+	for _, s := range sources {
+		for _, i := range findAttributes(s.columns, name, fold) {
+			b.checkReach(s, s.columns[i].qualifier, at)
+			found = append(found, s.columns[i])
+		}
+	}
+	if found == nil {
+		return attribute{}, false
+	}
+	places := findAttributes(found, name, fold)
+	if len(places) > 1 {
+		b.Errorf(at, sqlerr.AmbiguousColumn, `column reference "%s" is ambiguous`, name)
+	}
+	return found[places[0]], true
+}
+
+func (b *Binder) checkReach(s source, name string, at int32) {
+	if s.outOfReach {
+		b.Fail(at, sqlerr.New(sqlerr.InvalidColumnReference, `invalid reference to FROM-clause entry for table "%s"`, name).
+			WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."))
+	}
+}
+
+func (b *Binder) findSource(schema, name string, at int32) (*level, source, bool) {
+	named := func(s source) bool { return s.name == name && (schema == "" || s.schema == schema) }
+	for l := b.level; l != nil; l = l.parent {
+		i := slices.IndexFunc(l.visible, named)
+		if i < 0 {
+			continue
+		}
+		if slices.ContainsFunc(l.visible[i+1:], named) {
+			b.Errorf(at, sqlerr.AmbiguousAlias, `table reference "%s" is ambiguous`, name)
+		}
+		b.checkReach(l.visible[i], name, at)
+		return l, l.visible[i], true
+	}
+	return b.level, source{name: name}, false
+}
+
+// requireSource finds the FROM item that a column's qualifier names.
+func (b *Binder) requireSource(qualifier []string, at int32) (*level, source) {
+	name := b.Qualified(qualifier, at)
+	l, s, ok := b.findSource(name.Schema, name.Name, at)
+	if !ok {
+		b.Fail(at, b.missingSource(name.Name))
+	}
+	return l, s
+}
+
+func (b *Binder) missingSource(name string) *sqlerr.Error {
+	invalid := sqlerr.New(sqlerr.UndefinedTable, `invalid reference to FROM-clause entry for table "%s"`, name)
+	for l := b.level; l != nil; l = l.parent {
+		for _, s := range l.seen {
+			if s.name == name {
+				return invalid.WithDetail(`There is an entry for table "%s", but it cannot be referenced from this part of the query.`, name)
+			}
+			if s.relation == name {
+				return invalid.WithHint(`Perhaps you meant to reference the table alias "%s".`, s.name)
+			}
+		}
+	}
+	return sqlerr.New(sqlerr.UndefinedTable, `missing FROM-clause entry for table "%s"`, name)
+}
+
+// reference uses a column of level l. A subquery sees the key that the column has become after grouping.
+func (b *Binder) reference(l *level, a attribute, at int32) plan.Expr {
+	l.references++
+	if !l.clause.seesGroups() || l.inAggregate {
+		return a.column
+	}
+	if i := l.grouping.find(a.column); l != b.level && i >= 0 {
+		return l.grouping.keys[i].output
+	}
+	l.ungrouped = append(l.ungrouped, columnUse{attribute: a, at: at, fromSubquery: l != b.level})
+	return a.column
+}
+
+// wholeRow is a FROM item as one value. A row that an outer join made up is null, not a row of nulls.
+func (b *Binder) wholeRow(l *level, s source, at int32) plan.Expr {
+	if s.scalar {
+		return b.reference(l, s.columns[0], at)
+	}
+	var fields []types.Field
+	var values []plan.Expr
+	for _, a := range s.columns {
+		fields = append(fields, types.Field{Name: a.name, Type: a.column.Type})
+		values = append(values, b.reference(l, a, at))
+	}
+	row := b.hidden("$row", types.RecordOf(fields), values...)
+	if !s.nullable {
+		return row
+	}
+	if s.present == nil {
+		b.wholeRows[s.name] = true
+		return row
+	}
+	present := b.reference(l, attribute{name: "*", qualifier: s.name, column: s.present}, at)
+	return ifElse(present, row, plan.NewNull(row.ResultType()))
+}
+
+// maxTypos is how far a column's name may be from what was written, to be suggested.
+const maxTypos = 3
+
+// suggestColumn adds the one or two columns that are nearest to a misspelt name.
+func (b *Binder) suggestColumn(err *sqlerr.Error, name string) *sqlerr.Error {
+	var nearest []string
+	least := min(maxTypos, len(name)/2)
+	for l := b.level; l != nil && !b.failed(); l = l.parent {
+		for _, s := range l.seen {
+			for _, a := range s.columns {
+				typos := editDistance(name, a.name)
+				if typos < least {
+					nearest, least = nil, typos
+				}
+				if typos == least {
+					nearest = append(nearest, `the column "`+a.qualifier+"."+a.name+`"`)
+				}
+			}
+		}
+	}
+	switch {
+	case len(nearest) == 0 || len(nearest) > 2:
+		return err
+	case least == 0:
+		return err.WithDetail(`There is a column named "%s", but it cannot be referenced from this part of the query.`, name)
+	}
+	return err.WithHint("Perhaps you meant to reference %s.", strings.Join(nearest, " or "))
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

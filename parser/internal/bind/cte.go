@@ -1,0 +1,201 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/syntax"
+)
+
+// commonTable is one query of a WITH clause.
+type commonTable struct {
+	*pg.CommonTableExpr
+	// level has the WITH clause.
+	level *level
+	// mayRecurse is set under WITH RECURSIVE.
+	mayRecurse bool
+	// plan is set once the query is bound.
+	plan    *plan.CTE
+	columns []attribute
+
+	// work is set while the arm that may read the query itself is bound.
+	work *plan.WorkTable
+	// barriers is how many of the binder's lie outside that arm.
+	barriers int
+	// reader is the level whose FROM has read it.
+	reader *level
+}
+
+func (c *commonTable) query() *pg.SelectStmt { return c.Ctequery.GetSelectStmt() }
+
+// with binds a WITH clause. Under RECURSIVE its queries see one another, so each is bound when first needed.
+func (b *Binder) with(n *pg.WithClause) {
+	l := b.level
+	for _, node := range n.GetCtes() {
+		c := &commonTable{CommonTableExpr: node.GetCommonTableExpr(), level: l, mayRecurse: n.Recursive}
+		if slices.ContainsFunc(l.ctes, func(other *commonTable) bool { return other.Ctename == c.Ctename }) {
+			b.Errorf(c.Location, sqlerr.DuplicateAlias, `WITH query name "%s" specified more than once`, c.Ctename)
+		}
+		if !n.Recursive {
+			b.bindCTE(c)
+		}
+		l.ctes = append(l.ctes, c)
+	}
+	for _, c := range l.ctes {
+		b.bindCTE(c)
+	}
+}
+
+func (b *Binder) bindCTE(c *commonTable) {
+	if c.query() == nil {
+		b.Unsupported(c.Location, "a data-modifying statement in WITH")
+	}
+	if c.plan != nil || b.failed() {
+		return
+	}
+	outer := b.level
+	b.level, b.ctes = c.level, append(b.ctes, c)
+	var r result
+	if c.mayRecurse && c.query().Op == pg.SetOperation_SETOP_UNION {
+		r = b.recursiveUnion(c)
+	} else {
+		r = b.nestedQuery(c.query())
+	}
+	b.level, b.ctes = outer, b.ctes[:len(b.ctes)-1]
+	if c.reader == nil && (c.SearchClause != nil || c.CycleClause != nil) {
+		b.Errorf(c.Location, sqlerr.SyntaxError, "WITH query is not recursive")
+	}
+	node, columns := b.derived(r)
+	c.columns = b.cteColumns(c, columns, len(columns)-c.extraColumns())
+	c.plan = &plan.CTE{
+		Name:            c.Ctename,
+		Arm:             plan.Arm{Input: node, Columns: columnsOf(columns)},
+		Materialized:    c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways,
+		NotMaterialized: c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeNever,
+	}
+}
+
+// cteColumns applies a query's column list to its own columns, which are the first ones.
+func (b *Binder) cteColumns(c *commonTable, columns []attribute, own int) []attribute {
+	own = max(own, 0)
+	return append(b.renamed(columns[:own], syntax.Strings(c.Aliascolnames), `WITH query "`+c.Ctename+`"`, c.Location), columns[own:]...)
+}
+
+func columnsOf(attributes []attribute) []*plan.Column {
+	return mapped(attributes, func(a attribute) *plan.Column { return a.column })
+}
+
+func (b *Binder) findCTE(n *pg.RangeVar) *commonTable {
+	for l := b.level; l != nil && n.Schemaname == ""; l = l.parent {
+		if i := slices.IndexFunc(l.ctes, func(c *commonTable) bool { return c.Ctename == n.Relname }); i >= 0 {
+			return l.ctes[i]
+		}
+	}
+	return nil
+}
+
+// readCTE makes one use of a WITH query, with new columns.
+func (b *Binder) readCTE(c *commonTable, at int32) (plan.Node, []attribute) {
+	isSelfReference := slices.Contains(b.ctes, c)
+	if isSelfReference {
+		b.checkRecursion(c, at)
+	} else {
+		b.bindCTE(c)
+	}
+	if b.failed() {
+		return plan.OneRow(), nil
+	}
+	columns := mapped(c.columns, func(a attribute) attribute {
+		a.column = b.factory.New(a.name, a.column.Type)
+		return a
+	})
+	if isSelfReference {
+		return b.readWorkTable(c, columns), columns
+	}
+	return &plan.CTEScan{CTE: c.plan, Columns: columnsOf(columns)}, columns
+}
+
+// barRecursion forbids reading a working table, until the function that it returns is called.
+func (b *Binder) barRecursion(where string) (lift func()) {
+	b.barriers = append(b.barriers, where)
+	return func() { b.barriers = b.barriers[:len(b.barriers)-1] }
+}
+
+func (b *Binder) checkRecursion(c *commonTable, at int32) {
+	const misplaced = `recursive reference to query "%s" must not appear %s`
+	inner := b.ctes[slices.Index(b.ctes, c)+1:]
+	switch {
+	case slices.ContainsFunc(inner, func(other *commonTable) bool { return other.level == c.level }):
+		b.Errorf(c.Location, sqlerr.FeatureNotSupported, "mutual recursion between WITH items is not implemented")
+	case c.query().Op != pg.SetOperation_SETOP_UNION:
+		b.Errorf(c.Location, sqlerr.InvalidRecursion,
+			`recursive query "%s" does not have the form non-recursive-term UNION [ALL] recursive-term`, c.Ctename)
+	case c.work == nil:
+		b.Errorf(at, sqlerr.InvalidRecursion, misplaced, c.Ctename, "within its non-recursive term")
+	case len(b.barriers) > c.barriers:
+		b.Errorf(at, sqlerr.InvalidRecursion, misplaced, c.Ctename, b.barriers[len(b.barriers)-1])
+	case c.reader != nil:
+		b.Errorf(at, sqlerr.InvalidRecursion, misplaced, c.Ctename, "more than once")
+	}
+}
+
+// recursiveUnion binds a UNION under WITH RECURSIVE. If its right arm does not read it, it is an ordinary one.
+func (b *Binder) recursiveUnion(c *commonTable) result {
+	s := c.query()
+	defer b.enter()()
+	b.with(s.WithClause)
+	anchor := b.nestedQuery(s.Larg)
+	c.columns = mapped(anchor.targets, func(t target) attribute {
+		if t.value.isUnknown() {
+			t.value.typ = types.Text
+		}
+		return attribute{name: t.name, foldable: t.foldable, column: b.factory.New(t.name, t.value.typ)}
+	})
+	own := len(c.columns)
+	c.columns = b.cteColumns(c, c.columns, own)
+	search := b.traversal(c)
+	work := &plan.WorkTable{Name: c.Ctename}
+	c.work, c.barriers = work, len(b.barriers)
+	step := b.query(s.Rarg)
+	if c.work = nil; c.reader == nil {
+		return b.arrangeWhole(s, b.closeCombination(b.combine(startCombination(anchor), s, step)), "")
+	}
+	if len(s.SortClause) > 0 || s.LimitCount != nil || s.LimitOffset != nil || len(s.LockingClause) > 0 {
+		b.Errorf(c.Location, sqlerr.FeatureNotSupported, "ORDER BY, OFFSET or LIMIT in a recursive query is not implemented")
+	}
+	if c.extraColumns() > 0 && c.reader.parent != b.level {
+		b.Errorf(c.Location, sqlerr.FeatureNotSupported,
+			`with a SEARCH or CYCLE clause, the recursive reference to WITH query "%s" must be at the top level of its right-hand SELECT`, c.Ctename)
+	}
+	if b.failed() {
+		return placeholderResult()
+	}
+	carried := valuesOf(step.targets[len(step.targets)-c.extraColumns():])
+	step.targets = step.targets[:len(step.targets)-len(carried)]
+	common := b.recursiveTypes(c, anchor, step)
+	if b.failed() {
+		return placeholderResult()
+	}
+	n := &plan.Recursive{Work: work, Columns: columnsOf(c.columns), Distinct: !s.All}
+	n.Anchor = b.project(b.traverse(search, b.converted(anchor, common, "UNION"), nil))
+	n.Step = b.project(b.traverse(search, b.converted(step, common, "UNION"), carried))
+	return result{node: n, targets: mapped(c.columns, func(a attribute) target {
+		return target{name: a.name, foldable: a.foldable, value: typed(a.column)}
+	})}
+}
+
+// recursiveTypes checks that the step leaves the anchor's types as they are, since it was bound against those.
+func (b *Binder) recursiveTypes(c *commonTable, anchor, step result) []types.Type {
+	common := b.combine(startCombination(anchor), c.query(), step).types
+	for i, t := range common {
+		if assumed := c.columns[i].column.Type; t != assumed {
+			b.hinted(anchor.targets[i].value.at(), sqlerr.DatatypeMismatch, "Cast the output of the non-recursive term to the correct type.",
+				`recursive query "%s" column %d has type %s in non-recursive term but type %s overall`, c.Ctename, i+1, assumed, t)
+		}
+	}
+	return common
+}

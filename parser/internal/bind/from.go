@@ -1,0 +1,282 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/builtin"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/syntax"
+)
+
+// maxViewDepth bounds how deeply views nest.
+const maxViewDepth = 100
+
+// fromItem is a bound FROM item, and the names that it brings. The last source has all its columns.
+type fromItem struct {
+	node    plan.Node
+	sources []source
+}
+
+func (f fromItem) columns() []attribute { return f.sources[len(f.sources)-1].columns }
+
+func placeholderItem() fromItem { return fromItem{node: plan.OneRow(), sources: []source{{}}} }
+
+// from binds a FROM clause, and makes its names visible.
+func (b *Binder) from(items []*pg.Node) plan.Node {
+	b.level.clause = inFrom
+	node := plan.OneRow()
+	var sources []source
+	for i, written := range items {
+		item := b.fromItem(written, sources)
+		b.checkAliases(sources, item.sources)
+		sources = append(sources, item.sources...)
+		if i == 0 {
+			node = item.node
+		} else {
+			node = &plan.Join{Left: node, Right: item.node}
+		}
+	}
+	b.level.visible = sources
+	return node
+}
+
+func (b *Binder) checkAliases(earlier, later []source) {
+	for _, s := range later {
+		clashes := func(o source) bool {
+			return o.name == s.name && (o.schema == "" || s.schema == "" || o.schema == s.schema)
+		}
+		if s.name != "" && slices.ContainsFunc(earlier, clashes) {
+			b.Errorf(nowhere, sqlerr.DuplicateAlias, `table name "%s" specified more than once`, s.name)
+		}
+	}
+}
+
+// fromItem binds one item. If it is lateral, it sees the sources before it.
+func (b *Binder) fromItem(node *pg.Node, before []source) fromItem {
+	if b.failed() {
+		return placeholderItem()
+	}
+	b.level.visible = nil
+	switch n := node.Node.(type) {
+	case *pg.Node_RangeVar:
+		return b.rangeVar(n.RangeVar)
+	case *pg.Node_JoinExpr:
+		return b.join(n.JoinExpr, before)
+	case *pg.Node_RangeSubselect:
+		if n.RangeSubselect.Lateral {
+			b.level.visible = before
+		}
+		input, columns := b.derived(b.nestedQuery(n.RangeSubselect.Subquery.GetSelectStmt()))
+		return b.named(input, source{columns: columns}, n.RangeSubselect.Alias)
+	case *pg.Node_RangeFunction:
+		b.level.visible = before
+		return b.rangeFunction(n.RangeFunction)
+	case *pg.Node_RangeTableSample:
+		return b.tableSample(n.RangeTableSample, before)
+	}
+	b.Unsupported(syntax.Start(node), "XMLTABLE")
+	return placeholderItem()
+}
+
+// derived makes a query's outputs the columns of a FROM item.
+func (b *Binder) derived(r result) (plan.Node, []attribute) {
+	arm := b.project(r)
+	columns := make([]attribute, len(r.targets))
+	for i, t := range r.targets {
+		columns[i] = attribute{name: t.name, column: arm.Columns[i], foldable: t.foldable}
+	}
+	return arm.Input, columns
+}
+
+// named applies an alias, if there is one, and completes a source.
+func (b *Binder) named(node plan.Node, s source, alias *pg.Alias) fromItem {
+	if alias != nil {
+		s.name, s.schema, s.relation = alias.Aliasname, "", s.name
+	}
+	s.columns = b.renamed(s.columns, syntax.Strings(alias.GetColnames()), `table "`+s.name+`"`, nowhere)
+	for i := range s.columns {
+		if s.columns[i].qualifier = s.name; s.name == "" {
+			s.columns[i].qualifier = "unnamed_subquery"
+		}
+	}
+	if b.wholeRows[s.name] {
+		s.present = b.factory.New(s.name, types.Bool)
+		node = plan.Extend(node, plan.Item{Column: s.present, Expr: plan.NewBool(true)})
+	}
+	b.level.seen = append(b.level.seen, s)
+	return fromItem{node: node, sources: []source{s}}
+}
+
+// renamed returns a copy of columns, with new names for the first ones.
+func (b *Binder) renamed(columns []attribute, names []string, owner string, at int32) []attribute {
+	if len(names) > len(columns) {
+		b.Errorf(at, sqlerr.InvalidColumnReference, "%s has %d columns available but %d columns specified", owner, len(columns), len(names))
+		return columns
+	}
+	columns = slices.Clone(columns)
+	for i, name := range names {
+		columns[i].name, columns[i].foldable = name, false
+	}
+	return columns
+}
+
+// Qualified reads a name of up to three parts, the first of which must be this database.
+func (b *Binder) Qualified(parts []string, at int32) statement.Name {
+	switch n := len(parts); {
+	case n == 1:
+		return statement.Name{Name: parts[0]}
+	case n > 3:
+		b.Errorf(at, sqlerr.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(parts, "."))
+	case n == 3 && parts[0] != b.in.Database:
+		b.Errorf(at, sqlerr.FeatureNotSupported, `cross-database references are not implemented: "%s"`, strings.Join(parts, "."))
+	}
+	return statement.Name{Schema: parts[len(parts)-2], Name: parts[len(parts)-1]}
+}
+
+// Name reads a relation's name.
+func (b *Binder) Name(n *pg.RangeVar) statement.Name {
+	parts := slices.DeleteFunc([]string{n.Catalogname, n.Schemaname, n.Relname}, func(part string) bool { return part == "" })
+	return b.Qualified(parts, n.Location)
+}
+
+// relation finds a table or a view. It returns nil if it has failed.
+func (b *Binder) relation(n *pg.RangeVar) *statement.Relation {
+	written := b.Name(n)
+	name := written
+	if len(b.views) > 0 {
+		uses := b.views[len(b.views)-1].View.Uses
+		if i := slices.IndexFunc(uses, func(u statement.Use) bool { return u.Written == written }); i >= 0 {
+			name = uses[i].Resolved
+		}
+	}
+	r, err := b.in.Catalog.Relation(name)
+	switch {
+	case err != nil:
+		b.Fail(n.Location, err)
+		return nil
+	case r == nil:
+		b.Errorf(n.Location, sqlerr.UndefinedTable, `relation "%s" does not exist`, name)
+	case len(b.views) == 0:
+		b.uses = appendNew(b.uses, statement.Use{Written: written, Resolved: r.Name})
+	}
+	return r
+}
+
+func (b *Binder) rangeVar(n *pg.RangeVar) fromItem {
+	if c := b.findCTE(n); c != nil {
+		node, columns := b.readCTE(c, n.Location)
+		return b.named(node, source{name: n.Relname, columns: columns}, n.Alias)
+	}
+	r := b.relation(n)
+	if r == nil {
+		return placeholderItem()
+	}
+	s := source{name: n.Relname, schema: r.Name.Schema}
+	if r.View == nil {
+		return b.scan(r.Table, s, n.Alias)
+	}
+	var node plan.Node
+	node, s.columns = b.view(r, n.Location)
+	return b.named(node, s, n.Alias)
+}
+
+func (b *Binder) scan(t table.Table, s source, alias *pg.Alias) fromItem {
+	n := &plan.Scan{Table: t, Alias: s.name}
+	if alias != nil {
+		n.Alias = alias.Aliasname
+	}
+	for i, c := range t.Columns() {
+		column := b.factory.New(c.Name, c.Type)
+		n.Columns, n.Fields = append(n.Columns, column), append(n.Fields, i)
+		s.columns = append(s.columns, attribute{name: c.Name, column: column, foldable: c.FromFile})
+	}
+	return b.named(n, s, alias)
+}
+
+func (b *Binder) view(r *statement.Relation, at int32) (plan.Node, []attribute) {
+	if slices.ContainsFunc(b.views, func(v *statement.Relation) bool { return v.Name == r.Name }) {
+		b.Errorf(at, sqlerr.InvalidObjectDefinition, `infinite recursion detected in rules for relation "%s"`, r.Name.Name)
+	} else if len(b.views) >= maxViewDepth {
+		b.Fail(at, syntax.TooDeep())
+	}
+	bound := placeholderResult()
+	b.views = append(b.views, r)
+	b.inStoredText(r.View.SQL, at, func(s *pg.SelectStmt) { bound = b.query(s) })
+	b.views = b.views[:len(b.views)-1]
+	// A file may have gained columns since the view's * was expanded.
+	if count := len(r.View.Columns); count > 0 && count < len(bound.targets) {
+		bound.targets = bound.targets[:count]
+	}
+	node, columns := b.derived(bound)
+	for i, name := range r.View.Columns {
+		if i < len(columns) && columns[i].name == name {
+			continue // it stays foldable
+		}
+		return node, b.renamed(columns, r.View.Columns, `view "`+r.Name.Name+`"`, at)
+	}
+	return node, columns
+}
+
+// inStoredText binds a query from the catalog, which sees nothing of the statement.
+// Its errors point at the place that uses it.
+func (b *Binder) inStoredText(sql string, at int32, bind func(*pg.SelectStmt)) {
+	if b.failed() {
+		return
+	}
+	trees, err := syntax.Parse(sql)
+	if err != nil || len(trees) != 1 || trees[0].Node.GetSelectStmt() == nil {
+		b.Errorf(at, sqlerr.InvalidObjectDefinition, "stored SQL is not a query: %s", sql)
+		return
+	}
+	outer, source := b.level, b.in.Source
+	b.level, b.in.Source = nil, sql
+	bind(trees[0].Node.GetSelectStmt())
+	b.level, b.in.Source = outer, source
+	if b.failed() {
+		b.err.Position = int(at) + 1
+	}
+}
+
+// tableSample keeps each row with a chance. SYSTEM, which may take whole blocks, does the same.
+func (b *Binder) tableSample(n *pg.RangeTableSample, before []source) fromItem {
+	method := syntax.Builtin(n.Method)
+	item := b.fromItem(n.Relation, nil)
+	switch {
+	case !isTable(item.node):
+		b.Errorf(syntax.Start(n.Relation), sqlerr.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views")
+	case method != "system" && method != "bernoulli":
+		b.Errorf(n.Location, sqlerr.UndefinedObject, "tablesample method %s does not exist", syntax.Dotted(n.Method))
+	case len(n.Args) != 1:
+		b.Errorf(n.Location, sqlerr.InvalidTablesampleArgument, "tablesample method %s requires 1 argument, not %d", method, len(n.Args))
+	}
+	b.level.visible = before
+	percent := b.require(b.exprIn(inFunction, n.Args[0]), types.Float4, "TABLESAMPLE")
+	var draw plan.Expr
+	if n.Repeatable == nil {
+		draw = b.call("random", n.Location)
+	} else {
+		row := b.row(mapped(item.columns(), func(a attribute) operand { return typed(a.column) }))
+		seed := b.require(b.exprIn(inFunction, n.Repeatable), types.Float8, "REPEATABLE")
+		draw = plan.NewCall(builtin.RepeatableDraw(), types.Float8, b.convert(typed(row), types.Text, function.Explicit), seed)
+	}
+	chance := plan.NewCall(builtin.SampleChance(), types.Float8, percent)
+	item.node = plan.NewFilter(item.node, &plan.Compare{Op: types.Less, Left: draw, Right: chance})
+	return item
+}
+
+// isTable looks through the projection that marks a table's rows as present.
+func isTable(node plan.Node) bool {
+	if p, ok := node.(*plan.Project); ok && len(p.Items) == len(p.Input.Output())+1 {
+		node = p.Input
+	}
+	_, ok := node.(*plan.Scan)
+	return ok
+}

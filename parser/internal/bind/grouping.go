@@ -1,0 +1,266 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/syntax"
+)
+
+const (
+	maxGroupingSets      = 4096
+	maxCubeElements      = 12
+	maxGroupingArguments = 31
+)
+
+// grouping is a bound GROUP BY. It is bound before the select list, so that
+// subqueries there can refer to its keys.
+type grouping struct {
+	keys []groupKey
+	// sets hold places in keys. There are none without GROUP BY.
+	sets [][]int
+	// setNumber is made only for several sets.
+	setNumber *plan.Column
+	// directArguments, of ordered-set aggregates, have one value for each group.
+	directArguments []plan.Expr
+}
+
+type groupKey struct {
+	value operand
+	// input holds the value before grouping, and output after.
+	input, output *plan.Column
+	// bySyntax is set if the key has a subquery, which equals no other.
+	bySyntax bool
+}
+
+// find returns the place of the key that is e, or -1.
+func (g *grouping) find(e plan.Expr) int {
+	return slices.IndexFunc(g.keys, func(k groupKey) bool { return plan.Equal(k.value.expr, e) })
+}
+
+// keyWrittenAs returns the output of the key with a subquery that node spells again, or nil.
+func (l *level) keyWrittenAs(node *pg.Node) *plan.Column {
+	if !l.clause.seesGroups() || l.inAggregate {
+		return nil
+	}
+	for _, k := range l.grouping.keys {
+		if k.bySyntax && syntax.Same(k.value.node, node) {
+			return k.output
+		}
+	}
+	return nil
+}
+
+// groupBy binds GROUP BY, and marks the select items that it names.
+func (b *Binder) groupBy(s *pg.SelectStmt, items []selectItem) {
+	if len(s.GroupClause) == 0 {
+		return
+	}
+	l, g := b.level, &b.level.grouping
+	l.clause = inGroupBy
+	sets := [][]int{nil}
+	for _, element := range s.GroupClause {
+		sets = b.crossSets(sets, b.groupingSets(element, items), syntax.Start(element))
+	}
+	for _, set := range sets {
+		slices.Sort(set)
+		set = slices.Compact(set)
+		if !s.GroupDistinct || !slices.ContainsFunc(g.sets, func(other []int) bool { return slices.Equal(set, other) }) {
+			g.sets = append(g.sets, set)
+		}
+	}
+	for _, gen := range l.generators {
+		gen.beforeGrouping = true
+		l.inputs.available.Add(gen.Columns...)
+	}
+	if len(g.sets) > 1 {
+		g.setNumber = b.factory.New("grouping set", types.Int4)
+	}
+	for i := range g.keys {
+		k := &g.keys[i]
+		k.input = b.computeOnce(&l.inputs, k.value)
+		if k.output = k.input; g.setNumber != nil {
+			k.output = b.factory.Like(k.input)
+		}
+	}
+}
+
+func (b *Binder) crossSets(left, right [][]int, at int32) [][]int {
+	if len(left)*len(right) > maxGroupingSets {
+		b.Errorf(at, sqlerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
+		return left
+	}
+	var sets [][]int
+	for _, l := range left {
+		for _, r := range right {
+			sets = append(sets, slices.Concat(l, r))
+		}
+	}
+	return sets
+}
+
+// groupingSets lists the sets that one element of GROUP BY stands for.
+func (b *Binder) groupingSets(element *pg.Node, items []selectItem) [][]int {
+	n := element.GetGroupingSet()
+	if n == nil || b.failed() {
+		return [][]int{b.groupKeys(element, items)}
+	}
+	sets := [][]int{nil}
+	switch n.Kind {
+	case pg.GroupingSetKind_GROUPING_SET_ROLLUP:
+		for _, part := range n.Content[:min(len(n.Content), maxGroupingSets)] {
+			sets = append(sets, slices.Concat(sets[len(sets)-1], b.groupKeys(part, items)))
+		}
+		slices.Reverse(sets)
+	case pg.GroupingSetKind_GROUPING_SET_CUBE:
+		if len(n.Content) > maxCubeElements {
+			b.Errorf(n.Location, sqlerr.TooManyColumns, "CUBE is limited to %d elements", maxCubeElements)
+		}
+		for _, part := range n.Content {
+			sets = b.crossSets(sets, [][]int{b.groupKeys(part, items), nil}, n.Location)
+		}
+	case pg.GroupingSetKind_GROUPING_SET_SETS:
+		sets = nil
+		for _, part := range n.Content {
+			sets = b.crossSets([][]int{nil}, append(sets, b.groupingSets(part, items)...), n.Location)
+		}
+	default:
+	}
+	return sets
+}
+
+// groupKeys binds an expression, or a bracketed list of them, and returns their places.
+func (b *Binder) groupKeys(node *pg.Node, items []selectItem) []int {
+	if row := node.GetRowExpr(); row.GetRowFormat() == pg.CoercionForm_COERCE_IMPLICIT_CAST {
+		return slices.Concat(mapped(row.Args, func(arg *pg.Node) []int { return b.groupKeys(arg, items) })...)
+	}
+	place := -1
+	// Here, unlike in ORDER BY, an input column comes before an output's name.
+	if name, ok := plainName(node); !ok || !b.isInputColumn(name) {
+		same := func(i, j int) bool { return plan.Equal(items[i].bind().expr, items[j].bind().expr) }
+		place = b.outputNamed(node, inGroupBy, mapped(items, func(item selectItem) string { return item.name }), same)
+	}
+	if place < 0 {
+		return []int{b.addKey(b.expr(node))}
+	}
+	if item := &items[place]; !item.isKey {
+		item.key, item.isKey = b.addKey(item.bind()), true
+	}
+	return []int{items[place].key}
+}
+
+func (b *Binder) isInputColumn(name string) bool {
+	return slices.ContainsFunc(b.level.open(), func(s source) bool { return findAttributes(s.columns, name, true) != nil })
+}
+
+func (b *Binder) addKey(o operand) int {
+	g := &b.level.grouping
+	if i := g.findOperand(o); i >= 0 {
+		return i
+	}
+	g.keys = append(g.keys, groupKey{value: b.comparable(o, forEquality), bySyntax: plan.Contains(o.expr, isSubquery)})
+	return len(g.keys) - 1
+}
+
+func (g *grouping) findOperand(o operand) int {
+	return slices.IndexFunc(g.keys, func(k groupKey) bool {
+		return plan.Equal(k.value.expr, o.expr) || k.bySyntax && syntax.Same(k.value.node, o.node)
+	})
+}
+
+// groupingFunc binds GROUPING(...): a bit for each argument, set where the row's grouping set lacks it.
+func (b *Binder) groupingFunc(n *pg.GroupingFunc) plan.Expr {
+	if len(n.Args) > maxGroupingArguments {
+		return b.Errorf(n.Location, sqlerr.TooManyArguments, "GROUPING must have fewer than %d arguments", maxGroupingArguments+1)
+	}
+	var args []operand
+	var g *grouping
+	b.inOwningLevel(func() plan.Expr {
+		defer b.enterAggregate("grouping operations", n.Location)()
+		args, g = b.exprs(n.Args), &b.level.grouping
+		return nil
+	})
+	masks := make([]int, len(g.sets))
+	for _, arg := range args {
+		place := g.findOperand(arg)
+		if place < 0 {
+			return b.Errorf(arg.at(), sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
+		}
+		for i, set := range g.sets {
+			if masks[i] <<= 1; !slices.Contains(set, place) {
+				masks[i]++
+			}
+		}
+	}
+	var whens []plan.When
+	for i, mask := range masks {
+		if mask != 0 {
+			whens = append(whens, plan.When{Condition: &plan.Compare{Op: types.Equal, Left: g.setNumber, Right: int4(i)}, Result: int4(mask)})
+		}
+	}
+	if whens == nil {
+		return int4(0)
+	}
+	return &plan.Case{Whens: whens, Else: int4(0), Type: types.Int4}
+}
+
+// group adds grouping and HAVING above node, if the query groups, and rewrites all that comes after them.
+func (b *Binder) group(node plan.Node, targets []target, having []plan.Expr) plan.Node {
+	l, g := b.level, &b.level.grouping
+	if g.sets == nil && l.aggregates == nil && having == nil || b.failed() {
+		return node
+	}
+	for _, use := range l.ungrouped {
+		if use.fromSubquery {
+			b.Errorf(use.at, sqlerr.GroupingError, `subquery uses ungrouped column "%s.%s" from outer query`, use.qualifier, use.name)
+		}
+	}
+	for i := range targets {
+		targets[i].value.expr = b.overGroups(targets[i].value.expr)
+	}
+	for _, e := range g.directArguments {
+		b.overGroups(e)
+	}
+	for _, w := range l.windows {
+		w.rewrite(b.overGroups)
+	}
+	for _, gen := range l.generators {
+		if !gen.beforeGrouping {
+			gen.Args = mapped(gen.Args, b.overGroups)
+		}
+	}
+	node = plan.Extend(b.generate(node, true), l.inputs.items...)
+	return plan.NewFilter(g.node(node, l.aggregates), mapped(having, b.overGroups)...)
+}
+
+func (g *grouping) node(input plan.Node, calls []plan.AggregateCall) plan.Node {
+	if g.setNumber == nil {
+		return &plan.Aggregate{Input: input, Keys: mapped(g.keys, func(k groupKey) *plan.Column { return k.input }), Calls: calls}
+	}
+	keys := mapped(g.keys, func(k groupKey) plan.Item { return plan.Item{Column: k.output, Expr: k.input} })
+	return &plan.GroupingSets{Input: input, Keys: keys, Sets: g.sets, SetNumber: g.setNumber, Calls: calls}
+}
+
+// overGroups replaces the keys in e by their outputs, and fails if an input column is left.
+func (b *Binder) overGroups(e plan.Expr) plan.Expr {
+	l := b.level
+	switch e.(type) {
+	case *plan.Const, *plan.Param:
+		return e
+	}
+	if i := l.grouping.find(e); i >= 0 {
+		return l.grouping.keys[i].output
+	}
+	if c, ok := e.(*plan.Column); ok && l.inputs.available.Has(c) {
+		name, at := c.Name, int32(nowhere)
+		if i := slices.IndexFunc(l.ungrouped, func(use columnUse) bool { return use.column == c }); i >= 0 {
+			name, at = l.ungrouped[i].qualifier+"."+l.ungrouped[i].name, l.ungrouped[i].at
+		}
+		b.Errorf(at, sqlerr.GroupingError, `column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, name)
+	}
+	return plan.MapOperands(e, b.overGroups)
+}

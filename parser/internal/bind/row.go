@@ -1,0 +1,130 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+)
+
+// rowFields binds the items of ROW(...), with their stars expanded.
+func (b *Binder) rowFields(n *pg.RowExpr) []operand {
+	var fields []operand
+	for _, arg := range n.Args {
+		for _, item := range b.expand(arg) {
+			fields = append(fields, item.bind())
+		}
+	}
+	if len(fields) > maxColumns {
+		b.Errorf(n.Location, sqlerr.TooManyColumns, "ROW expressions can have at most %d entries", maxColumns)
+		return nil
+	}
+	return fields
+}
+
+// row makes a record whose fields are f1, f2 and so on.
+func (b *Binder) row(values []operand) plan.Expr {
+	values = mapped(values, b.settle)
+	fields := make([]types.Field, len(values))
+	for i, v := range values {
+		fields[i] = types.Field{Name: "f" + strconv.Itoa(i+1), Type: v.typ}
+	}
+	return b.hidden("$row", types.RecordOf(fields), exprsOf(values)...)
+}
+
+// field reads a record's field by its place.
+func (b *Binder) field(record plan.Expr, place int) plan.Expr {
+	return b.hidden("$field", record.ResultType().Fields()[place].Type, record, int4(place))
+}
+
+// namedField binds (record).name.
+func (b *Binder) namedField(record operand, name string) plan.Expr {
+	if record.typ.ID != types.RecordID {
+		return b.Errorf(record.at(), sqlerr.WrongObjectType,
+			"column notation .%s applied to type %s, which is not a composite type", name, record.typ)
+	}
+	place := slices.IndexFunc(record.typ.Fields(), func(f types.Field) bool { return f.Name == name })
+	if place < 0 {
+		return b.Errorf(record.at(), sqlerr.UndefinedColumn, `could not identify column "%s" in record data type`, name)
+	}
+	return b.field(record.expr, place)
+}
+
+// side is an operand that may be a row constructor. Two of those compare field by field.
+type side struct {
+	values []operand
+	isRow  bool
+}
+
+func scalarSide(o operand) side { return side{values: []operand{o}} }
+
+func (b *Binder) side(node *pg.Node) side {
+	if row := node.GetRowExpr(); row != nil {
+		return side{values: b.rowFields(row), isRow: true}
+	}
+	return scalarSide(b.expr(node))
+}
+
+// whole returns a side as one value.
+func (b *Binder) whole(s side) operand {
+	if s.isRow {
+		return typed(b.row(s.values))
+	}
+	return s.values[0]
+}
+
+func (b *Binder) shareSide(s side, body func(side) plan.Expr) plan.Expr {
+	return b.shareAll(s.values, func(values []operand) plan.Expr { return body(side{values, s.isRow}) })
+}
+
+// pairwise applies f to the fields of two rows, or else to the two sides as wholes.
+func (b *Binder) pairwise(left, right side, at int32, f func(left, right operand) plan.Expr) []plan.Expr {
+	if !left.isRow || !right.isRow {
+		return []plan.Expr{f(b.whole(left), b.whole(right))}
+	}
+	if len(left.values) != len(right.values) {
+		return []plan.Expr{b.Errorf(at, sqlerr.SyntaxError, "unequal number of entries in row expressions")}
+	}
+	results := make([]plan.Expr, len(left.values))
+	for i := range results {
+		results[i] = f(left.values[i], right.values[i])
+	}
+	return results
+}
+
+// applyToSides applies a binary operator.
+func (b *Binder) applyToSides(symbol string, left, right side, at int32) plan.Expr {
+	if !left.isRow || !right.isRow {
+		return b.operator(symbol, at, b.whole(left), b.whole(right))
+	}
+	each := func(symbol string, left, right side) []plan.Expr {
+		return b.pairwise(left, right, at, func(l, r operand) plan.Expr { return b.test(symbol, at, l, r) })
+	}
+	switch {
+	case len(left.values) == 0 && len(right.values) == 0:
+		return b.Errorf(at, sqlerr.FeatureNotSupported, "cannot compare rows of zero length")
+	case symbol == "=" || len(left.values) == 1 || len(left.values) != len(right.values):
+		return plan.NewAnd(each(symbol, left, right)...)
+	case symbol == "<>":
+		return plan.NewOr(each(symbol, left, right)...)
+	case symbol == "<" || symbol == "<=" || symbol == ">" || symbol == ">=":
+		return b.orderRows(symbol, left.values, right.values, at)
+	}
+	each(symbol, left, right) // a missing operator is the plainer error
+	return b.Errorf(at, sqlerr.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", symbol)
+}
+
+// orderRows lets the first pair that is not equal decide. A null in it makes the result null.
+func (b *Binder) orderRows(symbol string, left, right []operand, at int32) plan.Expr {
+	if len(left) == 1 {
+		return b.test(symbol, at, left[0], right[0])
+	}
+	return b.shareAll([]operand{left[0], right[0]}, func(first []operand) plan.Expr {
+		return ifElse(b.test("=", at, first[0], first[1]),
+			b.orderRows(symbol, left[1:], right[1:], at), b.test(symbol, at, first[0], first[1]))
+	})
+}

@@ -1,0 +1,201 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/syntax"
+)
+
+// fromCall is one function of a FROM item, with its column definition list.
+type fromCall struct {
+	node        *pg.Node
+	definitions []*pg.Node
+}
+
+// functionRows collects the functions of one FROM item, which run side by side.
+type functionRows struct {
+	calls []plan.GeneratorCall
+	// scalars are the functions that give one row.
+	scalars []plan.Item
+	// targets are the item's columns, over those of calls and scalars.
+	targets []target
+	// isScalar is set if the last function gives a plain value, not a record.
+	isScalar bool
+}
+
+func (b *Binder) rangeFunction(n *pg.RangeFunction) fromItem {
+	b.level.clause = inFunction
+	defer func() { b.level.clause = inFrom }()
+	calls := b.fromCalls(n)
+	name := b.heading(calls[0].node)
+	if format, ok := strings.CutPrefix(name, "read_"); ok && calls[0].node.GetFuncCall() != nil && slices.Contains([]string{"parquet", "csv", "json"}, format) {
+		return b.fileFunction(n, calls, format)
+	}
+	var rows functionRows
+	for _, call := range calls {
+		column := b.heading(call.node)
+		if len(calls) == 1 && n.Alias != nil {
+			column = n.Alias.Aliasname
+		}
+		b.addFunction(&rows, call, column)
+	}
+	node, columns := b.derived(b.sideBySide(rows, n.Ordinality))
+	return b.named(node, source{name: name, columns: columns, scalar: rows.isScalar && len(columns) == 1}, n.Alias)
+}
+
+// fromCalls lists an item's functions. unnest(a, b) stands for unnest(a), unnest(b).
+func (b *Binder) fromCalls(n *pg.RangeFunction) []fromCall {
+	var calls []fromCall
+	for _, entry := range n.Functions {
+		pair := entry.GetList().GetItems()
+		call, f := fromCall{node: pair[0], definitions: pair[1].GetList().GetItems()}, pair[0].GetFuncCall()
+		if f == nil || syntax.Builtin(f.Funcname) != "unnest" || len(f.Args) < 2 {
+			calls = append(calls, call)
+			continue
+		}
+		for _, arg := range f.Args {
+			calls = append(calls, fromCall{node: pg.MakeFuncCallNode(f.Funcname, []*pg.Node{arg}, f.Location)})
+		}
+	}
+	if len(n.Coldeflist) > 0 {
+		if len(calls) > 1 || n.Ordinality || calls[0].definitions != nil {
+			b.hinted(syntax.Start(n.Coldeflist[0]), sqlerr.SyntaxError, "Put a column definition list for each function inside ROWS FROM().",
+				"a column definition list cannot be used here")
+		}
+		calls[0].definitions = n.Coldeflist
+	}
+	return calls
+}
+
+// addFunction binds one function. name is for its column, if it gives a plain value that has none.
+func (b *Binder) addFunction(rows *functionRows, call fromCall, name string) {
+	n := call.node.GetFuncCall()
+	if n == nil || n.Over != nil || b.isAggregate(n) {
+		b.addScalar(rows, b.settle(b.expr(call.node)).expr, name)
+		return
+	}
+	c := b.invocation(n)
+	if value := b.pseudoCall(c); value != nil {
+		b.addScalar(rows, value, name)
+		return
+	}
+	if !b.resolveCall(&c) {
+		return
+	}
+	f, result := c.match.Function, b.definedType(c, call.definitions)
+	if name = cmp.Or(f.ResultName, name); f.Generator == nil {
+		b.addScalar(rows, plan.NewCall(f, result, b.arguments(c.match, c.args)...), name)
+		return
+	}
+	generated := b.newGeneratorCall(c, result)
+	if rows.calls = append(rows.calls, generated); f.Result.ID != types.RecordID {
+		b.addValue(rows, generated.Columns[0], name)
+		return
+	}
+	for _, column := range generated.Columns {
+		rows.targets = append(rows.targets, target{name: column.Name, value: typed(column)})
+	}
+}
+
+func (b *Binder) addScalar(rows *functionRows, value plan.Expr, name string) {
+	column := b.factory.New(name, value.ResultType())
+	rows.scalars = append(rows.scalars, plan.Item{Column: column, Expr: value})
+	b.addValue(rows, column, name)
+}
+
+// addValue outputs a function's value: a record as its fields.
+func (b *Binder) addValue(rows *functionRows, value *plan.Column, name string) {
+	if rows.isScalar = value.Type.ID != types.RecordID; rows.isScalar {
+		rows.targets = append(rows.targets, target{name: name, value: typed(value)})
+		return
+	}
+	for i, f := range value.Type.Fields() {
+		rows.targets = append(rows.targets, target{name: f.Name, value: typed(b.field(value, i))})
+	}
+}
+
+// definedType is a function's result, with the fields that a column definition list gives it.
+func (b *Binder) definedType(c invocation, definitions []*pg.Node) types.Type {
+	result := c.match.Result
+	switch {
+	case definitions == nil && result == types.Record:
+		b.Errorf(c.Location, sqlerr.SyntaxError, `a column definition list is required for functions returning "record"`)
+	case definitions != nil && result.ID != types.RecordID:
+		b.Errorf(syntax.Start(definitions[0]), sqlerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`)
+	case definitions != nil && c.match.Function.Result.Fields() != nil:
+		b.Errorf(syntax.Start(definitions[0]), sqlerr.SyntaxError, "a column definition list is redundant for a function with OUT parameters")
+	}
+	if definitions == nil || b.failed() {
+		return result
+	}
+	defined := types.RecordOf(mapped(definitions, func(node *pg.Node) types.Field {
+		return types.Field{Name: node.GetColumnDef().Colname, Type: b.Type(node.GetColumnDef().TypeName)}
+	}))
+	if !b.resolver.Implicit(result, defined) {
+		b.Errorf(c.Location, sqlerr.DatatypeMismatch, "function return row and query-specified return row do not match")
+	}
+	return defined
+}
+
+// sideBySide runs an item's functions. Beside a set, a scalar runs as a set of one row.
+func (b *Binder) sideBySide(rows functionRows, withOrdinality bool) result {
+	ordinality := b.factory.New("ordinality", types.Int8)
+	r := result{targets: rows.targets}
+	if withOrdinality {
+		r.targets = append(r.targets, target{name: ordinality.Name, value: typed(ordinality)})
+	}
+	if rows.calls == nil {
+		r.node = plan.Extend(plan.OneRow(), append(rows.scalars, plan.Item{Column: ordinality, Expr: plan.NewInt8(1)})...)
+		return r
+	}
+	n := &plan.Generate{Input: plan.OneRow(), Calls: rows.calls}
+	for _, scalar := range rows.scalars {
+		array := b.hidden("$array", types.ArrayOf(scalar.Column.Type), scalar.Expr)
+		m, err := b.resolver.Function("unnest", []types.Type{array.ResultType()}, nil)
+		if err != nil || m.Result != scalar.Column.Type.Base() {
+			b.Unsupported(nowhere, "a function of type %s beside a set in ROWS FROM", scalar.Column.Type)
+		}
+		n.Calls = append(n.Calls, plan.GeneratorCall{Columns: []*plan.Column{scalar.Column}, Function: m.Function, Args: []plan.Expr{array}})
+	}
+	if r.node = n; withOrdinality {
+		n.Ordinality = ordinality
+	}
+	return r
+}
+
+// fileFunction binds read_parquet and its kin. Their arguments must be constants, since the files give the columns.
+func (b *Binder) fileFunction(n *pg.RangeFunction, calls []fromCall, format string) fromItem {
+	c := b.invocation(calls[0].node.GetFuncCall())
+	switch {
+	case len(calls) > 1 || n.Ordinality || calls[0].definitions != nil:
+		b.Unsupported(c.Location, "%s with ROWS FROM, ORDINALITY or a column definition list", c.name)
+	case len(c.args) != len(c.names)+1:
+		b.Fail(c.Location, functionError(nil, c).WithHint("Write %s('path', option => 'value', ...).", c.name))
+	}
+	if b.failed() {
+		return placeholderItem()
+	}
+	options := make([]statement.Option, len(c.args))
+	for i, name := range append([]string{"location"}, c.names...) {
+		written, ok := syntax.Literal(c.args[i].node)
+		if !ok {
+			b.Errorf(c.args[i].at(), sqlerr.InvalidParameterValue, "the arguments of %s must be plain literals, and not null", c.name)
+			return placeholderItem()
+		}
+		options[i] = statement.Option{Name: name, Value: written}
+	}
+	t, err := b.in.Catalog.Files(format, options)
+	if err != nil {
+		b.Fail(c.Location, err)
+		return placeholderItem()
+	}
+	return b.scan(t, source{name: "read_" + format}, n.Alias)
+}

@@ -1,0 +1,234 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/syntax"
+)
+
+const rewriteHint = "You will need to rewrite or cast the expression."
+
+// writeTarget finds the table that a statement changes. It returns nil if it has failed.
+func (b *Binder) writeTarget(n *pg.RangeVar, returning []*pg.Node) *statement.Relation {
+	r := b.relation(n)
+	if r != nil && r.View != nil {
+		b.Unsupported(n.Location, "writing to a view")
+	}
+	if len(returning) > 0 {
+		b.Unsupported(syntax.Start(returning[0]), "RETURNING")
+	}
+	if b.failed() {
+		return nil
+	}
+	return r
+}
+
+// Insert binds INSERT.
+func (b *Binder) Insert(n *pg.InsertStmt) *statement.Insert {
+	if n.OnConflictClause != nil {
+		b.Unsupported(n.OnConflictClause.Location, "ON CONFLICT")
+	}
+	into := b.writeTarget(n.Relation, n.ReturningList)
+	if into == nil {
+		return nil
+	}
+	defer b.enter()()
+	b.with(n.WithClause)
+	places := b.targetColumns(into, n.Cols)
+	rows := placeholderResult()
+	if s := n.SelectStmt.GetSelectStmt(); len(s.GetValuesLists()) > 0 && !hasOwnClauses(s) {
+		rows = b.insertedValues(s.ValuesLists, into, places, n.Cols)
+	} else if s != nil {
+		rows = b.nestedQuery(s)
+		b.checkWidth(valuesOf(rows.targets), places, n.Cols)
+	}
+	given := rows.targets
+	rows.targets = nil
+	for place, c := range into.Table.Columns() {
+		var value plan.Expr
+		if i := slices.Index(places, place); i >= 0 && i < len(given) {
+			value = b.assign(given[i].value, c)
+		} else {
+			value = b.defaultValue(into, place)
+		}
+		rows.targets = append(rows.targets, target{name: c.Name, value: operand{expr: value, typ: c.Type}})
+	}
+	return &statement.Insert{Target: into, Query: b.finish(rows)}
+}
+
+// targetColumns returns the places of the listed columns, or of all if none is.
+func (b *Binder) targetColumns(r *statement.Relation, list []*pg.Node) []int {
+	columns := mapped(r.Table.Columns(), func(c table.Column) attribute { return attribute{name: c.Name, foldable: c.FromFile} })
+	var places []int
+	for _, node := range list {
+		n := node.GetResTarget()
+		switch found := findAttributes(columns, n.Name, true); {
+		case len(n.Indirection) > 0:
+			b.Unsupported(n.Location, "assigning to a part of a column")
+		case found == nil:
+			b.Errorf(n.Location, sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, n.Name, r.Name.Name)
+		case slices.Contains(places, found[0]) && n.Val != nil:
+			b.Errorf(n.Location, sqlerr.SyntaxError, `multiple assignments to same column "%s"`, n.Name)
+		case slices.Contains(places, found[0]):
+			b.Errorf(n.Location, sqlerr.DuplicateColumn, `column "%s" specified more than once`, n.Name)
+		default:
+			places = append(places, found[0])
+		}
+	}
+	for i := 0; len(list) == 0 && i < len(columns); i++ {
+		places = append(places, i)
+	}
+	return places
+}
+
+func (b *Binder) checkWidth(row []operand, places []int, listed []*pg.Node) {
+	if len(row) > len(places) {
+		b.Errorf(row[len(places)].at(), sqlerr.SyntaxError, "INSERT has more expressions than target columns")
+	} else if len(row) < len(listed) {
+		b.Errorf(syntax.Start(listed[len(row)]), sqlerr.SyntaxError, "INSERT has more target columns than expressions")
+	}
+}
+
+// insertedValues binds the VALUES of an INSERT, where each cell is converted to its column by itself.
+func (b *Binder) insertedValues(lists []*pg.Node, into *statement.Relation, places []int, listed []*pg.Node) result {
+	b.level.clause = inValues
+	rows := b.valueRows(lists, b.exprOrDefault)
+	if b.checkWidth(rows[0], places, listed); b.failed() {
+		return placeholderResult()
+	}
+	n := &plan.Values{Rows: make([][]plan.Expr, len(rows))}
+	r := result{node: n}
+	for i, place := range places[:len(rows[0])] {
+		for j, row := range rows {
+			n.Rows[j] = append(n.Rows[j], b.assignOrDefault(row[i], into, place))
+		}
+		c := into.Table.Columns()[place]
+		n.Columns = append(n.Columns, b.factory.New(c.Name, c.Type))
+		r.targets = append(r.targets, target{name: c.Name, value: typed(n.Columns[i])})
+	}
+	return r
+}
+
+// exprOrDefault binds an expression, or gives an operand with none for DEFAULT.
+func (b *Binder) exprOrDefault(node *pg.Node) operand {
+	if node.GetSetToDefault() != nil {
+		return operand{node: node}
+	}
+	return b.expr(node)
+}
+
+func (b *Binder) assignOrDefault(o operand, r *statement.Relation, place int) plan.Expr {
+	if o.expr == nil {
+		return b.defaultValue(r, place)
+	}
+	return b.assign(o, r.Table.Columns()[place])
+}
+
+func (b *Binder) assign(o operand, c table.Column) plan.Expr {
+	if e := b.convert(o, c.Type, function.Assignment); e != nil {
+		return e
+	}
+	return b.hinted(o.at(), sqlerr.DatatypeMismatch, rewriteHint, `column "%s" is of type %s but expression is of type %s`, c.Name, c.Type, o.typ)
+}
+
+func (b *Binder) defaultValue(r *statement.Relation, place int) plan.Expr {
+	c := r.Table.Columns()[place]
+	var value plan.Expr = plan.NewNull(c.Type)
+	if r.Defaults != nil && r.Defaults[place] != "" {
+		b.inStoredText("SELECT "+r.Defaults[place], nowhere, func(s *pg.SelectStmt) {
+			value = b.Default(s.TargetList[0].GetResTarget().Val, c)
+		})
+	}
+	return value
+}
+
+// Default binds a column's DEFAULT expression.
+func (b *Binder) Default(node *pg.Node, c table.Column) plan.Expr {
+	defer b.enter()()
+	return b.assign(b.exprIn(inDefault, node), c)
+}
+
+// Update binds UPDATE.
+func (b *Binder) Update(n *pg.UpdateStmt) *statement.Update {
+	defer b.enter()()
+	r, rows, chosen := b.chooseRows(n.Relation, n.WithClause, n.FromClause, n.WhereClause, n.ReturningList)
+	if r == nil {
+		return nil
+	}
+	b.level.clause = inUpdate
+	places := b.targetColumns(r, n.TargetList)
+	for i := 0; i < len(places) && !b.failed(); i++ {
+		value := b.assignOrDefault(b.exprOrDefault(b.assignedNode(n.TargetList[i].GetResTarget())), r, places[i])
+		old := &rows.targets[places[i]].value
+		old.expr = ifElse(chosen, value, old.expr)
+	}
+	return &statement.Update{Target: r, Query: b.finish(rows)}
+}
+
+// assignedNode returns one column's new value, also from SET (a, b) = (x, y).
+func (b *Binder) assignedNode(n *pg.ResTarget) *pg.Node {
+	multiple := n.Val.GetMultiAssignRef()
+	switch row := multiple.GetSource().GetRowExpr(); {
+	case multiple == nil:
+	case row == nil:
+		b.Unsupported(n.Location, "setting several columns from anything but a row of expressions")
+	case len(row.Args) != int(multiple.Ncolumns):
+		b.Errorf(row.Location, sqlerr.SyntaxError, "number of columns does not match number of values")
+	default:
+		return row.Args[multiple.Colno-1]
+	}
+	return n.Val
+}
+
+// Delete binds DELETE.
+func (b *Binder) Delete(n *pg.DeleteStmt) *statement.Delete {
+	defer b.enter()()
+	r, rows, _ := b.chooseRows(n.Relation, n.WithClause, n.UsingClause, n.WhereClause, n.ReturningList)
+	return &statement.Delete{Target: r, Query: b.finish(rows)}
+}
+
+// chooseRows yields all of a table's rows, and after their columns whether each passes where.
+func (b *Binder) chooseRows(n *pg.RangeVar, with *pg.WithClause, others []*pg.Node, where *pg.Node, returning []*pg.Node) (
+	r *statement.Relation, rows result, chosen *plan.Column,
+) {
+	if len(others) > 0 {
+		b.Unsupported(syntax.Start(others[0]), "joining other tables in UPDATE or DELETE")
+	}
+	if r = b.writeTarget(n, returning); r == nil {
+		return nil, placeholderResult(), nil
+	}
+	b.with(with)
+	item := b.scan(r.Table, source{name: n.Relname, schema: r.Name.Schema}, n.Alias)
+	b.level.visible = item.sources
+	passes := &plan.Coalesce{Args: []plan.Expr{plan.NewAnd(b.conditions(inWhere, where, "WHERE")...), plan.NewBool(false)}, Type: types.Bool}
+	chosen = b.factory.New("chosen", types.Bool)
+	rows.node = plan.Extend(item.node, plan.Item{Column: chosen, Expr: passes})
+	for _, c := range append(columnsOf(item.columns()), chosen) {
+		rows.targets = append(rows.targets, target{name: c.Name, value: typed(c)})
+	}
+	return r, rows, chosen
+}
+
+// Arguments binds those of EXECUTE, as one row of the parameters' types.
+func (b *Binder) Arguments(nodes []*pg.Node, parameters []types.Type) *plan.Query {
+	defer b.enter()()
+	r := placeholderResult()
+	for i, t := range parameters {
+		arg := b.exprIn(inExecute, nodes[i])
+		e := b.convert(arg, t, function.Assignment)
+		if e == nil {
+			e = b.hinted(arg.at(), sqlerr.DatatypeMismatch, rewriteHint,
+				"parameter $%d of type %s cannot be coerced to the expected type %s", i+1, arg.typ, t)
+		}
+		r.targets = append(r.targets, target{name: syntax.NoHeading, value: typed(e)})
+	}
+	return b.finish(r)
+}

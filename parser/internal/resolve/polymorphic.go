@@ -1,0 +1,81 @@
+package resolve
+
+import (
+	"slices"
+
+	"github.com/pail/pail/internal/types"
+)
+
+// instance is what the two families of polymorphic types stand for in one call.
+type instance struct{ element, compatible types.Type }
+
+// instantiate reports whether args can be passed as params, and how.
+func (r Resolver) instantiate(params, args []types.Type) (instance, bool) {
+	var in instance
+	var compatible []types.Type
+	for i, param := range params {
+		arg := args[i].Base()
+		if arg.ID == types.UnknownID {
+			continue
+		}
+		if param.ID == types.AnyArrayID || param.ID == types.AnyCompatibleArrayID {
+			if arg.ID != types.ArrayID {
+				return in, false
+			}
+			arg = arg.Element()
+		}
+		switch param.ID {
+		case types.AnyID:
+		case types.AnyElementID, types.AnyNonArrayID, types.AnyArrayID:
+			if in.element.ID != types.UnknownID && !SameShape(in.element, arg) {
+				return in, false
+			}
+			in.element = arg
+		case types.AnyCompatibleID, types.AnyCompatibleArrayID:
+			compatible = append(compatible, arg)
+		default:
+			if !r.Implicit(arg, param) {
+				return in, false
+			}
+		}
+	}
+	var ok bool
+	in.compatible, ok = r.Unify(compatible)
+	return in, ok && in.allowedBy(params)
+}
+
+// allowedBy is false if an array would have to stand where only an element can.
+func (in instance) allowedBy(params []types.Type) bool {
+	if in.compatible.ID == types.ArrayID && slices.Contains(params, types.AnyCompatibleArray) {
+		return false
+	}
+	return in.element.ID != types.ArrayID || !slices.Contains(params, types.AnyNonArray) && !slices.Contains(params, types.AnyArray)
+}
+
+// concrete replaces the polymorphic types in t. It gives Unknown if the arguments left t open.
+func (in instance) concrete(t types.Type) types.Type {
+	switch t.ID {
+	case types.AnyElementID, types.AnyNonArrayID:
+		return in.element
+	case types.AnyArrayID:
+		if in.element.ID == types.UnknownID {
+			return types.Unknown
+		}
+		return types.ArrayOf(in.element)
+	case types.AnyCompatibleID:
+		return in.compatible
+	case types.AnyCompatibleArrayID:
+		return types.ArrayOf(in.compatible)
+	case types.RecordID:
+		if !slices.ContainsFunc(t.Fields(), func(f types.Field) bool { return f.Type.IsPseudo() }) {
+			return t
+		}
+		fields := slices.Clone(t.Fields())
+		for i := range fields {
+			fields[i].Type = in.concrete(fields[i].Type)
+		}
+		return types.RecordOf(fields)
+	default:
+		return t
+	}
+}

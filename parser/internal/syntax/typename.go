@@ -1,0 +1,140 @@
+package syntax
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+)
+
+// unbuiltTypes are PostgreSQL's types that pail lacks, as opposed to names that mean nothing.
+const unbuiltTypes = `bit varbit char timetz money xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
+	tsvector tsquery jsonpath int4range int8range numrange daterange tsrange tstzrange int4multirange int8multirange
+	nummultirange datemultirange tsmultirange tstzmultirange regclass regtype regproc regprocedure regoper regoperator
+	regnamespace regrole regconfig regdictionary regcollation xid xid8 cid tid pg_lsn oidvector int2vector aclitem
+	serial smallserial bigserial serial2 serial4 serial8`
+
+const (
+	maxNumericPrecision = 1000
+	maxStringLength     = 10 << 20
+	maxTimePrecision    = 6
+	// An interval's modifier packs a mask of fields above a precision.
+	allIntervalFields, anyIntervalPrecision = 0x7fff, 0xffff
+)
+
+// Builtin returns the name of a built-in object, without the schema pg_catalog.
+// It returns "" for a name in any other schema.
+func Builtin(name []*pg.Node) string {
+	parts := Strings(name)
+	if len(parts) > 1 && parts[len(parts)-2] != "pg_catalog" {
+		return ""
+	}
+	return parts[len(parts)-1]
+}
+
+// Dotted writes a qualified name.
+func Dotted(name []*pg.Node) string { return strings.Join(Strings(name), ".") }
+
+// TypeOf returns the type that is named, with its modifier.
+func TypeOf(n *pg.TypeName) (types.Type, *sqlerr.Error) {
+	name := Builtin(n.Names)
+	t, ok := types.ByName(name)
+	switch {
+	case !ok && slices.Contains(strings.Fields(unbuiltTypes), name), t.IsPseudo():
+		return t, sqlerr.Unsupported("type %s", name).At(int(n.Location))
+	case !ok:
+		return t, sqlerr.New(sqlerr.UndefinedObject, `type "%s" does not exist`, Dotted(n.Names)).At(int(n.Location))
+	}
+	if len(n.Typmods) > 0 {
+		var err *sqlerr.Error
+		if t, err = modified(t, n.Typmods); err != nil {
+			return t, err.At(int(n.Location))
+		}
+	}
+	if len(n.ArrayBounds) > 0 {
+		if t = types.ArrayOf(t); t.OID() == 0 {
+			return t, sqlerr.New(sqlerr.UndefinedObject, `type "%s[]" does not exist`, name).At(int(n.Location))
+		}
+	}
+	return t, nil
+}
+
+func modified(t types.Type, nodes []*pg.Node) (types.Type, *sqlerr.Error) {
+	values := make([]int, len(nodes))
+	for i, n := range nodes {
+		text, _ := Literal(n)
+		value, err := strconv.Atoi(text)
+		if err != nil {
+			return t, sqlerr.New(sqlerr.SyntaxError, "type modifiers must be simple constants or identifiers")
+		}
+		values[i] = value
+	}
+	switch t.ID {
+	case types.NumericID:
+		return numericType(values)
+	case types.VarcharID, types.BpcharID:
+		return stringType(t, values)
+	case types.TimeID, types.TimestampID, types.TimestamptzID:
+		if len(values) != 1 || values[0] < 0 {
+			return t, invalidModifier("invalid type modifier")
+		}
+		return WithPrecision(t, values[0]), nil
+	case types.IntervalID:
+		return intervalType(values)
+	default:
+		return t, sqlerr.New(sqlerr.SyntaxError, `type modifier is not allowed for type "%s"`, t.CatalogName())
+	}
+}
+
+// WithPrecision returns a time or timestamp type with at most so many digits of a second.
+func WithPrecision(t types.Type, digits int) types.Type {
+	return t.WithModifier(int32(min(digits, maxTimePrecision)))
+}
+
+func invalidModifier(format string, args ...any) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
+}
+
+func numericType(values []int) (types.Type, *sqlerr.Error) {
+	precision, scale := values[0], append(values, 0)[1]
+	switch {
+	case len(values) > 2:
+		return types.Numeric, invalidModifier("invalid NUMERIC type modifier")
+	case precision < 1 || precision > maxNumericPrecision:
+		return types.Numeric, invalidModifier("NUMERIC precision %d must be between 1 and %d", precision, maxNumericPrecision)
+	case scale < -maxNumericPrecision || scale > maxNumericPrecision:
+		return types.Numeric, invalidModifier("NUMERIC scale %d must be between -%d and %[2]d", scale, maxNumericPrecision)
+	}
+	return types.NumericOf(precision, scale), nil
+}
+
+func stringType(t types.Type, values []int) (types.Type, *sqlerr.Error) {
+	name := strings.TrimPrefix(t.CatalogName(), "bp")
+	switch {
+	case len(values) != 1:
+		return t, invalidModifier("invalid type modifier")
+	case values[0] < 1:
+		return t, invalidModifier("length for type %s must be at least 1", name)
+	case values[0] > maxStringLength:
+		return t, invalidModifier("length for type %s cannot exceed %d", name, maxStringLength)
+	}
+	return t.WithLength(values[0]), nil
+}
+
+func intervalType(values []int) (types.Type, *sqlerr.Error) {
+	fields, precision := values[0], anyIntervalPrecision
+	if len(values) == 2 {
+		precision = min(values[1], maxTimePrecision)
+	}
+	switch {
+	case len(values) > 2 || fields <= 0 || fields > allIntervalFields || precision < 0:
+		return types.Interval, invalidModifier("invalid INTERVAL type modifier")
+	case fields == allIntervalFields && precision == anyIntervalPrecision:
+		return types.Interval, nil
+	}
+	return types.Interval.WithModifier(int32(fields<<16 | precision)), nil
+}
