@@ -1,0 +1,114 @@
+// Package sources is the catalog, and every kind of table in it.
+//
+// A Catalog serves many Connections. Each runs one Transaction at a time, and
+// each statement of that takes a Snapshot, through which it finds, defines and
+// writes relations. Only the Catalog and the tables are safe for concurrent use.
+package sources
+
+import (
+	"errors"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/sources/internal/catalog"
+	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/lake"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+const verdictsFile = "layout-checks"
+
+// Config says where a catalog's tables are.
+type Config struct {
+	// Lake is a folder whose files and folders are tables. It may be empty.
+	Lake string
+	// DataDir keeps definitions and layout checks between runs. If it is empty, nothing is kept.
+	DataDir string
+	// Allow lists further locations that SQL may name.
+	Allow []string
+}
+
+// Catalog is the schemas and relations of one server.
+type Catalog struct {
+	lake     lake.Lake
+	fence    *storage.Fence
+	files    *files.Store
+	verdicts *files.Verdicts
+
+	// commits orders the changes to committed and directory. Readers do not take it.
+	commits   sync.Mutex
+	committed atomic.Pointer[catalog.Definitions]
+	directory *catalog.Directory
+}
+
+// Open opens a catalog. It reads no table.
+func Open(config Config) (*Catalog, error) {
+	c := &Catalog{fence: &storage.Fence{}, verdicts: &files.Verdicts{}}
+	c.committed.Store(&catalog.Definitions{})
+	for _, location := range config.Allow {
+		system, path, err := storage.Locate(location)
+		if err != nil {
+			return nil, err
+		}
+		c.fence.Allowed = append(c.fence.Allowed, system.Resolve(path))
+	}
+	if config.Lake != "" {
+		if err := c.openLake(config.Lake); err != nil {
+			return nil, err
+		}
+	}
+	if config.DataDir != "" {
+		if err := c.openDirectory(config.DataDir); err != nil {
+			return nil, err
+		}
+	}
+	c.files = files.NewStore(c.verdicts)
+	return c, nil
+}
+
+func (c *Catalog) openLake(location string) error {
+	system, root, err := storage.Locate(location)
+	if err != nil {
+		return err
+	}
+	entry, err := system.Stat(root)
+	if err != nil {
+		return err
+	}
+	if !entry.Folder {
+		return sqlerr.New(sqlerr.WrongObjectType, "lake %q is not a folder", location)
+	}
+	c.lake.System, c.lake.Root = system, system.Resolve(root)
+	c.fence.Allowed = append(c.fence.Allowed, c.lake.Root)
+	return nil
+}
+
+func (c *Catalog) openDirectory(location string) error {
+	path, err := filepath.Abs(location)
+	if err != nil {
+		return storage.Failure("find", location, err)
+	}
+	directory, definitions, err := catalog.OpenDirectory(path)
+	if err != nil {
+		return err
+	}
+	if c.verdicts, err = files.OpenVerdicts(filepath.Join(path, verdictsFile)); err != nil {
+		return errors.Join(err, directory.Close())
+	}
+	c.directory, c.lake.Reserved = directory, storage.Local{}.Resolve(path)
+	c.fence.Denied = append(c.fence.Denied, c.lake.Reserved)
+	c.committed.Store(&definitions)
+	return nil
+}
+
+// Close releases the data directory. No transaction may commit afterwards.
+func (c *Catalog) Close() error {
+	c.commits.Lock()
+	defer c.commits.Unlock()
+	if c.directory == nil {
+		return nil
+	}
+	return errors.Join(c.verdicts.Close(), c.directory.Close())
+}

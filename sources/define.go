@@ -1,0 +1,157 @@
+package sources
+
+import (
+	"slices"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources/internal/catalog"
+	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/memtable"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// edit makes a change in the transaction, whole or not at all.
+func (s *Snapshot) edit(apply func(*catalog.Editor) error) error {
+	editor, state := s.editor(), &s.transaction.state
+	if err := apply(editor); err != nil {
+		return err
+	}
+	if editor.Shared() != state.definitions.Shared() {
+		state.changes = append(state.changes, change{editor.Lifetime, apply, state.definitions})
+	}
+	state.definitions = editor.Definitions
+	clear(s.found)
+	for _, notice := range editor.Notices {
+		s.notify(notice)
+	}
+	return nil
+}
+
+func (s *Snapshot) notify(notice *sqlerr.Error) {
+	if s.access.Notify != nil {
+		s.access.Notify(notice)
+	}
+}
+
+// place qualifies the name of a new relation.
+func (s *Snapshot) place(name statement.Name, temporary bool) (statement.Name, error) {
+	switch {
+	case temporary && name.Schema != "" && name.Schema != catalog.TemporarySchema:
+		return name, sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema")
+	case temporary:
+		name.Schema = catalog.TemporarySchema
+	case name.Schema == "":
+		first := slices.IndexFunc(s.access.SearchPath, s.editor().HasSchema)
+		if first < 0 {
+			return name, sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in")
+		}
+		name.Schema = s.access.SearchPath[first]
+	}
+	return name, nil
+}
+
+func (s *Snapshot) create(r catalog.Relation, waived bool, waiver catalog.Conflict) error {
+	if !waived {
+		waiver = catalog.Fail
+	}
+	return s.edit(func(e *catalog.Editor) error { return e.Create(r, waiver) })
+}
+
+// CreateSchema is CREATE SCHEMA.
+func (s *Snapshot) CreateSchema(c *statement.CreateSchema) error {
+	return s.edit(func(e *catalog.Editor) error { return e.CreateSchema(c.Name, c.IfNotExists) })
+}
+
+// CreateForeignTable is CREATE FOREIGN TABLE. It checks the options, but reads no file.
+func (s *Snapshot) CreateForeignTable(c *statement.CreateForeignTable) error {
+	if c.Server != "files" {
+		return sqlerr.New(sqlerr.UndefinedObject, "server %q does not exist", c.Server).WithHint("Tables of files have SERVER files.")
+	}
+	name, err := s.place(c.Name, false)
+	if err != nil {
+		return err
+	}
+	options, err := files.ParseOptions(c.Options)
+	if err == nil && len(c.Columns) > 0 {
+		_, _, err = options.Keys(tableColumns(c.Columns))
+	}
+	if err != nil {
+		return err
+	}
+	_, location, err := s.locate(options.Location)
+	if err != nil {
+		return err
+	}
+	r := catalog.Relation{Kind: statement.ForeignTableObject, Name: name, Columns: c.Columns, Options: slices.Clone(c.Options)}
+	r.Options[slices.IndexFunc(r.Options, func(o statement.Option) bool { return o.Name == "location" })].Value = location
+	return s.create(r, c.IfNotExists, catalog.Skip)
+}
+
+func (s *Snapshot) locate(location string) (storage.System, string, error) {
+	system, path, err := storage.Locate(location)
+	if err != nil {
+		return nil, "", err
+	}
+	return system, path, s.fence().Check(system, path)
+}
+
+// CreateView is CREATE VIEW. A view of a temporary relation is temporary too.
+func (s *Snapshot) CreateView(c *statement.CreateView) error {
+	readsTemporary := slices.ContainsFunc(c.View.Uses, func(u statement.Use) bool { return u.Resolved.Schema == catalog.TemporarySchema })
+	if readsTemporary && !c.Temporary {
+		s.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "view %q will be a temporary view", c.Name.Name))
+	}
+	name, err := s.place(c.Name, c.Temporary || readsTemporary)
+	if err != nil {
+		return err
+	}
+	r := catalog.Relation{Kind: statement.ViewObject, Name: name, View: new(c.View)}
+	for i, column := range c.View.Columns {
+		r.Columns = append(r.Columns, statement.ColumnDefinition{Name: column, Type: c.Types[i]})
+	}
+	return s.create(r, c.Replace, catalog.Replace)
+}
+
+// CreateTable creates an empty temporary table, and returns a writer for the
+// rows of c.Query. The writer is nil if IF NOT EXISTS found the name taken.
+func (s *Snapshot) CreateTable(c *statement.CreateTable) (*TableWriter, error) {
+	name, err := s.place(c.Name, c.Temporary)
+	switch {
+	case err != nil:
+		return nil, err
+	case name.Schema != catalog.TemporarySchema:
+		return nil, sqlerr.Unsupported("a table that is neither temporary nor foreign").WithHint("Use CREATE TEMPORARY TABLE.")
+	case len(c.Options) > 0:
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter %q", c.Options[0].Name)
+	}
+	existed := s.editor().Has(name)
+	rows := memtable.New(name.Name, tableColumns(c.Columns))
+	r := catalog.Relation{Kind: statement.TableObject, Name: name, Columns: c.Columns, Rows: rows, OnCommit: c.OnCommit}
+	if err := s.create(r, c.IfNotExists, catalog.Skip); err != nil || existed {
+		return nil, err
+	}
+	return s.Append(name)
+}
+
+// Drop is DROP.
+func (s *Snapshot) Drop(d *statement.Drop) error {
+	qualified := *d
+	if d.Kind != statement.SchemaObject {
+		qualified.Names = nil
+		for _, name := range d.Names {
+			qualified.Names = append(qualified.Names, s.qualify(name))
+		}
+	}
+	return s.edit(func(e *catalog.Editor) error { return e.Drop(qualified) })
+}
+
+// Rename is ALTER ... RENAME TO.
+func (s *Snapshot) Rename(r *statement.Rename) error {
+	name := s.qualify(r.Name)
+	if r.IfExists && !s.editor().Has(name) {
+		s.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "relation %q does not exist, skipping", name.Name))
+		return nil
+	}
+	return s.edit(func(e *catalog.Editor) error { return e.Rename(r.Kind, name, r.To) })
+}

@@ -1,0 +1,127 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+)
+
+// formatVersion is that of the whole data directory. A release reads every earlier one.
+const formatVersion = 1
+
+// document is the saved catalog. It has types of its own, so that no renaming in Go changes the format.
+type document struct {
+	Version   int             `json:"version"`
+	Schemas   []string        `json:"schemas,omitempty"`
+	Relations []savedRelation `json:"relations,omitempty"`
+}
+
+type savedRelation struct {
+	savedName
+	Columns []savedColumn `json:"columns,omitempty"`
+	// A foreign table has options, and a view SQL.
+	Options []savedOption `json:"options,omitempty"`
+	SQL     string        `json:"sql,omitempty"`
+	Uses    []savedUse    `json:"uses,omitempty"`
+}
+
+type savedName struct {
+	Schema string `json:"schema,omitempty"`
+	Name   string `json:"name"`
+}
+
+type savedColumn struct {
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Modifier int32  `json:"typmod"`
+	NotNull  bool   `json:"not_null,omitempty"`
+	Default  string `json:"default,omitempty"`
+}
+
+type savedOption struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+type savedUse struct {
+	Written  savedName `json:"written"`
+	Resolved savedName `json:"resolved"`
+}
+
+func encode(l layer) ([]byte, error) {
+	doc := document{Version: formatVersion, Schemas: slices.Sorted(maps.Keys(l.schemas))}
+	for _, r := range sorted(l.relations) {
+		doc.Relations = append(doc.Relations, encodeRelation(r))
+	}
+	data, err := json.MarshalIndent(doc, "", "  ")
+	return append(data, '\n'), err
+}
+
+func encodeRelation(r *Relation) savedRelation {
+	saved := savedRelation{savedName: savedName(r.Name)}
+	for _, c := range r.Columns {
+		saved.Columns = append(saved.Columns, savedColumn{c.Name, c.Type.CatalogName(), c.Type.Modifier(), c.NotNull, c.Default})
+	}
+	for _, option := range r.Options {
+		saved.Options = append(saved.Options, savedOption(option))
+	}
+	if r.View != nil {
+		saved.SQL = r.View.SQL
+		for _, use := range r.View.Uses {
+			saved.Uses = append(saved.Uses, savedUse{savedName(use.Written), savedName(use.Resolved)})
+		}
+	}
+	return saved
+}
+
+func decode(data []byte) (*layer, error) {
+	var doc document
+	err := json.Unmarshal(data, &doc)
+	if doc.Version > formatVersion {
+		return nil, fmt.Errorf("it has format %d, and this release reads up to format %d", doc.Version, formatVersion)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if doc.Version < 1 {
+		return nil, errors.New("it has no format version")
+	}
+	l := &layer{schemas: map[string]bool{}, relations: map[statement.Name]*Relation{}}
+	for _, schema := range doc.Schemas {
+		l.schemas[schema] = true
+	}
+	for _, saved := range doc.Relations {
+		if l.relations[statement.Name(saved.savedName)], err = decodeRelation(saved); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+func decodeRelation(saved savedRelation) (*Relation, error) {
+	r := &Relation{Kind: statement.ForeignTableObject, Name: statement.Name(saved.savedName)}
+	var names []string
+	for _, c := range saved.Columns {
+		t, ok := types.ByName(c.Type)
+		if !ok {
+			return nil, fmt.Errorf("column %q of %q has the unknown type %q", c.Name, saved.Name, c.Type)
+		}
+		r.Columns = append(r.Columns, statement.ColumnDefinition{Name: c.Name, Type: t.WithModifier(c.Modifier), NotNull: c.NotNull, Default: c.Default})
+		names = append(names, c.Name)
+	}
+	for _, option := range saved.Options {
+		r.Options = append(r.Options, statement.Option(option))
+	}
+	if saved.SQL != "" {
+		r.Kind, r.View = statement.ViewObject, &statement.View{SQL: saved.SQL, Columns: names}
+		for _, use := range saved.Uses {
+			r.View.Uses = append(r.View.Uses, statement.Use{Written: statement.Name(use.Written), Resolved: statement.Name(use.Resolved)})
+		}
+	}
+	return r, nil
+}

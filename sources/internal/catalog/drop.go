@@ -1,0 +1,138 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources/internal/lake"
+)
+
+// Drop is DROP. A name without a schema is one that the search path did not find.
+func (e *Editor) Drop(d statement.Drop) error {
+	if d.Kind == statement.SchemaObject {
+		return e.dropSchemas(d)
+	}
+	var targets []*Relation
+	var subjects []string
+	for _, name := range d.Names {
+		r, err := e.dropTarget(d, name)
+		if err != nil {
+			return err
+		}
+		if r != nil && !slices.Contains(targets, r) {
+			targets, subjects = append(targets, r), append(subjects, r.describe())
+		}
+	}
+	return e.dropAll(subjects, targets, e.dependents(targets), d.Cascade)
+}
+
+func (e *Editor) dropTarget(d statement.Drop, name statement.Name) (*Relation, error) {
+	var absent error
+	if name.Schema != "" && !e.HasSchema(name.Schema) {
+		absent = NoSchema(name.Schema)
+	} else if !e.Has(name) {
+		code := sqlerr.UndefinedTable
+		if d.Kind == statement.ForeignTableObject {
+			code = sqlerr.UndefinedObject
+		}
+		absent = sqlerr.New(code, "%s %q does not exist", noun(d.Kind), name.Name)
+	}
+	if absent != nil {
+		return nil, e.skipIf(d.IfExists, absent)
+	}
+	if d.IfExists && e.Relation(name) == nil && d.Kind == statement.ForeignTableObject {
+		return nil, e.skipIf(true, sqlerr.New(sqlerr.UndefinedObject, "foreign table %q does not exist", name.Name))
+	}
+	r, err := e.defined(name, "drop")
+	// Clients see foreign tables as ordinary ones, so they may drop them as such.
+	if err == nil && r.Kind != d.Kind && (r.Kind != statement.ForeignTableObject || d.Kind != statement.TableObject) {
+		return nil, wrongKind(d.Kind, r).WithHint("Use DROP %s to remove a %s.", r.Kind, noun(r.Kind))
+	}
+	return r, err
+}
+
+func (e *Editor) skipIf(ifExists bool, absent error) error {
+	if !ifExists {
+		return absent
+	}
+	e.notice(sqlerr.SuccessfulCompletion, "%v, skipping", absent)
+	return nil
+}
+
+func (e *Editor) dropSchemas(d statement.Drop) error {
+	var members []*Relation
+	var subjects []string
+	for _, name := range d.Names {
+		switch schema := name.Name; {
+		case !e.HasSchema(schema) || schema == TemporarySchema:
+			if err := e.skipIf(d.IfExists, NoSchema(schema)); err != nil {
+				return err
+			}
+		case schema == lake.Public || e.Lake.HasSchema(schema):
+			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %s because it is a folder of the lake", schema)
+		default:
+			subjects = append(subjects, "schema "+schema)
+			members = append(members, slices.DeleteFunc(e.Relations(), func(r *Relation) bool { return r.Name.Schema != schema })...)
+			e.removeSchema(schema, e.Lifetime)
+		}
+	}
+	return e.dropAll(subjects, nil, slices.Concat(members, e.dependents(members)), d.Cascade)
+}
+
+// dependents returns the other views that read the given relations, directly or not.
+func (e *Editor) dependents(of []*Relation) []*Relation {
+	found, all := slices.Clone(of), e.Relations()
+	for i := 0; i < len(found); i++ {
+		for _, r := range all {
+			if r.uses(found[i].Name) && !slices.Contains(found, r) {
+				found = append(found, r)
+			}
+		}
+	}
+	return found[len(of):]
+}
+
+func (e *Editor) dropAll(subjects []string, targets, dependents []*Relation, cascade bool) error {
+	if len(dependents) > 0 && !cascade {
+		return stillNeeded(subjects, targets, dependents)
+	}
+	if len(dependents) == 1 {
+		e.notice(sqlerr.SuccessfulCompletion, "drop cascades to %s", dependents[0].describe())
+	} else if len(dependents) > 1 {
+		lines := make([]string, len(dependents))
+		for i, r := range dependents {
+			lines[i] = "drop cascades to " + r.describe()
+		}
+		e.Notices = append(e.Notices, sqlerr.New(sqlerr.SuccessfulCompletion, "drop cascades to %d other objects", len(lines)).
+			WithDetail("%s", strings.Join(lines, "\n")))
+	}
+	for _, r := range slices.Concat(targets, dependents) {
+		e.remove(r.Name, e.Lifetime)
+	}
+	return nil
+}
+
+func stillNeeded(subjects []string, targets, dependents []*Relation) error {
+	err := sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop desired object(s) because other objects depend on them")
+	if len(subjects) == 1 {
+		err = sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", subjects[0])
+	}
+	doomed, lines := slices.Concat(targets, dependents), make([]string, len(dependents))
+	for i, r := range dependents {
+		needed := "schema " + r.Name.Schema
+		if at := slices.IndexFunc(doomed, func(other *Relation) bool { return r.uses(other.Name) }); at >= 0 {
+			needed = doomed[at].describe()
+		}
+		lines[i] = r.describe() + " depends on " + needed
+	}
+	return err.WithDetail("%s", strings.Join(lines, "\n")).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
+}
+
+func (r *Relation) describe() string {
+	if r.Name.Schema == lake.Public || r.Name.Schema == TemporarySchema {
+		return noun(r.Kind) + " " + r.Name.Name
+	}
+	return noun(r.Kind) + " " + r.Name.String()
+}

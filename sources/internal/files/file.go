@@ -1,0 +1,140 @@
+package files
+
+import (
+	"fmt"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/prune"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// dataFile is a file as a part of one table.
+type dataFile struct {
+	stored storage.File
+	// Either the file's content is known, or err says why not.
+	content format.File
+	err     error
+	folders []folderValue
+	// sources say where each of the table's columns comes from.
+	sources []source
+	// bucket is 0 unless the file is numbered with one of the table's buckets.
+	bucket   int
+	numbered bool
+}
+
+type origin uint8
+
+const (
+	// fromConstant is a folder's value, or the null of a column that the file lacks.
+	fromConstant origin = iota
+	fromFile
+	fromConversion
+	// fromMisfit is a column of another type, which cannot be read.
+	fromMisfit
+)
+
+type source struct {
+	origin origin
+	column int
+	// known holds for the whole file. A constant is its Min.
+	known *prune.Range
+}
+
+func (f *dataFile) ownColumns() []table.Column {
+	if f.content == nil {
+		return nil
+	}
+	return f.content.Columns()
+}
+
+func (f *dataFile) blocks() []format.Block {
+	if f.content == nil {
+		return nil
+	}
+	return f.content.Blocks()
+}
+
+// bind finds the table's columns. As in Spark, a folder wins over a column of the file.
+func (f *dataFile) bind(columns []table.Column, find func([]table.Column, string) int) error {
+	own, unknown, null := f.ownColumns(), &prune.Range{}, new(prune.Exactly(types.Null))
+	f.sources = make([]source, len(columns))
+	for i, c := range columns {
+		s := source{column: i, known: unknown}
+		if i >= len(own) || own[i].Name != c.Name {
+			s.column = find(own, c.Name)
+		}
+		switch {
+		case f.content == nil:
+			s.origin = fromMisfit
+		case s.column < 0 || own[s.column].Type == types.Unknown:
+			s.known = null
+		case !readable(own[s.column].Type, c.Type):
+			s.origin = fromMisfit
+		case sameValues(own[s.column].Type, c.Type):
+			s.origin = fromFile
+		default:
+			s.origin = fromConversion
+		}
+		f.sources[i] = s
+	}
+	for _, folder := range f.folders {
+		if i := find(columns, folder.key); i >= 0 {
+			value, err := folder.parse(columns[i].Type, f.stored.Path)
+			if err != nil {
+				return err
+			}
+			f.sources[i] = source{origin: fromConstant, known: new(prune.Exactly(value))}
+		}
+	}
+	return nil
+}
+
+// mayMatch judges by what is known of the whole file: its folders and the columns that it lacks.
+func (f *dataFile) mayMatch(p table.Predicate, columns []table.Column) bool {
+	return prune.MayMatch(p, columns, func(column int) *prune.Range { return f.sources[column].known })
+}
+
+func (f *dataFile) blockMayMatch(block int, p table.Predicate, columns []table.Column) bool {
+	summaries := f.blocks()[block].Columns
+	return prune.MayMatch(p, columns, func(column int) *prune.Range {
+		if s := &f.sources[column]; s.origin == fromFile {
+			return &summaries[s.column].Range
+		}
+		return f.sources[column].known
+	})
+}
+
+// checkReadable fails if the file cannot give the wanted columns.
+func (f *dataFile) checkReadable(wanted []int, columns []table.Column) error {
+	if f.err != nil {
+		return f.err
+	}
+	for _, column := range wanted {
+		if s := f.sources[column]; s.origin == fromMisfit {
+			return sqlerr.New(sqlerr.DataCorrupted, "column %q is of type %s in file %q, but of type %s in its table",
+				columns[column].Name, describeType(f.ownColumns()[s.column].Type), f.stored.Path, describeType(columns[column].Type))
+		}
+	}
+	return nil
+}
+
+func describeType(t types.Type) string {
+	if precision, scale, ok := t.PrecisionScale(); ok {
+		return fmt.Sprintf("numeric(%d,%d)", precision, scale)
+	}
+	return t.String()
+}
+
+// spans returns a span for each block that may hold rows which pass p.
+func (f *dataFile) spans(p table.Predicate, columns []table.Column) []format.Span {
+	spans := make([]format.Span, 0, len(f.blocks()))
+	for i, block := range f.blocks() {
+		if p == nil || f.blockMayMatch(i, p, columns) {
+			spans = append(spans, format.Span{Block: i, To: block.Rows})
+		}
+	}
+	return spans
+}

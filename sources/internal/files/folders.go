@@ -1,0 +1,106 @@
+package files
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+)
+
+// nullFolder is how Hive and Spark write a null.
+const nullFolder = "__HIVE_DEFAULT_PARTITION__"
+
+// folderValue is a key=value folder.
+type folderValue struct {
+	key, text string
+	null      bool
+}
+
+// foldersOf returns the key=value folders between base and a file.
+func foldersOf(base, file string) []folderValue {
+	var values []folderValue
+	for folder := range strings.SplitSeq(strings.TrimPrefix(path.Dir(file), base), "/") {
+		if key, text, ok := strings.Cut(folder, "="); ok && key != "" {
+			values = append(values, folderValue{strings.TrimSpace(unescape(key)), unescape(text), text == nullFolder})
+		}
+	}
+	return values
+}
+
+// unescape decodes percent escapes as UTF-8, or else leaves them as they are.
+func unescape(s string) string {
+	var out []byte
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		if c == '%' && i+2 < len(s) {
+			if n, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil && n != 0 {
+				c, i = byte(n), i+2
+			}
+		}
+		out = append(out, c)
+	}
+	if utf8.Valid(out) {
+		return string(out)
+	}
+	return strings.ToValidUTF8(s, "\uFFFD")
+}
+
+func (f folderValue) parse(t types.Type, file string) (types.Value, error) {
+	if f.null {
+		return types.Null, nil
+	}
+	value, err := parseText(t, f.text)
+	if err != nil {
+		e := sqlerr.From(err)
+		return value, sqlerr.New(e.Code, "%s, in folder %q of file %q", e.Message, f.key, file)
+	}
+	return value, nil
+}
+
+// parseText reads times without a zone as UTC, so that a table is the same for every client.
+func parseText(t types.Type, text string) (types.Value, error) {
+	return codec.ParseText(t, text, codec.DefaultStyle())
+}
+
+const (
+	integerPattern = `-?(0|[1-9]\d*)`
+	datePattern    = `\d{4}-\d\d-\d\d`
+	clockPattern   = `[ T]\d\d:\d\d(:\d\d(\.\d+)?)?`
+)
+
+// spellings are the types that text may be inferred to have, the narrowest first.
+var spellings = []struct {
+	typ     types.Type
+	pattern *regexp.Regexp
+}{
+	{types.Int8, regexp.MustCompile(`^` + integerPattern + `$`)},
+	{types.Numeric, regexp.MustCompile(`^` + integerPattern + `(\.\d+)?$`)},
+	{types.Float8, regexp.MustCompile(`^` + integerPattern + `(\.\d+)?([eE][-+]?\d+)?$`)},
+	{types.Bool, regexp.MustCompile(`^(?i:true|false)$`)},
+	{types.Date, regexp.MustCompile(`^` + datePattern + `$`)},
+	{types.Timestamp, regexp.MustCompile(`^` + datePattern + `(` + clockPattern + `)?$`)},
+	{types.Timestamptz, regexp.MustCompile(`^` + datePattern + clockPattern + `(Z|[-+]\d\d(:?\d\d)?)$`)},
+}
+
+// inferType returns the narrowest type that all of texts are spelled as.
+func inferType(texts []string) types.Type {
+	for _, s := range spellings {
+		misfit := func(text string) bool {
+			if !s.pattern.MatchString(text) {
+				return true
+			}
+			_, err := parseText(s.typ, text)
+			return err != nil
+		}
+		if len(texts) > 0 && !slices.ContainsFunc(texts, misfit) {
+			return s.typ
+		}
+	}
+	return types.Text
+}

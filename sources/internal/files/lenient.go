@@ -1,0 +1,73 @@
+package files
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/vector"
+)
+
+// leniency says which failures make a statement skip a file.
+type leniency struct {
+	corrupt, missing bool
+	warnings         *warnings
+}
+
+// forgive reports whether err is to be ignored, and if so warns of it.
+func (l leniency) forgive(path string, err error) bool {
+	const dataException = "22"
+	e := sqlerr.From(err)
+	damaged := e.Code == sqlerr.DataCorrupted || strings.HasPrefix(string(e.Code), dataException)
+	if l.corrupt && damaged || l.missing && e.Code == sqlerr.UndefinedFile {
+		l.warnings.skipped(path, e)
+		return true
+	}
+	return false
+}
+
+// warnings tells a statement's client of each skipped file once.
+type warnings struct {
+	mu   sync.Mutex
+	warn func(*sqlerr.Error)
+	told map[string]bool
+}
+
+func (w *warnings) skipped(path string, cause *sqlerr.Error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.warn == nil || w.told[path] {
+		return
+	}
+	if w.told == nil {
+		w.told = map[string]bool{}
+	}
+	w.told[path] = true
+	w.warn(sqlerr.New(sqlerr.Warning, "skipping the rest of file %q", path).WithDetail("%s", cause.Message))
+}
+
+// lenientReader ends a file at its first failure. It decodes each batch whole
+// before it announces it, so that no row is half read.
+type lenientReader struct {
+	*reader
+	leniency leniency
+	vectors  []*vector.Vector
+	gaveUp   bool
+}
+
+// Next implements table.Reader.
+func (r *lenientReader) Next() (int, error) {
+	if r.gaveUp {
+		return 0, nil
+	}
+	n, err := r.nextBatch(r.vectors)
+	if r.gaveUp = err != nil && r.leniency.forgive(r.file.stored.Path, err); r.gaveUp {
+		return 0, nil
+	}
+	return n, err
+}
+
+// Column implements table.Reader.
+func (r *lenientReader) Column(column int, _ vector.Selection) (*vector.Vector, error) {
+	return r.vectors[column], nil
+}

@@ -1,0 +1,74 @@
+package files
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+var (
+	formatOfSuffix = map[string]string{
+		".parquet": "parquet", ".parq": "parquet", ".pq": "parquet",
+		".csv": "csv", ".tsv": "csv", ".psv": "csv", ".txt": "csv",
+		".json": "json", ".jsonl": "json", ".ndjson": "json",
+		".xml": "xml", ".avro": "avro",
+	}
+	codecSuffixes = []string{".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz", ".lz4", ".snappy", ".br"}
+
+	// bucketPattern finds the number that Spark puts before a name's suffixes.
+	bucketPattern = regexp.MustCompile(`^.*_(\d+)(?:\..*)?$`)
+)
+
+// splitName returns a name in lower case without the suffixes of formats and codecs, and the format that they name.
+func splitName(name string) (stem, format string) {
+	for stem = strings.ToLower(name); ; {
+		suffix := path.Ext(stem)
+		if named, ok := formatOfSuffix[suffix]; ok && format == "" {
+			format = named
+		} else if !slices.Contains(codecSuffixes, suffix) {
+			return stem, format
+		}
+		stem = strings.TrimSuffix(stem, suffix)
+	}
+}
+
+// TableName is the name of the table that a file or folder in a lake is.
+func TableName(e storage.Entry) string {
+	stem, format := splitName(e.Name())
+	if format == "" && !e.Folder {
+		return strings.TrimSuffix(stem, path.Ext(stem))
+	}
+	return stem
+}
+
+// formatOf goes by the first file whose name tells. Hive's Parquet files have no suffix.
+func formatOf(listing storage.Listing) string {
+	metadata := listing.Base + "/metadata/"
+	if slices.ContainsFunc(listing.Files, func(f storage.File) bool {
+		return strings.HasPrefix(f.Path, metadata) && strings.Contains(f.Path[len(metadata):], ".metadata.json")
+	}) {
+		return "iceberg"
+	}
+	for _, f := range listing.Files {
+		if _, format := splitName(path.Base(f.Path)); format != "" {
+			return format
+		}
+	}
+	return "parquet"
+}
+
+// noBucket stands for the number of a file whose name has none.
+const noBucket = -1
+
+func bucketNumber(file storage.File) int {
+	if m := bucketPattern.FindStringSubmatch(path.Base(file.Path)); m != nil {
+		if n, err := strconv.Atoi(m[1]); err == nil {
+			return n
+		}
+	}
+	return noBucket
+}

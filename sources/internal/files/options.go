@@ -1,0 +1,115 @@
+package files
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+)
+
+// maxBuckets is Spark's default limit.
+const maxBuckets = 100_000
+
+// Options are the options of SERVER files.
+type Options struct {
+	Location string
+	// Format is empty if the files are to tell.
+	Format      string
+	BucketedBy  []string
+	BucketCount int
+	SortedBy    []SortColumn
+	TrustLayout bool
+	// IgnoreCorrupt and IgnoreMissing are nil unless they override the settings.
+	IgnoreCorrupt, IgnoreMissing *bool
+	// ForFormat are the options that only some formats take.
+	ForFormat []statement.Option
+}
+
+// SortColumn is one key of sorted_by.
+type SortColumn struct {
+	Name string
+	types.Direction
+}
+
+var (
+	formatNames   = []string{"parquet", "csv", "json", "xml", "avro", "iceberg"}
+	commonOptions = []string{
+		"location", "format", "bucketed_by", "bucket_count", "sorted_by", "verify_layout", "ignore_corrupt_files", "ignore_missing_files",
+	}
+	formatOptions = []string{
+		"mode", "corrupt_record_column", "header", "delimiter", "quote", "escape", "null", "null_string", "encoding",
+		"skip", "date_format", "decimal_separator", "row_tag", "positional_field_matching",
+	}
+)
+
+// ParseOptions checks a list of options, without looking at any file.
+func ParseOptions(list []statement.Option) (Options, error) {
+	var o Options
+	for i, option := range list {
+		if slices.ContainsFunc(list[:i], func(earlier statement.Option) bool { return earlier.Name == option.Name }) {
+			return o, sqlerr.New(sqlerr.DuplicateObject, "option %q provided more than once", option.Name)
+		}
+		if err := o.set(option); err != nil {
+			return o, err
+		}
+	}
+	switch {
+	case o.Location == "":
+		return o, sqlerr.New(sqlerr.InvalidParameterValue, `option "location" is required`)
+	case (o.BucketCount == 0) != (o.BucketedBy == nil):
+		return o, sqlerr.New(sqlerr.InvalidParameterValue, `options "bucketed_by" and "bucket_count" must be given together`)
+	}
+	return o, nil
+}
+
+func (o *Options) set(option statement.Option) (err error) {
+	switch option.Name {
+	case "location":
+		o.Location = option.Value
+	case "format":
+		if o.Format = strings.ToLower(option.Value); !slices.Contains(formatNames, o.Format) {
+			return invalid(option, "one of "+strings.Join(formatNames, ", "))
+		}
+	case "bucketed_by":
+		o.BucketedBy, err = parseNames(option)
+	case "bucket_count":
+		if o.BucketCount, err = strconv.Atoi(option.Value); err != nil || o.BucketCount < 1 || o.BucketCount > maxBuckets {
+			return invalid(option, "an integer from 1 to "+strconv.Itoa(maxBuckets))
+		}
+	case "sorted_by":
+		o.SortedBy, err = parseOrder(option)
+	case "verify_layout":
+		var verify *bool
+		verify, err = parseBool(option)
+		o.TrustLayout = err == nil && !*verify
+	case "ignore_corrupt_files":
+		o.IgnoreCorrupt, err = parseBool(option)
+	case "ignore_missing_files":
+		o.IgnoreMissing, err = parseBool(option)
+	default:
+		if !slices.Contains(formatOptions, option.Name) {
+			return sqlerr.New(sqlerr.InvalidOptionName, "invalid option %q", option.Name).
+				WithHint("Valid options in this context are: %s", strings.Join(slices.Concat(commonOptions, formatOptions), ", "))
+		}
+		o.ForFormat = append(o.ForFormat, option)
+	}
+	return err
+}
+
+func invalid(option statement.Option, want string) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for option %q: %q", option.Name, option.Value).
+		WithHint("It must be %s.", want)
+}
+
+func parseBool(option statement.Option) (*bool, error) {
+	switch strings.ToLower(option.Value) {
+	case "true", "t", "on", "yes", "y", "1":
+		return new(true), nil
+	case "false", "f", "off", "no", "n", "0":
+		return new(false), nil
+	}
+	return nil, invalid(option, "true or false")
+}

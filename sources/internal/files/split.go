@@ -1,0 +1,133 @@
+package files
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/format"
+)
+
+// split is some columns of some spans of one file.
+type split struct {
+	table *fileTable
+	part
+	wanted    []int
+	partition int
+}
+
+// Partition implements table.Split.
+func (s *split) Partition() int { return s.partition }
+
+// Rows implements table.Split.
+func (s *split) Rows() (rows int64) {
+	for _, span := range s.spans {
+		rows += span.To - span.From
+	}
+	return rows
+}
+
+// MayMatch implements table.Split.
+func (s *split) MayMatch(p table.Predicate) bool {
+	return s.file.err != nil ||
+		slices.ContainsFunc(s.spans, func(span format.Span) bool { return s.file.blockMayMatch(span.Block, p, s.table.columns) })
+}
+
+// Open implements table.Split.
+func (s *split) Open(ctx context.Context, options table.ReadOptions) (table.Reader, error) {
+	r := s.table.newReader(ctx, s.part, s.wanted, options)
+	if s.table.corrupt || s.table.missing {
+		return &lenientReader{reader: r, leniency: s.table.leniency, vectors: make([]*vector.Vector, len(s.wanted))}, nil
+	}
+	return r, nil
+}
+
+// reader gives a file's columns as its table's.
+type reader struct {
+	ctx     context.Context
+	options table.ReadOptions
+	columns []table.Column
+	part
+	wanted []int
+
+	current table.Reader
+	rows    int
+	// made holds the vectors that do not come straight from the file.
+	made []*converter
+}
+
+func (s *state) newReader(ctx context.Context, p part, wanted []int, options table.ReadOptions) *reader {
+	if options.Account == nil {
+		options.Account = format.Unmetered{}
+	}
+	if options.BatchRows <= 0 || options.BatchRows > vector.MaxRows {
+		options.BatchRows = vector.MaxRows
+	}
+	return &reader{ctx: ctx, options: options, columns: s.columns, part: p, wanted: wanted, made: make([]*converter, len(wanted))}
+}
+
+// Next implements table.Reader.
+func (r *reader) Next() (_ int, err error) {
+	for {
+		if r.current != nil {
+			if r.rows, err = r.current.Next(); r.rows > 0 || err != nil {
+				return r.rows, err
+			}
+			r.Close()
+		} else if err := r.file.checkReadable(r.wanted, r.columns); err != nil {
+			return 0, err
+		}
+		if len(r.spans) == 0 {
+			return 0, nil
+		}
+		if r.current, err = r.file.content.Open(r.ctx, r.spans[0], r.options); err != nil {
+			return 0, err
+		}
+		r.spans = r.spans[1:]
+	}
+}
+
+// Column implements table.Reader.
+func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, error) {
+	source, wanted := r.file.sources[r.wanted[column]], &r.columns[r.wanted[column]]
+	if source.origin == fromFile {
+		return r.current.Column(source.column, rows)
+	}
+	if r.made[column] == nil {
+		r.made[column] = &converter{}
+	}
+	made := r.made[column]
+	if source.origin == fromConstant {
+		if made.out.Len() != r.rows {
+			made.out.Fill(wanted.Type, source.known.Min, r.rows)
+		}
+		return &made.out, nil
+	}
+	v, err := r.current.Column(source.column, rows)
+	if err != nil {
+		return nil, err
+	}
+	if v, err = made.convert(v, rows, wanted.Type); err != nil {
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "column %q of file %q does not fit its table: %v", wanted.Name, r.file.stored.Path, err)
+	}
+	return v, nil
+}
+
+// Close implements table.Reader.
+func (r *reader) Close() {
+	if r.current != nil {
+		r.current.Close()
+		r.current = nil
+	}
+}
+
+// nextBatch moves to the next batch, and decodes all of it into vectors.
+func (r *reader) nextBatch(vectors []*vector.Vector) (int, error) {
+	n, err := r.Next()
+	for i := 0; n > 0 && err == nil && i < len(vectors); i++ {
+		vectors[i], err = r.Column(i, vector.All(n))
+	}
+	return n, err
+}

@@ -1,0 +1,129 @@
+package files
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// state is all that follows from a declaration and one listing of its files. Statements share it.
+type state struct {
+	options Options
+	listing storage.Listing
+	columns []table.Column
+	// files are in the order of their partitions.
+	files []*dataFile
+	rows  int64
+
+	// bucketKeys is nil unless the table claims scheme.
+	bucketKeys []int
+	scheme     layout.Scheme
+	order      []table.SortKey
+
+	// statistics gives each column's, over all files.
+	statistics []func() table.Statistics
+}
+
+func newState(listing storage.Listing, files []*dataFile, declared []table.Column, options Options) (*state, error) {
+	s := &state{options: options, listing: listing, columns: declared, files: files}
+	for _, f := range files {
+		f.folders = foldersOf(listing.Base, f.stored.Path)
+		for _, block := range f.blocks() {
+			s.rows += block.Rows
+		}
+	}
+	find := findColumn
+	if len(declared) == 0 {
+		s.columns, find = inferColumns(files), findExact
+	}
+	if len(s.columns) == 0 {
+		return s, nil
+	}
+	for _, f := range files {
+		if err := f.bind(s.columns, find); err != nil {
+			return nil, err
+		}
+	}
+	for column := range s.columns {
+		s.statistics = append(s.statistics, sync.OnceValue(func() table.Statistics { return s.measureAll(column) }))
+	}
+	return s, s.adoptLayout()
+}
+
+func findExact(columns []table.Column, name string) int {
+	return slices.IndexFunc(columns, func(c table.Column) bool { return c.Name == name })
+}
+
+// inferColumns returns the columns of all the files, then those of their folders.
+func inferColumns(files []*dataFile) []table.Column {
+	var columns []table.Column
+	places := map[string]int{}
+	place := func(name string) *table.Column {
+		if _, ok := places[name]; !ok {
+			places[name] = len(columns)
+			columns = append(columns, table.Column{Name: name, FromFile: true})
+		}
+		return &columns[places[name]]
+	}
+	for _, f := range files {
+		for _, c := range f.ownColumns() {
+			merged := place(c.Name)
+			merged.Type = widen(merged.Type, c.Type)
+		}
+	}
+	if len(columns) == 0 {
+		return nil
+	}
+	texts := map[string][]string{}
+	for _, f := range files {
+		for _, folder := range f.folders {
+			if place(folder.key); !folder.null {
+				texts[folder.key] = append(texts[folder.key], folder.text)
+			}
+		}
+	}
+	for i, c := range columns {
+		if c.Type == types.Unknown {
+			columns[i].Type = inferType(slices.Compact(texts[c.Name]))
+		}
+	}
+	return columns
+}
+
+func (s *state) adoptLayout() (err error) {
+	if s.bucketKeys, s.order, err = s.options.Keys(s.columns); err != nil {
+		return err
+	}
+	s.scheme = layout.Scheme{Family: layout.SparkHash, Count: s.options.BucketCount}
+	for _, key := range s.bucketKeys {
+		s.scheme.Keys = append(s.scheme.Keys, s.columns[key].Type)
+	}
+	// Spark's versions put -0 in different buckets.
+	if slices.ContainsFunc(s.scheme.Keys, func(t types.Type) bool { return t.IsFloat() || !layout.SparkHashable(t) }) {
+		s.bucketKeys = nil
+	}
+	if s.bucketKeys == nil {
+		return nil
+	}
+	for _, f := range s.files {
+		if n := bucketNumber(f.stored); n != noBucket && n < s.scheme.Count {
+			f.bucket, f.numbered = n, true
+		}
+	}
+	slices.SortStableFunc(s.files, func(a, b *dataFile) int { return a.bucket - b.bucket })
+	return nil
+}
+
+func (s *state) weight() int {
+	weight := 1
+	for _, f := range s.files {
+		if weight += len(s.columns); f.content != nil {
+			weight += chunksOf(f.content)
+		}
+	}
+	return weight
+}

@@ -1,0 +1,148 @@
+// Package files makes tables of files: it lists them, matches their columns,
+// prunes them, and checks the layout that they are declared to have.
+package files
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// cachedChunks bounds each cache, in column chunks of some 300 bytes.
+const cachedChunks = 500_000
+
+// Store opens tables, and remembers what it learns of their files. It is safe for concurrent use.
+type Store struct {
+	formats  map[string]format.Format
+	footers  cache[storage.File, format.File]
+	states   cache[string, *state]
+	verdicts *Verdicts
+}
+
+// NewStore returns a store that keeps its layout checks in verdicts.
+func NewStore(verdicts *Verdicts) *Store {
+	s := &Store{formats: map[string]format.Format{"parquet": &parquet.Format{}}, verdicts: verdicts}
+	s.footers.limit, s.states.limit = cachedChunks, cachedChunks
+	return s
+}
+
+// Declaration says which files a table has, and how to read them.
+type Declaration struct {
+	Name string
+	// Columns is empty if they are to be inferred.
+	Columns []table.Column
+	Options []statement.Option
+	// Fence limits where the files may be.
+	Fence *storage.Fence
+}
+
+// Statement is one statement's view of files: all its tables at one location have the same ones.
+// It is not safe for concurrent use, though its tables are.
+type Statement struct {
+	store    *Store
+	settings settings.Query
+	warnings *warnings
+	listings map[listingKey]storage.Listing
+}
+
+type listingKey struct {
+	location string
+	fence    *storage.Fence
+}
+
+// Statement begins a statement. warn is told of each file skipped, by one goroutine at a time.
+func (s *Store) Statement(query settings.Query, warn func(*sqlerr.Error)) *Statement {
+	return &Statement{store: s, settings: query, warnings: &warnings{warn: warn}, listings: map[listingKey]storage.Listing{}}
+}
+
+// Open lists a table's files and reads the footers that are not yet known.
+func (s *Statement) Open(d Declaration) (table.Table, error) {
+	options, err := ParseOptions(d.Options)
+	if err != nil {
+		return nil, err
+	}
+	system, location, err := storage.Locate(options.Location)
+	if err != nil {
+		return nil, err
+	}
+	t := &fileTable{name: d.Name, verdicts: s.store.verdicts, leniency: leniency{
+		corrupt:  override(s.settings.IgnoreCorruptFiles, options.IgnoreCorrupt),
+		missing:  override(s.settings.IgnoreMissingFiles, options.IgnoreMissing),
+		warnings: s.warnings,
+	}}
+	listing, err := s.list(system, listingKey{location, d.Fence})
+	if err != nil && (len(d.Columns) == 0 || !t.forgive(location, err)) {
+		return nil, err
+	}
+	if options.Location = location; options.Format == "" {
+		options.Format = formatOf(listing)
+	}
+	key := stateKey(d.Columns, options)
+	if t.state, err = s.store.stateOf(key, system, listing, d.Columns, options); err != nil {
+		return nil, err
+	}
+	t.identity = fmt.Sprint(key, t.corrupt, t.missing)
+	if len(d.Columns) == 0 {
+		if err := t.checkInferred(); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+func override(setting bool, option *bool) bool {
+	if option != nil {
+		return *option
+	}
+	return setting
+}
+
+func (s *Statement) list(system storage.System, key listingKey) (storage.Listing, error) {
+	listing, ok := s.listings[key]
+	if ok {
+		return listing, nil
+	}
+	listing, err := storage.Find(system, key.location, key.fence)
+	if err == nil {
+		s.listings[key] = listing
+	}
+	return listing, err
+}
+
+// stateKey spells out all that a state depends on, besides its files.
+func stateKey(columns []table.Column, o Options) string {
+	key := fmt.Appendf(nil, "%q %s %q %d %v %t %q", o.Location, o.Format, o.BucketedBy, o.BucketCount, o.SortedBy, o.TrustLayout, o.ForFormat)
+	for _, c := range columns {
+		key = fmt.Appendf(key, " %q %s %d", c.Name, c.Type.CatalogName(), c.Type.Modifier())
+	}
+	return string(key)
+}
+
+func (s *Store) stateOf(key string, system storage.System, listing storage.Listing, declared []table.Column, options Options) (*state, error) {
+	if known, ok := s.states.get(key); ok && slices.Equal(known.listing.Files, listing.Files) {
+		return known, nil
+	}
+	reader, ok := s.formats[options.Format]
+	if !ok {
+		return nil, sqlerr.Unsupported("the format %s", options.Format)
+	}
+	if len(options.ForFormat) > 0 {
+		return nil, sqlerr.New(sqlerr.InvalidOptionName, "option %q does not apply to the format %s", options.ForFormat[0].Name, options.Format)
+	}
+	fresh, err := newState(listing, s.describeAll(reader, system, listing.Files), declared, options)
+	if err != nil {
+		return nil, err
+	}
+	// Damage lasts as long as a file's version does. Other failures may pass.
+	if !slices.ContainsFunc(fresh.files, func(f *dataFile) bool { return f.err != nil && !sqlerr.Is(f.err, sqlerr.DataCorrupted) }) {
+		s.states.put(key, fresh, fresh.weight())
+	}
+	return fresh, nil
+}

@@ -1,0 +1,184 @@
+package files
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/prune"
+)
+
+// pieceRows is the size that large blocks are cut to: 8 of Spark's pages, which have 20,000 rows.
+const pieceRows = 160_000
+
+// fileTable is a state as one statement reads it.
+type fileTable struct {
+	*state
+	leniency
+	name, identity string
+	verdicts       *Verdicts
+}
+
+// part is what is left of a file after pruning.
+type part struct {
+	file  *dataFile
+	spans []format.Span
+}
+
+// Name implements table.Table.
+func (t *fileTable) Name() string { return t.name }
+
+// Identity implements table.Table.
+func (t *fileTable) Identity() string { return t.identity }
+
+// Columns implements table.Table.
+func (t *fileTable) Columns() []table.Column { return t.columns }
+
+// checkInferred fails unless every file that counts had its say in the columns.
+func (t *fileTable) checkInferred() error {
+	for _, f := range t.files {
+		if f.err != nil && (len(t.columns) == 0 || !t.forgive(f.stored.Path, f.err)) {
+			return f.err
+		}
+	}
+	if len(t.files) == 0 {
+		return sqlerr.New(sqlerr.UndefinedFile, "there are no data files at %q", t.options.Location).
+			WithHint("Declare the table's columns to read it as empty.")
+	}
+	return nil
+}
+
+// Scan implements table.Table.
+func (t *fileTable) Scan(request table.Request) (*table.Scan, error) {
+	wanted := slices.Clone(request.Columns)
+	parts, leftOut := t.prune(request)
+	scan := &table.Scan{Files: len(parts), Lenient: t.corrupt || t.missing, Splits: t.splits(parts, wanted, request.UseLayout)}
+	scan.Rows, scan.Bytes = size(parts, wanted)
+	scan.Statistics = t.measure(parts, wanted, scan.Rows)
+	if !request.UseLayout {
+		return scan, nil
+	}
+	scan.Buckets, scan.Order = t.reportBuckets(wanted), t.reportOrder(parts, wanted)
+	order := t.order[:len(scan.Order)]
+	scan.Checks = func(reliance table.Reliance) []func(context.Context) error {
+		var checks []func(context.Context) error
+		for _, f := range leftOut {
+			checks = t.appendCheck(checks, f, true, nil)
+		}
+		relied := order
+		if !reliance.Order {
+			relied = nil
+		}
+		for _, p := range parts {
+			checks = t.appendCheck(checks, p.file, reliance.Buckets && t.bucketKeys != nil, relied)
+		}
+		return checks
+	}
+	return scan, nil
+}
+
+// prune returns what must be read, and the files that were left out on the word of their bucket numbers.
+func (t *fileTable) prune(request table.Request) (parts []part, leftOut []*dataFile) {
+	var buckets []bool
+	if request.UseLayout && t.bucketKeys != nil && request.Filter != nil {
+		buckets = prune.Buckets(request.Filter, t.scheme, t.bucketKeys)
+	}
+	for _, f := range t.files {
+		switch {
+		case !f.mayMatch(request.Filter, t.columns):
+		case buckets != nil && (!f.numbered || !buckets[f.bucket]):
+			leftOut = append(leftOut, f)
+		default:
+			if spans := f.spans(request.Filter, t.columns); len(spans) > 0 || f.err != nil {
+				parts = append(parts, part{f, spans})
+			}
+		}
+	}
+	return parts, leftOut
+}
+
+func (t *fileTable) splits(parts []part, wanted []int, useLayout bool) []table.Split {
+	blocks := 0
+	for _, p := range parts {
+		blocks += len(p.spans)
+	}
+	splits := make([]table.Split, 0, blocks)
+	for _, p := range parts {
+		partition := 0
+		if useLayout {
+			partition = p.file.bucket
+		}
+		// A lenient read gives up on the rest of a file, so one reader must have all of it.
+		if t.corrupt || t.missing || p.file.err != nil {
+			splits = append(splits, &split{t, p, wanted, partition})
+			continue
+		}
+		// Each piece decodes the block's dictionaries again, which is worth it only if cores would be idle.
+		spans := p.spans
+		if cores := runtime.GOMAXPROCS(0); cores > 1 && blocks < 2*cores {
+			spans = cut(spans)
+		}
+		for i := range spans {
+			splits = append(splits, &split{t, part{p.file, spans[i : i+1]}, wanted, partition})
+		}
+	}
+	return splits
+}
+
+func cut(spans []format.Span) []format.Span {
+	var pieces []format.Span
+	for _, s := range spans {
+		for ; s.To-s.From > pieceRows*3/2 && len(pieces) < 1<<10; s.From += pieceRows {
+			pieces = append(pieces, format.Span{Block: s.Block, From: s.From, To: s.From + pieceRows})
+		}
+		pieces = append(pieces, s)
+	}
+	return pieces
+}
+
+func size(parts []part, wanted []int) (rows, bytes int64) {
+	for _, p := range parts {
+		for _, span := range p.spans {
+			block := &p.file.blocks()[span.Block]
+			rows += block.Rows
+			for _, column := range wanted {
+				if s := p.file.sources[column]; s.origin != fromConstant {
+					bytes += block.Columns[s.column].Bytes
+				}
+			}
+		}
+	}
+	return rows, bytes
+}
+
+func (t *fileTable) reportBuckets(wanted []int) *table.Buckets {
+	if t.bucketKeys == nil {
+		return nil
+	}
+	buckets := &table.Buckets{Scheme: t.scheme}
+	for _, key := range t.bucketKeys {
+		buckets.Columns = append(buckets.Columns, slices.Index(wanted, key))
+		buckets.Names = append(buckets.Names, t.columns[key].Name)
+	}
+	return buckets
+}
+
+// reportOrder claims nothing if a partition has two files, as sorted files laid end to end are not sorted.
+func (t *fileTable) reportOrder(parts []part, wanted []int) []table.SortKey {
+	for i := 1; i < len(parts); i++ {
+		if parts[i].file.bucket == parts[i-1].file.bucket {
+			return nil
+		}
+	}
+	var order []table.SortKey
+	for _, key := range t.order {
+		if key.Column = slices.Index(wanted, key.Column); key.Column < 0 {
+			break
+		}
+		order = append(order, key)
+	}
+	return order
+}

@@ -1,0 +1,199 @@
+package files
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+const (
+	rowGroupRows = 128 << 10
+	// stagingFolder is hidden from readers by its name.
+	stagingFolder = "_temporary"
+	successMarker = "_SUCCESS"
+
+	duplicateFile sqlerr.Code = "58P02"
+)
+
+// Writer writes a folder of Parquet files as Spark does: one for each bucket that has rows.
+type Writer struct {
+	folder, job string
+	columns     []table.Column
+	schema      *parquet.Schema
+	order       []table.SortKey
+
+	keys    []int
+	hasher  *layout.SparkHasher
+	buckets []bucket
+	numbers [vector.MaxRows]uint32
+}
+
+// bucket is a file being written, and the rows that wait for it.
+type bucket struct {
+	file    *parquet.Writer
+	columns []*vector.Builder
+	// arriving are its rows of the current batch.
+	arriving vector.Selection
+}
+
+// NewWriter begins the folder at options.Location.
+func NewWriter(columns []table.Column, options Options) (w *Writer, err error) {
+	w = &Writer{job: newJobID(), columns: columns, buckets: make([]bucket, max(options.BucketCount, 1))}
+	if w.schema, err = parquet.NewSchema(columns); err != nil {
+		return nil, err
+	}
+	if w.keys, w.order, err = options.Keys(columns); err != nil {
+		return nil, err
+	}
+	keyTypes := make([]types.Type, len(w.keys))
+	for i, key := range w.keys {
+		if keyTypes[i] = columns[key].Type; !layout.SparkHashable(keyTypes[i]) {
+			return nil, sqlerr.Unsupported("bucketing by a column of type %s", keyTypes[i])
+		}
+	}
+	w.hasher = layout.NewSparkHasher(keyTypes)
+	if _, w.folder, err = storage.Locate(options.Location); err != nil {
+		return nil, err
+	}
+	if present, _ := os.ReadDir(w.folder); len(present) > 0 {
+		return nil, sqlerr.New(duplicateFile, "folder %q is not empty", w.folder)
+	}
+	return w, storage.Failure("create", w.folder, os.MkdirAll(filepath.Join(w.folder, stagingFolder), 0o755))
+}
+
+// newJobID returns a random UUID.
+func newJobID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // it never fails
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+func (w *Writer) fileName(number int) string {
+	if w.keys == nil {
+		return fmt.Sprintf("part-00000-%s-c000.snappy.parquet", w.job)
+	}
+	return fmt.Sprintf("part-00000-%s_%05d.c000.snappy.parquet", w.job, number)
+}
+
+// Write copies a batch's rows.
+func (w *Writer) Write(batch *vector.Batch) error {
+	keys := make([]*vector.Vector, len(w.keys))
+	for i, key := range w.keys {
+		keys[i] = batch.Columns[key]
+	}
+	w.hasher.Buckets(keys, batch.Rows, len(w.buckets), w.numbers[:])
+	for _, i := range batch.Rows {
+		b := &w.buckets[w.numbers[i]]
+		b.arriving = append(b.arriving, i)
+	}
+	for _, i := range batch.Rows {
+		if number := int(w.numbers[i]); len(w.buckets[number].arriving) > 0 {
+			if err := w.admit(number, batch); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Writer) admit(number int, batch *vector.Batch) error {
+	b := &w.buckets[number]
+	for i, c := range w.columns {
+		if i == len(b.columns) {
+			b.columns = append(b.columns, vector.NewBuilder(c.Type))
+		}
+		b.columns[i].Append(batch.Columns[i], b.arriving)
+	}
+	if b.arriving = b.arriving[:0]; w.order == nil && b.columns[0].Len() >= rowGroupRows {
+		return w.flush(number)
+	}
+	return nil
+}
+
+// flush writes a bucket's waiting rows, in order.
+func (w *Writer) flush(number int) (err error) {
+	b := &w.buckets[number]
+	if b.file == nil {
+		if b.file, err = w.schema.Create(filepath.Join(w.folder, stagingFolder, w.fileName(number))); err != nil {
+			return err
+		}
+	}
+	if b.columns == nil {
+		return nil
+	}
+	vectors := make([]*vector.Vector, len(b.columns))
+	for i, column := range b.columns {
+		vectors[i] = &column.Vector
+	}
+	b.columns = nil
+	for rows := range slices.Chunk(w.sortedRows(vectors), rowGroupRows+vector.MaxRows) {
+		if err := b.file.WriteRowGroup(vectors, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Writer) sortedRows(vectors []*vector.Vector) []uint32 {
+	rows := make([]uint32, vectors[0].Len())
+	for i := range rows {
+		rows[i] = uint32(i)
+	}
+	slices.SortFunc(rows, func(a, b uint32) int {
+		for _, key := range w.order {
+			v := vectors[key.Column]
+			if order := compareKeys(w.columns[key.Column].Type, key.Direction, v.Value(a), v.Value(b)); order != 0 {
+				return order
+			}
+		}
+		return int(a) - int(b)
+	})
+	return rows
+}
+
+// Close finishes the files and moves them into the folder. With no rows, it writes one file to hold the columns.
+func (w *Writer) Close() error {
+	defer w.Abort()
+	var names []string
+	for number := len(w.buckets) - 1; number >= 0; number-- {
+		b := &w.buckets[number]
+		if b.file == nil && b.columns == nil && (number > 0 || names != nil) {
+			continue
+		}
+		if err := w.flush(number); err != nil {
+			return err
+		}
+		if err := b.file.Close(); err != nil {
+			return err
+		}
+		b.file, names = nil, append(names, w.fileName(number))
+	}
+	for _, name := range names {
+		if err := os.Rename(filepath.Join(w.folder, stagingFolder, name), filepath.Join(w.folder, name)); err != nil {
+			return storage.Failure("write to", w.folder, err)
+		}
+	}
+	return storage.Failure("write to", w.folder, os.WriteFile(filepath.Join(w.folder, successMarker), nil, 0o644))
+}
+
+// Abort removes the files that are not finished.
+func (w *Writer) Abort() {
+	for _, b := range w.buckets {
+		if b.file != nil {
+			_ = b.file.Close()
+		}
+	}
+	w.buckets = nil
+	_ = os.RemoveAll(filepath.Join(w.folder, stagingFolder))
+}

@@ -1,0 +1,61 @@
+// Package format is the contract between tables of files and the formats that those files have.
+package format
+
+import (
+	"context"
+
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/prune"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// Format reads one kind of file.
+type Format interface {
+	// Describe learns a file's columns and blocks. The result never changes and may be kept.
+	Describe(storage.System, storage.File) (File, error)
+}
+
+// File is one version of a file. Its errors name it: XX001 if it is damaged, 58P01 if it is gone.
+type File interface {
+	// Columns has the type unknown for a column that can hold only nulls.
+	Columns() []table.Column
+	Blocks() []Block
+	// Distinct counts the values of a column in a block, or is 0. It may read a little of the file.
+	Distinct(block, column int) int64
+	// Open reads some rows. The reader numbers columns as Columns does.
+	Open(context.Context, Span, table.ReadOptions) (table.Reader, error)
+}
+
+// Block is a run of rows that can be read without the others, such as a row group.
+type Block struct {
+	Rows    int64
+	Columns []Summary
+}
+
+// Summary describes one column of a block.
+type Summary struct {
+	prune.Range
+	// NullCount is 0 if unknown.
+	NullCount int64
+	// Bytes is the size in storage, and Width the mean size of a decoded value.
+	Bytes int64
+	Width float64
+}
+
+// Span is the rows of a block from From up to To.
+type Span struct {
+	Block    int
+	From, To int64
+}
+
+// Unmetered is the account of a read that belongs to no query.
+type Unmetered struct{}
+
+// Reserve implements table.Account.
+func (Unmetered) Reserve(int64) error { return nil }
+
+// Release implements table.Account.
+func (Unmetered) Release(int64) {}
+
+// Fetched implements table.Account.
+func (Unmetered) Fetched(int64) {}

@@ -1,0 +1,120 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+
+	"github.com/apache/arrow-go/v18/parquet"
+
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/parquet/page"
+)
+
+// cursor is a position in a column chunk, with the buffers to decode from there. Cursors are reused.
+type cursor struct {
+	leaf  *leaf
+	pages page.Reader
+	page  page.Data
+	// position is the next entry, and pageEnd the first one after the current page.
+	position, pageEnd int64
+	// coded says that the page's values are in codes, not in page.Values. Booleans always are.
+	coded      bool
+	codes      page.Hybrid
+	dictionary dictionary
+
+	out     vector.Vector
+	scratch [vector.MaxRows]uint32
+	present vector.Selection
+}
+
+func (f *Format) openCursor(l *leaf, file io.ReaderAt, chunk page.Chunk, account table.Account) *cursor {
+	c, ok := f.cursors.Get().(*cursor)
+	if !ok {
+		c = &cursor{}
+	}
+	c.leaf, c.position, c.pageEnd = l, 0, 0
+	c.pages.Reset(&f.pages, file, chunk, account)
+	c.dictionary.reset(account)
+	return c
+}
+
+func (f *Format) closeCursor(c *cursor) {
+	c.pages.Close()
+	c.dictionary.reset(nil)
+	c.page, c.codes = page.Data{}, page.Hybrid{}
+	f.cursors.Put(c)
+}
+
+// seek moves forward to an entry. It loads only the page that holds it.
+func (c *cursor) seek(entry int64) error {
+	for entry >= c.pageEnd {
+		h, err := c.pages.Next()
+		if err != nil {
+			return err
+		}
+		switch h.Kind {
+		case page.Dictionary:
+			c.dictionary.header = h
+		case page.DataV1, page.DataV2:
+			if c.position, c.pageEnd = c.pageEnd, c.pageEnd+int64(h.Count); entry < c.pageEnd {
+				if err := c.load(&h); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return c.skip(int(entry - c.position))
+}
+
+func (c *cursor) load(h *page.Header) error {
+	if page.Coded(h.Encoding) {
+		if err := c.dictionary.load(&c.pages, c.leaf); err != nil {
+			return err
+		}
+	}
+	if err := c.pages.LoadData(h, c.leaf.Shape, &c.page); err != nil {
+		return err
+	}
+	values, isBool := c.page.Values, c.leaf.stored == storedBool
+	c.coded = isBool || c.page.Encoding != parquet.Encodings.Plain
+	switch encoding := c.page.Encoding; {
+	case !c.coded:
+	case len(values) == 0:
+		c.codes.Reset(nil, 0)
+	case encoding == parquet.Encodings.Plain:
+		c.codes.ResetBits(values)
+	case encoding == parquet.Encodings.RLE && isBool && len(values) >= 4:
+		c.codes.Reset(values[4:min(4+int(binary.LittleEndian.Uint32(values)), len(values))], 1)
+	case encoding == parquet.Encodings.RLEDict && values[0] <= page.MaxWidth:
+		c.codes.Reset(values[1:], int(values[0]))
+	default:
+		return errors.New("a page's values do not fit its encoding")
+	}
+	return nil
+}
+
+// skip passes over n entries of the current page, of a column that does not repeat.
+func (c *cursor) skip(n int) (err error) {
+	if n == 0 {
+		return nil
+	}
+	c.position += int64(n)
+	values := n
+	for n > 0 && !c.page.Definition.SkipRun(c.leaf.MaxDefinition, n) {
+		levels := c.scratch[:min(n, len(c.scratch))]
+		if err := c.page.Definition.Read(levels); err != nil {
+			return err
+		}
+		for _, level := range levels {
+			values -= vector.Bit(level != c.leaf.MaxDefinition)
+		}
+		n -= len(levels)
+	}
+	if c.coded {
+		return c.codes.Skip(values)
+	}
+	c.page.Values, err = c.leaf.skipPlain(c.page.Values, values)
+	return err
+}

@@ -1,0 +1,171 @@
+// Package parquet reads and writes Parquet files. It takes footers from
+// arrow-go and decodes pages itself, straight into vectors.
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/parquet/page"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// Format implements format.Format. All of its reads share their buffers. The zero Format is ready.
+type Format struct {
+	pages   page.Pool
+	cursors sync.Pool
+}
+
+// file is what is kept of a footer.
+type file struct {
+	format *Format
+	system storage.System
+	stored storage.File
+
+	leaves  []leaf
+	fields  []field
+	columns []table.Column
+	blocks  []format.Block
+	// chunks has those of each row group, by leaf.
+	chunks [][]chunk
+}
+
+type chunk struct {
+	page.Chunk
+	// distinct is 0 unless the footer gives it.
+	distinct int64
+	// allCoded says that the dictionary holds every value.
+	allCoded bool
+}
+
+// Describe implements format.Format.
+func (f *Format) Describe(system storage.System, stored storage.File) (described format.File, err error) {
+	handle, err := system.Open(stored)
+	if err != nil {
+		return nil, err
+	}
+	defer handle.Close()
+	result := &file{format: f, system: system, stored: stored}
+	defer func() { // arrow-go panics on some malformed schemas
+		if r := recover(); r != nil {
+			described, err = nil, result.blame(fmt.Errorf("%w: %v", errFooter, r), "")
+		}
+	}()
+	meta, err := readFooter(handle, stored.Size)
+	if err == nil {
+		err = result.describe(meta)
+	}
+	if err != nil {
+		return nil, result.blame(err, "")
+	}
+	return result, nil
+}
+
+func (f *file) describe(meta *metadata.FileMetaData) error {
+	calendars := calendarsOf(meta.KeyValueMetadata())
+	for _, column := range meta.Schema.Columns() {
+		l := newLeaf(column, calendars)
+		if l.stored == storedFixed && l.Width <= 0 {
+			return errFooter
+		}
+		if precision, _, ok := l.typ.PrecisionScale(); ok && (precision > maxPrecision || l.scale > precision) {
+			return errFooter
+		}
+		f.leaves = append(f.leaves, l)
+	}
+	f.fields = (&fieldBuilder{}).members(meta.Schema.Root(), levels{})
+	for i := range f.fields {
+		name := strings.TrimSpace(f.fields[i].name)
+		f.columns = append(f.columns, table.Column{Name: name, Type: f.fields[i].sqlType(f.leaves), FromFile: true})
+	}
+	for group := range meta.RowGroups {
+		if err := f.describeGroup(meta, group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *file) describeGroup(meta *metadata.FileMetaData, index int) error {
+	group := meta.RowGroups[index]
+	if group.NumRows == 0 {
+		return nil
+	}
+	if group.NumRows < 0 || len(group.Columns) != len(f.leaves) {
+		return errFooter
+	}
+	chunks := make([]chunk, len(f.leaves))
+	for i, column := range group.Columns {
+		if column.IsSetCryptoMetadata() || column.GetFilePath() != "" {
+			return sqlerr.Unsupported("a Parquet column that is encrypted or in another file")
+		}
+		chunks[i] = f.describeChunk(meta, index, i)
+		if c := &chunks[i]; c.Start < 0 || c.End < c.Start || c.Count < group.NumRows {
+			return errFooter
+		}
+	}
+	block := format.Block{Rows: group.NumRows, Columns: make([]format.Summary, len(f.fields))}
+	for i := range f.fields {
+		block.Columns[i] = f.summarize(meta, index, &f.fields[i])
+	}
+	f.chunks, f.blocks = append(f.chunks, chunks), append(f.blocks, block)
+	return nil
+}
+
+func (f *file) describeChunk(meta *metadata.FileMetaData, group, leaf int) chunk {
+	m := meta.RowGroups[group].Columns[leaf].MetaData
+	start := m.DataPageOffset
+	if dictionary := m.GetDictionaryPageOffset(); dictionary > 0 && (dictionary < start || start == 0) {
+		start = dictionary
+	}
+	end := start + m.TotalCompressedSize
+	if meta.WriterVersion().LessThan(metadata.Parquet816FixedVersion) {
+		end += 100 // these writers did not count the dictionary's header
+	}
+	c := chunk{Chunk: page.Chunk{
+		Start: start, End: min(end, f.stored.Size),
+		Size: m.TotalUncompressedSize, Count: m.NumValues, Codec: compress.Compression(m.Codec),
+	}}
+	if m.Statistics != nil {
+		c.distinct = m.Statistics.GetDistinctCount()
+	}
+	c.allCoded = true
+	for _, pages := range m.EncodingStats {
+		if page.Kind(pages.PageType) != page.Dictionary && !page.Coded(parquet.Encoding(pages.Encoding)) {
+			c.allCoded = false
+		}
+	}
+	return c
+}
+
+// Columns implements format.File.
+func (f *file) Columns() []table.Column { return f.columns }
+
+// Blocks implements format.File.
+func (f *file) Blocks() []format.Block { return f.blocks }
+
+// blame names the file, and the column if there is one, in an error of reading it.
+func (f *file) blame(err error, column string) error {
+	e, ok := errors.AsType[*sqlerr.Error](err)
+	switch {
+	case !ok:
+		e = sqlerr.New(sqlerr.DataCorrupted, "file %q is corrupt: %v", f.stored.Path, err)
+	case e.Code == sqlerr.OutOfMemory:
+		return e
+	default:
+		e = sqlerr.New(e.Code, "could not read file %q: %s", f.stored.Path, e.Message)
+	}
+	if column != "" {
+		return e.WithDetail("The column is %q.", column)
+	}
+	return e
+}

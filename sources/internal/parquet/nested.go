@@ -1,0 +1,189 @@
+package parquet
+
+import (
+	"cmp"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/codec/jsonb"
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/numeric"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// maxElements bounds one row's nested value, which a few bytes of levels could make huge.
+const maxElements = 1 << 24
+
+// assembler puts the leaves of a nested column together, as arrays or as jsonb.
+type assembler struct {
+	root    *field
+	isArray bool
+	// leaves are numbered from root.firstLeaf.
+	leaves []entries
+	// row is the next row, and elements counts those of the current one.
+	row      int64
+	elements int
+	err      error
+
+	style    *codec.Style
+	text     []byte
+	array    array.Builder
+	document jsonb.Builder
+	arena    vector.Arena
+	out      vector.Vector
+}
+
+func (r *reader) newAssembler(column int) *assembler {
+	root := &r.file.fields[column]
+	a := &assembler{root: root, isArray: r.file.columns[column].Type.ID == types.ArrayID, style: codec.DefaultStyle()}
+	for leaf := root.firstLeaf; leaf < root.endLeaf; leaf++ {
+		a.leaves = append(a.leaves, entries{cursor: r.cursor(leaf), total: r.file.chunks[r.span.Block][leaf].Count})
+	}
+	return a
+}
+
+func (a *assembler) first(f *field) *entries { return &a.leaves[f.firstLeaf-a.root.firstLeaf] }
+
+// read assembles the selected rows of the batch of n rows that begins at first.
+func (a *assembler) read(first int64, n int, rows vector.Selection) (*vector.Vector, error) {
+	a.out.Reset(types.AsString, n)
+	a.arena.Reset()
+	for _, i := range rows {
+		a.skipTo(first + int64(i))
+		switch a.row, a.elements = a.row+1, 0; {
+		case a.absent(a.root, a.root.definition):
+			a.out.SetNull(i)
+		case a.isArray:
+			a.each(a.root, a.addElement)
+			a.out.Strings[i] = a.arena.CopyBytes(a.array.Finish())
+		default:
+			a.add(a.root)
+			a.out.Strings[i] = a.arena.Copy(string(a.document.Finish()))
+		}
+		for k := range a.leaves {
+			a.err = cmp.Or(a.leaves[k].err, a.err)
+		}
+		if a.err != nil {
+			return nil, a.err
+		}
+	}
+	return &a.out, nil
+}
+
+func (a *assembler) skipTo(row int64) {
+	for k := range a.leaves {
+		leaf := &a.leaves[k]
+		for n := row - a.row; n > 0 && leaf.err == nil; n-- {
+			for leaf.take(); leaf.peek().repetition > 0; {
+				leaf.take()
+			}
+		}
+	}
+	a.row = row
+}
+
+// absent reports whether f is not defined down to a level. Each leaf then has one entry for it, which is consumed.
+func (a *assembler) absent(f *field, definition uint32) bool {
+	if a.first(f).peek().definition >= definition {
+		return false
+	}
+	for leaf := f.firstLeaf; leaf < f.endLeaf; leaf++ {
+		a.leaves[leaf-a.root.firstLeaf].take()
+	}
+	return true
+}
+
+// each calls visit for each entry of a list or map that is not null.
+func (a *assembler) each(f *field, visit func(*field)) {
+	if a.absent(f, f.definition+1) {
+		return
+	}
+	for visit(f); a.err == nil && a.first(f).peek().repetition > f.repetition; visit(f) {
+		if a.elements++; a.elements > maxElements {
+			a.err = sqlerr.New(sqlerr.ProgramLimitExceeded, "a nested value has more than %d elements", maxElements)
+		}
+	}
+}
+
+func (a *assembler) addElement(list *field) {
+	leaf := a.first(list)
+	if t, v := leaf.cursor.leaf.typ, leaf.take(); t == types.Unknown {
+		a.array.Add(types.AsString, types.Null)
+	} else {
+		a.array.Add(t.Storage(), v)
+	}
+}
+
+func (a *assembler) add(f *field) {
+	switch {
+	case a.absent(f, f.definition):
+		a.document.Null()
+		return
+	case f.kind == scalarField:
+		a.addScalar(a.first(f).cursor.leaf.typ, a.first(f).take())
+		return
+	case f.kind == listField:
+		a.document.BeginArray()
+		a.each(f, a.addItem)
+	case f.kind == mapField:
+		a.document.BeginObject()
+		a.each(f, a.addPair)
+	default:
+		a.document.BeginObject()
+		for i := range f.children {
+			a.document.Key(f.children[i].name)
+			a.add(&f.children[i])
+		}
+	}
+	a.document.End()
+}
+
+func (a *assembler) addItem(list *field) { a.add(&list.children[0]) }
+
+func (a *assembler) addPair(m *field) {
+	key := a.first(m)
+	if v := key.take(); v.Null {
+		a.document.Key("null")
+	} else {
+		a.document.Key(a.textOf(key.cursor.leaf.typ, v))
+	}
+	a.add(&m.children[1])
+}
+
+// addScalar converts a value as to_jsonb does in UTC.
+func (a *assembler) addScalar(t types.Type, v types.Value) {
+	switch {
+	case v.Null:
+		a.document.Null()
+	case t == types.Bool:
+		a.document.Bool(v.Bool)
+	case t.IsInteger():
+		a.document.Number(numeric.FromInt(v.Int))
+	case t.ID == types.NumericID:
+		a.document.Number(v.Numeric)
+	case t.IsFloat():
+		n, err := numeric.Parse(a.textOf(t, v))
+		a.err = cmp.Or(a.err, err)
+		a.document.Number(n)
+	default:
+		a.document.String(a.textOf(t, v))
+	}
+}
+
+func (a *assembler) textOf(t types.Type, v types.Value) string {
+	switch {
+	case t == types.Text:
+		return v.String
+	case t == types.Timestamp && datetime.IsFinite(v.Int):
+		a.text = datetime.AppendISO8601(a.text[:0], v.Int, nil)
+	case t == types.Timestamptz && datetime.IsFinite(v.Int):
+		a.text = datetime.AppendISO8601(a.text[:0], v.Int, a.style.Zone)
+	case t == types.Unknown:
+		return "null"
+	default:
+		a.text = codec.AppendText(a.text[:0], t, v, a.style)
+	}
+	return vector.Borrow(a.text)
+}

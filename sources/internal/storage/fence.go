@@ -1,0 +1,30 @@
+package storage
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// Fence says which locations SQL may name. A nil Fence allows all.
+type Fence struct {
+	// Allowed and Denied are folders whose links are resolved. Denied wins.
+	Allowed, Denied []string
+}
+
+// Check fails with 42501 unless path, once its links are followed, is inside the fence.
+func (f *Fence) Check(system System, path string) error {
+	if f == nil {
+		return nil
+	}
+	target := system.Resolve(path)
+	holds := func(folder string) bool {
+		return target == folder || strings.HasPrefix(target, strings.TrimSuffix(folder, "/")+"/")
+	}
+	if slices.ContainsFunc(f.Allowed, holds) && !slices.ContainsFunc(f.Denied, holds) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for location %q", path).
+		WithHint("SQL may name only locations under the lake, or under one given to --allow.")
+}

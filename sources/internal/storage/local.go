@@ -1,0 +1,107 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// Local is the machine's own file system.
+type Local struct{}
+
+func absolute(location string) (string, error) {
+	path, err := filepath.Abs(location)
+	return path, Failure("find", location, err)
+}
+
+func entryOf(path string, info fs.FileInfo) Entry {
+	e := Entry{File: File{Path: path, Modified: info.ModTime().UnixNano()}, Folder: info.IsDir()}
+	if info.Mode().IsRegular() { // a pipe or a device stays empty, so that it is never opened
+		e.Size = info.Size()
+	}
+	return e
+}
+
+// Stat implements System.
+func (Local) Stat(path string) (Entry, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Entry{}, Failure("open", path, err)
+	}
+	return entryOf(path, info), nil
+}
+
+// List implements System. It leaves out broken links, and files that vanish meanwhile.
+func (Local) List(folder string) ([]Entry, error) {
+	listed, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, Failure("list", folder, err)
+	}
+	entries := make([]Entry, 0, len(listed))
+	for _, item := range listed {
+		path, link := filepath.Join(folder, item.Name()), item.Type()&fs.ModeSymlink != 0
+		info, err := os.Stat(path)
+		switch {
+		case err == nil:
+			entry := entryOf(path, info)
+			entry.Link = link
+			entries = append(entries, entry)
+		case !link && !errors.Is(err, fs.ErrNotExist):
+			return nil, Failure("open", path, err)
+		}
+	}
+	return entries, nil
+}
+
+// Resolve implements System.
+func (l Local) Resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(l.Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Open implements System.
+func (Local) Open(file File) (Handle, error) {
+	f, err := os.Open(file.Path)
+	if err != nil {
+		return nil, Failure("open", file.Path, err)
+	}
+	info, err := f.Stat()
+	if err == nil && entryOf(file.Path, info).File == file {
+		return f, nil
+	}
+	_ = f.Close()
+	if err != nil {
+		return nil, Failure("open", file.Path, err)
+	}
+	return nil, sqlerr.New(sqlerr.UndefinedFile, "file %q was replaced while the statement ran", file.Path).
+		WithHint("Run the statement again.")
+}
+
+// Failure gives an error of the operating system its SQLSTATE. It returns nil for nil.
+func Failure(verb, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	code := sqlerr.IOError
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		code = sqlerr.UndefinedFile
+	case errors.Is(err, fs.ErrPermission):
+		code = sqlerr.InsufficientPrivilege
+	case errors.Is(err, syscall.ENOSPC):
+		code = sqlerr.DiskFull
+	}
+	if wrapped, ok := errors.AsType[*fs.PathError](err); ok {
+		err = wrapped.Err
+	}
+	return sqlerr.New(code, "could not %s %q: %v", verb, path, err)
+}

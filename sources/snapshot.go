@@ -1,0 +1,177 @@
+package sources
+
+import (
+	"slices"
+
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/catalog"
+	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/lake"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// Access is how one statement meets the catalog.
+type Access struct {
+	Settings settings.Query
+	// SearchPath may name schemas that do not exist. pg_temp comes first unless it is listed.
+	SearchPath []string
+	// Warn is told of skipped files, from any goroutine but from one at a time.
+	// Notify is given notices such as "already exists, skipping". Either may be nil.
+	Warn, Notify func(*sqlerr.Error)
+	// Trusted lets the statement name any location.
+	Trusted bool
+	// Transient definitions are not saved, and hide saved ones. They stay trusted whoever reads them.
+	Transient bool
+}
+
+// Snapshot is the catalog as one statement sees it. It implements statement.Catalog.
+type Snapshot struct {
+	transaction *Transaction
+	access      Access
+	lake        *lake.Listing
+	files       *files.Statement
+	found       map[statement.Name]*statement.Relation
+}
+
+// Snapshot begins a statement. It sees what others have committed, and the transaction's own changes.
+func (t *Transaction) Snapshot(access Access) *Snapshot {
+	c := t.connection.catalog
+	s := &Snapshot{
+		transaction: t, access: access, lake: c.lake.List(),
+		files: c.files.Statement(access.Settings, access.Warn), found: map[statement.Name]*statement.Relation{},
+	}
+	_ = t.catchUp(s.lake) // after a conflict the transaction keeps its view, and Commit reports it
+	return s
+}
+
+func (s *Snapshot) editor() *catalog.Editor {
+	editor := &catalog.Editor{Definitions: s.transaction.state.definitions, Lake: s.lake}
+	if s.access.Transient {
+		editor.Lifetime = catalog.Transient
+	}
+	return editor
+}
+
+func (s *Snapshot) fence() *storage.Fence {
+	if s.access.Trusted {
+		return nil
+	}
+	return s.transaction.connection.catalog.fence
+}
+
+// qualify looks along the search path. It leaves a name as it is if that finds nothing.
+func (s *Snapshot) qualify(name statement.Name) statement.Name {
+	if name.Schema != "" {
+		return name
+	}
+	path, editor := s.access.SearchPath, s.editor()
+	if !slices.Contains(path, catalog.TemporarySchema) {
+		path = append([]string{catalog.TemporarySchema}, path...)
+	}
+	for _, schema := range path {
+		if qualified := (statement.Name{Schema: schema, Name: name.Name}); editor.Has(qualified) {
+			return qualified
+		}
+	}
+	return name
+}
+
+// Relation implements statement.Catalog.
+func (s *Snapshot) Relation(name statement.Name) (*statement.Relation, error) {
+	name = s.qualify(name)
+	if r, ok := s.found[name]; ok {
+		return r, nil
+	}
+	r, err := s.open(name)
+	if err == nil {
+		s.found[name] = r
+	}
+	return r, err
+}
+
+func (s *Snapshot) open(name statement.Name) (_ *statement.Relation, err error) {
+	r, defined := &statement.Relation{Name: name}, s.editor().Relation(name)
+	declaration := files.Declaration{Name: name.Name, Fence: s.fence()}
+	switch {
+	case defined == nil:
+		location, err := s.lake.Location(name)
+		if location == "" {
+			return nil, err
+		}
+		declaration.Options = []statement.Option{{Name: "location", Value: location}}
+	case defined.View != nil:
+		r.View = defined.View
+		return r, nil
+	case defined.Rows != nil:
+		r.Table = defined.Rows
+		for _, c := range defined.Columns {
+			r.Defaults = append(r.Defaults, c.Default)
+		}
+		return r, nil
+	default:
+		declaration.Columns, declaration.Options = tableColumns(defined.Columns), defined.Options
+		if defined.Lifetime == catalog.Transient {
+			declaration.Fence = nil
+		}
+	}
+	if r.Table, err = s.files.Open(declaration); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func tableColumns(definitions []statement.ColumnDefinition) []table.Column {
+	columns := make([]table.Column, len(definitions))
+	for i, c := range definitions {
+		columns[i] = table.Column{Name: c.Name, Type: c.Type}
+	}
+	return columns
+}
+
+// Files implements statement.Catalog. An empty format is taken from the options or the files.
+func (s *Snapshot) Files(format string, options []statement.Option) (table.Table, error) {
+	name := "files"
+	if option := (statement.Option{Name: "format", Value: format}); format != "" {
+		if name = "read_" + format; !slices.Contains(options, option) {
+			options = append(slices.Clip(options), option)
+		}
+	}
+	return s.files.Open(files.Declaration{Name: name, Options: options, Fence: s.fence()})
+}
+
+// Schemas returns the names of all schemas, in order.
+func (s *Snapshot) Schemas() []string {
+	schemas := append(s.editor().Schemas(), s.lake.Schemas()...)
+	slices.Sort(schemas)
+	return slices.Compact(schemas)
+}
+
+// Entry is a relation in a listing.
+type Entry struct {
+	Name statement.Name
+	// Kind is ForeignTableObject for a table of the lake too.
+	Kind statement.ObjectKind
+	// Columns is empty if they come from files: Relation finds them.
+	Columns []statement.ColumnDefinition
+}
+
+// Relations lists all relations in the order of their names. It opens no file.
+func (s *Snapshot) Relations() []Entry {
+	var entries []Entry
+	editor := s.editor()
+	for _, r := range editor.Relations() {
+		entries = append(entries, Entry{r.Name, r.Kind, r.Columns})
+	}
+	for _, schema := range s.Schemas() {
+		for _, discovered := range s.lake.Tables(schema) {
+			if name := (statement.Name{Schema: schema, Name: discovered}); editor.Relation(name) == nil {
+				entries = append(entries, Entry{Name: name, Kind: statement.ForeignTableObject})
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return catalog.CompareNames(a.Name, b.Name) })
+	return entries
+}

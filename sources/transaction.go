@@ -1,0 +1,107 @@
+package sources
+
+import (
+	"slices"
+
+	"github.com/pail/pail/sources/internal/catalog"
+	"github.com/pail/pail/sources/internal/lake"
+)
+
+// Connection owns a schema pg_temp. Dropping the connection drops that too.
+type Connection struct {
+	catalog   *Catalog
+	temporary catalog.Definitions
+}
+
+// Connect returns a connection with no temporary relations.
+func (c *Catalog) Connect() *Connection { return &Connection{catalog: c} }
+
+// Transaction holds changes that no one else sees yet. To roll it back, drop it.
+type Transaction struct {
+	connection *Connection
+	state      Savepoint
+}
+
+// Savepoint is a transaction's state at one time.
+type Savepoint struct {
+	// definitions are what the changes make of base. Changes to temporary
+	// tables are not listed, as no other transaction can meet them.
+	definitions catalog.Definitions
+	base        *catalog.Definitions
+	changes     []change
+}
+
+// change can be made again, on top of what others have committed meanwhile.
+type change struct {
+	lifetime catalog.Lifetime
+	apply    func(*catalog.Editor) error
+	// temporary are the connection's relations as the change first met them.
+	temporary catalog.Definitions
+}
+
+// Begin starts a transaction.
+func (c *Connection) Begin() *Transaction {
+	base := c.catalog.committed.Load()
+	return &Transaction{connection: c, state: Savepoint{definitions: base.WithTemporary(c.temporary), base: base}}
+}
+
+// Savepoint returns the present state.
+func (t *Transaction) Savepoint() Savepoint {
+	t.state.changes = slices.Clip(t.state.changes)
+	return t.state
+}
+
+// RollbackTo undoes all that followed a savepoint, which stays usable.
+func (t *Transaction) RollbackTo(s Savepoint) { t.state = s }
+
+// DiscardTemporary drops the connection's temporary relations.
+func (t *Transaction) DiscardTemporary() { t.state.definitions = t.state.definitions.Shared() }
+
+// catchUp makes the transaction's changes again, if others have committed since they were made.
+func (t *Transaction) catchUp(listing *lake.Listing) error {
+	base := t.connection.catalog.committed.Load()
+	if base == t.state.base {
+		return nil
+	}
+	editor := catalog.Editor{Definitions: *base, Lake: listing}
+	for _, c := range t.state.changes {
+		editor.Definitions, editor.Lifetime = editor.WithTemporary(c.temporary), c.lifetime
+		if err := c.apply(&editor); err != nil {
+			return err
+		}
+	}
+	t.state.base, t.state.definitions = base, editor.WithTemporary(t.state.definitions)
+	return nil
+}
+
+// Commit makes all of the changes, or none: it fails if one of them no longer
+// applies, such as a table that another transaction has created meanwhile.
+func (t *Transaction) Commit() error {
+	if len(t.state.changes) > 0 {
+		if err := t.publish(); err != nil {
+			return err
+		}
+	}
+	editor := catalog.Editor{Definitions: t.state.definitions}
+	editor.FinishTransaction()
+	t.connection.temporary = catalog.Definitions{}.WithTemporary(editor.Definitions)
+	*t = *t.connection.Begin()
+	return nil
+}
+
+func (t *Transaction) publish() error {
+	c := t.connection.catalog
+	c.commits.Lock()
+	defer c.commits.Unlock()
+	if err := t.catchUp(c.lake.List()); err != nil {
+		return err
+	}
+	shared := t.state.definitions.Shared()
+	if c.directory != nil {
+		if err := c.directory.Save(shared); err != nil {
+			return err
+		}
+	}
+	c.committed.Store(&shared)
+	return nil
+}
