@@ -159,10 +159,11 @@ func (b *Binder) isInputColumn(name string) bool {
 
 func (b *Binder) addKey(o operand) int {
 	g := &b.level.grouping
+	o = b.comparable(o, forEquality)
 	if i := g.findOperand(o); i >= 0 {
 		return i
 	}
-	g.keys = append(g.keys, groupKey{value: b.comparable(o, forEquality), bySyntax: plan.Contains(o.expr, isSubquery)})
+	g.keys = append(g.keys, groupKey{value: o, bySyntax: plan.Contains(o.expr, isSubquery)})
 	return len(g.keys) - 1
 }
 

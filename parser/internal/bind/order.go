@@ -40,7 +40,9 @@ func (b *Binder) arrangeWhole(s *pg.SelectStmt, r result, name string) result {
 	for i, t := range r.targets {
 		column, _ := t.value.expr.(*plan.Column)
 		whole.columns = append(whole.columns, attribute{name: t.name, qualifier: name, column: column, foldable: t.foldable})
-		r.targets[i].written = column
+		if r.targets[i].written = column; len(s.SortClause) > 0 {
+			r.targets[i].value.node = nil // the first arm's spelling is not a name for the column
+		}
 	}
 	b.level.visible, b.level.inputs = []source{whole}, extending(r.node)
 	a := b.arrangement(s, r.targets)

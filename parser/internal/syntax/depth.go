@@ -37,8 +37,20 @@ func (n *nest) depth() int {
 	return 1 + n.setOperations + n.deepestQuery
 }
 
-// gauge holds the nests that are open, outermost first.
-type gauge struct{ open []nest }
+// gauge measures a text, token by token.
+type gauge struct {
+	// open holds the nests that are not closed yet, outermost first.
+	open []nest
+	// deepest is the depth of the deepest statement so far.
+	deepest int
+}
+
+func (g *gauge) endStatement() {
+	for len(g.open) > 1 {
+		g.close()
+	}
+	g.deepest, g.open[0] = max(g.deepest, g.top().depth()), nest{}
+}
 
 func (g *gauge) top() *nest { return &g.open[len(g.open)-1] }
 
@@ -73,10 +85,8 @@ func depthBound(tokens []*pg.ScanToken) int {
 			return len(g.open)
 		}
 	}
-	for len(g.open) > 1 {
-		g.close()
-	}
-	return g.top().depth()
+	g.endStatement()
+	return g.deepest
 }
 
 func (g *gauge) read(token pg.Token) {
@@ -92,9 +102,7 @@ func (g *gauge) read(token pg.Token) {
 			g.close()
 		}
 	case ';':
-		g.closeCases()
-		n := g.top()
-		*n = nest{deepestQuery: n.depth() - 1}
+		g.endStatement()
 	case pg.Token_UNION, pg.Token_INTERSECT, pg.Token_EXCEPT:
 		g.closeCases()
 		g.top().endQuery()

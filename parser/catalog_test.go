@@ -1,0 +1,72 @@
+package parser_test
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser"
+)
+
+type fakeTable struct {
+	name    string
+	columns []table.Column
+}
+
+func (t fakeTable) Name() string            { return t.name }
+func (t fakeTable) Identity() string        { return t.name }
+func (t fakeTable) Columns() []table.Column { return t.columns }
+
+func (t fakeTable) Scan(table.Request) (*table.Scan, error) {
+	return nil, sqlerr.Unsupported("reading a fake table")
+}
+
+// fakeCatalog holds the relations of the schema public.
+type fakeCatalog map[string]statement.Relation
+
+func (c fakeCatalog) Relation(name statement.Name) (*statement.Relation, error) {
+	r, ok := c[name.Name]
+	if !ok || name.Schema != "" && name.Schema != "public" {
+		return nil, nil
+	}
+	r.Name = statement.Name{Schema: "public", Name: name.Name}
+	return &r, nil
+}
+
+// Files makes a table whose one column is named after what was asked for.
+func (fakeCatalog) Files(format string, options []statement.Option) (table.Table, error) {
+	return fakeTable{format, []table.Column{{Name: strings.ReplaceAll(fmt.Sprint(format, options), " ", "="), Type: types.Text}}}, nil
+}
+
+func environment() parser.Environment {
+	catalog := fakeCatalog{
+		"t": {Table: fakeTable{"t", []table.Column{
+			{Name: "id", Type: types.Int4}, {Name: "name", Type: types.Text}, {Name: "price", Type: types.NumericOf(9, 2)},
+			{Name: "day", Type: types.Date}, {Name: "tags", Type: types.ArrayOf(types.Int4)},
+		}}},
+		"u": {Defaults: []string{"", "'x'"}, Table: fakeTable{"u", []table.Column{
+			{Name: "id", Type: types.Int8}, {Name: "code", Type: types.Varchar.WithLength(3)},
+		}}},
+		"f": {Table: fakeTable{"f", []table.Column{{Name: "UserId", Type: types.Int8, FromFile: true}}}},
+		"v": {View: &statement.View{SQL: "SELECT id + 1, name FROM old", Columns: []string{"next", "name"}, Uses: []statement.Use{
+			{Written: statement.Name{Name: "old"}, Resolved: statement.Name{Schema: "public", Name: "t"}},
+		}}},
+		"broken": {View: &statement.View{SQL: "SELECT nope FROM t"}},
+		"loop":   {View: &statement.View{SQL: "SELECT 1 FROM loop"}},
+	}
+	prepared := func(name string) ([]types.Type, bool) { return []types.Type{types.Int4}, name == "p" }
+	return parser.Environment{Catalog: catalog, Style: codec.DefaultStyle(), Database: "lake", Prepared: prepared}
+}
+
+// bind binds the last statement of sql.
+func bind(env parser.Environment, sql string) (statement.Statement, []types.Type, error) {
+	statements, err := parser.Parse(sql)
+	if err != nil {
+		return nil, nil, err
+	}
+	return statements[len(statements)-1].Bind(env, nil)
+}
