@@ -81,7 +81,7 @@ func (c *cursor) load(h *page.Header) error {
 	c.coded = isBool || c.page.Encoding != parquet.Encodings.Plain
 	switch encoding := c.page.Encoding; {
 	case !c.coded:
-	case len(values) == 0:
+	case len(values) == 0 && (isBool || encoding == parquet.Encodings.RLEDict):
 		c.codes.Reset(nil, 0)
 	case encoding == parquet.Encodings.Plain:
 		c.codes.ResetBits(values)

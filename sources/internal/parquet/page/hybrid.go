@@ -55,8 +55,10 @@ func (h *Hybrid) nextRun() bool {
 		case h.width == 0:
 			h.packed, h.left, h.rest, h.value = nil, 8*count, body, 0
 		default:
-			size = min(count*h.width, len(body)) // some writers do not pad the last group
-			h.packed, h.index, h.left, h.rest = body[:size+Slack], 0, 8*size/h.width, body[size:]
+			if size, h.left = count*h.width, 8*count; size > len(body) { // some writers do not pad the last group
+				size, h.left = len(body), 8*len(body)/h.width
+			}
+			h.packed, h.index, h.rest = body[:size+Slack], 0, body[size:]
 		}
 	}
 	return true
@@ -73,6 +75,11 @@ func (h *Hybrid) at(index int) uint32 {
 // Read decodes the next values into out.
 func (h *Hybrid) Read(out []uint32) error {
 	for len(out) > 0 {
+		if h.left == 0 && h.width > 0 && h.width <= 8 {
+			if out = h.readShortRuns(out); len(out) == 0 {
+				break
+			}
+		}
 		if !h.ready() {
 			return ErrShort
 		}
@@ -80,14 +87,34 @@ func (h *Hybrid) Read(out []uint32) error {
 		if h.packed != nil {
 			h.unpack(out[:n])
 		} else {
-			for i, value := 0, h.value; i < n; i++ {
-				out[i] = value
-			}
+			fill(out[:n], h.value)
 		}
 		h.advance(n)
 		out = out[n:]
 	}
 	return nil
+}
+
+// readShortRuns decodes repeated runs of at most 8 one-byte values, which some writers make by
+// the million. It stores 8 whatever the length, so that no branch depends on it. It returns the rest of out.
+func (h *Hybrid) readShortRuns(out []uint32) []uint32 {
+	rest, mask := h.rest, uint32(h.Limit()-1)
+	for len(rest) >= 2 && len(out) >= 8 && rest[0]&1 == 0 && rest[0] <= 8<<1 {
+		v := uint32(rest[1]) & mask
+		out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7] = v, v, v, v, v, v, v, v
+		out, rest = out[rest[0]>>1:], rest[2:]
+	}
+	h.rest = rest
+	return out
+}
+
+func fill(out []uint32, v uint32) {
+	for ; len(out) >= 4; out = out[4:] {
+		out[0], out[1], out[2], out[3] = v, v, v, v
+	}
+	for i := range out {
+		out[i] = v
+	}
 }
 
 func (h *Hybrid) unpack(out []uint32) {
