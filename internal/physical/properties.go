@@ -9,6 +9,7 @@ import (
 )
 
 // Properties are promises about a node's rows. Claiming less costs a shuffle; claiming more costs an answer.
+// They may name columns that the node no longer outputs, which no parent can ask about.
 type Properties struct {
 	Partitioning Partitioning
 	Ordering     Ordering
@@ -46,7 +47,7 @@ func (p Partitioning) Count() int {
 	return 1
 }
 
-// Ordering holds within each partition.
+// Ordering holds within each partition. A node that claims one can give each partition whole to one worker.
 type Ordering struct {
 	Keys []OrderKey
 	// Scans are those whose declared order the promise rests on.

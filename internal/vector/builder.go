@@ -183,3 +183,24 @@ func take[T any](dst, src []T, sel Selection) {
 		dst[k] = src[i]
 	}
 }
+
+// Clear drops the rows and keeps their memory. Strings that were read from the builder die.
+func (b *Builder) Clear() {
+	if b.Storage == types.AsNumeric {
+		b.Storage = types.AsDecimal
+	}
+	b.Reset(b.Storage, 0)
+	b.arena.Reset()
+	b.hasValues = false
+}
+
+// AppendNulls adds n null rows.
+func (b *Builder) AppendNulls(n int) {
+	start := b.length
+	if b.Nulls == nil && n > 0 {
+		b.Nulls = make([]bool, start, start+n)
+	}
+	if b.Lengthen(start + n); n > 0 {
+		fill(b.Nulls[start:], true)
+	}
+}

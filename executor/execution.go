@@ -1,0 +1,58 @@
+package executor
+
+import (
+	"context"
+	"math"
+
+	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/executor/internal/scan"
+	"github.com/pail/pail/executor/internal/stream"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+)
+
+// execution is one run of a plan. Only the coordinator changes it, and only while no task runs.
+type execution struct {
+	query   *pipeline.Query
+	plan    *physical.Plan
+	options Options
+
+	keyFilters map[*physical.Scan][]scan.KeyFilter
+	recursions map[*plan.WorkTable]*stream.Recursive
+	// shared holds the results of each shared subplan that has run: its own, or else its members'.
+	shared map[plan.SharedID][]result
+	meters map[*physical.Node]*meter
+}
+
+func newExecution(q *pipeline.Query, p *physical.Plan, options Options) *execution {
+	e := &execution{
+		query: q, plan: p, options: options,
+		keyFilters: map[*physical.Scan][]scan.KeyFilter{}, recursions: map[*plan.WorkTable]*stream.Recursive{},
+		shared: map[plan.SharedID][]result{}, meters: map[*physical.Node]*meter{},
+	}
+	q.Exprs.Shared = e.sharedValue
+	return e
+}
+
+func (e *execution) run(sink *pipeline.Sink) error {
+	if err := e.verifyLayouts(e.plan.Walk); err != nil {
+		return err
+	}
+	return e.operator(e.plan.Root).Run(sink)
+}
+
+// verifyLayouts proves the declarations that the walked nodes' answer rests on, before they output a row.
+func (e *execution) verifyLayouts(walk func(func(*physical.Node))) error {
+	var checks []func(context.Context) error
+	walk(func(n *physical.Node) {
+		if s, ok := n.Operator.(*physical.Scan); ok && s.Source.Checks != nil {
+			reliance := e.plan.Reliance[s]
+			if e.options.Settings.VerifyProperties {
+				reliance.Buckets = reliance.Buckets || n.Partitioning.Hashed()
+				reliance.Order = reliance.Order || len(n.Ordering.Keys) > 0
+			}
+			checks = append(checks, s.Source.Checks(reliance)...)
+		}
+	})
+	return e.query.Parallel(len(checks), math.MaxInt64, func(_, i int) error { return checks[i](e.query.Context) })
+}

@@ -1,0 +1,142 @@
+// Package join runs every kind of join: it indexes the build side, a table for
+// each partition, and streams the probe side through it.
+package join
+
+import (
+	"slices"
+
+	"github.com/pail/pail/executor/internal/keys"
+	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// Operator runs a physical.Join.
+type Operator struct {
+	query                *pipeline.Query
+	join                 *physical.Join
+	probeSide, buildSide pipeline.Operator
+	// filters has a slot for each key that a scan wants a filter of, and nil for the others.
+	filters    []*keys.FilterSlot
+	partitions int
+
+	// columns are those of a pair: the probe side's, the build side's, then the mark.
+	columns              []*plan.Column
+	probeWidth           int
+	buildTypes, keyTypes []types.Type
+	probeKeys, buildKeys []int
+	// outputs and tested are places in columns. tested are those that Residual and Test use.
+	outputs, tested []int
+}
+
+// New returns the operator for a join node.
+func New(q *pipeline.Query, node *physical.Node, join *physical.Join, probe, build pipeline.Operator, filters []*keys.FilterSlot) *Operator {
+	left, right := node.Inputs[0], node.Inputs[1]
+	o := &Operator{
+		query: q, join: join, probeSide: probe, buildSide: build, filters: filters, partitions: right.Partitioning.Count(),
+		columns: slices.Concat(left.Columns, right.Columns), probeWidth: len(left.Columns), buildTypes: plan.TypesOf(right.Columns),
+	}
+	o.tested = plan.Positions(o.columns, plan.References(physical.Expressions(join)...).Pick(o.columns))
+	if join.Mark != nil {
+		o.columns = append(o.columns, join.Mark)
+	}
+	o.outputs = plan.Positions(o.columns, node.Columns)
+	for _, key := range join.Keys {
+		keyType := key.Build.Type
+		if key.Probe.Type != keyType {
+			keyType = keyType.Base()
+		}
+		o.keyTypes = append(o.keyTypes, keyType)
+		o.probeKeys = append(o.probeKeys, slices.Index(left.Columns, key.Probe))
+		o.buildKeys = append(o.buildKeys, slices.Index(right.Columns, key.Build))
+	}
+	return o
+}
+
+// Run builds, probes, and then outputs the build rows that the kind of join calls for.
+func (o *Operator) Run(sink *pipeline.Sink) error {
+	rows := o.query.NewCollection(o.buildTypes, o.partitions)
+	defer rows.Release()
+	if err := o.query.Collect(rows, o.buildSide); err != nil {
+		return err
+	}
+	count := rows.Len()
+	if count == 0 && !o.join.Kind.KeepsUnmatchedProbe() {
+		return nil
+	}
+	tables, filterBytes := make([]table, o.partitions), o.query.Memory.NewHolding()
+	for p := range tables {
+		tables[p].held = o.query.Memory.NewHolding()
+		defer tables[p].held.Release()
+	}
+	defer filterBytes.Release()
+	err := o.query.Parallel(len(tables), count, func(_, p int) (err error) {
+		if tables[p].Relation, err = rows.Relation(p); err != nil {
+			return err
+		}
+		return o.build(&tables[p])
+	})
+	if err != nil {
+		return err
+	}
+	if err := filterBytes.Resize(o.publishFilters(tables)); err != nil {
+		return err
+	}
+	probers := sink.Behind(func(next pipeline.Consumer) pipeline.PushFunc { return o.newProber(tables, next).push })
+	probers.Labels = probers.Labels || len(tables) > 1
+	if err := o.probeSide.Run(probers); err != nil || !o.join.Kind.EmitsBuildLast() {
+		return err
+	}
+	return o.emitBuildRows(tables, count, sink)
+}
+
+func (o *Operator) publishFilters(tables []table) (bytes int64) {
+	for key, slot := range o.filters {
+		if slot == nil {
+			continue
+		}
+		columns := make([]*vector.Vector, len(tables))
+		for p := range tables {
+			columns[p] = tables[p].Columns[o.buildKeys[key]]
+		}
+		slot.Filter = keys.NewFilter(columns)
+		bytes += slot.Filter.Bytes()
+	}
+	return bytes
+}
+
+// emitBuildRows outputs the build rows that matched, for a right semi join, or else those that did not.
+func (o *Operator) emitBuildRows(tables []table, count int64, sink *pipeline.Sink) error {
+	type morsel struct{ partition, from int }
+	var morsels []morsel
+	size := 32 * o.query.BatchRows
+	for p := range tables {
+		for from := 0; from < tables[p].Len; from += size {
+			morsels = append(morsels, morsel{p, from})
+		}
+	}
+	wanted := o.join.Kind == physical.RightSemiJoin
+	return o.query.Produce(sink, len(morsels), count, func(_, task int, next pipeline.Consumer) error {
+		m, t := morsels[task], &tables[morsels[task].partition]
+		viewer, picker, out := pipeline.NewViewer(t.Columns), pipeline.NewPicker(o.outputs), pipeline.Output{Next: next}
+		columns := vector.NewVectors(len(o.columns))
+		for _, c := range o.outputs {
+			if c < o.probeWidth {
+				columns[c].Fill(o.columns[c].Type, types.Null, min(t.Len, o.query.BatchRows))
+			}
+		}
+		var rows vector.Selection
+		return o.query.Batches(m.from, min(m.from+size, t.Len), func(from, to int) error {
+			rows = rows[:0]
+			for row := from; row < to; row++ {
+				if t.isMatched(uint32(row)) == wanted {
+					rows = append(rows, uint32(row-from))
+				}
+			}
+			copy(columns[o.probeWidth:], viewer.Slice(from, to))
+			return out.Push(picker.Pick(columns), rows, m.partition)
+		})
+	})
+}

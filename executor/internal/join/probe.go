@@ -1,0 +1,263 @@
+package join
+
+import (
+	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/expr"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// prober joins one worker's probe batches.
+type prober struct {
+	*Operator
+	tables    []table
+	finders   []finder
+	keyPicker pipeline.Picker
+	usable    *nullDropper
+	residual  expr.Filter
+	test      expr.Condition
+
+	batch *vector.Batch
+	table *table
+	// cursor holds the next build row to pair with each probe row.
+	cursor []uint32
+	// matched and unknown say of each probe row whether a pair passed, or left Test null.
+	matched, unknown []bool
+	pairs            pairs
+
+	// view holds the vectors of the current pairs, by their place in Operator.columns.
+	view, gathered []*vector.Vector
+	nulls          []*vector.Vector
+	mark           vector.Vector
+	rows           vector.Selection
+	picker         pipeline.Picker
+	out            pipeline.Output
+}
+
+// pairs are candidate matches: for each selected i, the probe row probe[i] and the build row build[i].
+type pairs struct {
+	// probe is nil if each pair stands at its probe row, whose vectors then need no copying.
+	probe, build []uint32
+	selected     vector.Selection
+	// spareProbe and spareBuild back the two lists when a key has several rows.
+	spareProbe, spareBuild []uint32
+}
+
+func (p *pairs) probeRow(i uint32) uint32 {
+	if p.probe == nil {
+		return i
+	}
+	return p.probe[i]
+}
+
+func (o *Operator) newProber(tables []table, next pipeline.Consumer) *prober {
+	p := &prober{
+		Operator: o, tables: tables, finders: make([]finder, len(tables)),
+		keyPicker: pipeline.NewPicker(o.probeKeys), usable: o.newNullDropper(),
+		residual: o.query.Exprs.Filter(o.join.Residual, o.columns),
+		view:     make([]*vector.Vector, len(o.columns)), gathered: vector.NewVectors(len(o.columns)),
+		picker: pipeline.NewPicker(o.outputs), out: pipeline.Output{Next: next},
+	}
+	if o.join.Test != nil {
+		p.test = o.query.Exprs.Condition(o.join.Test, o.columns)
+	}
+	return p
+}
+
+func (p *prober) push(b *vector.Batch) error {
+	span := b.Rows.Span()
+	p.batch, p.cursor = b, vector.Resize(p.cursor, span)
+	p.matched, p.unknown = vector.Resize(p.matched, span), vector.Resize(p.unknown, span)
+	if p.tracksProbeRows() {
+		clear(p.matched)
+		clear(p.unknown)
+	}
+	found := p.find()
+	var err error
+	switch {
+	case len(found) == 0:
+	case p.table.next == nil || p.firstMatchDecides():
+		p.pairs.probe, p.pairs.build, p.pairs.selected = nil, p.cursor, found
+		err = p.match()
+	default:
+		err = p.expand(found)
+	}
+	if err != nil || !p.tracksProbeRows() {
+		return err
+	}
+	return p.emitProbeRows()
+}
+
+func (p *prober) tracksProbeRows() bool {
+	return p.join.Kind.KeepsUnmatchedProbe() || p.join.Kind == physical.SemiJoin
+}
+
+// firstMatchDecides reports whether equal keys are all that the join asks about.
+func (p *prober) firstMatchDecides() bool {
+	return !p.join.Kind.EmitsPairs() && len(p.residual) == 0 && p.test == nil
+}
+
+// find returns the probe rows whose key the build side has, with their cursors at its first row.
+func (p *prober) find() vector.Selection {
+	partition := 0
+	if len(p.tables) > 1 {
+		partition = p.batch.Partition
+	}
+	if p.table = &p.tables[partition]; p.table.Len == 0 {
+		return nil
+	}
+	if p.finders[partition] == nil {
+		p.finders[partition] = p.table.index.newFinder()
+	}
+	keys := p.keyPicker.Pick(p.batch.Columns)
+	found := p.finders[partition].Find(keys, p.usable.drop(keys, p.batch.Rows), p.cursor)
+	cursor, first := p.cursor, p.table.first
+	for _, i := range found {
+		cursor[i] = first[cursor[i]]
+	}
+	return found
+}
+
+// expand pairs each found row with all rows of its key, a batch of pairs at a time.
+func (p *prober) expand(found vector.Selection) error {
+	limit, next := p.query.BatchRows, p.table.next
+	settles := !p.join.Kind.EmitsPairs() && p.tracksProbeRows()
+	for len(found) > 0 {
+		if err := p.query.Err(); err != nil {
+			return err
+		}
+		probe, build := p.pairs.spareProbe[:0], p.pairs.spareBuild[:0]
+		for len(found) > 0 && len(probe) < limit {
+			i := found[0]
+			row := p.cursor[i]
+			if settles && p.matched[i] {
+				row = vector.NoRow
+			}
+			for ; row != vector.NoRow && len(probe) < limit; row = next[row] {
+				probe, build = append(probe, i), append(build, row)
+			}
+			if p.cursor[i] = row; row == vector.NoRow {
+				found = found[1:]
+			}
+		}
+		p.pairs = pairs{probe: probe, build: build, selected: vector.All(len(probe)), spareProbe: probe, spareBuild: build}
+		if err := p.match(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// match tests the current pairs, notes who matched, and outputs the pairs if the join does.
+func (p *prober) match() (err error) {
+	clear(p.view)
+	if err := p.filterPairs(); err != nil || len(p.pairs.selected) == 0 {
+		return err
+	}
+	if p.tracksProbeRows() {
+		for _, i := range p.pairs.selected {
+			row := p.pairs.probeRow(i)
+			if p.join.Kind == physical.SingleJoin && p.matched[row] {
+				return sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+			}
+			p.matched[row] = true
+		}
+	}
+	if p.table.matched != nil {
+		p.markBuildRows()
+	}
+	if !p.join.Kind.EmitsPairs() {
+		return nil
+	}
+	p.load(p.outputs)
+	return p.out.Push(p.picker.Pick(p.view), p.pairs.selected, p.batch.Partition)
+}
+
+func (p *prober) filterPairs() (err error) {
+	p.load(p.tested)
+	if p.pairs.selected, err = p.residual.Select(p.view, p.pairs.selected); err != nil || p.test == nil || len(p.pairs.selected) == 0 {
+		return err
+	}
+	var unknown vector.Selection
+	p.pairs.selected, unknown, err = p.test.Test(p.view, p.pairs.selected)
+	for _, i := range unknown {
+		p.unknown[p.pairs.probeRow(i)] = true
+	}
+	return err
+}
+
+func (p *prober) markBuildRows() {
+	t, wholeKey := p.table, p.firstMatchDecides() && p.table.next != nil
+	for _, i := range p.pairs.selected {
+		for row := p.pairs.build[i]; row != vector.NoRow && !t.isMatched(row); row = t.next[row] {
+			if t.setMatched(row); !wholeKey {
+				break
+			}
+		}
+	}
+}
+
+// load puts the current pairs' vectors for some columns in view.
+func (p *prober) load(columns []int) {
+	for _, c := range columns {
+		switch {
+		case p.view[c] != nil:
+			continue
+		case c >= p.probeWidth:
+			p.gathered[c].Gather(p.table.Columns[c-p.probeWidth], p.pairs.build, p.pairs.selected)
+		case p.pairs.probe != nil:
+			p.gathered[c].Gather(p.batch.Columns[c], p.pairs.probe, p.pairs.selected)
+		default:
+			p.view[c] = p.batch.Columns[c]
+			continue
+		}
+		p.view[c] = p.gathered[c]
+	}
+}
+
+// emitProbeRows outputs the probe rows that the join calls for by whether they matched.
+func (p *prober) emitProbeRows() error {
+	copy(p.view, p.batch.Columns)
+	rows := p.batch.Rows
+	if p.join.Kind == physical.MarkJoin {
+		p.view[len(p.view)-1] = p.marks()
+	} else {
+		p.rows = rows.Where(p.matched, p.join.Kind == physical.SemiJoin, p.rows)
+		rows = p.rows
+	}
+	if p.join.Kind.EmitsPairs() && len(rows) > 0 {
+		copy(p.view[p.probeWidth:], p.padding(rows.Span()))
+	}
+	return p.out.Push(p.picker.Pick(p.view), rows, p.batch.Partition)
+}
+
+// padding returns null vectors for the build side, at least n long.
+func (p *prober) padding(n int) []*vector.Vector {
+	if p.nulls == nil {
+		p.nulls = vector.NewVectors(len(p.buildTypes))
+	}
+	for c, v := range p.nulls {
+		if v.Len() < n {
+			v.Fill(p.buildTypes[c], types.Null, min(2*n, vector.MaxRows))
+		}
+	}
+	return p.nulls
+}
+
+func (p *prober) marks() *vector.Vector {
+	p.mark.Reset(types.AsBool, len(p.matched))
+	copy(p.mark.Bools, p.matched)
+	nullAware := p.join.NullAware && p.table.Len > 0
+	var key *vector.Vector
+	if nullAware {
+		key = p.batch.Columns[p.probeKeys[0]]
+	}
+	for _, i := range p.batch.Rows {
+		if !p.matched[i] && (p.unknown[i] || nullAware && (p.table.hasNullKey || key.IsNull(i))) {
+			p.mark.SetNull(i)
+		}
+	}
+	return &p.mark
+}

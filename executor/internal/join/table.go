@@ -1,0 +1,119 @@
+package join
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/pail/pail/executor/internal/keys"
+	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// table is one partition of the build side. Once built, only matched changes.
+type table struct {
+	pipeline.Relation
+	index index
+	// first holds each key's first row, and next each row's successor with the
+	// same key, or vector.NoRow. next is nil if the keys are unique.
+	first, next []uint32
+	hasNullKey  bool
+	// matched has a bit for each row, if the join outputs build rows by whether they matched.
+	matched []atomic.Uint32
+	held    memory.Holding
+}
+
+func (t *table) isMatched(row uint32) bool { return t.matched[row>>5].Load()>>(row&31)&1 != 0 }
+
+func (t *table) setMatched(row uint32) {
+	if !t.isMatched(row) {
+		t.matched[row>>5].Or(1 << (row & 31))
+	}
+}
+
+// build indexes the table's rows.
+func (o *Operator) build(t *table) error {
+	const bytesPerRow = 3 * 4 // ids, first and next
+	if err := t.held.Resize(bytesPerRow * int64(t.Len)); err != nil || t.Len == 0 {
+		return err
+	}
+	columns := pipeline.NewPicker(o.buildKeys).Pick(t.Columns)
+	var number func([]*vector.Vector, vector.Selection, []uint32) vector.Selection
+	t.index, number = o.newIndex(columns)
+
+	ids := make([]uint32, t.Len)
+	viewer, usable := pipeline.NewViewer(columns), o.newNullDropper()
+	err := o.query.Batches(0, t.Len, func(from, to int) error {
+		batch, all := viewer.Slice(from, to), vector.All(to-from)
+		rows := usable.drop(batch, all)
+		if len(rows) < len(all) {
+			t.hasNullKey = true
+			for i := range all {
+				ids[from+i] = vector.NoRow
+			}
+		}
+		if len(rows) > 0 {
+			number(batch, rows, ids[from:to])
+		}
+		return t.held.Resize(bytesPerRow*int64(t.Len) + t.index.bytes())
+	})
+	if err != nil {
+		return err
+	}
+	t.link(ids)
+	if o.join.Kind.EmitsBuildLast() {
+		t.matched = make([]atomic.Uint32, t.Len>>5+1)
+	}
+	return nil
+}
+
+// newIndex returns an index for the keys, and the function that numbers the build rows with it.
+func (o *Operator) newIndex(columns []*vector.Vector) (index, func([]*vector.Vector, vector.Selection, []uint32) vector.Selection) {
+	if len(columns) == 0 {
+		return noKeys{}, noKeys{}.Find
+	}
+	if len(columns) == 1 && columns[0].Storage == types.AsInt && !o.join.Keys[0].NullSafe {
+		if extent := keys.RangeOf(columns[0]); extent.FitsBitmap() {
+			ranks := newRankIndex(columns[0], extent)
+			return ranks, ranks.newFinder().Find
+		}
+	}
+	hashed := keys.NewTable(o.keyTypes)
+	return hashIndex{hashed}, hashed.Insert
+}
+
+// link chains the rows of each key in their order. It turns ids into next.
+func (t *table) link(ids []uint32) {
+	t.first = slices.Repeat([]uint32{vector.NoRow}, t.index.keyCount())
+	linked := 0
+	for row, id := range slices.Backward(ids) {
+		if id != vector.NoRow {
+			ids[row], t.first[id] = t.first[id], uint32(row)
+			linked++
+		}
+	}
+	if linked > len(t.first) {
+		t.next = ids
+	}
+}
+
+// nullDropper leaves out the rows that can match nothing, for a null in a key that is not null-safe.
+type nullDropper struct {
+	strict pipeline.Picker
+	rows   vector.Selection
+}
+
+func (o *Operator) newNullDropper() *nullDropper {
+	var strict []int
+	for i, key := range o.join.Keys {
+		if !key.NullSafe {
+			strict = append(strict, i)
+		}
+	}
+	return &nullDropper{strict: pipeline.NewPicker(strict)}
+}
+
+func (d *nullDropper) drop(keys []*vector.Vector, rows vector.Selection) vector.Selection {
+	return vector.NotNull(d.strict.Pick(keys), rows, &d.rows)
+}

@@ -1,0 +1,96 @@
+package keys
+
+import (
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// routerSeed keeps a partition's keys from sharing the hash bits that place them in a Table.
+const routerSeed = 0x6a09e667f3bcc909
+
+// Router computes the partitions of rows under a scheme, for one goroutine.
+type Router struct {
+	scheme layout.Scheme
+	spark  *layout.SparkHasher
+	bytes  []byteKeys
+	hashes []uint64
+	labels []uint32
+	live   vector.Selection
+	parts  []vector.Selection
+}
+
+// NewRouter returns a router.
+func NewRouter(scheme layout.Scheme) *Router {
+	r := &Router{scheme: scheme}
+	if scheme.Family == layout.SparkHash {
+		r.spark = layout.NewSparkHasher(scheme.Keys)
+		return r
+	}
+	for _, t := range scheme.Keys {
+		r.bytes = append(r.bytes, newByteKeys(t))
+	}
+	return r
+}
+
+// Labels returns the partition of each selected row, indexed by row.
+func (r *Router) Labels(keys []*vector.Vector, rows vector.Selection) []uint32 {
+	r.labels = vector.Resize(r.labels, rows.Span())
+	if r.spark != nil {
+		r.spark.Buckets(keys, rows, r.scheme.Count, r.labels)
+		return r.labels
+	}
+	r.hashes = vector.Resize(r.hashes, rows.Span())
+	clear(r.hashes)
+	for c := range keys {
+		r.hashColumn(c, keys[c], vector.NotNull(keys[c:c+1], rows, &r.live))
+	}
+	for _, i := range rows {
+		label, _ := bits.Mul64(mix(r.hashes[i], routerSeed), uint64(r.scheme.Count))
+		r.labels[i] = uint32(label)
+	}
+	return r.labels
+}
+
+func (r *Router) hashColumn(c int, v *vector.Vector, rows vector.Selection) {
+	hashes := r.hashes
+	switch v.Storage {
+	case types.AsInt:
+		for _, i := range rows {
+			hashes[i] = mix(hashes[i], v.Ints[i])
+		}
+	case types.AsFloat:
+		for _, i := range rows {
+			hashes[i] = mix(hashes[i], floatWord(v.Floats[i]))
+		}
+	default:
+		for _, i := range rows {
+			hashes[i] = mix(hashes[i], int64(xxh3.HashString(r.bytes[c].at(v, i))))
+		}
+	}
+}
+
+// Split returns the selected rows of each partition.
+func (r *Router) Split(keys []*vector.Vector, rows vector.Selection) []vector.Selection {
+	r.parts = SplitBy(r.Labels(keys, rows), rows, r.scheme.Count, r.parts)
+	return r.parts
+}
+
+// SplitBy parts rows by their labels, which are below count, in the memory of parts.
+func SplitBy(labels []uint32, rows vector.Selection, count int, parts []vector.Selection) []vector.Selection {
+	if count > cap(parts) {
+		parts = vector.Extend(parts[:cap(parts)], count)
+	}
+	parts = parts[:count]
+	for p := range parts {
+		parts[p] = parts[p][:0]
+	}
+	for _, i := range rows {
+		parts[labels[i]] = append(parts[labels[i]], i)
+	}
+	return parts
+}

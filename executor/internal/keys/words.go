@@ -1,0 +1,140 @@
+// Package keys numbers, routes and filters rows by the values of key columns.
+package keys
+
+import (
+	"math"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+const (
+	// maxWordDigits is the precision up to which a numeric's digits are its word.
+	maxWordDigits = 18
+	// nanWord is beyond those digits.
+	nanWord = math.MinInt64
+	// unseen is the word of a string that a table lacks, and marks a dictionary entry not yet looked up.
+	unseen  = -1
+	pending = -2
+)
+
+// isInterned reports whether a type's values are too wide for a word, and stand in tables by number.
+func isInterned(t types.Type) bool {
+	switch t.Storage() {
+	case types.AsInt, types.AsBool, types.AsFloat:
+		return false
+	default:
+		precision, scale, ok := t.PrecisionScale()
+		return !ok || precision > maxWordDigits || scale < 0 || scale > precision
+	}
+}
+
+// byteKeys gives the values of one type as strings that are equal exactly when the values are.
+type byteKeys struct {
+	encode codec.Encoder // nil if the values are such strings already
+	key    []byte
+}
+
+func newByteKeys(t types.Type) byteKeys {
+	if t.ComparesBytewise() || !codec.Comparable(t) {
+		return byteKeys{}
+	}
+	return byteKeys{encode: codec.KeyEncoder(t)}
+}
+
+// at returns a row's key, valid until the next call.
+func (k *byteKeys) at(v *vector.Vector, row uint32) string {
+	if k.encode == nil {
+		return v.StringAt(row)
+	}
+	k.key = k.encode(k.key[:0], v, row)
+	return vector.Borrow(k.key)
+}
+
+// wordEncoder turns one key column into an int64 for each row, equal exactly when the values are.
+type wordEncoder struct {
+	typ     types.Type
+	strings *stringSet // nil unless the type is interned
+	bytes   byteKeys
+	words   []int64
+
+	dictionary *vector.Dictionary
+	entryWords []int64
+}
+
+func newWordEncoder(t types.Type, strings *stringSet) wordEncoder {
+	e := wordEncoder{typ: t, strings: strings}
+	if strings != nil {
+		e.bytes = newByteKeys(t)
+	}
+	return e
+}
+
+// encode returns the words of the selected rows, none of which is null. New
+// strings are numbered if add is set, and are otherwise unseen.
+func (e *wordEncoder) encode(v *vector.Vector, rows vector.Selection, add bool) []int64 {
+	if e.strings == nil && v.Storage == types.AsInt {
+		return v.Ints
+	}
+	_, scale, _ := e.typ.PrecisionScale()
+	if e.strings == nil && v.Storage == types.AsDecimal && v.Scale == scale {
+		return v.Ints
+	}
+	e.words = vector.Resize(e.words, v.Len())
+	switch {
+	case v.Dictionary != nil:
+		e.internEntries(v, rows, add)
+	case e.strings != nil:
+		for _, i := range rows {
+			e.words[i] = e.strings.number(e.bytes.at(v, i), add)
+		}
+	case v.Storage == types.AsBool:
+		for _, i := range rows {
+			e.words[i] = int64(vector.Bit(v.Bools[i]))
+		}
+	case v.Storage == types.AsFloat:
+		for _, i := range rows {
+			e.words[i] = floatWord(v.Floats[i])
+		}
+	default:
+		for _, i := range rows {
+			digits, ok := v.NumericAt(i).Int64At(scale)
+			if !ok {
+				digits = nanWord
+			}
+			e.words[i] = digits
+		}
+	}
+	return e.words
+}
+
+// internEntries looks each dictionary entry up once.
+func (e *wordEncoder) internEntries(v *vector.Vector, rows vector.Selection, add bool) {
+	if v.Dictionary != e.dictionary {
+		e.dictionary, e.entryWords = v.Dictionary, vector.Resize(e.entryWords, len(v.Dictionary.Values))
+		for i := range e.entryWords {
+			e.entryWords[i] = pending
+		}
+	}
+	words, entries, codes := e.words, e.entryWords, v.Codes
+	for _, i := range rows {
+		word := entries[codes[i]]
+		if word == pending {
+			word = e.strings.number(e.bytes.at(v, i), add)
+			entries[codes[i]] = word
+		}
+		words[i] = word
+	}
+}
+
+// floatWord makes -0 equal 0, and all NaNs equal.
+func floatWord(f float64) int64 {
+	switch {
+	case f == 0:
+		return 0
+	case math.IsNaN(f):
+		return -1
+	}
+	return int64(math.Float64bits(f))
+}

@@ -1,0 +1,116 @@
+// Package pipeline is what operators are built from: sinks that batches are
+// pushed into, and workers that push them.
+//
+// One goroutine, the coordinator, walks the plan: it calls Operator.Run, and
+// Run returns when all of the operator's rows have been pushed. Work happens
+// in the tasks that sources hand to Query.Parallel.
+package pipeline
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pail/pail/internal/expr"
+	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// serialBatches is the most batches that one worker handles alone. So little work
+// gains nothing from a second, and its rows then come in a stable order.
+const serialBatches = 16
+
+// Pool is the right to use a core, shared by all queries. A worker holds a
+// place for one task, so queries take turns.
+type Pool chan struct{}
+
+// NewPool returns a pool for so many cores.
+func NewPool(threads int) Pool { return make(Pool, threads) }
+
+// Query is what the operators of one execution share.
+type Query struct {
+	Context   context.Context
+	Exprs     *expr.Context
+	Memory    *memory.Account
+	BatchRows int
+	Pool      Pool
+	// Fetched counts the bytes read from storage.
+	Fetched atomic.Int64
+}
+
+// Workers is the most tasks that run at once. They are numbered from 0.
+func (q *Query) Workers() int { return cap(q.Pool) }
+
+// Err is not nil once the query is canceled. Every loop over batches asks.
+func (q *Query) Err() error {
+	if q.Context.Err() != nil {
+		return context.Cause(q.Context)
+	}
+	return nil
+}
+
+// Parallel runs tasks that hold about so many rows in all, and returns the first error.
+func (q *Query) Parallel(tasks int, rows int64, task func(worker, task int) error) error {
+	var (
+		next  atomic.Int64
+		first atomic.Pointer[error]
+		wg    sync.WaitGroup
+	)
+	work := func(worker int) {
+		for first.Load() == nil {
+			i := int(next.Add(1) - 1)
+			if i >= tasks {
+				return
+			}
+			if err := q.runTask(worker, i, task); err != nil {
+				first.CompareAndSwap(nil, &err)
+			}
+		}
+	}
+	if rows > serialBatches*int64(q.BatchRows) {
+		for worker := 1; worker < min(tasks, q.Workers()); worker++ {
+			wg.Go(func() { work(worker) })
+		}
+	}
+	work(0)
+	wg.Wait()
+	if err := first.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (q *Query) runTask(worker, i int, task func(worker, task int) error) (err error) {
+	defer sqlerr.Recover(&err)
+	select {
+	case q.Pool <- struct{}{}:
+		defer func() { <-q.Pool }()
+	case <-q.Context.Done():
+	}
+	if err := q.Err(); err != nil {
+		return err
+	}
+	return task(worker, i)
+}
+
+// Produce is Parallel for tasks that push into a sink. Each task pushes
+// adjacent rows of the source, and is followed by a Flush.
+func (q *Query) Produce(sink *Sink, tasks int, rows int64, task func(worker, task int, out Consumer) error) error {
+	if sink.Serial {
+		rows = 0
+	}
+	return q.Parallel(tasks, rows, func(worker, i int) error {
+		out := sink.Consumer(worker)
+		if err := task(worker, i, out); err != nil {
+			return err
+		}
+		return out.Flush()
+	})
+}
+
+// Idle gives up the calling task's core while wait blocks.
+func (q *Query) Idle(wait func()) {
+	<-q.Pool
+	defer func() { q.Pool <- struct{}{} }()
+	wait()
+}

@@ -1,0 +1,119 @@
+package pipeline
+
+import (
+	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// maxRows keeps row numbers within 32 bits, with room for vector.NoRow.
+const maxRows = 1 << 31
+
+// Relation is rows held in memory, as flat vectors of any length.
+type Relation struct {
+	Columns []*vector.Vector
+	Len     int
+}
+
+// Buffer collects rows for one goroutine, and accounts for their memory.
+type Buffer struct {
+	Relation
+	builders []*vector.Builder
+	held     memory.Holding
+}
+
+// NewBuffer returns an empty buffer.
+func (q *Query) NewBuffer(columns []types.Type) *Buffer {
+	b := &Buffer{held: q.Memory.NewHolding()}
+	for _, t := range columns {
+		builder := vector.NewBuilder(t)
+		b.builders, b.Columns = append(b.builders, builder), append(b.Columns, &builder.Vector)
+	}
+	return b
+}
+
+// Append copies the selected rows.
+func (b *Buffer) Append(columns []*vector.Vector, rows vector.Selection) error {
+	if b.Len += len(rows); b.Len > maxRows {
+		return tooManyRows()
+	}
+	var bytes int64
+	for i, builder := range b.builders {
+		builder.Append(columns[i], rows)
+		bytes += builder.Bytes()
+	}
+	return b.held.Resize(bytes)
+}
+
+func tooManyRows() error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "cannot hold more than %d rows in one partition", maxRows)
+}
+
+// Clear drops the rows and keeps their memory.
+func (b *Buffer) Clear() {
+	b.Len = 0
+	for _, builder := range b.builders {
+		builder.Clear()
+	}
+}
+
+// Release returns the buffer's memory to the query's account.
+func (b *Buffer) Release() { b.held.Release() }
+
+// Viewer cuts batches out of a relation, for one goroutine.
+type Viewer struct {
+	source []*vector.Vector
+	views  []*vector.Vector
+}
+
+// NewViewer returns a viewer of long vectors.
+func NewViewer(columns []*vector.Vector) Viewer {
+	return Viewer{source: columns, views: vector.NewVectors(len(columns))}
+}
+
+// Slice returns the rows from from to to, without copying them.
+func (v Viewer) Slice(from, to int) []*vector.Vector {
+	for i, column := range v.source {
+		*v.views[i] = column.Slice(from, to)
+	}
+	return v.views
+}
+
+// Gatherer copies chosen rows of a relation into batches, for one goroutine.
+type Gatherer []*vector.Vector
+
+// NewGatherer returns a gatherer for so many columns.
+func NewGatherer(columns int) Gatherer { return vector.NewVectors(columns) }
+
+// Gather returns the given rows, at most a batch of them.
+func (g Gatherer) Gather(columns []*vector.Vector, rows []uint32) []*vector.Vector {
+	for i, column := range columns {
+		g[i].Gather(column, rows, vector.All(len(rows)))
+	}
+	return g
+}
+
+// Batches calls f for each batch-sized range from from to to, unless the query is canceled.
+func (q *Query) Batches(from, to int, f func(from, to int) error) error {
+	for ; from < to; from += q.BatchRows {
+		if err := q.Err(); err != nil {
+			return err
+		}
+		if err := f(from, min(from+q.BatchRows, to)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Emit pushes a relation into a sink.
+func (q *Query) Emit(r Relation, sink *Sink) error {
+	morsel := 2 * serialBatches * q.BatchRows
+	return q.Produce(sink, (r.Len+morsel-1)/morsel, int64(r.Len), func(_, task int, next Consumer) error {
+		viewer, out := NewViewer(r.Columns), Output{Next: next}
+		return q.Batches(task*morsel, min((task+1)*morsel, r.Len), func(from, to int) error {
+			return out.Push(viewer.Slice(from, to), vector.All(to-from), 0)
+		})
+	})
+}

@@ -1,0 +1,215 @@
+// Package sorting orders rows.
+package sorting
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// BytesPerRow is the memory that Order needs for each row.
+const BytesPerRow = 2*16 + 4
+
+const (
+	// wordBytes of a string go into each word. The last byte says how many remain.
+	wordBytes = 7
+	// radixRows is the least number of rows for which a radix sort beats comparisons.
+	radixRows = 256
+)
+
+// Key is a flat column to sort by.
+type Key struct {
+	Column *vector.Vector
+	Type   types.Type
+	types.Direction
+}
+
+// Order returns the numbers of n rows in sorted order. Ties keep their order.
+//
+// It sorts by one 64-bit word of one key at a time, and goes on to the next
+// word only within ties, so most keys of most rows are never looked at.
+func Order(keys []Key, n int, canceled func() error) ([]uint32, error) {
+	s := sorter{keys: slices.Clone(keys), spare: make([]entry, n), canceled: canceled}
+	for k := range s.keys {
+		s.keys[k].Column = inWords(s.keys[k])
+	}
+	entries := make([]entry, n)
+	for i := range entries {
+		entries[i].row = uint32(i)
+	}
+	s.sort(entries, 0, 0)
+	order := make([]uint32, n)
+	for i, e := range entries {
+		order[i] = e.row
+	}
+	return order, s.err
+}
+
+// inWords returns a key's column in a form whose words order as its values do.
+func inWords(key Key) *vector.Vector {
+	v := key.Column
+	switch v.Storage {
+	case types.AsInt, types.AsDecimal, types.AsFloat, types.AsBool:
+		return v
+	default:
+		if key.Type.ComparesBytewise() {
+			return v
+		}
+	}
+	var (
+		encoded vector.Vector
+		arena   vector.Arena
+		scratch []byte
+	)
+	encode := codec.KeyEncoder(key.Type)
+	encoded.Reset(types.AsString, v.Len())
+	encoded.Nulls = v.Nulls
+	for i := range uint32(v.Len()) {
+		if !v.IsNull(i) {
+			scratch = encode(scratch[:0], v, i)
+			encoded.Strings[i] = arena.CopyBytes(scratch)
+		}
+	}
+	return &encoded
+}
+
+type entry struct {
+	word uint64
+	row  uint32
+}
+
+type sorter struct {
+	keys     []Key
+	spare    []entry
+	canceled func() error
+	err      error
+}
+
+// sort orders entries that tie on the keys before k, and on depth bytes of key k.
+func (s *sorter) sort(entries []entry, k, depth int) {
+	if len(entries) < 2 || k == len(s.keys) || s.err != nil {
+		return
+	}
+	key := &s.keys[k]
+	if depth == 0 && key.Column.Nulls != nil {
+		var nulls []entry
+		entries, nulls = s.splitNulls(entries, key)
+		s.sort(nulls, k+1, 0)
+	}
+	loadWords(entries, key, depth)
+	s.sortWords(entries)
+	isString := key.Column.Storage == types.AsString
+	for len(entries) > 0 && (isString || k+1 < len(s.keys)) {
+		n := 1
+		for n < len(entries) && entries[n].word == entries[0].word {
+			n++
+		}
+		if n > 1 && isString && len(key.Column.Strings[entries[0].row]) > depth+wordBytes {
+			s.sort(entries[:n], k, depth+wordBytes)
+		} else {
+			s.sort(entries[:n], k+1, 0)
+		}
+		entries = entries[n:]
+	}
+}
+
+func (s *sorter) splitNulls(entries []entry, key *Key) (values, nulls []entry) {
+	front, back := entries[:0], s.spare[:0]
+	for _, e := range entries {
+		if key.Column.Nulls[e.row] == key.NullsFirst {
+			front = append(front, e)
+		} else {
+			back = append(back, e)
+		}
+	}
+	copy(entries[len(front):], back)
+	if key.NullsFirst {
+		return entries[len(front):], front
+	}
+	return front, entries[len(front):]
+}
+
+func loadWords(entries []entry, key *Key, depth int) {
+	v, flip := key.Column, -uint64(vector.Bit(key.Descending))
+	for i := range entries {
+		var word uint64
+		switch row := entries[i].row; v.Storage {
+		case types.AsString:
+			word = stringWord(v.Strings[row][depth:])
+		case types.AsFloat:
+			word = floatWord(v.Floats[row])
+		case types.AsBool:
+			word = uint64(vector.Bit(v.Bools[row]))
+		default:
+			word = uint64(v.Ints[row]) ^ 1<<63
+		}
+		entries[i].word = word ^ flip
+	}
+}
+
+func stringWord(s string) uint64 {
+	var bytes [8]byte
+	copy(bytes[:wordBytes], s)
+	bytes[wordBytes] = byte(min(len(s), wordBytes+1))
+	return binary.BigEndian.Uint64(bytes[:])
+}
+
+func floatWord(f float64) uint64 {
+	switch {
+	case math.IsNaN(f):
+		return math.MaxUint64
+	case f < 0:
+		return ^math.Float64bits(f)
+	}
+	return math.Float64bits(f) | 1<<63 // also makes -0 equal 0
+}
+
+// sortWords is stable, given entries in the order of their rows.
+func (s *sorter) sortWords(entries []entry) {
+	var differing uint64
+	for _, e := range entries {
+		differing |= e.word ^ entries[0].word
+	}
+	if differing == 0 {
+		return
+	}
+	if len(entries) < radixRows {
+		slices.SortFunc(entries, func(a, b entry) int {
+			if a.word != b.word {
+				return cmp.Compare(a.word, b.word)
+			}
+			return cmp.Compare(a.row, b.row)
+		})
+		return
+	}
+	from, to := entries, s.spare[:len(entries)]
+	for shift := 0; shift < 64 && s.err == nil; shift += 8 {
+		if byte(differing>>shift) != 0 {
+			distribute(to, from, shift)
+			from, to, s.err = to, from, s.canceled()
+		}
+	}
+	copy(entries, from)
+}
+
+// distribute is one pass of a radix sort.
+func distribute(to, from []entry, shift int) {
+	var places [256]uint32
+	for _, e := range from {
+		places[byte(e.word>>(shift&63))]++
+	}
+	var total uint32
+	for digit, count := range places {
+		places[digit], total = total, total+count
+	}
+	for _, e := range from {
+		digit := byte(e.word >> (shift & 63))
+		to[places[digit]] = e
+		places[digit]++
+	}
+}

@@ -1,0 +1,175 @@
+package stream
+
+import (
+	"slices"
+
+	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/expr"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// Generate runs set-returning functions for each input row.
+func Generate(q *pipeline.Query, input pipeline.Operator, columns []*plan.Column, generate *physical.Generate) Func {
+	return each(input, func(out *pipeline.Output) pipeline.PushFunc {
+		g := &generator{query: q, out: out, gatherer: pipeline.NewGatherer(len(columns)), withOrdinality: generate.Ordinality != nil}
+		for _, call := range generate.Calls {
+			g.sets = append(g.sets, newSet(q, call, columns))
+		}
+		return g.push
+	})
+}
+
+type generator struct {
+	query          *pipeline.Query
+	sets           []*set
+	withOrdinality bool
+
+	// parents and ordinals describe the pending output rows.
+	parents  []uint32
+	ordinals []int64
+	gatherer pipeline.Gatherer
+	columns  []*vector.Vector
+	ordinal  vector.Vector
+	out      *pipeline.Output
+}
+
+// set is one set-returning call, and its pending output.
+type set struct {
+	call      plan.GeneratorCall
+	generator function.Generator
+	list      *expr.List
+	args      []*vector.Vector
+	values    []types.Value
+	ended     bool
+	chunk     []*vector.Vector
+	pending   []*vector.Builder
+}
+
+func newSet(q *pipeline.Query, call plan.GeneratorCall, columns []*plan.Column) *set {
+	site := function.Site{Args: plan.TypesOf(call.Args), Result: call.Columns[0].Type, Env: q.Exprs.Env}
+	if len(call.Columns) > 1 {
+		fields := make([]types.Field, len(call.Columns))
+		for i, c := range call.Columns {
+			fields[i] = types.Field{Name: c.Name, Type: c.Type}
+		}
+		site.Result = types.RecordOf(fields)
+	}
+	s := &set{
+		call: call, generator: call.Function.Generator(site), list: q.Exprs.List(call.Args, columns),
+		values: make([]types.Value, len(call.Args)), chunk: vector.NewVectors(len(call.Columns)),
+	}
+	for _, c := range call.Columns {
+		s.pending = append(s.pending, vector.NewBuilder(c.Type))
+	}
+	return s
+}
+
+func (s *set) start(row uint32) error {
+	for i, arg := range s.args {
+		s.values[i] = arg.Value(row)
+	}
+	if s.ended = !s.call.Function.CalledOnNull && slices.ContainsFunc(s.values, func(v types.Value) bool { return v.Null }); s.ended {
+		return nil
+	}
+	return s.generator.Start(s.values)
+}
+
+// advance adds rows to the pending output until it has target or the set ends, and returns how many it has.
+func (s *set) advance(target int) (int, error) {
+	for !s.ended && s.pending[0].Len() < target {
+		room := target - s.pending[0].Len()
+		for c, v := range s.chunk {
+			v.Reset(s.call.Columns[c].Type.Storage(), room)
+		}
+		n, err := s.generator.Next(s.chunk, room)
+		if err != nil {
+			return 0, err
+		}
+		s.ended = n == 0
+		for c, v := range s.chunk {
+			v.Narrow(vector.All(n))
+			s.pending[c].Append(v, vector.All(n))
+		}
+	}
+	return s.pending[0].Len(), nil
+}
+
+func (g *generator) push(b *vector.Batch) (err error) {
+	for _, s := range g.sets {
+		if s.args, err = s.list.Eval(b.Columns, b.Rows); err != nil {
+			return err
+		}
+	}
+	for _, row := range b.Rows {
+		if err := g.expand(b, row); err != nil {
+			return err
+		}
+	}
+	return g.emit(b)
+}
+
+func (g *generator) expand(b *vector.Batch, row uint32) error {
+	for _, s := range g.sets {
+		if err := s.start(row); err != nil {
+			return err
+		}
+	}
+	for ordinal := int64(0); ; {
+		longest := 0
+		for _, s := range g.sets {
+			n, err := s.advance(g.query.BatchRows)
+			if err != nil {
+				return err
+			}
+			longest = max(longest, n)
+		}
+		for len(g.parents) < longest {
+			ordinal++
+			g.parents, g.ordinals = append(g.parents, row), append(g.ordinals, ordinal)
+		}
+		g.pad()
+		if longest < g.query.BatchRows {
+			return nil
+		}
+		if err := g.emit(b); err != nil {
+			return err
+		}
+	}
+}
+
+func (g *generator) pad() {
+	for _, s := range g.sets {
+		for _, column := range s.pending {
+			column.AppendNulls(len(g.parents) - column.Len())
+		}
+	}
+}
+
+func (g *generator) emit(b *vector.Batch) error {
+	if err := g.query.Err(); err != nil {
+		return err
+	}
+	g.columns = append(g.columns[:0], g.gatherer.Gather(b.Columns, g.parents)...)
+	for _, s := range g.sets {
+		for _, column := range s.pending {
+			g.columns = append(g.columns, &column.Vector)
+		}
+	}
+	if g.withOrdinality {
+		g.ordinal.Reset(types.AsInt, len(g.ordinals))
+		copy(g.ordinal.Ints, g.ordinals)
+		g.columns = append(g.columns, &g.ordinal)
+	}
+	err := g.out.Push(g.columns, vector.All(len(g.parents)), b.Partition)
+	g.parents, g.ordinals = g.parents[:0], g.ordinals[:0]
+	for _, s := range g.sets {
+		for _, column := range s.pending {
+			column.Clear()
+		}
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package window
+
+import (
+	"sort"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+)
+
+// maxOffset is beyond any partition, and safe to add to a row number.
+const maxOffset = 1 << 40
+
+// bound is one end of a frame, with its offset evaluated.
+type bound struct {
+	kind plan.BoundKind
+	// offset is in rows or groups, and negative if it precedes.
+	offset int
+	// For a RANGE offset, key and edge are places in the block.
+	key, edge int
+	keyType   types.Type
+	direction types.Direction
+}
+
+func (o *Operator) prepareBound(b plan.Bound, end string, place func(plan.Expr) int) (bound, error) {
+	prepared := bound{kind: b.Kind}
+	if b.Offset == nil {
+		return prepared, nil
+	}
+	offset, err := o.Query.Exprs.Constant(b.Offset)
+	switch {
+	case err != nil:
+		return prepared, err
+	case offset.Null:
+		return prepared, sqlerr.New(sqlerr.NullValueNotAllowed, "frame %s offset must not be null", end)
+	case b.Edge == nil && offset.Int < 0:
+		return prepared, sqlerr.New(sqlerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", end)
+	case offset.Int < 0 || !(offset.Float >= 0) || offset.Numeric.Sign() < 0 || datetime.CompareIntervals(offset.Interval, datetime.Interval{}) < 0:
+		return prepared, sqlerr.New(sqlerr.InvalidPrecedingOrFollowingSize, "invalid preceding or following size in window function")
+	}
+	if b.Edge != nil {
+		prepared.key, prepared.edge = place(b.Key), place(b.Edge)
+		prepared.keyType, prepared.direction = b.Key.ResultType(), o.Window.OrderBy[0].Direction
+	} else if prepared.offset = int(min(offset.Int, maxOffset)); b.Kind == plan.Preceding {
+		prepared.offset = -prepared.offset
+	}
+	return prepared, nil
+}
+
+// frame is a row's frame: up to three spans in order, since an exclusion cuts a hole and may leave the row itself.
+type frame [3]span
+
+func (b *block) frame(c *call, p *position) frame {
+	whole := span{b.locate(c.Frame.Unit, &c.start, p, 0), b.locate(c.Frame.Unit, &c.end, p, 1)}.clip(p.partition)
+	self, hole := span{p.row, p.row + 1}, p.peers
+	var kept span
+	switch c.Frame.Exclude {
+	case plan.ExcludeNothing:
+		return frame{whole}
+	case plan.ExcludeCurrentRow:
+		hole = self
+	case plan.ExcludeTies:
+		kept = self
+	case plan.ExcludeGroup:
+	}
+	return frame{span{whole.from, hole.from}.clip(whole), kept.clip(whole), span{hole.to, whole.to}.clip(whole)}
+}
+
+// locate returns the first row at a bound or, if past is 1, the first row beyond it.
+func (b *block) locate(unit plan.FrameUnit, at *bound, p *position, past int) int {
+	switch {
+	case at.kind == plan.UnboundedPreceding:
+		return p.partition.from
+	case at.kind == plan.UnboundedFollowing:
+		return p.partition.to
+	case unit == plan.RowsFrame:
+		return p.row + at.offset + past
+	case unit == plan.GroupsFrame || at.kind == plan.CurrentRow || b.rows.Columns[at.key].IsNull(uint32(p.row)):
+		return b.peers[min(max(p.group+at.offset+past, p.groups.from), p.groups.to)]
+	}
+	keys, edge := b.rows.Columns[at.key], b.rows.Columns[at.edge].Value(uint32(p.row))
+	return p.partition.from + sort.Search(p.partition.size(), func(i int) bool {
+		key := keys.Value(uint32(p.partition.from + i))
+		if key.Null {
+			return !at.direction.NullsFirst
+		}
+		order := codec.Compare(at.keyType, key, edge)
+		if at.direction.Descending {
+			order = -order
+		}
+		return order > 0 || order == 0 && past == 0
+	})
+}
+
+// nth returns the frame's row at an index from 0, or -1.
+func (f frame) nth(n int64) int {
+	for _, s := range f {
+		if n >= 0 && n < int64(s.size()) {
+			return s.from + int(n)
+		}
+		n -= int64(s.size())
+	}
+	return -1
+}
+
+func (f frame) size() int { return f[0].size() + f[1].size() + f[2].size() }

@@ -1,0 +1,163 @@
+// Package window computes window functions over sorted rows.
+package window
+
+import (
+	"slices"
+
+	"github.com/pail/pail/executor/internal/keys"
+	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/expr"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/vector"
+)
+
+// blockBatches is how many batches are collected before the next partition boundary ends a block.
+const blockBatches = 8
+
+// Operator runs a physical.Window.
+type Operator struct {
+	Query  *pipeline.Query
+	Window *physical.Window
+	Input  pipeline.Operator
+	// Columns are the input's.
+	Columns []*plan.Column
+}
+
+// Run computes the calls for a block of whole window partitions at a time.
+func (o *Operator) Run(sink *pipeline.Sink) error {
+	exprs := plan.ColumnExprs(o.Columns)
+	calls := make([]*call, len(o.Window.Calls))
+	for i, c := range o.Window.Calls {
+		var err error
+		if calls[i], err = o.prepare(c, &exprs); err != nil {
+			return err
+		}
+	}
+	buffers := pipeline.NewGrid(o.Query, 1, func() *pipeline.Buffer { return o.Query.NewBuffer(plan.TypesOf(exprs)) })
+	defer buffers.Each((*pipeline.Buffer).Release)
+	needs := sink.Needs
+	needs.Order = true
+	peerKeys := slices.Concat(o.Window.PartitionBy, plan.SortColumns(o.Window.OrderBy))
+	return o.Input.Run(o.Query.NewSink(needs, func(worker int) pipeline.Consumer {
+		return &consumer{
+			Operator: o, calls: calls, list: o.Query.Exprs.List(exprs, o.Columns),
+			partitionRuns: o.newRunFinder(o.Window.PartitionBy), peerRuns: o.newRunFinder(peerKeys),
+			block: block{query: o.Query, rows: buffers.At(worker, 0)}, out: pipeline.Output{Next: sink.Consumer(worker)},
+		}
+	}))
+}
+
+// call is a window call, with the places in a block of the values that it needs.
+type call struct {
+	plan.WindowCall
+	args       []int
+	filter     int // -1 if there is none
+	start, end bound
+}
+
+// prepare adds a call's inputs to exprs, which are evaluated as rows arrive.
+func (o *Operator) prepare(c plan.WindowCall, exprs *[]plan.Expr) (_ *call, err error) {
+	place := func(e plan.Expr) int {
+		if at := slices.IndexFunc(*exprs, func(have plan.Expr) bool { return plan.Equal(have, e) }); at >= 0 {
+			return at
+		}
+		*exprs = append(*exprs, e)
+		return len(*exprs) - 1
+	}
+	prepared := &call{WindowCall: c, filter: -1}
+	for _, arg := range c.Args {
+		if c.Filter != nil && plan.CanFail(arg) {
+			arg = &plan.Case{Whens: []plan.When{{Condition: c.Filter, Result: arg}}, Type: arg.ResultType()}
+		}
+		prepared.args = append(prepared.args, place(arg))
+	}
+	if c.Filter != nil {
+		prepared.filter = place(c.Filter)
+	}
+	if prepared.start, err = o.prepareBound(c.Frame.Start, "starting", place); err != nil {
+		return nil, err
+	}
+	prepared.end, err = o.prepareBound(c.Frame.End, "ending", place)
+	return prepared, err
+}
+
+type runFinder struct {
+	runs   *keys.Runs
+	picker pipeline.Picker
+}
+
+func (o *Operator) newRunFinder(columns []*plan.Column) runFinder {
+	return runFinder{keys.NewRuns(plan.TypesOf(columns)), pipeline.NewPicker(plan.Positions(o.Columns, columns))}
+}
+
+func (f runFinder) starts(b *vector.Batch) vector.Selection {
+	return f.runs.Starts(f.picker.Pick(b.Columns), b.Rows)
+}
+
+type consumer struct {
+	*Operator
+	calls                   []*call
+	list                    *expr.List
+	partitionRuns, peerRuns runFinder
+	block                   block
+	partition               int
+	out                     pipeline.Output
+}
+
+func (c *consumer) Push(b *vector.Batch) error {
+	c.partition = b.Partition
+	values, err := c.list.Eval(b.Columns, b.Rows)
+	if err != nil {
+		return err
+	}
+	rows, partitions, peers := b.Rows, c.partitionRuns.starts(b), c.peerRuns.starts(b)
+	if len(partitions) > 0 && c.block.rows.Len >= blockBatches*c.Query.BatchRows {
+		cut, _ := slices.BinarySearch(rows, partitions[0])
+		peerCut, _ := slices.BinarySearch(peers, partitions[0])
+		if err := c.block.append(values, rows[:cut], nil, peers[:peerCut]); err != nil {
+			return err
+		}
+		if err := c.emit(); err != nil {
+			return err
+		}
+		rows, peers = rows[cut:], peers[peerCut:]
+	}
+	return c.block.append(values, rows, partitions, peers)
+}
+
+func (c *consumer) Flush() error {
+	c.partitionRuns.runs.Reset()
+	c.peerRuns.runs.Reset()
+	if err := c.emit(); err != nil {
+		return err
+	}
+	return c.out.Next.Flush()
+}
+
+func (c *consumer) emit() error {
+	b := &c.block
+	if b.rows.Len == 0 {
+		return nil
+	}
+	defer b.clear()
+	b.seal()
+	held := c.Query.Memory.NewHolding()
+	defer held.Release()
+	const bytesPerValue = 32 // a result and its frame
+	if err := held.Resize(bytesPerValue * int64(b.rows.Len*len(c.calls))); err != nil {
+		return err
+	}
+	columns := slices.Clone(b.rows.Columns[:len(c.Columns)])
+	for _, call := range c.calls {
+		result, err := b.compute(call)
+		if err != nil {
+			return err
+		}
+		columns = append(columns, result)
+	}
+	viewer := pipeline.NewViewer(columns)
+	return c.Query.Batches(0, b.rows.Len, func(from, to int) error {
+		return c.out.Push(viewer.Slice(from, to), vector.All(to-from), c.partition)
+	})
+}

@@ -1,0 +1,168 @@
+// Package expr evaluates expressions over batches. Constant folding and
+// execution share it. An expression touches selected rows only, so an untaken
+// CASE arm or a filtered row cannot raise an error.
+//
+// A compiled expression owns the vectors and selections that it returns, until
+// its next call, and serves one goroutine.
+package expr
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// Context is what expressions need from their statement.
+type Context struct {
+	Env *function.Env
+	// Shared gives the value of a shared subplan that has run, or the error that it ran into.
+	Shared func(*plan.SharedValue) (types.Value, error)
+}
+
+// Evaluator computes an expression for the selected rows, of which there is at least one.
+type Evaluator interface {
+	Eval(columns []*vector.Vector, rows vector.Selection) (*vector.Vector, error)
+}
+
+// Condition finds the selected rows for which an expression is true, and those for which it is null.
+type Condition interface {
+	Test(columns []*vector.Vector, rows vector.Selection) (yes, unknown vector.Selection, err error)
+}
+
+// Evaluator compiles e for batches of the given columns.
+func (c *Context) Evaluator(e plan.Expr, columns []*plan.Column) Evaluator {
+	return (&compiler{Context: c, columns: columns}).value(e)
+}
+
+// Condition compiles a boolean expression for batches of the given columns.
+func (c *Context) Condition(e plan.Expr, columns []*plan.Column) Condition {
+	return (&compiler{Context: c, columns: columns}).condition(e)
+}
+
+// Constant evaluates an expression that uses no column.
+func (c *Context) Constant(e plan.Expr) (types.Value, error) {
+	if literal, ok := e.(*plan.Const); ok {
+		return literal.Value, nil
+	}
+	v, err := c.Evaluator(e, nil).Eval(nil, vector.All(1))
+	if err != nil {
+		return types.Null, err
+	}
+	value := v.Value(0)
+	value.String = strings.Clone(value.String)
+	return value, nil
+}
+
+type compiler struct {
+	*Context
+	columns []*plan.Column
+	lets    map[*plan.Column]*let
+	// memoized is set while compiling a condition that is already tested once for each dictionary entry.
+	memoized bool
+}
+
+func (c *compiler) value(e plan.Expr) Evaluator {
+	switch e := e.(type) {
+	case *plan.Column:
+		if l := c.lets[e]; l != nil {
+			return letValue{l}
+		}
+		if i := slices.Index(c.columns, e); i >= 0 {
+			return column(i)
+		}
+		return failure{sqlerr.Internal("column %s#%d is not an input of its expression", e.Name, e.ID)}
+	case *plan.Const:
+		return &constant{typ: e.Type, value: e.Value}
+	case *plan.SharedValue:
+		value, err := c.Shared(e)
+		if err != nil {
+			return failure{err}
+		}
+		return &constant{typ: e.Column.Type, value: value}
+	case *plan.Call:
+		return c.call(e, c.values(e.Args))
+	case *plan.Case:
+		return c.choice(e)
+	case *plan.Coalesce:
+		return &coalesce{args: c.values(e.Args), merger: merger{storage: e.Type.Storage()}}
+	case *plan.Let:
+		l := c.bind(e)
+		l.body = c.value(e.Body)
+		return l
+	case *plan.Compare, *plan.And, *plan.Or, *plan.Not, *plan.IsNull, *plan.In:
+		return &truthValue{condition: c.condition(e)}
+	}
+	return failure{sqlerr.Internal("cannot evaluate %T", e)}
+}
+
+func (c *compiler) values(exprs []plan.Expr) []Evaluator {
+	evaluators := make([]Evaluator, len(exprs))
+	for i, e := range exprs {
+		evaluators[i] = c.value(e)
+	}
+	return evaluators
+}
+
+func (c *compiler) bind(e *plan.Let) *let {
+	l := &let{value: c.value(e.Value)}
+	if c.lets == nil {
+		c.lets = map[*plan.Column]*let{}
+	}
+	c.lets[e.Column] = l
+	return l
+}
+
+func (c *compiler) condition(e plan.Expr) Condition {
+	if i := c.soleStringColumn(e); i >= 0 {
+		c.memoized = true
+		defer func() { c.memoized = false }()
+		return &dictionaryMemo{column: i, inner: c.condition(e)}
+	}
+	switch e := e.(type) {
+	case *plan.Compare:
+		return c.comparison(e)
+	case *plan.And:
+		return &and{args: c.conditions(e.Args)}
+	case *plan.Or:
+		return &or{args: c.conditions(e.Args)}
+	case *plan.Not:
+		return &not{arg: c.condition(e.Arg)}
+	case *plan.IsNull:
+		return &isNull{arg: c.value(e.Arg), negated: e.Negated}
+	case *plan.In:
+		return c.in(e)
+	}
+	return &isTrue{arg: c.value(e)}
+}
+
+func (c *compiler) conditions(exprs []plan.Expr) []Condition {
+	conditions := make([]Condition, len(exprs))
+	for i, e := range exprs {
+		conditions[i] = c.condition(e)
+	}
+	return conditions
+}
+
+// soleStringColumn returns the place of the string column that alone decides e, or -1.
+func (c *compiler) soleStringColumn(e plan.Expr) int {
+	if _, trivial := e.(*plan.IsNull); trivial || c.memoized {
+		return -1
+	}
+	var sole *plan.Column
+	other := plan.Contains(e, func(e plan.Expr) bool {
+		column, ok := e.(*plan.Column)
+		if ok && sole == nil {
+			sole = column
+		}
+		return ok && (column != sole || column.Type.Storage() != types.AsString)
+	})
+	if other || sole == nil || plan.IsVolatile(e) {
+		return -1
+	}
+	return slices.Index(c.columns, sole)
+}

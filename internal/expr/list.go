@@ -1,0 +1,93 @@
+package expr
+
+import (
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/vector"
+)
+
+// maxShared bounds the quadratic search for repeated calls.
+const maxShared = 256
+
+// List evaluates several expressions on the same rows. A call that several of
+// them make unconditionally is computed once.
+type List struct {
+	evaluators []Evaluator
+	calls      []*sharedCall
+	out        []*vector.Vector
+}
+
+type sharedCall struct {
+	expr   *plan.Call
+	inner  Evaluator
+	result *vector.Vector // nil until computed for the current batch
+}
+
+// List compiles exprs for batches of the given columns.
+func (c *Context) List(exprs []plan.Expr, columns []*plan.Column) *List {
+	l := &List{out: make([]*vector.Vector, len(exprs))}
+	compiler := &compiler{Context: c, columns: columns}
+	for _, e := range exprs {
+		l.evaluators = append(l.evaluators, l.compile(compiler, e))
+	}
+	return l
+}
+
+func (l *List) compile(c *compiler, e plan.Expr) Evaluator {
+	call, ok := e.(*plan.Call)
+	if !ok || len(l.calls) >= maxShared || plan.IsVolatile(e) {
+		return c.value(e)
+	}
+	for _, shared := range l.calls {
+		if plan.Equal(shared.expr, call) {
+			return shared
+		}
+	}
+	args := make([]Evaluator, len(call.Args))
+	for i, arg := range call.Args {
+		args[i] = l.compile(c, arg)
+	}
+	shared := &sharedCall{expr: call, inner: c.call(call, args)}
+	l.calls = append(l.calls, shared)
+	return shared
+}
+
+// Eval returns a vector for each expression.
+func (l *List) Eval(columns []*vector.Vector, rows vector.Selection) (_ []*vector.Vector, err error) {
+	for _, shared := range l.calls {
+		shared.result = nil
+	}
+	for i, e := range l.evaluators {
+		if l.out[i], err = e.Eval(columns, rows); err != nil {
+			return nil, err
+		}
+	}
+	return l.out, nil
+}
+
+func (s *sharedCall) Eval(columns []*vector.Vector, rows vector.Selection) (_ *vector.Vector, err error) {
+	if s.result == nil {
+		s.result, err = s.inner.Eval(columns, rows)
+	}
+	return s.result, err
+}
+
+// Filter is a list of conditions, each tested on the rows that passed those before it.
+type Filter []Condition
+
+// Filter compiles conditions for batches of the given columns.
+func (c *Context) Filter(conditions []plan.Expr, columns []*plan.Column) Filter {
+	return (&compiler{Context: c, columns: columns}).conditions(conditions)
+}
+
+// Select returns the rows that pass.
+func (f Filter) Select(columns []*vector.Vector, rows vector.Selection) (_ vector.Selection, err error) {
+	for _, condition := range f {
+		if len(rows) == 0 {
+			break
+		}
+		if rows, _, err = condition.Test(columns, rows); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}

@@ -1,0 +1,142 @@
+package expr
+
+import (
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+type column int
+
+func (c column) Eval(columns []*vector.Vector, _ vector.Selection) (*vector.Vector, error) {
+	return columns[c], nil
+}
+
+type constant struct {
+	typ   types.Type
+	value types.Value
+	out   vector.Vector
+}
+
+func (c *constant) Eval(_ []*vector.Vector, rows vector.Selection) (*vector.Vector, error) {
+	if n := rows.Span(); n > c.out.Len() {
+		c.out.Fill(c.typ, c.value, min(2*n-1, vector.MaxRows))
+	}
+	return &c.out, nil
+}
+
+// failure raises its error only if a row reaches it.
+type failure struct{ err error }
+
+func (f failure) Eval([]*vector.Vector, vector.Selection) (*vector.Vector, error) { return nil, f.err }
+
+type let struct {
+	value, body Evaluator
+	current     *vector.Vector
+}
+
+func (l *let) Eval(columns []*vector.Vector, rows vector.Selection) (_ *vector.Vector, err error) {
+	if l.current, err = l.value.Eval(columns, rows); err != nil {
+		return nil, err
+	}
+	return l.body.Eval(columns, rows)
+}
+
+type letValue struct{ let *let }
+
+func (v letValue) Eval([]*vector.Vector, vector.Selection) (*vector.Vector, error) {
+	return v.let.current, nil
+}
+
+// operands evaluates several expressions to vectors with no dictionary.
+type operands struct {
+	args    []Evaluator
+	vectors []*vector.Vector
+	flat    []vector.Vector
+}
+
+func newOperands(args ...Evaluator) operands {
+	return operands{args: args, vectors: make([]*vector.Vector, len(args)), flat: make([]vector.Vector, len(args))}
+}
+
+func (o *operands) eval(columns []*vector.Vector, rows vector.Selection) ([]*vector.Vector, error) {
+	for i, arg := range o.args {
+		v, err := arg.Eval(columns, rows)
+		if err != nil {
+			return nil, err
+		}
+		o.vectors[i] = v.Flat(rows, &o.flat[i])
+	}
+	return o.vectors, nil
+}
+
+type call struct {
+	operands
+	kernel       function.Kernel
+	storage      types.Storage
+	calledOnNull bool
+	live         vector.Selection
+	out          vector.Vector
+}
+
+func (c *compiler) call(e *plan.Call, args []Evaluator) Evaluator {
+	site := function.Site{Args: plan.TypesOf(e.Args), Result: e.Type, Env: c.Env}
+	return &call{operands: newOperands(args...), kernel: e.Function.Scalar(site), storage: e.Type.Storage(), calledOnNull: e.Function.CalledOnNull}
+}
+
+func (c *call) Eval(columns []*vector.Vector, rows vector.Selection) (*vector.Vector, error) {
+	args, err := c.eval(columns, rows)
+	if err != nil {
+		return nil, err
+	}
+	live := rows
+	if !c.calledOnNull {
+		live = vector.NotNull(args, rows, &c.live)
+	}
+	c.out.Reset(c.storage, rows.Span())
+	if len(live) > 0 {
+		if err := c.kernel(&c.out, args, live); err != nil {
+			return nil, err
+		}
+	}
+	if len(live) < len(rows) {
+		c.out.Lengthen(rows.Span())
+		c.out.Constant = false
+		nulls := c.out.NullFlags()
+		for _, arg := range args {
+			if arg.Nulls != nil {
+				for _, i := range rows {
+					nulls[i] = nulls[i] || arg.Nulls[i]
+				}
+			}
+		}
+	}
+	return &c.out, nil
+}
+
+// truthValue is a condition used as a value.
+type truthValue struct {
+	condition Condition
+	out       vector.Vector
+}
+
+func (t *truthValue) Eval(columns []*vector.Vector, rows vector.Selection) (*vector.Vector, error) {
+	yes, unknown, err := t.condition.Test(columns, rows)
+	if err != nil {
+		return nil, err
+	}
+	t.out.Reset(types.AsBool, rows.Span())
+	clear(t.out.Bools)
+	raise(t.out.Bools, yes)
+	if len(unknown) > 0 {
+		raise(t.out.NullFlags(), unknown)
+	}
+	return &t.out, nil
+}
+
+func raise(flags []bool, rows vector.Selection) {
+	for _, i := range rows {
+		flags[i] = true
+	}
+}
