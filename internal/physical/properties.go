@@ -101,3 +101,9 @@ func (p Properties) SortedBy(keys []plan.SortKey) bool {
 	}
 	return true
 }
+
+// Serves reports whether a join may take the column for the slot's key. A padded
+// member will do for "=", as its nulls match nothing, but not for a null-safe equality.
+func (s Slot) Serves(c *plan.Column, nullSafe bool) bool {
+	return s.Exact.Has(c) || !nullSafe && s.Padded.Has(c)
+}

@@ -145,3 +145,60 @@ func Positions(columns, wanted []*Column) []int {
 	}
 	return places
 }
+
+// Uncast returns the operand of any casts on e that change no value's representation or order, such as int4 to int8.
+func Uncast(e Expr) Expr {
+	call, ok := e.(*Call)
+	if !ok || call.Function.Cast == function.NotACast {
+		return e
+	}
+	from, to := call.Args[0].ResultType(), call.Type
+	isText := func(t types.Type) bool { return t.ID == types.TextID || t.ID == types.VarcharID }
+	widens := from.IsInteger() && to.IsInteger() && from.ID <= to.ID || from.ID == types.Float4ID && to.ID == types.Float8ID
+	if widens || to == from.Base() || to == to.Base() && isText(from) && isText(to) {
+		return Uncast(call.Args[0])
+	}
+	return e
+}
+
+// ReadsWorkTable reports whether n reads the work table of a recursion that is not itself under n.
+func ReadsWorkTable(n Node) bool {
+	open := map[*WorkTable]bool{}
+	WalkNodes(n, func(n Node) {
+		switch n := n.(type) {
+		case *WorkScan:
+			open[n.Work] = true
+		case *Recursive:
+			delete(open, n.Work)
+		}
+	})
+	return len(open) > 0
+}
+
+// SelfContained reports whether n gives the same rows wherever it stands in its query.
+func SelfContained(n Node) bool { return OuterReferences(n).Empty() && !ReadsWorkTable(n) }
+
+// Mentions returns every column that n itself uses or defines.
+func Mentions(n Node) ColumnSet {
+	var named ColumnSet
+	Rebuilder{Column: func(c *Column) *Column {
+		named.Add(c)
+		return c
+	}}.Rebuild(n)
+	return named.Union(References(Expressions(n)...))
+}
+
+// EquiCondition returns the sides of an equality that a join can hash: one uses
+// only the left input's columns, and the other only the right's.
+func EquiCondition(e Expr, leftColumns ColumnSet) (left, right Expr, ok bool) {
+	c, ok := e.(*Compare)
+	if !ok || c.Op != types.Equal {
+		return nil, nil, false
+	}
+	left, right = c.Left, c.Right
+	a, b := References(left), References(right)
+	if b.SubsetOf(leftColumns) {
+		left, right, a, b = right, left, b, a
+	}
+	return left, right, !a.Empty() && !b.Empty() && a.SubsetOf(leftColumns) && !b.Intersects(leftColumns) && !IsVolatile(e)
+}

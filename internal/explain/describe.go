@@ -1,0 +1,233 @@
+// Package explain describes a physical plan, as text for people and as JSON for programs.
+package explain
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
+)
+
+// Options are those of an EXPLAIN statement, and what it measured.
+type Options struct {
+	Verbose, Costs, Timing, Summary bool
+	Style                           *codec.Style
+	// Profile is nil without ANALYZE.
+	Profile                     *physical.Profile
+	PlanningTime, ExecutionTime time.Duration
+}
+
+// node is a plan node in the terms of both formats. Its tags are PostgreSQL's keys where it has them.
+type node struct {
+	Type        string `json:"Node Type"`
+	SubplanName string `json:"Subplan Name,omitempty"`
+	Relation    string `json:"Relation Name,omitempty"`
+	Alias       string `json:"Alias,omitempty"`
+	JoinType    string `json:"Join Type,omitempty"`
+	Strategy    string `json:"Strategy,omitempty"`
+	Mode        string `json:"Mode,omitempty"`
+	Layout      string `json:"Layout,omitempty"`
+	Reads       string `json:"Reads,omitempty"`
+	*costs
+	*actuals
+	Partitioning string   `json:"Partitioning"`
+	Output       []string `json:"Output,omitempty"`
+	Columns      []string `json:"Columns,omitzero"`
+	Files        *int     `json:"Files,omitempty"`
+	HashCond     string   `json:"Hash Cond,omitempty"`
+	Filter       string   `json:"Filter,omitempty"`
+	KeyFilters   []string `json:"Key Filters,omitempty"`
+	GroupKey     []string `json:"Group Key,omitempty"`
+	PartitionKey []string `json:"Partition Key,omitempty"`
+	SortKey      []string `json:"Sort Key,omitempty"`
+	Computes     []string `json:"Computes,omitempty"`
+	Plans        []*node  `json:"Plans,omitempty"`
+}
+
+type costs struct {
+	Startup float64 `json:"Startup Cost"`
+	Total   float64 `json:"Total Cost"`
+	Rows    float64 `json:"Plan Rows"`
+	Width   int     `json:"Plan Width"`
+}
+
+type actuals struct {
+	First      *float64 `json:"Actual Startup Time,omitempty"`
+	Last       *float64 `json:"Actual Total Time,omitempty"`
+	ActualRows int64    `json:"Actual Rows"`
+	Loops      int64    `json:"Actual Loops"`
+}
+
+type describer struct {
+	Options
+	plan *physical.Plan
+	// columns are all that the plan defines, since a partitioning may name one that its node no longer outputs.
+	columns  map[plan.ColumnID]*plan.Column
+	filtered map[*physical.Scan][]string
+}
+
+func describe(p *physical.Plan, options Options) *node {
+	d := &describer{Options: options, plan: p, columns: map[plan.ColumnID]*plan.Column{}, filtered: map[*physical.Scan][]string{}}
+	p.Walk(func(n *physical.Node) {
+		columns := n.Columns
+		switch op := n.Operator.(type) {
+		case *physical.Scan:
+			columns = op.Columns
+		case *physical.Join:
+			for _, f := range op.KeyFilters {
+				d.filtered[f.Scan] = append(d.filtered[f.Scan], f.Column.Name+" in "+op.Keys[f.Key].Build.Name)
+			}
+		}
+		for _, c := range columns {
+			d.columns[c.ID] = c
+		}
+	})
+	root := d.node(p.Root)
+	for _, shared := range p.Shared {
+		subplan := d.node(shared.Root)
+		subplan.SubplanName = d.sharedName(shared.ID)
+		root.Plans = append(root.Plans, subplan)
+	}
+	return root
+}
+
+func (d *describer) sharedName(id plan.SharedID) string {
+	return fmt.Sprintf("Subplan %d", 1+slices.Index(d.plan.Shared, d.plan.SharedByID(id)))
+}
+
+func (d *describer) node(n *physical.Node) *node {
+	out := &node{Type: n.Operator.Name(), Partitioning: d.partitioning(n)}
+	if d.Costs {
+		out.costs = &costs{Startup: hundredths(startupCost(n)), Total: hundredths(n.Estimate.Cost), Rows: math.Round(n.Estimate.Rows), Width: int(n.Estimate.Width)}
+	}
+	if d.Profile != nil {
+		actual := d.Profile.Nodes[n]
+		loops := max(actual.Loops, 1)
+		out.actuals = &actuals{ActualRows: actual.Rows / loops, Loops: actual.Loops}
+		if d.Timing {
+			out.First, out.Last = milliseconds(actual.First), milliseconds(actual.Last/time.Duration(loops))
+		}
+	}
+	if d.Verbose {
+		out.Output = names(n.Columns)
+	}
+	d.operator(n, out)
+	for _, input := range n.Inputs {
+		out.Plans = append(out.Plans, d.node(input))
+	}
+	return out
+}
+
+// startupCost is the part of a node's cost that is spent before its first row.
+func startupCost(n *physical.Node) float64 {
+	switch n.Operator.(type) {
+	case *physical.Sort, *physical.Aggregate:
+		return n.Estimate.Cost
+	case *physical.Join:
+		return startupCost(n.Inputs[0]) + n.Inputs[1].Estimate.Cost
+	}
+	if len(n.Inputs) == 0 {
+		return 0
+	}
+	return startupCost(n.Inputs[0])
+}
+
+func hundredths(f float64) float64 { return math.Round(f*100) / 100 }
+
+func milliseconds(d time.Duration) *float64 { return new(float64(d.Microseconds()) / 1000) }
+
+func (d *describer) operator(n *physical.Node, out *node) {
+	switch op := n.Operator.(type) {
+	case *physical.Scan:
+		out.Relation, out.Alias, out.Columns, out.Files = op.Table.Name(), op.Alias, make([]string, len(op.Fields)), &op.Source.Files
+		for i, field := range op.Fields {
+			out.Columns[i] = op.Table.Columns()[field].Name
+		}
+		out.Filter, out.KeyFilters = d.list(op.Conditions, " AND "), d.filtered[op]
+	case *physical.Filter:
+		out.Filter = d.list(op.Conditions, " AND ")
+	case *physical.Project:
+		for _, e := range op.Exprs {
+			if _, passed := e.(*plan.Column); !passed {
+				out.Computes = append(out.Computes, d.expr(e))
+			}
+		}
+	case *physical.Join:
+		out.JoinType, out.HashCond, out.Filter = op.Kind.String(), d.joinKeys(op), d.list(physical.Expressions(op), " AND ")
+	case *physical.Aggregate:
+		d.aggregate(op, out)
+	case *physical.Window:
+		out.PartitionKey, out.SortKey = names(op.PartitionBy), sortKeys(op.OrderBy)
+		for _, call := range op.Calls {
+			out.Computes = append(out.Computes, d.aggregateCall(plan.AggregateCall{Function: call.Function, Args: call.Args, Filter: call.Filter}))
+		}
+	case *physical.Generate:
+		for _, call := range op.Calls {
+			out.Computes = append(out.Computes, d.aggregateCall(plan.AggregateCall{Function: call.Function, Args: call.Args}))
+		}
+	case *physical.Sort:
+		if out.SortKey = sortKeys(op.Keys); op.Keep > 0 {
+			out.Strategy = fmt.Sprintf("top %d", op.Keep)
+		}
+	case *physical.Exchange:
+		out.Mode = string(op.Mode)
+	case *physical.Union:
+		if out.Layout = "concatenate"; n.Partitioning.Hashed() {
+			out.Layout = "interleave"
+		}
+	case *physical.SharedScan:
+		out.Reads = d.sharedName(op.Shared)
+	}
+}
+
+func (d *describer) aggregate(op *physical.Aggregate, out *node) {
+	if out.GroupKey = names(op.Keys); op.Streaming {
+		out.Strategy = "streaming"
+	} else if len(op.Keys) > 0 {
+		out.Strategy = "hashed"
+	}
+	for _, call := range op.Calls {
+		out.Computes = append(out.Computes, d.aggregateCall(call))
+	}
+}
+
+func (d *describer) joinKeys(op *physical.Join) string {
+	conditions := make([]plan.Expr, len(op.Keys))
+	for i, key := range op.Keys {
+		conditions[i] = &plan.Compare{Op: types.Equal, Left: key.Probe, Right: key.Build, NullSafe: key.NullSafe}
+	}
+	return d.list(conditions, " AND ")
+}
+
+func (d *describer) partitioning(n *physical.Node) string {
+	p := n.Partitioning
+	if p.Single {
+		return "single"
+	} else if !p.Hashed() {
+		return "unknown"
+	}
+	keys := make([]string, len(p.Slots))
+	for s, slot := range p.Slots {
+		members := slot.Exact.Union(slot.Padded)
+		if own := slices.Concat(slot.Exact.Pick(n.Columns), slot.Padded.Pick(n.Columns)); len(own) > 0 {
+			members = plan.SetOf(own[0])
+		}
+		for id := range members.IDs() {
+			if c := d.columns[id]; c != nil && keys[s] == "" {
+				keys[s] = c.Name
+			}
+		}
+	}
+	family := "hash"
+	if p.Scheme.Family == layout.SparkHash {
+		family = "spark_hash"
+	}
+	return fmt.Sprintf("%s(%s) into %d", family, strings.Join(keys, ", "), p.Scheme.Count)
+}

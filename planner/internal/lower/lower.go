@@ -1,0 +1,100 @@
+// Package lower expresses a bound query in fewer kinds of node. Afterwards it
+// has no parameter, CTE, grouping sets or right join, and its only set operation is UNION ALL.
+package lower
+
+import (
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/planner/internal/draft"
+	"github.com/pail/pail/planner/internal/simplify"
+)
+
+type lowerer struct {
+	*draft.Draft
+	params   []types.Value
+	uses     map[*plan.CTE]int
+	readings map[*plan.CTE]func() plan.Arm
+}
+
+// Run lowers the draft's root.
+func Run(d *draft.Draft, params []types.Value) {
+	l := &lowerer{Draft: d, params: params, uses: map[*plan.CTE]int{}, readings: map[*plan.CTE]func() plan.Arm{}}
+	l.countUses(d.Root.Input)
+	d.Root.Input = l.node(d.Root.Input)
+}
+
+func (l *lowerer) countUses(n plan.Node) {
+	plan.WalkNodes(n, func(n plan.Node) {
+		if scan, ok := n.(*plan.CTEScan); ok {
+			if l.uses[scan.CTE]++; l.uses[scan.CTE] == 1 {
+				l.countUses(scan.CTE.Input)
+			}
+		}
+		for _, e := range plan.Expressions(n) {
+			plan.Walk(e, func(e plan.Expr) bool {
+				if subquery, ok := e.(*plan.Subquery); ok {
+					l.countUses(subquery.Input)
+				}
+				return true
+			})
+		}
+	})
+}
+
+func (l *lowerer) node(n plan.Node) plan.Node {
+	switch n := (plan.Rebuilder{Input: l.node, Expr: l.expr}).Rebuild(n).(type) {
+	case *plan.CTEScan:
+		return l.read(n.CTE).Rename(n.Columns)
+	case *plan.GroupingSets:
+		return l.groupingSets(n)
+	case *plan.SetOperation:
+		return l.setOperation(n)
+	case *plan.Join:
+		if n.Kind == plan.RightJoin {
+			return &plan.Join{Kind: plan.LeftJoin, Left: n.Right, Right: n.Left, On: n.On}
+		}
+		return n
+	default:
+		return n
+	}
+}
+
+func (l *lowerer) expr(e plan.Expr) plan.Expr {
+	return simplify.Expr(l.Exprs, plan.Transform(e, func(e plan.Expr) plan.Expr {
+		switch e := e.(type) {
+		case *plan.Param:
+			if e.Index >= len(l.params) {
+				l.Fail(sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", e.Index+1))
+				return plan.NewNull(e.Type)
+			}
+			return &plan.Const{Type: e.Type, Value: l.params[e.Index]}
+		case *plan.Subquery:
+			return &plan.Subquery{Kind: e.Kind, Input: l.node(e.Input), Result: e.Result, Test: e.Test}
+		}
+		return e
+	}))
+}
+
+// read returns one use of a CTE. As in PostgreSQL, it runs once if it is used
+// twice, is volatile or is declared MATERIALIZED; otherwise it is planned in place.
+func (l *lowerer) read(cte *plan.CTE) plan.Arm {
+	if l.readings[cte] != nil {
+		reading := l.readings[cte]()
+		if _, shared := reading.Input.(*plan.SharedScan); shared {
+			l.Decide(physical.Merged, physical.Identical, "a further use of %s reads the rows of its one run", cte.Name)
+		}
+		return reading
+	}
+	body := plan.Arm{Input: l.node(cte.Input), Columns: cte.Columns}
+	switch {
+	case cte.Materialized || l.uses[cte] > 1 && !cte.NotMaterialized || plan.HasVolatile(body.Input):
+		l.readings[cte] = l.Reuse(body)
+	case l.uses[cte] == 1:
+		return body
+	default:
+		l.readings[cte] = func() plan.Arm { return body.Copy(&l.Columns) }
+	}
+	return l.readings[cte]()
+}

@@ -1,0 +1,99 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/pail/pail/internal/plan"
+)
+
+func (p pusher) intoJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
+	if simpler := simplerJoin(n, conditions); simpler != nil {
+		return p.push(simpler, conditions)
+	}
+	left, right := plan.SetOf(n.Left.Output()...), plan.SetOf(n.Right.Output()...)
+	within := func(side plan.ColumnSet) func(plan.Expr) bool {
+		return func(e plan.Expr) bool { return plan.References(e).SubsetOf(side) && !plan.IsVolatile(e) }
+	}
+	var toLeft, toRight, above []plan.Expr
+	on := plan.Conjuncts(n.On...)
+	switch n.Kind {
+	case plan.FullJoin:
+		above = conditions
+	case plan.InnerJoin, plan.SemiJoin:
+		// A row that fails is dropped wherever the condition stood.
+		on = slices.Concat(on, conditions)
+		on = append(on, implied(on, left, right)...)
+		toLeft, on = split(on, within(left))
+		toRight, on = split(on, within(right))
+	default:
+		// Each left row is kept, so On may filter the right side only, and a condition above the left only.
+		toLeft, above = split(conditions, within(left))
+		toRight, on = split(on, within(right))
+		derived, _ := split(implied(slices.Concat(on, toLeft), right), within(right))
+		toRight = append(toRight, derived...)
+	}
+	join := &plan.Join{Kind: n.Kind, Left: p.push(n.Left, toLeft), Right: p.push(n.Right, toRight), On: distinct(on), Mark: n.Mark, Test: n.Test}
+	return plan.NewFilter(join, above...)
+}
+
+// simplerJoin returns a join that gives the same rows among those that pass conditions, or nil.
+func simplerJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
+	dropsPadded := func(side plan.Node) bool {
+		columns := plan.SetOf(side.Output()...)
+		return slices.ContainsFunc(conditions, func(e plan.Expr) bool { return rejectsNulls(e, columns) })
+	}
+	switch {
+	case n.Kind == plan.LeftJoin && dropsPadded(n.Right):
+		return &plan.Join{Left: n.Left, Right: n.Right, On: n.On}
+	case n.Kind == plan.FullJoin && dropsPadded(n.Left):
+		return &plan.Join{Kind: plan.LeftJoin, Left: n.Left, Right: n.Right, On: n.On}
+	case n.Kind == plan.FullJoin && dropsPadded(n.Right):
+		return &plan.Join{Kind: plan.LeftJoin, Left: n.Right, Right: n.Left, On: n.On}
+	case n.Kind != plan.MarkJoin:
+		return nil
+	}
+	for _, condition := range conditions {
+		join := &plan.Join{Kind: plan.SemiJoin, Left: n.Left, Right: n.Right, On: plan.Conjuncts(append(slices.Clip(n.On), n.Test)...)}
+		// With a test, a mark that is not true may be null, which NOT would not pass.
+		if not, ok := condition.(*plan.Not); ok && not.Arg == n.Mark && n.Test == nil {
+			join.Kind = plan.AntiJoin
+		} else if condition != n.Mark {
+			continue
+		}
+		return plan.Extend(join, plan.Item{Column: n.Mark, Expr: plan.NewBool(join.Kind == plan.SemiJoin)})
+	}
+	return nil
+}
+
+// rejectsNulls reports whether a condition cannot be true when all of columns are null.
+func rejectsNulls(e plan.Expr, columns plan.ColumnSet) bool {
+	switch e := e.(type) {
+	case *plan.And:
+		return slices.ContainsFunc(e.Args, func(arg plan.Expr) bool { return rejectsNulls(arg, columns) })
+	case *plan.Or:
+		return !slices.ContainsFunc(e.Args, func(arg plan.Expr) bool { return !rejectsNulls(arg, columns) })
+	case *plan.IsNull:
+		return e.Negated && propagatesNulls(e.Arg, columns)
+	}
+	return propagatesNulls(e, columns)
+}
+
+// propagatesNulls reports whether e is null when all of columns are.
+func propagatesNulls(e plan.Expr, columns plan.ColumnSet) bool {
+	some := func(args ...plan.Expr) bool {
+		return slices.ContainsFunc(args, func(arg plan.Expr) bool { return propagatesNulls(arg, columns) })
+	}
+	switch e := e.(type) {
+	case *plan.Column:
+		return columns.Has(e)
+	case *plan.Call:
+		return !e.Function.CalledOnNull && some(e.Args...)
+	case *plan.Compare:
+		return !e.NullSafe && some(e.Left, e.Right)
+	case *plan.In:
+		return len(e.List) > 0 && some(e.Arg)
+	case *plan.Not:
+		return some(e.Arg)
+	}
+	return false
+}

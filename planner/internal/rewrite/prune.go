@@ -1,0 +1,108 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/planner/internal/draft"
+)
+
+// PruneColumns stops reading and computing what nothing uses. A node may still pass on columns that its parent ignores.
+func PruneColumns(d *draft.Draft) {
+	live, used := d.Live(), make([]plan.ColumnSet, len(d.Shared))
+	pruned := func(n plan.Node, needed plan.ColumnSet) plan.Node {
+		n = Prune(n, needed)
+		if len(live) > 0 {
+			draft.SharedUses(n, func(id plan.SharedID, columns ...*plan.Column) { used[id].Add(columns...) })
+		}
+		return n
+	}
+	exactly := func(n plan.Node, needed plan.ColumnSet) plan.Node {
+		columns := needed.Pick(n.Output())
+		return &plan.Project{Input: pruned(n, needed), Items: plan.PassThrough(columns)}
+	}
+	d.Root.Input = pruned(d.Root.Input, plan.SetOf(d.Root.Columns...))
+	for _, id := range live {
+		shared := d.Shared[id]
+		shared.Root = exactly(shared.Root, used[id])
+		for i, member := range shared.Members {
+			shared.Members[i] = exactly(member, used[id])
+		}
+	}
+}
+
+// Prune returns n with what it needs to output the needed columns.
+func Prune(n plan.Node, needed plan.ColumnSet) plan.Node {
+	switch n := dropUnused(n, needed).(type) {
+	case *plan.Project:
+		input := Prune(n.Input, plan.References(plan.Expressions(n)...))
+		if !slices.ContainsFunc(n.Items, func(item plan.Item) bool { return item.Expr != item.Column }) {
+			return input
+		}
+		return &plan.Project{Input: input, Items: n.Items}
+	case *plan.Window:
+		if len(n.Calls) == 0 {
+			return Prune(n.Input, needed)
+		}
+		return pruneInputs(n, needed)
+	case *plan.Aggregate, *plan.Recursive:
+		return pruneInputs(n, nil)
+	case *plan.SetOperation:
+		union := *n
+		union.Arms = make([]plan.Arm, len(n.Arms))
+		for i, arm := range n.Arms {
+			union.Arms[i] = plan.Arm{Input: Prune(arm.Input, plan.SetOf(arm.Columns...)), Columns: arm.Columns}
+		}
+		return &union
+	default:
+		return pruneInputs(n, needed)
+	}
+}
+
+func pruneInputs(n plan.Node, passedOn plan.ColumnSet) plan.Node {
+	needed := passedOn.Union(plan.Mentions(n))
+	return plan.MapInputs(n, func(input plan.Node) plan.Node { return Prune(input, needed) })
+}
+
+// dropUnused removes the columns that n itself defines and nothing needs.
+func dropUnused(n plan.Node, needed plan.ColumnSet) plan.Node {
+	switch n := n.(type) {
+	case *plan.Scan:
+		scan, read := *n, needed.Union(plan.References(n.Conditions...))
+		scan.Columns, scan.Fields = read.Pick(n.Columns), keep(n.Fields, n.Columns, read)
+		return &scan
+	case *plan.SharedScan:
+		return &plan.SharedScan{Shared: n.Shared, Columns: needed.Pick(n.Columns), Sources: keep(n.Sources, n.Columns, needed)}
+	case *plan.Project:
+		items := slices.DeleteFunc(slices.Clone(n.Items), func(item plan.Item) bool {
+			return !needed.Has(item.Column) && !plan.IsVolatile(item.Expr)
+		})
+		return &plan.Project{Input: n.Input, Items: items}
+	case *plan.Aggregate:
+		aggregate := *n
+		aggregate.Calls = keep(n.Calls, n.Output()[len(n.Keys):], needed)
+		return &aggregate
+	case *plan.Window:
+		window := *n
+		window.Calls = slices.DeleteFunc(slices.Clone(n.Calls), func(call plan.WindowCall) bool { return !needed.Has(call.Column) })
+		return &window
+	case *plan.SetOperation:
+		union := &plan.SetOperation{Kind: n.Kind, All: n.All, Columns: needed.Pick(n.Columns)}
+		for _, arm := range n.Arms {
+			union.Arms = append(union.Arms, plan.Arm{Input: arm.Input, Columns: keep(arm.Columns, n.Columns, needed)})
+		}
+		return union
+	}
+	return n
+}
+
+// keep returns the elements whose column, at the same place, is needed.
+func keep[T any](elements []T, columns []*plan.Column, needed plan.ColumnSet) []T {
+	var kept []T
+	for i, c := range columns {
+		if needed.Has(c) {
+			kept = append(kept, elements[i])
+		}
+	}
+	return kept
+}

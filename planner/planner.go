@@ -1,0 +1,67 @@
+// Package planner turns a bound query into a physical plan and its decisions. It reads no rows.
+package planner
+
+import (
+	"context"
+
+	"github.com/pail/pail/internal/expr"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/builtin"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/planner/internal/check"
+	"github.com/pail/pail/planner/internal/decorrelate"
+	"github.com/pail/pail/planner/internal/draft"
+	"github.com/pail/pail/planner/internal/estimate"
+	"github.com/pail/pail/planner/internal/joinorder"
+	"github.com/pail/pail/planner/internal/lower"
+	"github.com/pail/pail/planner/internal/merge"
+	"github.com/pail/pail/planner/internal/place"
+	"github.com/pail/pail/planner/internal/rewrite"
+)
+
+// Options belong to one execution, as the plan does: it is pruned by the
+// parameters' values, and holds the results of stable functions.
+type Options struct {
+	Env      function.Env
+	Settings settings.Query
+	Params   []types.Value
+}
+
+// Plan plans a query.
+func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
+	d := &draft.Draft{
+		Root: plan.Arm{Input: query.Root, Columns: query.Output}, Columns: query.Factory,
+		Settings: options.Settings, Exprs: &expr.Context{Env: &options.Env}, Functions: builtin.Registry(),
+	}
+	estimator := estimate.New(d)
+	var out *physical.Plan
+	passes := []func(*draft.Draft){
+		func(d *draft.Draft) { lower.Run(d, options.Params) },
+		decorrelate.Run,
+		rewrite.PushFilters,
+		rewrite.PruneColumns,
+		mergeSubplans,
+		rewrite.SplitDistinct,
+		func(d *draft.Draft) { joinorder.Run(d, estimator) },
+		func(d *draft.Draft) { out = place.Run(d, estimator) },
+	}
+	for _, pass := range passes {
+		if options.Env.Context.Err() != nil {
+			return nil, context.Cause(options.Env.Context)
+		}
+		if pass(d); d.Err() != nil {
+			return nil, d.Err()
+		}
+	}
+	out.Names = query.Names
+	return out, check.Plan(out)
+}
+
+func mergeSubplans(d *draft.Draft) {
+	if d.Settings.SubplanMerging && merge.Run(d) {
+		rewrite.PruneColumns(d)
+	}
+}
