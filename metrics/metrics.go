@@ -1,0 +1,127 @@
+// Package metrics is what the server shows of itself over HTTP.
+package metrics
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// Server holds the collectors of one server. It is safe for concurrent use.
+type Server struct {
+	registry *prometheus.Registry
+	ready    atomic.Bool
+	memory   atomic.Pointer[memory.Pool]
+
+	// decisions has no entry for those that are not counted.
+	decisions            map[physical.DecisionKind]map[physical.Reason]prometheus.Counter
+	exchanges            map[physical.ExchangeMode]prometheus.Counter
+	ok, failed, canceled prometheus.Counter
+	duration             prometheus.Histogram
+	connections          prometheus.Gauge
+	scanned              prometheus.Counter
+}
+
+// New returns a server that is not yet ready, with every series at 0.
+func New() *Server {
+	s := &Server{registry: prometheus.NewRegistry()}
+	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	register := promauto.With(s.registry)
+	s.registerPlanCounters(register)
+	s.registerQueryCounters(register)
+	s.connections = register.NewGauge(prometheus.GaugeOpts{Name: "pail_connections", Help: "Open client connections."})
+	register.NewGaugeFunc(prometheus.GaugeOpts{Name: "pail_memory_bytes", Help: "Memory reserved against the limit."}, s.memoryUsed)
+	return s
+}
+
+func (s *Server) registerPlanCounters(register promauto.Factory) {
+	byReason := func(kind physical.DecisionKind, name, label, help string) map[physical.Reason]prometheus.Counter {
+		return byLabel(register, prometheus.CounterOpts{Name: name, Help: help}, label, physical.ReasonsFor(kind))
+	}
+	s.decisions = map[physical.DecisionKind]map[physical.Reason]prometheus.Counter{
+		physical.Merged: byReason(physical.Merged, "pail_subplan_merges_total", "kind",
+			"Subplans folded into another."),
+		physical.MergeDeclined: byReason(physical.MergeDeclined, "pail_subplan_merge_declines_total", "reason",
+			"Subplans that read the same relation as an earlier one and stayed apart."),
+		physical.ExchangeSkipped: byReason(physical.ExchangeSkipped, "pail_exchanges_skipped_total", "operator",
+			"Exchanges that a layout made unnecessary."),
+		physical.SortSkipped: {},
+	}
+	sorts := register.NewCounter(prometheus.CounterOpts{Name: "pail_sorts_skipped_total", Help: "Sorts that an order made unnecessary."})
+	for _, reason := range physical.ReasonsFor(physical.SortSkipped) {
+		s.decisions[physical.SortSkipped][reason] = sorts
+	}
+	s.exchanges = byLabel(register, prometheus.CounterOpts{Name: "pail_exchanges_total", Help: "Exchanges in the plans that ran."},
+		"mode", []physical.ExchangeMode{physical.Hash, physical.Broadcast, physical.Gather})
+}
+
+func byLabel[V ~string](register promauto.Factory, options prometheus.CounterOpts, label string, values []V) map[V]prometheus.Counter {
+	family, counters := register.NewCounterVec(options, []string{label}), map[V]prometheus.Counter{}
+	for _, value := range values {
+		counters[value] = family.WithLabelValues(string(value))
+	}
+	return counters
+}
+
+func (s *Server) registerQueryCounters(register promauto.Factory) {
+	queries := register.NewCounterVec(prometheus.CounterOpts{Name: "pail_queries_total", Help: "Queries that have ended."}, []string{"engine", "status"})
+	local := func(status string) prometheus.Counter {
+		queries.WithLabelValues("spark", status)
+		return queries.WithLabelValues("local", status)
+	}
+	s.ok, s.failed, s.canceled = local("ok"), local("error"), local("canceled")
+	s.duration = register.NewHistogram(prometheus.HistogramOpts{
+		Name: "pail_query_duration_seconds", Help: "Time from a query's start to its last row.",
+		Buckets: prometheus.ExponentialBuckets(0.00025, 4, 12),
+	})
+	s.scanned = register.NewCounter(prometheus.CounterOpts{Name: "pail_scan_bytes_total", Help: "Bytes fetched from storage."})
+	register.NewCounter(prometheus.CounterOpts{Name: "pail_spill_bytes_total", Help: "Bytes written to spill files."})
+}
+
+// WatchMemory makes pail_memory_bytes follow a pool.
+func (s *Server) WatchMemory(pool *memory.Pool) { s.memory.Store(pool) }
+
+func (s *Server) memoryUsed() float64 {
+	if pool := s.memory.Load(); pool != nil {
+		return float64(pool.Used())
+	}
+	return 0
+}
+
+// CountPlan counts the decisions and exchanges of a plan that starts to run.
+func (s *Server) CountPlan(p *physical.Plan) {
+	for _, decision := range p.Decisions {
+		if counter, ok := s.decisions[decision.Kind][decision.Reason]; ok {
+			counter.Inc()
+		}
+	}
+	for _, mode := range p.Exchanges() {
+		s.exchanges[mode].Inc()
+	}
+}
+
+// CountQuery counts a query that has ended, with an error or with nil.
+func (s *Server) CountQuery(took time.Duration, err error) {
+	s.duration.Observe(took.Seconds())
+	switch {
+	case err == nil:
+		s.ok.Inc()
+	case sqlerr.Is(err, sqlerr.QueryCanceled), sqlerr.Is(err, sqlerr.AdminShutdown):
+		s.canceled.Inc()
+	default:
+		s.failed.Inc()
+	}
+}
+
+// CountScanned counts bytes fetched from storage.
+func (s *Server) CountScanned(bytes int64) { s.scanned.Add(float64(bytes)) }
+
+// CountConnections adds to the open connections: 1 or -1.
+func (s *Server) CountConnections(change int) { s.connections.Add(float64(change)) }
