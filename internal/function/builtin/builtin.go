@@ -11,6 +11,7 @@ import (
 	"github.com/pail/pail/internal/function/builtin/cast"
 	"github.com/pail/pail/internal/function/builtin/composite"
 	"github.com/pail/pail/internal/function/builtin/pattern"
+	"github.com/pail/pail/internal/function/builtin/series"
 	"github.com/pail/pail/internal/function/builtin/system"
 	"github.com/pail/pail/internal/function/builtin/temporal"
 	"github.com/pail/pail/internal/function/builtin/textual"
@@ -29,6 +30,7 @@ var registry = sync.OnceValue(func() *function.Registry {
 		arithmetic.Functions(),
 		composite.Functions(),
 		pattern.Functions(),
+		series.Functions(),
 		system.Functions(),
 		temporal.Functions(),
 		textual.Functions(),

@@ -11,7 +11,7 @@ import (
 
 // Functions returns the package's declarations.
 func Functions() lift.Set {
-	return slices.Concat(integerOperators(), integerFunctions(), floatOperators(), numericOperators())
+	return slices.Concat(integerOperators(), integerFunctions(), floatOperators(), floatFunctions(), trigonometry(), numericOperators(), numericFunctions())
 }
 
 // widening declares an operator for each pair of types, which are given narrowest first. Its result has the wider type.

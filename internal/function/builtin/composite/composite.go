@@ -14,7 +14,9 @@ import (
 )
 
 // Functions returns the package's declarations.
-func Functions() lift.Set { return slices.Concat(syntaxForms()) }
+func Functions() lift.Set {
+	return slices.Concat(syntaxForms(), shapes(), edits(), searches(), conversions())
+}
 
 // syntaxForms are what the binder makes of SQL's own syntax. It gives each call its result type.
 func syntaxForms() lift.Set {

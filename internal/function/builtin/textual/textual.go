@@ -8,4 +8,6 @@ import (
 )
 
 // Functions returns the package's declarations.
-func Functions() lift.Set { return slices.Concat(substrings()) }
+func Functions() lift.Set {
+	return slices.Concat(substrings(), concatenation(), edits(), characterCodes(), quoting(), encodings(), bytewise())
+}

@@ -1,0 +1,165 @@
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/codec/item"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+func collectors() lift.Set {
+	return slices.Concat(
+		lift.Set{
+			lift.Aggregate("string_agg(text, text) text nullable", (*joined).result),
+			lift.Aggregate("string_agg(bytea, bytea) bytea nullable", (*joined).result),
+			lift.Aggregate("array_agg(anynonarray) anyarray nullable", (*elements).result),
+			lift.Aggregate("array_agg(anyarray) anyarray nullable", (*subarrays).result),
+			lift.Aggregate("any_value(anyelement) anyelement", (*firstValue).result),
+		},
+		lift.ForTypes("int2 int4 int8", func(_ types.Type, of func(string) string) lift.Set {
+			return lift.Set{
+				lift.Aggregate(of("bit_and(T) T"), func(s *bitwise, _ *lift.Call) (types.Value, error) { return s.result(^s.zeros) }),
+				lift.Aggregate(of("bit_or(T) T"), func(s *bitwise, _ *lift.Call) (types.Value, error) { return s.result(s.ones) }),
+				lift.Aggregate(of("bit_xor(T) T"), func(s *bitwise, _ *lift.Call) (types.Value, error) { return s.result(s.parity) }),
+			}
+		}),
+	)
+}
+
+// joined keeps the first row's delimiter too, which a merge may need.
+type joined struct {
+	text  []byte
+	start int
+	seen  bool
+}
+
+func (s *joined) Bytes() int { return cap(s.text) }
+
+func (s *joined) Add(_ *lift.Call, args []types.Value) error {
+	if args[0].Null {
+		return nil
+	}
+	if !s.seen {
+		s.start, s.seen = len(args[1].String), true
+	}
+	s.text = append(append(s.text, args[1].String...), args[0].String...)
+	return nil
+}
+
+func (s *joined) Merge(_ *lift.Call, other *joined) error {
+	if !s.seen {
+		s.start, s.seen = other.start, other.seen
+	}
+	s.text = append(s.text, other.text...)
+	return nil
+}
+
+func (s *joined) result(*lift.Call) (types.Value, error) {
+	return types.Value{String: vector.Borrow(s.text[s.start:]), Null: !s.seen}, nil // later rows only append
+}
+
+// elements keeps values in the order of their rows.
+type elements struct {
+	items []byte
+	count int
+}
+
+func (s *elements) Bytes() int { return cap(s.items) }
+
+func (s *elements) Add(c *lift.Call, args []types.Value) error {
+	s.items = item.Append(s.items, c.Args[len(args)-1].Storage(), args[len(args)-1])
+	s.count++
+	return nil
+}
+
+func (s *elements) Merge(_ *lift.Call, other *elements) error {
+	s.items, s.count = append(s.items, other.items...), s.count+other.count
+	return nil
+}
+
+func (s *elements) result(c *lift.Call) (types.Value, error) {
+	header := array.AppendHeader(c.Buffer, array.Dimension{Lower: 1, Length: s.count})
+	return types.Value{String: c.Keep(append(header, s.items...)), Null: s.count == 0}, nil
+}
+
+type subarrays struct {
+	items []byte
+	count int
+	shape []array.Dimension
+}
+
+func (s *subarrays) Bytes() int { return cap(s.items) }
+
+func (s *subarrays) Add(c *lift.Call, args []types.Value) error {
+	if args[0].Null {
+		return sqlerr.New(sqlerr.NullValueNotAllowed, "cannot accumulate null arrays")
+	}
+	shape, items := array.Open(args[0].String, nil)
+	if len(shape) == 0 && s.count == 0 {
+		return sqlerr.New(sqlerr.ArraySubscriptError, "cannot accumulate empty arrays")
+	}
+	return s.Merge(c, &subarrays{[]byte(items), 1, shape})
+}
+
+func (s *subarrays) Merge(_ *lift.Call, other *subarrays) error {
+	if s.count == 0 {
+		s.shape = other.shape
+	} else if other.count > 0 && !slices.Equal(s.shape, other.shape) {
+		return sqlerr.New(sqlerr.ArraySubscriptError, "cannot accumulate arrays of different dimensionality")
+	}
+	s.items, s.count = append(s.items, other.items...), s.count+other.count
+	return nil
+}
+
+func (s *subarrays) result(c *lift.Call) (types.Value, error) {
+	dimensions := append([]array.Dimension{{Lower: 1, Length: s.count}}, s.shape...)
+	encoded := c.Keep(append(array.AppendHeader(c.Buffer, dimensions...), s.items...))
+	return types.Value{String: encoded, Null: s.count == 0}, array.Check(dimensions)
+}
+
+type firstValue bestValue
+
+func (s *firstValue) Bytes() int { return len(s.value.String) }
+
+func (s *firstValue) Add(_ *lift.Call, args []types.Value) error {
+	if !s.seen {
+		*s = firstValue{lift.Own(args[0]), true}
+	}
+	return nil
+}
+
+func (s *firstValue) Merge(_ *lift.Call, other *firstValue) error {
+	if !s.seen {
+		*s = *other
+	}
+	return nil
+}
+
+func (s *firstValue) result(*lift.Call) (types.Value, error) {
+	if !s.seen {
+		return types.Null, nil
+	}
+	return s.value, nil
+}
+
+// bitwise tracks the bits that were ever 0, ever 1, and 1 an odd number of times.
+type bitwise struct{ zeros, ones, parity int64 }
+
+func (s *bitwise) Bytes() int { return 0 }
+
+func (s *bitwise) Add(c *lift.Call, args []types.Value) error {
+	return s.Merge(c, &bitwise{^args[0].Int, args[0].Int, args[0].Int})
+}
+
+func (s *bitwise) Merge(_ *lift.Call, other *bitwise) error {
+	*s = bitwise{s.zeros | other.zeros, s.ones | other.ones, s.parity ^ other.parity}
+	return nil
+}
+
+func (s *bitwise) result(n int64) (types.Value, error) {
+	return types.Value{Int: n, Null: s.zeros|s.ones == 0}, nil
+}

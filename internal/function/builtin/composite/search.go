@@ -1,0 +1,75 @@
+package composite
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+)
+
+func searches() lift.Set {
+	return lift.Set{
+		lift.Values("array_position(anycompatiblearray, anycompatible) int4 nullable", position),
+		lift.Values("array_position(anycompatiblearray, anycompatible, int4) int4 nullable", position),
+		lift.Values("array_positions(anycompatiblearray, anycompatible) int4[] nullable", func(c *lift.Call, args []types.Value) (types.Value, error) {
+			found, err := positions(c, args)
+			return types.Value{String: array.List(found).Encode(types.Int4), Null: args[0].Null}, err
+		}),
+		lift.With2("@>(anyarray, anyarray) bool", func(c *lift.Call, a, b string) (bool, error) { return !some(c, b, a, false), nil }),
+		lift.With2("<@(anyarray, anyarray) bool", func(c *lift.Call, a, b string) (bool, error) { return !some(c, a, b, false), nil }),
+		lift.With2("&&(anyarray, anyarray) bool", func(c *lift.Call, a, b string) (bool, error) { return some(c, a, b, true), nil }),
+		lift.Values("width_bucket(anycompatible, anycompatiblearray) int4", bucketByThresholds),
+	}
+}
+
+func positions(c *lift.Call, args []types.Value) (found []types.Value, _ error) {
+	a, matches := decode(args[0]), sameAs(c, args[1])
+	if len(a.Dimensions) > 1 {
+		return nil, sqlerr.Unsupported("searching for elements in multidimensional arrays")
+	}
+	for i, v := range a.Elements {
+		if matches(v) {
+			found = append(found, lift.Int(int64(a.Dimensions[0].Lower+i)))
+		}
+	}
+	return found, nil
+}
+
+func position(c *lift.Call, args []types.Value) (types.Value, error) {
+	if len(args) > 2 && args[2].Null && !args[0].Null {
+		return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
+	}
+	found, err := positions(c, args)
+	for _, v := range found {
+		if len(args) == 2 || v.Int >= args[2].Int {
+			return v, nil
+		}
+	}
+	return types.Null, err
+}
+
+// some reports whether any element of a is present in b, or else is absent from it. A null is never present.
+func some(c *lift.Call, a, b string, present bool) bool {
+	arrays := lift.Memo[[2]array.Array](c)
+	arrays[0].Load(a)
+	arrays[1].Load(b)
+	return slices.ContainsFunc(arrays[0].Elements, func(v types.Value) bool {
+		return present == (!v.Null && slices.ContainsFunc(arrays[1].Elements, sameAs(c, v)))
+	})
+}
+
+func bucketByThresholds(c *lift.Call, args []types.Value) (types.Value, error) {
+	a := decode(args[1])
+	switch {
+	case len(a.Dimensions) > 1:
+		return types.Null, sqlerr.New(sqlerr.ArraySubscriptError, "thresholds must be one-dimensional array")
+	case slices.ContainsFunc(a.Elements, isNull):
+		return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
+	}
+	above := func(i int) bool { return codec.Compare(c.Args[0], a.Elements[i], args[0]) > 0 }
+	return lift.Int(int64(sort.Search(len(a.Elements), above))), nil
+}

@@ -1,0 +1,92 @@
+package composite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/codec/item"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+)
+
+func shapes() lift.Set {
+	ofDimension := func(get func(array.Dimension) int) func(string, int64) (int64, error) {
+		return func(encoded string, n int64) (int64, error) {
+			dimensions, _ := array.Open(encoded, nil)
+			if n < 1 || int(n) > len(dimensions) {
+				return 0, lift.ErrNull
+			}
+			return int64(get(dimensions[n-1])), nil
+		}
+	}
+	return lift.Set{
+		lift.Try2("array_length(anyarray, int4) int4 safe", ofDimension(func(d array.Dimension) int { return d.Length })),
+		lift.Try2("array_lower(anyarray, int4) int4 safe", ofDimension(func(d array.Dimension) int { return d.Lower })),
+		lift.Try2("array_upper(anyarray, int4) int4 safe", ofDimension(array.Dimension.Upper)),
+		lift.Pure1("cardinality(anyarray) int4", func(encoded string) int64 {
+			dimensions, _ := array.Open(encoded, nil)
+			return int64(array.Count(dimensions))
+		}),
+		lift.Values("array_ndims(anyarray) int4 safe", func(_ *lift.Call, args []types.Value) (types.Value, error) {
+			dimensions, _ := array.Open(args[0].String, nil)
+			return types.Value{Int: int64(len(dimensions)), Null: len(dimensions) == 0}, nil
+		}),
+		lift.Values("array_dims(anyarray) text safe", func(c *lift.Call, args []types.Value) (types.Value, error) {
+			dimensions, _ := array.Open(args[0].String, nil)
+			return types.Value{String: c.Keep(codec.AppendBounds(c.Buffer, dimensions)), Null: len(dimensions) == 0}, nil
+		}),
+		lift.Values("array_fill(anyelement, int4[]) anyarray nullable", fill),
+		lift.Values("array_fill(anyelement, int4[], int4[]) anyarray nullable", fill),
+		lift.Table("unnest(anyarray) anyelement", func(_ *lift.Call, args []types.Value) ([]types.Value, error) {
+			return decode(args[0]).Elements, nil
+		}),
+		lift.Table("generate_subscripts(anyarray, int4, bool = false) int4", subscripts),
+	}
+}
+
+func subscripts(_ *lift.Call, args []types.Value) (all []types.Value, _ error) {
+	dimensions, _ := array.Open(args[0].String, nil)
+	if n := int(args[1].Int); 1 <= n && n <= len(dimensions) {
+		for i := range dimensions[n-1].Length {
+			all = append(all, lift.Int(int64(dimensions[n-1].Lower+i)))
+		}
+	}
+	if args[2].Bool {
+		slices.Reverse(all)
+	}
+	return all, nil
+}
+
+func isNull(v types.Value) bool { return v.Null }
+
+func fill(c *lift.Call, args []types.Value) (types.Value, error) {
+	if slices.ContainsFunc(args[1:], isNull) {
+		return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
+	}
+	lengths := decode(args[1])
+	lowers := array.List(slices.Repeat([]types.Value{lift.Int(1)}, len(lengths.Elements)))
+	if len(args) > 2 {
+		lowers = decode(args[2])
+	}
+	if len(lengths.Dimensions) > 1 || len(lowers.Dimensions) > 1 || len(lengths.Elements) != len(lowers.Elements) {
+		return types.Null, sqlerr.New(sqlerr.ArraySubscriptError, "wrong number of array subscripts")
+	}
+	var dimensions []array.Dimension
+	for i, length := range lengths.Elements {
+		if length.Null || lowers.Elements[i].Null {
+			return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
+		}
+		dimensions = append(dimensions, array.Dimension{Lower: int(lowers.Elements[i].Int), Length: int(length.Int)})
+	}
+	if err := array.Check(dimensions); err != nil {
+		return types.Null, err
+	}
+	element := string(item.Append(nil, c.Args[0].Storage(), args[0]))
+	if len(element)*array.Count(dimensions) > lift.MaxBytes {
+		return types.Null, lift.ErrTooLarge
+	}
+	return lift.String(string(array.AppendHeader(nil, dimensions...)) + strings.Repeat(element, array.Count(dimensions))), nil
+}

@@ -1,0 +1,128 @@
+package textual
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/vector"
+)
+
+func edits() lift.Set {
+	return slices.Concat(
+		lift.Alias(lift.Pure2("starts_with(text, text) bool", strings.HasPrefix), "^@"),
+		lift.Set{
+			lift.With1("lower(text) text safe", changeCase('A', strings.ToLower)),
+			lift.With1("upper(text) text safe", changeCase('a', strings.ToUpper)),
+			lift.Pure1("initcap(text) text", capitalize),
+			lift.Pure2("btrim(text, text = ' ') text", strings.Trim),
+			lift.Pure2("ltrim(text, text = ' ') text", strings.TrimLeft),
+			lift.Pure2("rtrim(text, text = ' ') text", strings.TrimRight),
+			lift.Try3("lpad(text, int4, text = ' ') text", func(s string, length int64, fill string) (string, error) {
+				kept, padding, err := pad(s, length, fill)
+				return padding + kept, err
+			}),
+			lift.Try3("rpad(text, int4, text = ' ') text", func(s string, length int64, fill string) (string, error) {
+				kept, padding, err := pad(s, length, fill)
+				return kept + padding, err
+			}),
+			lift.Try2("repeat(text, int4) text", repeat),
+			lift.Try3("replace(text, text, text) text", replace),
+			lift.Pure1("reverse(text) text", func(s string) string {
+				runes := []rune(s)
+				slices.Reverse(runes)
+				return string(runes)
+			}),
+			lift.Pure3("translate(text, text, text) text", translate),
+			lift.Try3("split_part(text, text, int4) text", splitPart),
+		},
+	)
+}
+
+// changeCase flips the 26 ASCII letters from first on, and leaves other text to general.
+func changeCase(first byte, general func(string) string) func(*lift.Call, string) (string, error) {
+	return func(c *lift.Call, s string) (string, error) {
+		if !isASCII(s) {
+			return general(s), nil
+		}
+		changed := append(c.Buffer, s...)
+		for i, b := range changed {
+			changed[i] = b ^ byte(vector.Bit(b-first < 26))<<5
+		}
+		return c.Keep(changed), nil
+	}
+}
+
+func capitalize(s string) string {
+	inWord := false
+	return strings.Map(func(r rune) rune {
+		change := unicode.ToUpper
+		if inWord {
+			change = unicode.ToLower
+		}
+		inWord = unicode.IsLetter(r) || unicode.IsDigit(r)
+		return change(r)
+	}, s)
+}
+
+func pad(s string, length int64, fill string) (kept, padding string, err error) {
+	if length*utf8.UTFMax > lift.MaxBytes {
+		return "", "", lift.ErrTooLarge
+	}
+	missing, unit := length-characters.length(s), characters.length(fill)
+	if missing > 0 && unit > 0 {
+		padding = strings.Repeat(fill, int(missing/unit)) + fill[:characters.offset(fill, missing%unit)]
+	}
+	return s[:characters.offset(s, length)], padding, nil
+}
+
+func repeat(s string, count int64) (string, error) {
+	if count*int64(len(s)) > lift.MaxBytes {
+		return "", lift.ErrTooLarge
+	}
+	return strings.Repeat(s, int(max(count, 0))), nil
+}
+
+func replace(s, from, to string) (string, error) {
+	switch {
+	case from == "":
+		return s, nil
+	case len(s)*len(to) > lift.MaxBytes && len(s)+strings.Count(s, from)*(len(to)-len(from)) > lift.MaxBytes:
+		return "", lift.ErrTooLarge
+	}
+	return strings.ReplaceAll(s, from, to), nil
+}
+
+func translate(s, from, to string) string {
+	return strings.Map(func(r rune) rune {
+		at := strings.IndexRune(from, r)
+		if at < 0 {
+			return r
+		}
+		for _, replacement := range to[characters.offset(to, characters.length(from[:at])):] {
+			return replacement
+		}
+		return -1
+	}, s)
+}
+
+func splitPart(s, delimiter string, n int64) (string, error) {
+	switch {
+	case n == 0:
+		return "", lift.Invalid("field position must not be zero")
+	case delimiter == "" && (n == 1 || n == -1):
+		return s, nil
+	case delimiter == "":
+		return "", nil
+	case n < 0:
+		n += int64(strings.Count(s, delimiter)) + 2
+	}
+	for part := range strings.SplitSeq(s, delimiter) {
+		if n--; n == 0 {
+			return part, nil
+		}
+	}
+	return "", nil
+}
