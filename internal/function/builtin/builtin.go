@@ -10,6 +10,7 @@ import (
 	"github.com/pail/pail/internal/function/builtin/arithmetic"
 	"github.com/pail/pail/internal/function/builtin/cast"
 	"github.com/pail/pail/internal/function/builtin/composite"
+	"github.com/pail/pail/internal/function/builtin/formatting"
 	"github.com/pail/pail/internal/function/builtin/pattern"
 	"github.com/pail/pail/internal/function/builtin/series"
 	"github.com/pail/pail/internal/function/builtin/system"
@@ -29,6 +30,7 @@ var registry = sync.OnceValue(func() *function.Registry {
 		aggregate.Functions(),
 		arithmetic.Functions(),
 		composite.Functions(),
+		formatting.Functions(),
 		pattern.Functions(),
 		series.Functions(),
 		system.Functions(),

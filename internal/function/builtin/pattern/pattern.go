@@ -8,4 +8,6 @@ import (
 )
 
 // Functions returns the package's declarations.
-func Functions() lift.Set { return slices.Concat(likeOperators()) }
+func Functions() lift.Set {
+	return slices.Concat(likeOperators(), similarTo(), regexOperators(), regexFunctions())
+}

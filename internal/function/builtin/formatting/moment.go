@@ -1,0 +1,228 @@
+package formatting
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+var momentKeywords = strings.Fields(`FM TM TH SP A.D. A.M. B.C. P.M. AD AM BC PM CC Day DDD DD Dy D FF1 FF2 FF3 FF4 FF5 FF6 FX
+	HH24 HH12 HH IDDD ID IW IYYY IYY IY I J MI MM Month Mon MS OF Q RM SSSSS SSSS SS TZH TZM TZ US WW W Y,YYY YYYY YYY YY Y`)
+
+// parseMomentTemplate attaches prefixes and suffixes to their keywords.
+func parseMomentTemplate(template string) (nodes []node, _ error) {
+	var prefixes node
+	for _, n := range scan(template, momentKeywords) {
+		afterKeyword := len(nodes) > 0 && nodes[len(nodes)-1].key != ""
+		switch {
+		case n.key == "FM":
+			prefixes.fill = true
+		case n.key == "TM":
+			prefixes.translate = true
+		case n.key == "TH" && afterKeyword:
+			nodes[len(nodes)-1].ordinal = n.text
+		case n.key == "SP" && afterKeyword:
+		case n.key == "TH" || n.key == "SP":
+			nodes = append(nodes, node{text: n.text[:1]}, node{text: n.text[1:]})
+		default:
+			n.fill, n.translate = prefixes.fill, prefixes.translate
+			nodes, prefixes = append(nodes, n), node{}
+		}
+	}
+	return nodes, nil
+}
+
+// moment is the fields of a timestamp or an interval.
+type moment struct {
+	isInterval       bool
+	days, micros     int64
+	year, month, day int64
+	yearDay          int64
+	abbreviation     string
+	offset           int
+}
+
+func newMoment(c *lift.Call, v types.Value) (m moment) {
+	if c.Args[0].ID == types.IntervalID {
+		months := int64(v.Interval.Months)
+		m = moment{isInterval: true, micros: v.Interval.Micros, year: months / 12, month: months % 12, day: int64(v.Interval.Days)}
+		m.yearDay, m.days = months*datetime.DaysPerMonth+m.day, datetime.Date(int(m.year), int(m.month), int(m.day))
+		return m
+	}
+	if c.Args[0].ID == types.TimestamptzID {
+		m.abbreviation, m.offset = datetime.ZoneAt(c.Zone(), v.Int)
+	}
+	m.days, m.micros = datetime.Split(v.Int + int64(m.offset)*datetime.MicrosPerSecond)
+	year, month, day := datetime.Civil(m.days)
+	m.year, m.month, m.day, m.yearDay = int64(year), int64(month), int64(day), m.days-datetime.Date(year, 1, 0)
+	return m
+}
+
+func formatMoment(c *lift.Call, args []types.Value) (types.Value, error) {
+	if args[1].String == "" || !datetime.IsFinite(args[0].Int) {
+		return types.Null, nil
+	}
+	nodes, _ := cached(c, args[1].String, parseMomentTemplate)
+	m, out := newMoment(c, args[0]), c.Buffer
+	for _, n := range nodes {
+		if n.key == "" {
+			out = append(out, n.text...)
+			continue
+		}
+		if m.isInterval && slices.Contains(calendarKeywords, n.key) {
+			return types.Null, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
+				WithHint("Intervals are not tied to specific calendar dates.")
+		}
+		out = m.appendField(out, n)
+	}
+	return lift.String(c.Keep(out)), nil
+}
+
+var calendarKeywords = strings.Fields("A.D. B.C. AD BC DAY DY D ID MONTH MON OF TZ TZH TZM")
+
+func (m *moment) appendField(dst []byte, n node) []byte {
+	value, width := m.number(n.key)
+	if width == 0 {
+		word, padded := m.word(n)
+		if dst = append(dst, word...); !n.fill && !n.translate {
+			dst = append(dst, "         "[:max(padded-len(word), 0)]...)
+		}
+		return dst
+	}
+	if n.fill && n.key != "MS" && n.key != "US" && n.key[0] != 'F' && n.key != "TZM" {
+		width = 1
+	}
+	if value < 0 {
+		dst, value = append(dst, '-'), -value
+		width -= vector.Bit(n.key == "DD" || n.key == "DDD" || n.key == "MS" || n.key == "US")
+	}
+	start := len(dst)
+	if dst = datetime.AppendPadded(dst, value, width); n.key == "Y,YYY" {
+		dst = slices.Insert(datetime.AppendPadded(dst[:start], value, 4), max(len(dst), start+4)-3, ',')
+	}
+	if n.ordinal != "" {
+		dst = append(dst, inCaseOf(n.ordinal, ordinalSuffix(dst[start:]))...)
+	}
+	return dst
+}
+
+// lastDigits numbers a year from its era's start, and keeps as many digits as the keyword has letters.
+func (m *moment) lastDigits(year int64, key string) (value int64, width int) {
+	if year <= 0 && !m.isInterval {
+		year = 1 - year
+	}
+	if len(key) < 4 {
+		year %= int64(math.Pow10(len(key)))
+	}
+	return year, min(len(key), 4)
+}
+
+// number returns no width for a keyword that is not a number.
+func (m *moment) number(key string) (value int64, width int) {
+	hour, minute, second, fraction := datetime.Clock(m.micros)
+	switch key {
+	case "HH", "HH12":
+		return cmp.Or(hour%12, 12), 2
+	case "HH24":
+		return hour, 2
+	case "MI":
+		return minute, 2
+	case "SS":
+		return second, 2
+	case "MS":
+		return fraction / 1000, 3
+	case "US":
+		return fraction, 6
+	case "FF1", "FF2", "FF3", "FF4", "FF5", "FF6":
+		width = int(key[2] - '0')
+		return fraction / int64(math.Pow10(6-width)), width
+	case "SSSS", "SSSSS":
+		return m.micros / datetime.MicrosPerSecond, 1
+	case "TZM":
+		return int64(max(m.offset, -m.offset) / 60 % 60), 2
+	}
+	return m.dateNumber(key)
+}
+
+func (m *moment) dateNumber(key string) (value int64, width int) {
+	switch key {
+	case "Y,YYY", "YYYY", "YYY", "YY", "Y":
+		return m.lastDigits(m.year, key)
+	case "MM":
+		return m.month, 2
+	case "DD":
+		return m.day, 2
+	case "DDD":
+		return m.yearDay, 3
+	case "D":
+		return int64(datetime.Weekday(m.days)) + 1, 1
+	case "ID":
+		return int64(datetime.ISOWeekday(m.days)), 1
+	case "W":
+		return (m.day-1)/7 + 1, 1
+	case "WW":
+		return (m.yearDay-1)/7 + 1, 2
+	case "Q":
+		return (m.month-1)/3 + 1, vector.Bit(m.month != 0)
+	case "J":
+		return m.days + datetime.JulianEpoch, 1
+	case "CC":
+		if m.isInterval {
+			return m.year / 100, 2
+		}
+		century, _ := datetime.DateField(m.days, datetime.Century)
+		return century, 2
+	}
+	switch year, week := datetime.ISOWeek(m.days); key {
+	case "IYYY", "IYY", "IY", "I":
+		return m.lastDigits(int64(year), key)
+	case "IW":
+		return int64(week), 2
+	case "IDDD":
+		return m.days - datetime.ISOWeekStart(year, 1) + 1, 3
+	}
+	return 0, 0
+}
+
+// word returns a keyword's text, and the width that it is padded to.
+func (m *moment) word(n node) (text string, padded int) {
+	afternoon, beforeChrist := vector.Bit(m.micros%datetime.MicrosPerDay >= datetime.MicrosPerDay/2), vector.Bit(m.year <= 0)
+	switch n.key {
+	case "AM", "PM":
+		text = [...]string{"AM", "PM"}[afternoon]
+	case "A.M.", "P.M.":
+		text = [...]string{"A.M.", "P.M."}[afternoon]
+	case "AD", "BC":
+		text = [...]string{"AD", "BC"}[beforeChrist]
+	case "A.D.", "B.C.":
+		text = [...]string{"A.D.", "B.C."}[beforeChrist]
+	case "MONTH":
+		text, padded = datetime.MonthName(int(m.month)), 9
+	case "MON":
+		text = datetime.MonthName(int(m.month))[:3]
+	case "DAY":
+		text, padded = datetime.WeekdayName(datetime.Weekday(m.days)), 9
+	case "DY":
+		text = datetime.WeekdayName(datetime.Weekday(m.days))[:3]
+	case "RM":
+		if m.month != 0 || m.year != 0 {
+			text, padded = roman(datetime.FloorMod(m.month-int64(vector.Bit(m.month > 0 || m.month == 0 && m.year > 0)), 12)+1), 4
+		}
+	case "TZ":
+		text = m.abbreviation
+	case "TZH":
+		text = string(datetime.AppendOffset(nil, m.offset, false)[:3])
+	case "OF":
+		if text = string(datetime.AppendOffset(nil, m.offset-m.offset%60, false)); n.fill && text[1] == '0' {
+			text = text[:1] + text[2:]
+		}
+	}
+	return inCaseOf(n.text, text), padded
+}

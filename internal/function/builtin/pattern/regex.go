@@ -1,0 +1,271 @@
+package pattern
+
+import (
+	"cmp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/function/regex"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+type regexKey struct {
+	source string
+	flags  regex.Flags
+}
+
+// regexCache holds a call site's latest expressions.
+type regexCache struct {
+	lastKey regexKey
+	last    *regex.Regex
+	others  map[regexKey]*regex.Regex
+}
+
+func compiled(c *lift.Call, source string, flags regex.Flags) (*regex.Regex, error) {
+	const capacity = 32
+	cache, key := lift.Memo[regexCache](c), regexKey{source, flags}
+	if cache.last != nil && key == cache.lastKey {
+		return cache.last, nil
+	}
+	key.source = strings.Clone(source)
+	r := cache.others[key]
+	if r == nil {
+		var err error
+		if r, err = regex.Compile(key.source, flags); err != nil {
+			return nil, err
+		}
+		if cache.others == nil || len(cache.others) >= capacity {
+			cache.others = map[regexKey]*regex.Regex{}
+		}
+		cache.others[key] = r
+	}
+	cache.lastKey, cache.last = key, r
+	return r, nil
+}
+
+func matches(c *lift.Call, s, source string, flags regex.Flags) (bool, error) {
+	r, err := compiled(c, source, flags)
+	if err != nil {
+		return false, err
+	}
+	return r.Matches(c.Env.Context, s)
+}
+
+func regexOperators() lift.Set {
+	test := func(ignoreCase, wanted bool) func(*lift.Call, string, string) (bool, error) {
+		return func(c *lift.Call, s, source string) (bool, error) {
+			found, err := matches(c, s, source, regex.Flags{IgnoreCase: ignoreCase})
+			return found == wanted, err
+		}
+	}
+	return lift.ForTypes("text bpchar name", func(_ types.Type, of func(string) string) lift.Set {
+		return lift.Set{
+			lift.With2(of("~(T, text) bool"), test(false, true)),
+			lift.With2(of("!~(T, text) bool"), test(false, false)),
+			lift.With2(of("~*(T, text) bool"), test(true, true)),
+			lift.With2(of("!~*(T, text) bool"), test(true, false)),
+		}
+	})
+}
+
+func regexFunctions() lift.Set {
+	return lift.Set{
+		lift.With2("substring(text, text) text", firstGroup),
+		lift.With3("regexp_like(text, text, text = '') bool", func(c *lift.Call, s, source, letters string) (bool, error) {
+			flags, err := localFlags("regexp_like", letters)
+			if err != nil {
+				return false, err
+			}
+			return matches(c, s, source, flags)
+		}),
+		lift.Values("regexp_match(text, text, text = '') text[]", firstMatch),
+		lift.Table("regexp_matches(text, text, text = '') text[]", allMatches),
+		lift.Values("regexp_count(text, text, int4 = 1, text = '') int4", count),
+		lift.Values("regexp_instr(text, text, int4 = 1, int4 = 1, int4 = 0, text = '', int4 = 0) int4", positionOfMatch),
+		lift.Values("regexp_substr(text, text, int4 = 1, int4 = 1, text = '', int4 = 0) text", textOfMatch),
+		lift.Values("regexp_replace(text, text, text, text = '') text", replace),
+		lift.Values("regexp_replace(text, text, text, int4) text", replace),
+		lift.Values("regexp_replace(text, text, text, int4, int4, text = '') text", replace),
+		lift.Table("regexp_split_to_table(text, text, text = '') text", func(c *lift.Call, args []types.Value) ([]types.Value, error) {
+			return split(c, "regexp_split_to_table", args)
+		}),
+		lift.Values("regexp_split_to_array(text, text, text = '') text[]", func(c *lift.Call, args []types.Value) (types.Value, error) {
+			parts, err := split(c, "regexp_split_to_array", args)
+			return lift.String(array.List(parts).Encode(types.Text)), err
+		}),
+	}
+}
+
+// localFlags reads the flags of a function that does not take g.
+func localFlags(name, letters string) (regex.Flags, error) {
+	flags, err := regex.ParseFlags(letters)
+	if flags.Global {
+		return flags, lift.Invalid(`%s() does not support the "global" option`, name)
+	}
+	return flags, err
+}
+
+func atLeast(least int64, name string, v types.Value) error {
+	if v.Int < least {
+		return lift.Invalid(`invalid value for parameter "%s": %d`, name, v.Int)
+	}
+	return nil
+}
+
+// find returns up to limit matches from a character on, counted from 1.
+func find(c *lift.Call, s, source string, flags regex.Flags, start, limit int64) ([]regex.Match, error) {
+	r, err := compiled(c, source, flags)
+	if err != nil {
+		return nil, err
+	}
+	from := 0
+	for ; start > 1 && from <= len(s); start-- {
+		_, size := utf8.DecodeRuneInString(s[from:])
+		from += max(size, 1)
+	}
+	return r.FindAll(c.Env.Context, s, from, int(limit))
+}
+
+// groups returns the texts of a match's groups or, if it has none, its own.
+func groups(s string, m regex.Match) (texts []types.Value) {
+	for n := min(1, len(m)/2-1); n < len(m)/2; n++ {
+		text, ok := m.Group(s, n)
+		texts = append(texts, types.Value{String: text, Null: !ok})
+	}
+	return texts
+}
+
+func firstGroup(c *lift.Call, s, source string) (string, error) {
+	found, err := find(c, s, source, regex.Flags{}, 1, 1)
+	if len(found) > 0 {
+		if text := groups(s, found[0])[0]; !text.Null {
+			return text.String, nil
+		}
+	}
+	return "", cmp.Or(err, lift.ErrNull)
+}
+
+func allMatches(c *lift.Call, args []types.Value) (arrays []types.Value, _ error) {
+	flags, err := regex.ParseFlags(args[2].String)
+	if err != nil {
+		return nil, err
+	}
+	found, err := find(c, args[0].String, args[1].String, flags, 1, 1-2*int64(vector.Bit(flags.Global)))
+	for _, m := range found {
+		arrays = append(arrays, lift.String(array.List(groups(args[0].String, m)).Encode(types.Text)))
+	}
+	return arrays, err
+}
+
+func firstMatch(c *lift.Call, args []types.Value) (types.Value, error) {
+	if _, err := localFlags("regexp_match", args[2].String); err != nil {
+		return types.Null, err
+	}
+	arrays, err := allMatches(c, args)
+	return append(arrays, types.Null)[0], err
+}
+
+func count(c *lift.Call, args []types.Value) (types.Value, error) {
+	flags, err := localFlags("regexp_count", args[3].String)
+	if err = cmp.Or(atLeast(1, "start", args[2]), err); err != nil {
+		return types.Null, err
+	}
+	found, err := find(c, args[0].String, args[1].String, flags, args[2].Int, -1)
+	return lift.Int(int64(len(found))), err
+}
+
+// nthSpan takes text, pattern, start and N first, and flags and a group last. It returns that group's bounds, or nil.
+func nthSpan(c *lift.Call, name string, args []types.Value) ([]int, error) {
+	n, group := args[3].Int, args[len(args)-1]
+	flags, err := localFlags(name, args[len(args)-2].String)
+	if err = cmp.Or(atLeast(1, "start", args[2]), atLeast(1, "n", args[3]), atLeast(0, "subexpr", group), err); err != nil {
+		return nil, err
+	}
+	found, err := find(c, args[0].String, args[1].String, flags, args[2].Int, n)
+	if int64(len(found)) < n {
+		return nil, err
+	}
+	m := found[n-1]
+	if len(m) == 2 && group.Int == 1 { // with no groups, the match counts as the first
+		return m, nil
+	}
+	if _, ok := m.Group(args[0].String, int(group.Int)); !ok {
+		return nil, nil
+	}
+	return m[2*group.Int:][:2], nil
+}
+
+func positionOfMatch(c *lift.Call, args []types.Value) (types.Value, error) {
+	if args[4].Int&^1 != 0 {
+		return types.Null, lift.Invalid(`invalid value for parameter "endoption": %d`, args[4].Int)
+	}
+	span, err := nthSpan(c, "regexp_instr", args)
+	if span == nil {
+		return lift.Int(0), err
+	}
+	return lift.Int(int64(utf8.RuneCountInString(args[0].String[:span[args[4].Int]])) + 1), nil
+}
+
+func textOfMatch(c *lift.Call, args []types.Value) (types.Value, error) {
+	span, err := nthSpan(c, "regexp_substr", args)
+	if span == nil {
+		return types.Null, err
+	}
+	return lift.String(args[0].String[span[0]:span[1]]), nil
+}
+
+func replace(c *lift.Call, args []types.Value) (types.Value, error) {
+	flags, err := regex.ParseFlags(args[len(args)-1].String)
+	s, start, n := args[0].String, lift.Int(1), lift.Int(int64(vector.Bit(!flags.Global))) // n is 0 for all
+	if c.Args[3].IsInteger() {
+		start = args[3]
+	}
+	if len(args) > 4 {
+		n = args[4]
+	}
+	if err = cmp.Or(atLeast(1, "start", start), atLeast(0, "n", n), err); err != nil {
+		return types.Null, err
+	}
+	found, err := find(c, s, args[1].String, flags, start.Int, cmp.Or(n.Int, -1))
+	out, copied := c.Buffer, 0
+	for _, m := range found[min(len(found), max(int(n.Int)-1, 0)):] {
+		if out, copied = expand(append(out, s[copied:m[0]]...), args[2].String, s, m), m[1]; len(out) > lift.MaxBytes {
+			return types.Null, lift.ErrTooLarge
+		}
+	}
+	return lift.String(c.Keep(append(out, s[copied:]...))), err
+}
+
+// expand appends a replacement, in which \1 to \9 stand for groups and \& for the match.
+func expand(dst []byte, replacement, s string, m regex.Match) []byte {
+	for {
+		plain, rest, found := strings.Cut(replacement, `\`)
+		if dst = append(dst, plain...); !found {
+			return dst
+		}
+		if n := strings.Index("&123456789", rest[:min(1, len(rest))]); n >= 0 && rest != "" {
+			text, _ := m.Group(s, n)
+			dst, replacement = append(dst, text...), rest[1:]
+		} else {
+			dst, replacement = append(dst, '\\'), strings.TrimPrefix(rest, `\`)
+		}
+	}
+}
+
+func split(c *lift.Call, name string, args []types.Value) (parts []types.Value, _ error) {
+	flags, err := localFlags(name, args[2].String)
+	if err != nil {
+		return nil, err
+	}
+	s, copied := args[0].String, 0
+	found, err := find(c, s, args[1].String, flags, 1, -1)
+	for _, m := range found {
+		if m[0] < len(s) && m[1] > copied { // an empty match parts nothing at either end, or after another match
+			parts, copied = append(parts, lift.String(s[copied:m[0]])), m[1]
+		}
+	}
+	return append(parts, lift.String(s[copied:])), err
+}
