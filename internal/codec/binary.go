@@ -69,6 +69,8 @@ func appendBinary(dst []byte, t types.Type, v types.Value) []byte {
 		return appendInteger(dst, int64(v.Interval.Months), 4)
 	case types.JSONBID:
 		return jsonb.Value(v.String).Append(append(dst, jsonbVersion))
+	case types.JSONPathID:
+		return append(append(dst, jsonbVersion), v.String...)
 	case types.ArrayID:
 		return appendBinaryArray(dst, t.Element(), array.Decode(v.String))
 	case types.RecordID:

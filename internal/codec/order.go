@@ -20,7 +20,7 @@ import (
 // Comparable reports whether t has equality and an order.
 func Comparable(t types.Type) bool {
 	switch t.ID {
-	case types.JSONID, types.VoidID:
+	case types.JSONID, types.JSONPathID, types.VoidID:
 		return false
 	case types.ArrayID:
 		return Comparable(t.Element())

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pail/pail/internal/codec/jsonb"
+	"github.com/pail/pail/internal/codec/jsonpath"
 	"github.com/pail/pail/internal/codec/jsontext"
 	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/numeric"
@@ -60,6 +61,11 @@ func parseText(t types.Type, s string, style *Style) (v types.Value, err error) 
 		var document jsonb.Value
 		document, err = jsonb.Parse(s)
 		v.String = string(document)
+	case types.JSONPathID:
+		var path jsonpath.Path
+		if path, err = jsonpath.Parse(s); err == nil {
+			v.String = path.String()
+		}
 	case types.ArrayID:
 		v.String, err = parseArray(t.Element(), s, style)
 	case types.RecordID:

@@ -87,7 +87,7 @@ func (r *binaryReader) value(t types.Type) (v types.Value, err error) {
 }
 
 func (r *binaryReader) text(t types.Type) (types.Value, error) {
-	if t.ID == types.JSONBID {
+	if t.ID == types.JSONBID || t.ID == types.JSONPathID {
 		if version := r.integer(1); version != jsonbVersion {
 			return types.Null, invalidBinary("unsupported %s version number %d", t, version)
 		}

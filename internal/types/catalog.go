@@ -45,6 +45,7 @@ var catalog = [...]entry{
 	IntervalID:           {"interval", "interval", 1186, 1187, 16, TimespanCategory},
 	JSONID:               {"json", "json", 114, 199, -1, UserCategory},
 	JSONBID:              {"jsonb", "jsonb", 3802, 3807, -1, UserCategory},
+	JSONPathID:           {"jsonpath", "jsonpath", 4072, 4073, -1, UserCategory},
 	OIDID:                {"oid", "oid", 26, 1028, 4, NumberCategory},
 	VoidID:               {"void", "void", 2278, 0, 4, PseudoCategory},
 	RecordID:             {"record", "record", 2249, 2287, -1, PseudoCategory},

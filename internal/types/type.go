@@ -27,6 +27,7 @@ const (
 	IntervalID
 	JSONID
 	JSONBID
+	JSONPathID
 	OIDID
 	VoidID
 	ArrayID
@@ -79,6 +80,7 @@ var (
 	Interval    = Type{ID: IntervalID}
 	JSON        = Type{ID: JSONID}
 	JSONB       = Type{ID: JSONBID}
+	JSONPath    = Type{ID: JSONPathID}
 	OID         = Type{ID: OIDID}
 	Void        = Type{ID: VoidID}
 	Record      = Type{ID: RecordID} // in a signature: any record

@@ -10,6 +10,7 @@ import (
 	"github.com/pail/pail/internal/function/builtin/arithmetic"
 	"github.com/pail/pail/internal/function/builtin/cast"
 	"github.com/pail/pail/internal/function/builtin/composite"
+	"github.com/pail/pail/internal/function/builtin/document"
 	"github.com/pail/pail/internal/function/builtin/formatting"
 	"github.com/pail/pail/internal/function/builtin/pattern"
 	"github.com/pail/pail/internal/function/builtin/series"
@@ -30,6 +31,7 @@ var registry = sync.OnceValue(func() *function.Registry {
 		aggregate.Functions(),
 		arithmetic.Functions(),
 		composite.Functions(),
+		document.Functions(),
 		formatting.Functions(),
 		pattern.Functions(),
 		series.Functions(),

@@ -33,7 +33,7 @@ func similarToRegex(source, escape string) (string, error) {
 		switch c := string(r); {
 		case escaped && r == '"' && depth == 0:
 			if len(separators) == 0 {
-				return "", sqlerr.New("2200C", "SQL regular expression may not contain more than two escape-double-quote separators")
+				return "", sqlerr.New(sqlerr.InvalidUseOfEscapeCharacter, "SQL regular expression may not contain more than two escape-double-quote separators")
 			}
 			out, separators, escaped = out+separators[0], separators[1:], false
 		case escaped:

@@ -1,0 +1,90 @@
+package document
+
+import (
+	"bytes"
+
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/types"
+)
+
+func aggregates(of func(string) string) lift.Set {
+	const ofPairs = "(any, any) T stable nullable"
+	return lift.Set{
+		lift.Aggregate(of("T_agg(anyelement) T stable nullable"), (*collection[plain]).array),
+		lift.Aggregate(of("T_agg_strict(anyelement) T stable nullable"), (*collection[strict]).array),
+		lift.Aggregate(of("T_object_agg"+ofPairs), (*collection[plain]).object),
+		lift.Aggregate(of("T_object_agg_strict"+ofPairs), (*collection[strict]).object),
+		lift.Aggregate(of("T_object_agg_unique"+ofPairs), (*collection[unique]).object),
+		lift.Aggregate(of("T_object_agg_unique_strict"+ofPairs), (*collection[uniqueStrict]).object),
+	}
+}
+
+// variant gives an aggregate's rules by type, since its state starts as a zero value.
+type variant interface{ rules() rules }
+
+type (
+	plain        struct{}
+	strict       struct{}
+	unique       struct{}
+	uniqueStrict struct{}
+)
+
+func (plain) rules() rules        { return rules{} }
+func (strict) rules() rules       { return rules{skipNulls: true} }
+func (unique) rules() rules       { return rules{unique: true} }
+func (uniqueStrict) rules() rules { return rules{skipNulls: true, unique: true} }
+
+// collection gathers an array's elements or an object's members.
+type collection[V variant] struct {
+	variant V
+	members
+	seen bool
+}
+
+func (s *collection[V]) Bytes() int { return cap(s.text) + 64*len(s.keys) }
+
+func (s *collection[V]) Add(c *lift.Call, args []types.Value) error {
+	if s.seen = true; len(args) == 2 {
+		return s.add(c, c.Args, args, s.variant.rules())
+	}
+	if args[0].Null && s.variant.rules().skipNulls {
+		return nil
+	}
+	s.text = append(s.text, ", "...)
+	if id := c.Args[0].ID; !args[0].Null && (id == types.ArrayID || id == types.RecordID) {
+		s.text = append(s.text, lineBreak...)
+	}
+	s.text = appendJSON(s.text, c.Args[0], args[0], c.Env.Style, ",")
+	return nil
+}
+
+// lineBreak comes before each array or row but the first.
+const lineBreak = "\n "
+
+func (s *collection[V]) Merge(_ *lift.Call, other *collection[V]) error {
+	s.text, s.seen = append(s.text, other.text...), s.seen || other.seen
+	for key := range other.keys {
+		if err := s.keys.add(key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *collection[V]) array(c *lift.Call) (types.Value, error) {
+	if !s.seen {
+		return types.Null, nil
+	}
+	elements := bytes.TrimPrefix(s.text, []byte(", "))
+	if c.Args[0].ID != types.JSONID {
+		elements = bytes.TrimPrefix(elements, []byte(lineBreak))
+	}
+	return fromSource(c, append(append(append(c.Buffer, '['), elements...), ']'))
+}
+
+func (s *collection[V]) object(c *lift.Call) (types.Value, error) {
+	if !s.seen {
+		return types.Null, nil
+	}
+	return s.result(c, "{ ", " }")
+}

@@ -1,0 +1,94 @@
+package document
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/pail/pail/internal/codec/jsonb"
+	"github.com/pail/pail/internal/codec/jsonpath"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/function/regex"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+)
+
+func paths() (all lift.Set) {
+	const parameters = "(target jsonb, path jsonpath, vars jsonb = {}, silent bool = false) "
+	for _, suffix := range []string{"", "_tz"} {
+		all = append(all,
+			lift.Values("jsonb_path_exists"+suffix+parameters+"bool", pathExists),
+			lift.Values("jsonb_path_match"+suffix+parameters+"bool", pathMatches),
+			lift.Values("jsonb_path_query_array"+suffix+parameters+"jsonb", func(c *lift.Call, args []types.Value) (types.Value, error) {
+				items, _, err := query(c, args)
+				var children []child
+				for _, v := range items {
+					children = append(children, child{value: v})
+				}
+				return lift.String(assemble(jsonb.ArrayKind, children)), err
+			}),
+			lift.Values("jsonb_path_query_first"+suffix+parameters+"jsonb", func(c *lift.Call, args []types.Value) (types.Value, error) {
+				items, _, err := query(c, args)
+				if len(items) == 0 {
+					return types.Null, err
+				}
+				return lift.String(items[0]), err
+			}),
+			lift.Table("jsonb_path_query"+suffix+parameters+"jsonb", func(c *lift.Call, args []types.Value) (rows []types.Value, _ error) {
+				items, _, err := query(c, args)
+				for _, v := range items {
+					rows = append(rows, lift.String(v))
+				}
+				return rows, err
+			}),
+		)
+	}
+	return append(all, lift.Values("@?(jsonb, jsonpath) bool", pathExists), lift.Values("@@(jsonb, jsonpath) bool", pathMatches))
+}
+
+type pathMemo struct {
+	source  string
+	path    jsonpath.Path
+	regexes map[*jsonpath.Node]*regex.Regex
+}
+
+func isSilent(args []types.Value) bool { return len(args) == 2 || args[3].Bool }
+
+// query takes a document, a path and maybe variables and silent. If it silenced an error, the items are those before it.
+func query(c *lift.Call, args []types.Value) (items []jsonb.Value, silenced bool, err error) {
+	memo := lift.Memo[pathMemo](c)
+	if memo.source != args[1].String {
+		*memo = pathMemo{source: strings.Clone(args[1].String), regexes: map[*jsonpath.Node]*regex.Regex{}}
+		if memo.path, err = jsonpath.Parse(memo.source); err != nil {
+			return nil, false, err
+		}
+	}
+	e := evaluator{call: c, pathMemo: memo, root: jsonb.Value(args[0].String), lenient: !memo.path.Strict}
+	if len(args) > 2 {
+		if e.variables = jsonb.Value(args[2].String); e.variables.Kind() != jsonb.ObjectKind {
+			return nil, false, lift.Invalid(`"vars" argument is not an object`)
+		}
+	}
+	items, err = e.evaluate(memo.path.Root)
+	if e.fatal == nil && err != nil && isSilent(args) {
+		return items, true, nil
+	}
+	return items, false, cmp.Or(e.fatal, err)
+}
+
+func pathExists(c *lift.Call, args []types.Value) (types.Value, error) {
+	items, silenced, err := query(c, args)
+	if len(items) > 0 && !lift.Memo[pathMemo](c).path.Strict {
+		return lift.Bool(true), nil // a lax search stops at its first item
+	}
+	return types.Value{Bool: len(items) > 0, Null: silenced}, err
+}
+
+func pathMatches(c *lift.Call, args []types.Value) (types.Value, error) {
+	switch items, _, err := query(c, args); {
+	case err == nil && len(items) == 1 && items[0].Kind() == jsonb.BoolKind:
+		return lift.Bool(items[0].Bool()), nil
+	case err != nil || isSilent(args) || len(items) == 1 && items[0] == jsonb.Null:
+		return types.Null, err
+	}
+	return types.Null, sqlerr.New(sqlerr.SingletonSQLJSONItemRequired, "single boolean result is expected")
+}
