@@ -1,0 +1,34 @@
+LINT_VERSION := 2.15.0
+
+# The macOS SDK declares strchrnul from 15.4 on, and PostgreSQL's parser declares it again unless told.
+ifeq ($(shell uname -s),Darwin)
+ifeq ($(shell xcrun --show-sdk-version | awk -F. '{ print ($$1 * 100 + $$2 >= 1504) }'),1)
+export CGO_CFLAGS ?= -O2 -g -DHAVE_STRCHRNUL -mmacosx-version-min=15.4
+endif
+endif
+
+# The first golangci-lint of the pinned version, if there is one.
+find_linter = $(firstword $(foreach linter,bin/golangci-lint golangci-lint $(shell go env GOPATH)/bin/golangci-lint,\
+	$(if $(filter $(LINT_VERSION),$(shell $(linter) version --short 2>/dev/null)),$(linter))))
+
+.PHONY: build demo test lint bench clean
+
+build:
+	go build -o bin/pail ./cmd/pail
+
+demo: build
+	bin/pail demo
+
+test:
+	go test ./...
+
+lint:
+	$(if $(find_linter),,GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION))
+	$(or $(find_linter),bin/golangci-lint) run
+
+# SETS names other data sets than tpch-bucketed and tpch: see tests/bench/run.
+bench: build
+	tests/bench/run $(SETS)
+
+clean:
+	rm -rf bin

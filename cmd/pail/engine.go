@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/pail/pail/cmd/pail/internal/heap"
+	"github.com/pail/pail/engine"
+)
+
+// defaultMemoryPercent of what the process may use goes to queries.
+const defaultMemoryPercent = 60
+
+// engineOptions are what every command that runs SQL takes.
+type engineOptions struct {
+	lake        string
+	init        string
+	dataDir     string
+	allow       []string
+	threads     int
+	memoryLimit size
+	cacheSize   size
+	spark       string
+}
+
+func (o *engineOptions) define(flags *pflag.FlagSet) {
+	flags.StringVar(&o.init, "init", "", "a `FILE` of SQL to run first; what it defines is not saved")
+	flags.StringVar(&o.dataDir, "data-dir", "", "the `DIR` that keeps the catalog (default: for serve, one for each lake in the user's state directory; else none)")
+	flags.IntVar(&o.threads, "threads", 0, "run queries on `N` threads (default: the CPUs available)")
+	flags.Var(&o.memoryLimit, "memory-limit", "memory for all queries together, such as 4GiB (default: 60% of what the process may use)")
+	flags.Var(&o.cacheSize, "cache-size", "size of the column cache; it is checked but has no effect, as there is no cache yet")
+	flags.StringArrayVar(&o.allow, "allow", nil, "a further `LOCATION` that SQL may read; repeatable")
+	flags.StringVar(&o.spark, "spark", "", "a Spark Connect `URL` (not supported yet)")
+}
+
+// settle takes the lake from the arguments, checks the flags and fills in the memory limit.
+func (o *engineOptions) settle(args []string) error {
+	if len(args) > 0 {
+		o.lake = args[0]
+	}
+	if !o.memoryLimit.given {
+		available, err := heap.Available()
+		if err != nil {
+			return fmt.Errorf("%w: give --memory-limit", err)
+		}
+		o.memoryLimit = size{bytes: available / 100 * defaultMemoryPercent, given: true}
+	}
+	switch {
+	case o.spark != "":
+		return errors.New("--spark is not supported yet")
+	case o.threads < 0:
+		return errors.New("--threads must not be negative")
+	case o.memoryLimit.bytes == 0:
+		return errors.New("--memory-limit must be more than 0")
+	case o.cacheSize.bytes > o.memoryLimit.bytes:
+		return fmt.Errorf("--cache-size %s is more than the memory limit, %s", &o.cacheSize, &o.memoryLimit)
+	}
+	return nil
+}
+
+func (o *engineOptions) config() engine.Config {
+	return engine.Config{Lake: o.lake, DataDir: o.dataDir, Allow: o.allow, Threads: o.threads, MemoryLimit: o.memoryLimit.bytes}
+}
+
+// openEngine tunes the process for an engine, opens it, and runs the scripts that are named.
+func openEngine(ctx context.Context, config engine.Config, scripts ...string) (*engine.Engine, error) {
+	heap.Tune(config.MemoryLimit)
+	e, err := engine.Open(config)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range scripts {
+		if err := runInit(ctx, e, file); err != nil {
+			_ = e.Close()
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+func runInit(ctx context.Context, e *engine.Engine, file string) error {
+	if file == "" {
+		return nil
+	}
+	sql, err := os.ReadFile(file)
+	if err != nil {
+		return fmt.Errorf("--init: %w", err)
+	}
+	if err := e.RunInit(ctx, string(sql)); err != nil {
+		return &scriptError{err: err, file: file, sql: string(sql)}
+	}
+	return nil
+}

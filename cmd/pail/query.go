@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pail/pail/cmd/pail/internal/render"
+	"github.com/pail/pail/engine"
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+type queryOptions struct {
+	engineOptions
+	command, file string
+	format        render.Format
+}
+
+func queryCommand() *cobra.Command {
+	o := queryOptions{format: render.Table}
+	cmd := &cobra.Command{
+		Use:     "query [LAKE] (-c SQL | -f FILE)",
+		Short:   "Run SQL with no server",
+		Long:    "Run SQL with no server. It may read any location, and keeps nothing unless given --data-dir.",
+		Example: `  pail query lake -c 'SELECT count(*) FROM orders'`,
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, args) },
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&o.command, "command", "c", "", "the `SQL` to run")
+	flags.StringVarP(&o.file, "file", "f", "", "a `FILE` of SQL to run, or - for standard input")
+	flags.Var(&o.format, "format", "table, csv or json")
+	addWithVariables(flags, o.define)
+	return cmd
+}
+
+func (o *queryOptions) run(cmd *cobra.Command, args []string) error {
+	if err := o.settle(args); err != nil {
+		return err
+	}
+	sql, err := o.readSQL(cmd)
+	if err != nil {
+		return err
+	}
+	config := o.config()
+	config.Trusted = true
+	e, err := openEngine(cmd.Context(), config, o.init)
+	if err != nil {
+		return err
+	}
+	c := console{engine: e, format: o.format, out: cmd.OutOrStdout(), notices: cmd.ErrOrStderr()}
+	return errors.Join(c.run(cmd.Context(), o.file, sql), e.Close())
+}
+
+func (o *queryOptions) readSQL(cmd *cobra.Command) (string, error) {
+	switch {
+	case cmd.Flags().Changed("command") == (o.file != ""):
+		return "", errors.New("give either -c SQL or -f FILE")
+	case o.file == "":
+		return o.command, nil
+	case o.file == "-":
+		sql, err := io.ReadAll(cmd.InOrStdin())
+		return string(sql), err
+	default:
+		sql, err := os.ReadFile(o.file)
+		return string(sql), err
+	}
+}
+
+// console runs SQL in this process and prints the results.
+type console struct {
+	engine       *engine.Engine
+	format       render.Format
+	out, notices io.Writer
+}
+
+// run gives the SQL a session of its own. The file, if any, is named in an error.
+func (c console) run(ctx context.Context, file, sql string) error {
+	session, err := c.engine.Connect(engine.Login{User: "pail", Database: "pail", Notify: c.notify})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	w := render.NewWriter(c.out, c.format, session.Style)
+	if err := session.Run(ctx, sql, w); err != nil {
+		_ = w.Flush()
+		return &scriptError{err: err, file: file, sql: sql}
+	}
+	return w.Flush()
+}
+
+func (c console) notify(severity engine.Severity, notice *sqlerr.Error) {
+	fmt.Fprintln(c.notices, render.Notice(severity, notice))
+}

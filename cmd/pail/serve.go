@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+const variablesHelp = "Each flag is also an environment variable: --data-dir is PAIL_DATA_DIR."
+
+type serveOptions struct {
+	engineOptions
+	listen, http           string
+	pprof                  bool
+	users, tlsCert, tlsKey string
+}
+
+func serveCommand() *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve [LAKE]",
+		Short: "Serve a folder of tables over the PostgreSQL protocol",
+		Long:  "Serve a folder of tables over the PostgreSQL protocol.\n\n" + variablesHelp,
+		Args:  cobra.MaximumNArgs(1),
+		RunE:  func(cmd *cobra.Command, args []string) error { return o.run(cmd, args) },
+	}
+	addWithVariables(cmd.Flags(), o.define)
+	return cmd
+}
+
+func (o *serveOptions) define(flags *pflag.FlagSet) {
+	flags.StringVar(&o.listen, "listen", "127.0.0.1:5433", "the `ADDRESS` of the PostgreSQL protocol")
+	flags.StringVar(&o.http, "http", "127.0.0.1:9433", "the `ADDRESS` of /metrics, /healthz and /readyz")
+	o.engineOptions.define(flags)
+	flags.StringVar(&o.users, "users", "", "a `FILE` of logins (not supported yet)")
+	flags.StringVar(&o.tlsCert, "tls-cert", "", "a certificate's `FILE` (not supported yet)")
+	flags.StringVar(&o.tlsKey, "tls-key", "", "its key's `FILE` (not supported yet)")
+	flags.BoolVar(&o.pprof, "pprof", false, "serve /debug/pprof/ on the HTTP address")
+	flags.Lookup("pprof").Hidden = true
+}
+
+func (o *serveOptions) settle(args []string) error {
+	switch {
+	case o.users != "":
+		return errors.New("--users is not supported yet")
+	case o.tlsCert != "":
+		return errors.New("--tls-cert is not supported yet")
+	case o.tlsKey != "":
+		return errors.New("--tls-key is not supported yet")
+	}
+	return o.engineOptions.settle(args)
+}
+
+func (o *serveOptions) run(cmd *cobra.Command, args []string) error {
+	ctx := cmd.Context()
+	if err := o.settle(args); err != nil {
+		return err
+	}
+	if o.dataDir == "" {
+		var err error
+		if o.dataDir, err = defaultDataDir(o.lake); err != nil {
+			return err
+		}
+	}
+	s, err := openServer(ctx, o, o.init)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.run(ctx, cmd.OutOrStdout()), s.engine.Close())
+}
+
+// loopbackAddress resolves an address, and refuses it if other machines could reach it.
+func loopbackAddress(ctx context.Context, flag, address string) (string, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", flag, err)
+	}
+	ips := []netip.Addr{netip.IPv4Unspecified()}
+	if host != "" {
+		if ips, err = net.DefaultResolver.LookupNetIP(ctx, "ip", host); err != nil {
+			return "", fmt.Errorf("%s: %w", flag, err)
+		}
+	}
+	chosen := ips[0]
+	for _, ip := range ips {
+		if !ip.IsLoopback() {
+			return "", fmt.Errorf("%s %s is not a loopback address: without --users, which is not supported yet, anyone who reaches it would be trusted", flag, address)
+		}
+		if ip.Unmap().Is4() {
+			chosen = ip.Unmap()
+		}
+	}
+	return net.JoinHostPort(chosen.String(), port), nil
+}

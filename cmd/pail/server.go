@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/pprof"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pail/pail/engine"
+	"github.com/pail/pail/metrics"
+	"github.com/pail/pail/wire"
+)
+
+const (
+	shutdownGrace     = 3 * time.Second
+	readHeaderTimeout = 10 * time.Second
+	// tablesShown is the most names in the start-up message.
+	tablesShown = 20
+)
+
+// server is an open engine, and the addresses at which to serve it.
+type server struct {
+	engine       *engine.Engine
+	metrics      *metrics.Server
+	listen, http string
+	pprof        bool
+}
+
+// openServer binds nothing yet. The caller closes the engine.
+func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *server, err error) {
+	s = &server{metrics: metrics.New(), pprof: o.pprof}
+	if s.listen, err = loopbackAddress(ctx, "--listen", o.listen); err != nil {
+		return nil, err
+	}
+	if s.http, err = loopbackAddress(ctx, "--http", o.http); err != nil {
+		return nil, err
+	}
+	config := o.config()
+	config.Metrics = s.metrics
+	if s.engine, err = openEngine(ctx, config, scripts...); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// run serves until ctx ends.
+func (s *server) run(ctx context.Context, out io.Writer) error {
+	var binder net.ListenConfig
+	sqlListener, err := binder.Listen(ctx, "tcp", s.listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	defer sqlListener.Close()
+	httpListener, err := binder.Listen(ctx, "tcp", s.http)
+	if err != nil {
+		return fmt.Errorf("--http: %w", err)
+	}
+	s.metrics.SetReady(true)
+	fmt.Fprint(out, greeting(s.engine.Tables(), sqlListener.Addr(), httpListener.Addr()))
+
+	web := &http.Server{Handler: s.handler(), ReadHeaderTimeout: readHeaderTimeout}
+	group, ctx := errgroup.WithContext(ctx)
+	context.AfterFunc(ctx, func() { s.metrics.SetReady(false) })
+	group.Go(func() error {
+		defer web.Close()
+		return wire.Serve(ctx, sqlListener, s.engine, wire.Config{ShutdownGrace: shutdownGrace})
+	})
+	group.Go(func() error {
+		if err := web.Serve(httpListener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+func (s *server) handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", s.metrics.Handler())
+	if s.pprof {
+		mux.HandleFunc("/debug/pprof/", pprof.Index)
+		mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
+		mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
+		mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	}
+	return mux
+}
+
+func greeting(tables []string, sqlAddress, httpAddress net.Addr) string {
+	found := english.Plural(len(tables), "table", "")
+	if len(tables) > 0 {
+		found += ": " + strings.Join(tables[:min(len(tables), tablesShown)], ", ")
+	}
+	if len(tables) > tablesShown {
+		found += fmt.Sprintf(" and %d more", len(tables)-tablesShown)
+	}
+	host, port, _ := net.SplitHostPort(sqlAddress.String())
+	return fmt.Sprintf("Serving %s\nMetrics: http://%s/metrics\nConnect: psql -h %s -p %s -U pail pail\n", found, httpAddress, host, port)
+}

@@ -1,0 +1,128 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"runtime/debug"
+	"time"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"github.com/pail/pail/engine"
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// farewellTimeout bounds the wait for a client that does not read its last message.
+const farewellTimeout = time.Second
+
+// connection is one client after start-up.
+type connection struct {
+	in      *input
+	out     *output
+	session *engine.Session
+	results results
+	// skipping is set from an error in the extended protocol until the next Sync.
+	skipping bool
+}
+
+// serve runs a connection to its end. Once accepting ends it waits for no further
+// message, and once working ends it cancels the running statement.
+func (s *server) serve(accepting, working context.Context, socket net.Conn) {
+	defer socket.Close()
+	ctx, hangUp := context.WithCancel(working)
+	defer hangUp()
+	in, out := newInput(socket, hangUp), &output{socket: socket}
+	hurry := func() { _ = socket.SetWriteDeadline(time.Now().Add(farewellTimeout)) }
+	defer context.AfterFunc(accepting, in.interrupt)()
+	defer context.AfterFunc(working, hurry)()
+
+	err := s.converse(ctx, in, out)
+	if accepting.Err() != nil {
+		err = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command")
+	}
+	// Any other kind of error is the socket's, and there is no one left to tell.
+	if fatal, ok := errors.AsType[*sqlerr.Error](err); ok {
+		hurry()
+		out.fail(severityFatal, fatal)
+	}
+}
+
+// converse returns the reason why the connection ends.
+func (s *server) converse(ctx context.Context, in *input, out *output) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Logger.ErrorContext(ctx, "panic in a connection", "cause", cause, "stack", string(debug.Stack()))
+			err = sqlerr.Internal("%v", cause)
+		}
+	}()
+	login, err := s.startUp(in, out)
+	if err != nil {
+		return err
+	}
+	out.send(&pgproto3.AuthenticationOk{})
+	session, err := s.engine.Connect(login)
+	if err != nil {
+		return sqlerr.From(err)
+	}
+	defer session.Close()
+	key := s.keys.add(session)
+	defer s.keys.remove(key)
+
+	c := &connection{in: in, out: out, session: session, results: results{out: out, session: session}}
+	c.reportParameters()
+	out.send(&key)
+	c.ready()
+	for err == nil {
+		err = c.next(ctx)
+	}
+	return err
+}
+
+// next answers one message. It returns only errors that end the connection.
+func (c *connection) next(ctx context.Context) error {
+	if err := c.out.broken(); err != nil {
+		return err
+	}
+	kind, body, err := c.in.message()
+	switch {
+	case err != nil:
+		return err
+	case kind == terminateMessage:
+		return io.EOF
+	case kind == syncMessage:
+		c.skipping = false
+	case c.skipping:
+		return nil
+	}
+	err = c.answer(ctx, kind, body)
+	if err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if sqlerr.Is(err, sqlerr.AdminShutdown) {
+			return err
+		}
+		c.out.fail(severityError, sqlerr.From(err))
+	}
+	switch kind {
+	case queryMessage, functionCallMessage, syncMessage:
+		c.ready()
+	default:
+		c.skipping = err != nil
+	}
+	return nil
+}
+
+func (c *connection) ready() {
+	c.reportParameters()
+	c.out.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Status()})
+	c.out.flush()
+}
+
+func (c *connection) reportParameters() {
+	for _, p := range c.session.ChangedParameters() {
+		c.out.send(&pgproto3.ParameterStatus{Name: p.Name, Value: printable(p.Value)})
+	}
+}

@@ -1,0 +1,98 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+)
+
+const (
+	inputBufferBytes = 16 << 10
+	// watchDelay spares short statements the goroutine that watches the socket.
+	watchDelay = 50 * time.Millisecond
+)
+
+// input is the reading side of a socket. All but interrupt serve one goroutine.
+type input struct {
+	socket net.Conn
+	reader *bufio.Reader
+
+	hangUp  func()
+	watcher *time.Timer
+	watched chan struct{}
+
+	mu          sync.Mutex
+	interrupted bool
+}
+
+// newInput returns an input that calls hangUp if the client leaves while it is watched.
+func newInput(socket net.Conn, hangUp func()) *input {
+	return &input{socket: socket, reader: bufio.NewReaderSize(socket, inputBufferBytes), hangUp: hangUp, watched: make(chan struct{}, 1)}
+}
+
+// next returns n bytes, which last until the next use of in.
+func (in *input) next(n int) ([]byte, error) {
+	if n > in.reader.Size() {
+		// The buffer grows as bytes arrive, so a length that is only declared costs nothing.
+		var large bytes.Buffer
+		_, err := io.CopyN(&large, in.reader, int64(n))
+		return large.Bytes(), err
+	}
+	data, err := in.reader.Peek(n)
+	if err != nil {
+		return nil, err
+	}
+	_, err = in.reader.Discard(n)
+	return data, err
+}
+
+// setDeadline takes the zero time for none. It does not undo an interrupt.
+func (in *input) setDeadline(t time.Time) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if !in.interrupted {
+		_ = in.socket.SetReadDeadline(t)
+	}
+}
+
+// interrupt fails the present and every later read from the socket.
+func (in *input) interrupt() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.interrupted = true
+	_ = in.socket.SetReadDeadline(time.Now())
+}
+
+// watch looks out for the client's leaving. Nothing may be read until unwatch.
+func (in *input) watch() {
+	if in.watcher == nil {
+		in.watcher = time.AfterFunc(watchDelay, in.readAhead)
+	} else {
+		in.watcher.Reset(watchDelay)
+	}
+}
+
+func (in *input) unwatch() {
+	if !in.watcher.Stop() {
+		in.setDeadline(time.Now())
+		<-in.watched
+		in.setDeadline(time.Time{})
+	}
+}
+
+// readAhead reads past any pipelined messages, to the end of the stream or of the buffer.
+func (in *input) readAhead() {
+	var err error
+	for err == nil {
+		_, err = in.reader.Peek(in.reader.Buffered() + 1)
+	}
+	if !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, bufio.ErrBufferFull) {
+		in.hangUp()
+	}
+	in.watched <- struct{}{}
+}

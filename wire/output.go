@@ -1,0 +1,112 @@
+package wire
+
+import (
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"github.com/pail/pail/engine"
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+const (
+	// flushBytes of messages are written without waiting for a Sync.
+	flushBytes = 64 << 10
+	// keptBytes is the largest buffer that outlives the wide row that needed it.
+	keptBytes = 1 << 20
+)
+
+const (
+	severityError engine.Severity = "ERROR"
+	severityFatal engine.Severity = "FATAL"
+)
+
+// output is the writing side of a socket, and is safe for concurrent use.
+// Its first failure sticks, so callers need ask only before costly work.
+type output struct {
+	socket io.Writer
+
+	mu sync.Mutex
+	// buffer holds whole messages only.
+	buffer []byte
+	err    error
+}
+
+func (o *output) send(m pgproto3.BackendMessage) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	buffer, err := m.Encode(o.buffer)
+	if err != nil {
+		o.err = err
+		return
+	}
+	o.keep(buffer)
+}
+
+// sendBytes sends what pgproto3 has no message for.
+func (o *output) sendBytes(data ...byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.keep(append(o.buffer, data...))
+}
+
+func (o *output) flush() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.write()
+}
+
+func (o *output) broken() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.err
+}
+
+// keep takes the buffer back with more messages in it. The caller holds the lock.
+func (o *output) keep(buffer []byte) {
+	o.buffer = buffer
+	if len(buffer) >= flushBytes {
+		o.write()
+	}
+}
+
+// write empties the buffer. The caller holds the lock.
+func (o *output) write() {
+	if o.err == nil && len(o.buffer) > 0 {
+		_, o.err = o.socket.Write(o.buffer)
+	}
+	o.buffer = o.buffer[:0]
+	if cap(o.buffer) > keptBytes {
+		o.buffer = nil
+	}
+}
+
+func (o *output) fail(severity engine.Severity, e *sqlerr.Error) {
+	o.send(response(severity, e))
+	o.flush()
+}
+
+func (o *output) notify(severity engine.Severity, e *sqlerr.Error) {
+	o.send((*pgproto3.NoticeResponse)(response(severity, e)))
+	o.flush()
+}
+
+func response(severity engine.Severity, e *sqlerr.Error) *pgproto3.ErrorResponse {
+	return &pgproto3.ErrorResponse{
+		Severity:            string(severity),
+		SeverityUnlocalized: string(severity),
+		Code:                string(e.Code),
+		Message:             printable(e.Message),
+		Detail:              printable(e.Detail),
+		Hint:                printable(e.Hint),
+		Position:            int32(e.Position),
+	}
+}
+
+// printable makes text from a file or a client fit for a message, where a NUL would end the field early.
+func printable(s string) string {
+	const replacement = "\uFFFD"
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", replacement), replacement)
+}

@@ -1,0 +1,82 @@
+// Package wire speaks version 3.0 of PostgreSQL's protocol for an engine. It knows no SQL.
+//
+// It has no logins and no TLS: whoever reaches the listener is trusted.
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/pail/pail/engine"
+)
+
+const (
+	defaultStartupTimeout = time.Minute
+	acceptRetryDelay      = 100 * time.Millisecond
+)
+
+// Config adjusts a server. Its zero value works.
+type Config struct {
+	// StartupTimeout is how long a client may take over start-up: a minute if it is 0.
+	StartupTimeout time.Duration
+	// ShutdownGrace is how long running statements may go on after the server is told to stop.
+	ShutdownGrace time.Duration
+	// Logger is told of panics and of failures to accept. It is slog's default if nil.
+	Logger *slog.Logger
+}
+
+type server struct {
+	Config
+	engine *engine.Engine
+	keys   cancelKeys
+}
+
+// Serve answers clients until ctx ends, which is no error, or until the listener is closed under it.
+// It then ends every connection with 57P01, and returns once their sessions and the listener are closed.
+func Serve(ctx context.Context, listener net.Listener, e *engine.Engine, config Config) error {
+	config.StartupTimeout = cmp.Or(config.StartupTimeout, defaultStartupTimeout)
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	s := &server{Config: config, engine: e}
+
+	accepting, stopAccepting := context.WithCancel(ctx)
+	working, stopWorking := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWorking()
+	closed := make(chan struct{})
+	context.AfterFunc(accepting, func() {
+		_ = listener.Close()
+		close(closed)
+	})
+
+	var connections sync.WaitGroup
+	err := s.accept(accepting, listener, func(socket net.Conn) {
+		connections.Go(func() { s.serve(accepting, working, socket) })
+	})
+	stopAccepting()
+	defer time.AfterFunc(s.ShutdownGrace, stopWorking).Stop()
+	connections.Wait()
+	<-closed
+	return err
+}
+
+func (s *server) accept(ctx context.Context, listener net.Listener, start func(net.Conn)) error {
+	for {
+		socket, err := listener.Accept()
+		switch {
+		case err == nil:
+			start(socket)
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return err
+		default:
+			// Most often the process is out of descriptors, which passes.
+			s.Logger.WarnContext(ctx, "cannot accept a connection", "error", err)
+			time.Sleep(acceptRetryDelay)
+		}
+	}
+}
