@@ -172,7 +172,7 @@ func (p *arrayParser) list(depth int) error {
 			return err
 		}
 	}
-	if known := p.lengths[depth-1]; known >= 0 && known != n || p.leafDepth != 0 && p.leafDepth != len(p.lengths) {
+	if known := p.lengths[depth-1]; known >= 0 && known != n || n == 0 && depth > 1 || p.leafDepth != 0 && p.leafDepth != len(p.lengths) {
 		return p.malformed(ragged)
 	}
 	p.lengths[depth-1] = n

@@ -52,7 +52,8 @@ func (t *translator) escapedCharacter() rune {
 	if t.rest != "" && t.rest[0]-'0' < 8 && t.Syntax != 'e' {
 		return t.code(8, 1, 3)
 	}
-	empty, r := t.rest == "", t.next()
+	empty := t.rest == ""
+	r := t.next()
 	switch i := strings.IndexRune("abBefnrtv", r); {
 	case empty:
 	case t.Syntax == 'e' || !unicode.IsLetter(r) && !unicode.IsDigit(r):

@@ -172,25 +172,41 @@ func (r *Regex) FindAll(ctx context.Context, s string, from, limit int) (all []M
 	return all, nil
 }
 
-// backtrack cannot be interrupted, so it starts over with ever more time, and looks for a cancel in between.
+// backtrack searches with the engine that only a timeout can stop. A search
+// that takes long starts over on a goroutine, which a cancel need not wait for.
 func (r *Regex) backtrack(ctx context.Context, s string, from int) (Match, error) {
-	const firstSlice, lastSlice = 100 * time.Millisecond, 8 * time.Second
-	for slice := firstSlice; slice <= lastSlice; slice *= 2 {
+	const firstSlice, lastSlice = 100 * time.Millisecond, 30 * time.Second
+	r.backtracking.MatchTimeout = firstSlice
+	found, err := r.backtracking.FindStringMatchStartingAt(s, from)
+	for slice := 4 * firstSlice; errors.Is(err, regexp2.ErrMatchTimeout) && slice <= lastSlice; slice *= 4 {
 		r.backtracking.MatchTimeout = slice
-		if deadline, ok := ctx.Deadline(); ok {
-			r.backtracking.MatchTimeout = min(slice, max(time.Until(deadline), time.Millisecond))
-		}
-		found, err := r.backtracking.FindStringMatchStartingAt(s, from)
-		switch {
-		case err == nil:
-			return fromBacktracking(found), nil
-		case ctx.Err() != nil:
+		select {
+		case outcome := <-r.searchAside(strings.Clone(s), from):
+			found, err = outcome.found, outcome.err
+		case <-ctx.Done():
 			return nil, ctx.Err()
-		case !errors.Is(err, regexp2.ErrMatchTimeout):
-			slice = lastSlice
 		}
 	}
-	return nil, sqlerr.New(sqlerr.InvalidRegularExpression, "regular expression failed: it needs too much backtracking")
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.InvalidRegularExpression, "regular expression failed: it needs too much backtracking")
+	}
+	return fromBacktracking(found), nil
+}
+
+type outcome struct {
+	found *regexp2.Match
+	err   error
+}
+
+func (r *Regex) searchAside(s string, from int) <-chan outcome {
+	done := make(chan outcome, 1)
+	go func() {
+		var o outcome
+		defer func() { done <- o }()
+		defer sqlerr.Recover(&o.err)
+		o.found, o.err = r.backtracking.FindStringMatchStartingAt(s, from)
+	}()
+	return done
 }
 
 func fromBacktracking(found *regexp2.Match) (m Match) {
