@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
@@ -34,3 +35,34 @@ const (
 	Notice  Severity = "NOTICE"
 	Warning Severity = "WARNING"
 )
+
+// discard is the writer that drops everything.
+type discard struct{}
+
+func (discard) Columns([]Column) error   { return nil }
+func (discard) Rows(*vector.Batch) error { return nil }
+func (discard) Complete(string) error    { return nil }
+func (discard) Empty() error             { return nil }
+
+func textColumns(names ...string) []Column {
+	columns := make([]Column, len(names))
+	for i, name := range names {
+		columns[i] = Column{Name: name, Type: types.Text}
+	}
+	return columns
+}
+
+// emitText emits columns of strings, all of one length.
+func emitText(emit cursor.Emit, columns ...[]string) error {
+	for start := 0; start < len(columns[0]); start += vector.MaxRows {
+		batch := &vector.Batch{Columns: vector.NewVectors(len(columns)), Rows: vector.All(min(len(columns[0])-start, vector.MaxRows))}
+		for i, v := range batch.Columns {
+			v.Reset(types.AsString, len(batch.Rows))
+			copy(v.Strings, columns[i][start:])
+		}
+		if err := emit(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -58,8 +58,15 @@ func (s *Statement) Body() *Statement {
 	return &Statement{s.tree.Inner(prepare.Query)}
 }
 
-// IsTransactionControl reports whether s begins or ends a transaction, or handles a savepoint.
-func (s *Statement) IsTransactionControl() bool { return s.tree.Node.GetTransactionStmt() != nil }
+// IsPreparable reports whether s is of a kind that PREPARE takes.
+func (s *Statement) IsPreparable() bool {
+	switch s.tree.Node.Node.(type) {
+	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt:
+		return true
+	default:
+		return false
+	}
+}
 
 // EndsTransaction reports whether s is COMMIT, ROLLBACK or ROLLBACK TO: all that a failed transaction accepts.
 func (s *Statement) EndsTransaction() bool {

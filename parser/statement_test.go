@@ -88,7 +88,7 @@ func TestKindsAreKnownWithoutBinding(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := []bool{s[0].ReturnsRows(), s[1].ReturnsRows(), s[2].EndsTransaction(), s[3].EndsTransaction(), s[3].IsTransactionControl()}
+	got := []bool{s[0].ReturnsRows(), s[1].ReturnsRows(), s[2].EndsTransaction(), s[3].EndsTransaction(), s[0].IsPreparable()}
 	if want := []bool{true, false, true, false, true}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -149,6 +149,21 @@ func (s *Snapshot) Schemas() []string {
 	return slices.Compact(schemas)
 }
 
+// SchemaFilter returns a function that keeps those of some schemas that exist, each once.
+// Unlike the snapshot, it may be used from any goroutine.
+func (s *Snapshot) SchemaFilter() func(schemas []string) []string {
+	definitions, c := s.transaction.state.definitions, s.transaction.connection.catalog
+	return func(schemas []string) (existing []string) {
+		editor := catalog.Editor{Definitions: definitions, Lake: c.lake.List()}
+		for _, schema := range schemas {
+			if (editor.HasSchema(schema) || schema == "pg_catalog") && !slices.Contains(existing, schema) {
+				existing = append(existing, schema)
+			}
+		}
+		return existing
+	}
+}
+
 // Entry is a relation in a listing.
 type Entry struct {
 	Name statement.Name

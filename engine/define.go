@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+)
+
+// define runs a statement that changes the catalog.
+func (t *task) define(ctx context.Context) (string, error) {
+	t.session.settings.FixModes()
+	var tag string
+	var change func() error
+	switch d := t.statement.(type) {
+	case *statement.CreateSchema:
+		tag, change = "CREATE SCHEMA", func() error { return t.snapshot.CreateSchema(d) }
+	case *statement.CreateForeignTable:
+		tag, change = "CREATE FOREIGN TABLE", func() error { return t.snapshot.CreateForeignTable(d) }
+	case *statement.CreateView:
+		tag, change = "CREATE VIEW", func() error { return t.snapshot.CreateView(d) }
+	case *statement.Drop:
+		tag, change = "DROP "+string(d.Kind), func() error { return t.snapshot.Drop(d) }
+	case *statement.Rename:
+		tag, change = "ALTER "+string(d.Kind), func() error { return t.snapshot.Rename(d) }
+	case *statement.Truncate:
+		tag, change = "TRUNCATE TABLE", func() error { return t.truncate(d) }
+	case *statement.CreateTable:
+		return t.createTable(ctx, d)
+	}
+	if err := t.mayWrite(tag); err != nil {
+		return "", err
+	}
+	return tag, change()
+}
+
+func (t *task) mayWrite(command string) error {
+	if t.settings.ReadOnly {
+		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
+	}
+	return nil
+}
+
+func (t *task) createTable(ctx context.Context, c *statement.CreateTable) (string, error) {
+	tag := "CREATE TABLE"
+	if c.Query != nil {
+		tag = "CREATE TABLE AS"
+	}
+	if err := t.mayWrite(tag); err != nil {
+		return "", err
+	}
+	writer, err := t.snapshot.CreateTable(c)
+	if writer == nil || c.Query == nil || c.NoData {
+		return tag, err
+	}
+	rows, err := t.execute(ctx, c.Query, writer.Write)
+	if err != nil {
+		return "", err
+	}
+	return counted("SELECT", rows), writer.Finish()
+}
+
+func (t *task) truncate(c *statement.Truncate) error {
+	for _, name := range c.Tables {
+		writer, err := t.snapshot.Replace(name)
+		if err == nil {
+			err = writer.Finish()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

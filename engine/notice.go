@@ -1,0 +1,45 @@
+package engine
+
+import "github.com/pail/pail/internal/sqlerr"
+
+type notice struct {
+	severity Severity
+	content  *sqlerr.Error
+}
+
+// inform and warn may be called from any goroutine. The notice waits for sendNotices.
+func (s *Session) inform(e *sqlerr.Error) {
+	if !s.settings.Current().HideNotices {
+		s.queue(notice{Notice, e})
+	}
+}
+
+func (s *Session) warn(e *sqlerr.Error) {
+	if !s.settings.Current().HideWarnings {
+		s.queue(notice{Warning, e})
+	}
+}
+
+func (s *Session) queue(n notice) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.login.Notify != nil {
+		s.notices = append(s.notices, n)
+	}
+}
+
+func (s *Session) sendNotices() {
+	s.mutex.Lock()
+	notices := s.notices
+	s.notices = nil
+	s.mutex.Unlock()
+	for _, n := range notices {
+		s.login.Notify(n.severity, n.content)
+	}
+}
+
+// complete ends a statement, after its notices.
+func (s *Session) complete(w ResultWriter, tag string) error {
+	s.sendNotices()
+	return w.Complete(tag)
+}

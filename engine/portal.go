@@ -1,0 +1,233 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// portal is what Bind or DECLARE makes. The two share their names.
+type portal struct {
+	number  int64
+	columns []Column
+	// rows is set at once for a query, and for another statement if its result is read in parts.
+	rows *cursor.Cursor
+	// tag is that of a portal that has rows. Each Execute gives it its own count.
+	tag  string
+	hold bool
+	// spent is set once the portal has failed, or has run a statement that leaves no rows to read.
+	spent bool
+
+	// The statement of a portal that has no rows yet.
+	prepared   *prepared
+	parameters []types.Value
+}
+
+// Bind makes a portal.
+func (s *Session) Bind(portal, statement string, b Binding) error {
+	return s.request(context.Background(), "", func(ctx context.Context) error {
+		p, err := s.findPrepared(statement)
+		if err == nil {
+			err = b.check(statement, p)
+		}
+		if err == nil {
+			err = s.admit(p.parsed)
+		}
+		if err != nil {
+			return err
+		}
+		return s.timed(ctx, func(ctx context.Context) error { return s.newTask().bindPortal(ctx, portal, p, b) })
+	})
+}
+
+// bindPortal plans a query at once. Another statement is bound again when it runs, as it must see all that ran before it.
+func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b Binding) (err error) {
+	p := &portal{prepared: source}
+	if p.parameters, err = b.values(source.parameters, t.env.Style); err != nil {
+		return err
+	}
+	if source.parsed != nil && source.parsed.ReturnsRows() {
+		if err := t.rebind(source, p.parameters); err != nil {
+			return err
+		}
+		if p.columns, err = b.formatted(t.columns()); err != nil {
+			return err
+		}
+	}
+	if selection, ok := t.statement.(*statement.Select); ok {
+		q, err := t.plan(ctx, selection.Query)
+		if err != nil {
+			return err
+		}
+		p.rows, p.tag = t.session.newCursor(q, p.columns, cursor.KeepNone), "SELECT 0"
+	}
+	return t.session.addPortal(name, p)
+}
+
+func (s *Session) newCursor(source cursor.Source, columns []Column, keep int64) *cursor.Cursor {
+	columnTypes := make([]types.Type, len(columns))
+	for i, c := range columns {
+		columnTypes[i] = c.Type
+	}
+	return cursor.New(source, columnTypes, keep, s.engine.memory)
+}
+
+func (s *Session) addPortal(name string, p *portal) error {
+	if name != "" && s.portals[name] != nil {
+		return sqlerr.New(sqlerr.DuplicateCursor, `cursor "%s" already exists`, name)
+	}
+	s.ClosePortal(name)
+	s.portalsMade++
+	p.number, s.portals[name] = s.portalsMade, p
+	return nil
+}
+
+// findPortal calls it a portal or a cursor, as the client does.
+func (s *Session) findPortal(noun, name string) (*portal, error) {
+	if p := s.portals[name]; p != nil {
+		return p, nil
+	}
+	return nil, sqlerr.New(sqlerr.InvalidCursorName, `%s "%s" does not exist`, noun, name)
+}
+
+// DescribePortal gives nil columns for NoData.
+func (s *Session) DescribePortal(name string) (columns []Column, err error) {
+	err = s.request(context.Background(), "", func(context.Context) error {
+		p, err := s.findPortal("portal", name)
+		if err != nil {
+			return err
+		}
+		columns = p.columns
+		return s.mayDescribe(columns)
+	})
+	return columns, err
+}
+
+// Execute runs a portal; maxRows 0 is all rows. If it is suspended, Complete has not been called.
+func (s *Session) Execute(ctx context.Context, portal string, maxRows int, w ResultWriter) (suspended bool, err error) {
+	err = s.request(ctx, "", func(ctx context.Context) error {
+		return s.timed(ctx, func(ctx context.Context) (err error) {
+			suspended, err = s.executePortal(ctx, portal, int64(maxRows), w)
+			return err
+		})
+	})
+	return suspended, err
+}
+
+func (s *Session) executePortal(ctx context.Context, name string, maxRows int64, w ResultWriter) (suspended bool, err error) {
+	p, err := s.findPortal("portal", name)
+	if err != nil {
+		return false, err
+	}
+	if p.prepared != nil && p.prepared.parsed == nil {
+		return false, w.Empty()
+	}
+	if err := s.enterPortal(name, p); err != nil {
+		return false, err
+	}
+	if p.columns != nil {
+		if err := w.Columns(p.columns); err != nil {
+			return false, err
+		}
+	}
+	if p.rows == nil {
+		tag, err := s.startPortal(ctx, p, maxRows > 0, w)
+		if err != nil {
+			return false, err
+		}
+		if maxRows == 0 || p.rows == nil {
+			return false, s.complete(w, tag)
+		}
+	}
+	rows, err := p.fetch(ctx, statement.Forward, cmp.Or(maxRows, statement.AllRows), w.Rows)
+	if err != nil || maxRows > 0 && rows == maxRows {
+		return err == nil, err
+	}
+	if blank := strings.LastIndex(p.tag, " "); blank >= 0 {
+		return false, s.complete(w, counted(p.tag[:blank], rows))
+	}
+	return false, s.complete(w, p.tag)
+}
+
+// enterPortal opens a transaction in which to run a portal.
+func (s *Session) enterPortal(name string, p *portal) error {
+	if s.begin(); s.transaction.failed && (p.prepared == nil || !p.prepared.parsed.EndsTransaction()) {
+		return abortedError()
+	}
+	if p.spent {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
+	}
+	return nil
+}
+
+// startPortal runs the whole of a statement that is not a query. If its result is to be read in parts, the portal keeps it.
+func (s *Session) startPortal(ctx context.Context, p *portal, inParts bool, w ResultWriter) (string, error) {
+	p.spent = true
+	t := s.newTask()
+	if err := t.rebind(p.prepared, p.parameters); err != nil {
+		return "", err
+	}
+	if err := t.ready(ctx); err != nil {
+		return "", err
+	}
+	if p.columns == nil {
+		return t.run(ctx, w)
+	}
+	if !slices.EqualFunc(t.columns(), p.columns, func(a, b Column) bool { return a.Type == b.Type }) {
+		return "", resultChanged()
+	}
+	p.rows = s.newCursor(nil, p.columns, cursor.KeepAll)
+	if inParts {
+		w = keeper{rows: p.rows}
+	}
+	tag, err := t.run(ctx, w)
+	p.tag, p.spent = tag, err != nil
+	return tag, err
+}
+
+// keeper is the writer that copies rows into a cursor.
+type keeper struct {
+	discard
+	rows *cursor.Cursor
+}
+
+func (k keeper) Rows(batch *vector.Batch) error { return k.rows.Append(batch) }
+
+// fetch spends the portal if it fails.
+func (p *portal) fetch(ctx context.Context, direction statement.Direction, count int64, emit cursor.Emit) (rows int64, err error) {
+	defer func() {
+		if err != nil {
+			p.spent = true
+			p.rows.Close(err)
+		}
+	}()
+	defer sqlerr.Recover(&err)
+	return p.rows.Fetch(ctx, direction, count, emit)
+}
+
+// ClosePortal forgets a portal, if there is one.
+func (s *Session) ClosePortal(name string) {
+	if p := s.portals[name]; p != nil && p.rows != nil {
+		p.rows.Close(nil)
+	}
+	delete(s.portals, name)
+}
+
+func (s *Session) closePortals(chosen func(*portal) bool) {
+	for name, p := range s.portals {
+		if chosen(p) {
+			s.ClosePortal(name)
+		}
+	}
+}
+
+func (s *Session) closePortalsAfter(number int64) {
+	s.closePortals(func(p *portal) bool { return p.number > number })
+}

@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/parser"
+)
+
+// prepared is a statement that is parsed once. Each execution binds and plans it anew.
+type prepared struct {
+	// parsed is nil for a text that holds no statement.
+	parsed     *parser.Statement
+	parameters []types.Type
+	// columns are those that the client was promised.
+	columns []Column
+}
+
+// Prepare is Parse.
+func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
+	return s.request(context.Background(), sql, func(context.Context) error {
+		if name == "" {
+			s.CloseStatement(name)
+		}
+		statements, err := parser.Parse(sql)
+		if err != nil {
+			return err
+		}
+		p := &prepared{}
+		if p.parameters, err = declaredTypes(parameterOIDs); err != nil {
+			return err
+		}
+		if len(statements) > 1 {
+			return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
+		}
+		if len(statements) == 1 {
+			p.parsed = statements[0]
+		}
+		if err := s.admit(p.parsed); err != nil {
+			return err
+		}
+		return s.newTask().keep(name, p)
+	})
+}
+
+func declaredTypes(oids []uint32) ([]types.Type, error) {
+	declared := make([]types.Type, len(oids))
+	for i, oid := range oids {
+		t, ok := types.ByOID(oid)
+		switch {
+		case oid == 0:
+			t = types.Unknown
+		case !ok || t.IsPseudo():
+			return nil, sqlerr.Unsupported("the type of parameter $%d, with OID %d,", i+1, oid)
+		}
+		declared[i] = t
+	}
+	return declared, nil
+}
+
+// prepare is PREPARE.
+func (t *task) prepare(c *statement.Prepare) error {
+	return t.keep(c.Name, &prepared{parsed: t.parsed.Body(), parameters: c.Parameters})
+}
+
+// keep infers a statement's parameters and columns, and gives it a name.
+func (t *task) keep(name string, p *prepared) (err error) {
+	if p.parsed != nil {
+		if t.statement, p.parameters, err = p.parsed.Bind(t.environment(), p.parameters); err != nil {
+			return err
+		}
+		p.columns = t.columns()
+	}
+	if t.session.prepared[name] != nil {
+		return sqlerr.New(sqlerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+	}
+	t.session.prepared[name] = p
+	return nil
+}
+
+// rebind binds a prepared statement against the catalog as it is now.
+func (t *task) rebind(p *prepared, parameters []types.Value) (err error) {
+	t.parsed, t.parameters = p.parsed, parameters
+	if t.statement, _, err = p.parsed.Bind(t.environment(), p.parameters); err != nil {
+		return inCharacters(sqlerr.From(err), "") // the position is in a text that the client has not just sent
+	}
+	switch t.statement.(type) {
+	case *statement.Fetch, *statement.Execute:
+	default:
+		if !slices.Equal(t.columns(), p.columns) {
+			return resultChanged()
+		}
+	}
+	return nil
+}
+
+func resultChanged() error {
+	return sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type")
+}
+
+// resolve turns the task of an EXECUTE into that of the prepared statement.
+func (t *task) resolve(ctx context.Context, e *statement.Execute) error {
+	p := t.session.prepared[e.Name]
+	if p.parsed == nil || !p.parsed.IsPreparable() {
+		return sqlerr.Unsupported("EXECUTE of anything but a query, INSERT, UPDATE or DELETE")
+	}
+	if e.Arguments == nil {
+		return t.rebind(p, nil)
+	}
+	q, err := t.plan(ctx, e.Arguments)
+	if err != nil {
+		return err
+	}
+	q.uncounted = true
+	var arguments []types.Value
+	_, err = q.drain(ctx, func(batch *vector.Batch) error {
+		for _, column := range batch.Columns {
+			value := column.Value(batch.Rows[0])
+			value.String = strings.Clone(value.String)
+			arguments = append(arguments, value)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return t.rebind(p, arguments)
+}
+
+func (s *Session) parameterTypes(name string) ([]types.Type, bool) {
+	if p := s.prepared[name]; p != nil {
+		return p.parameters, true
+	}
+	return nil, false
+}
+
+func (s *Session) findPrepared(name string) (*prepared, error) {
+	switch p := s.prepared[name]; {
+	case p != nil:
+		return p, nil
+	case name == "":
+		return nil, sqlerr.New(sqlerr.InvalidSQLStatementName, "unnamed prepared statement does not exist")
+	}
+	return nil, sqlerr.New(sqlerr.InvalidSQLStatementName, `prepared statement "%s" does not exist`, name)
+}
+
+// DescribeStatement gives nil columns for NoData, and an empty list for a result of no columns.
+func (s *Session) DescribeStatement(name string) (parameters []types.Type, columns []Column, err error) {
+	err = s.request(context.Background(), "", func(context.Context) error {
+		p, err := s.findPrepared(name)
+		if err != nil {
+			return err
+		}
+		parameters, columns = p.parameters, p.columns
+		return s.mayDescribe(columns)
+	})
+	return parameters, columns, err
+}
+
+// mayDescribe lets a failed transaction describe only what returns no rows, such as its own end.
+func (s *Session) mayDescribe(columns []Column) error {
+	if columns != nil && s.Status() == 'E' {
+		return abortedError()
+	}
+	return nil
+}
+
+// CloseStatement forgets a statement, if there is one.
+func (s *Session) CloseStatement(name string) { delete(s.prepared, name) }
+
+func (s *Session) deallocate(name string) (string, error) {
+	if name == "" {
+		s.deallocateAll()
+		return "DEALLOCATE ALL", nil
+	}
+	_, err := s.findPrepared(name)
+	s.CloseStatement(name)
+	return "DEALLOCATE", err
+}
+
+func (s *Session) deallocateAll() {
+	maps.DeleteFunc(s.prepared, func(name string, _ *prepared) bool { return name != "" })
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/executor"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/planner"
+)
+
+// query is one execution of a plan. It starts when it is first read, and implements cursor.Source.
+type query struct {
+	engine  *Engine
+	plan    *physical.Plan
+	options executor.Options
+	// uncounted is set for the engine's own queries.
+	uncounted bool
+	planning  time.Duration
+
+	running *executor.Cursor
+	started time.Time
+	cancel  context.CancelCauseFunc
+}
+
+func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
+	t.session.settings.FixModes()
+	env, start := t.env, time.Now()
+	env.Context = ctx
+	planned, err := planner.Plan(bound, planner.Options{Env: env, Settings: t.settings.Query, Params: t.parameters})
+	if err != nil {
+		return nil, err
+	}
+	return &query{
+		engine: t.session.engine, plan: planned, planning: time.Since(start),
+		options: executor.Options{Env: t.env, Settings: t.settings.Query},
+	}, nil
+}
+
+// execute plans a query, and emits all of its rows.
+func (t *task) execute(ctx context.Context, bound *plan.Query, emit cursor.Emit) (rows int64, err error) {
+	q, err := t.plan(ctx, bound)
+	if err != nil {
+		return 0, err
+	}
+	return q.drain(ctx, emit)
+}
+
+// Next lets ctx cancel the query only for the length of the call: a suspended portal outlives the message that began it.
+func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
+	if q.running == nil {
+		q.options.Env.Context, q.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+		q.running, q.started = q.engine.executor.Start(q.plan, q.options), time.Now()
+		q.engine.metrics.CountPlan(q.plan)
+	}
+	defer context.AfterFunc(ctx, func() { q.cancel(context.Cause(ctx)) })()
+	return q.running.Next()
+}
+
+// Close counts the query unless it failed: the session counts each error, whatever its stage.
+func (q *query) Close(err error) {
+	if q.running == nil {
+		return
+	}
+	q.running.Close()
+	q.cancel(nil)
+	q.engine.metrics.CountScanned(q.running.FetchedBytes())
+	if err == nil && !q.uncounted {
+		q.engine.metrics.CountQuery(q.planning+time.Since(q.started), nil)
+	}
+}
+
+// drain emits all rows, and closes the query.
+func (q *query) drain(ctx context.Context, emit cursor.Emit) (rows int64, err error) {
+	defer func() { q.Close(err) }()
+	defer sqlerr.Recover(&err)
+	for ctx.Err() == nil {
+		batch, err := q.Next(ctx)
+		if batch == nil {
+			return rows, err
+		}
+		if len(batch.Rows) == 0 {
+			continue
+		}
+		if err := emit(batch); err != nil {
+			return rows, err
+		}
+		rows += int64(len(batch.Rows))
+	}
+	return rows, context.Cause(ctx)
+}

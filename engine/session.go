@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/sources"
+)
+
+// Login is what a client gives at start-up.
+type Login struct {
+	User, Database string
+	// Parameters are the start-up parameters, "options" included. "user" and "database" are ignored.
+	Parameters map[string]string
+	// Notify may be nil. It is called only on the session's goroutine, and never from inside a ResultWriter's method.
+	Notify func(Severity, *sqlerr.Error)
+}
+
+// Session is one connection. All but Cancel and ProcessID serve one goroutine.
+type Session struct {
+	engine       *Engine
+	login        Login
+	id           int32
+	initializing bool
+	settings     *settings.Store
+	// reported are the settings as the client last heard of them.
+	reported   *settings.Values
+	connection *sources.Connection
+	// transaction is nil between transactions.
+	transaction *transaction
+	prepared    map[string]*prepared
+	portals     map[string]*portal
+	// portalsMade numbers the portals, so that a rollback can tell which to close.
+	portalsMade int64
+	// requestStart is when the client's latest message began to run.
+	requestStart time.Time
+
+	// mutex guards what other goroutines reach.
+	mutex   sync.Mutex
+	cancel  context.CancelFunc
+	notices []notice
+}
+
+// Connect begins a session.
+func (e *Engine) Connect(login Login) (*Session, error) {
+	store, err := settings.NewStore(login.User, login.Parameters)
+	if err != nil {
+		return nil, err
+	}
+	e.metrics.CountConnections(1)
+	return &Session{
+		engine: e, login: login, id: e.lastID.Add(1), settings: store, connection: e.catalog.Connect(),
+		prepared: map[string]*prepared{}, portals: map[string]*portal{},
+	}, nil
+}
+
+// request does the work of one message, about some SQL, where Cancel can stop it. An error aborts the transaction.
+func (s *Session) request(ctx context.Context, sql string, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.mutex.Lock()
+	s.cancel = cancel
+	s.mutex.Unlock()
+	s.requestStart = time.Now()
+
+	err := func() (err error) {
+		defer sqlerr.Recover(&err)
+		return work(ctx)
+	}()
+	s.sendNotices()
+	if err == nil {
+		return nil
+	}
+	s.engine.metrics.CountQuery(time.Since(s.requestStart), err)
+	s.Fail()
+	return inCharacters(sqlerr.From(err), sql)
+}
+
+// timed does work under statement_timeout.
+func (s *Session) timed(ctx context.Context, work func(context.Context) error) error {
+	if timeout := s.settings.Current().StatementTimeout; timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	err := work(ctx)
+	if sqlerr.Is(err, sqlerr.QueryCanceled) && ctx.Err() != nil {
+		return context.Cause(ctx) // a function that was stopped does not know why
+	}
+	return err
+}
+
+// inCharacters converts an error's position from bytes of sql. It drops one that lies in no such text.
+func inCharacters(e *sqlerr.Error, sql string) *sqlerr.Error {
+	converted := *e
+	converted.Position = 0
+	if sql != "" && e.Position > 0 && e.Position <= len(sql)+1 {
+		converted.Position = utf8.RuneCountInString(sql[:e.Position-1]) + 1
+	}
+	return &converted
+}
+
+// Style is not to be changed.
+func (s *Session) Style() *codec.Style { return &s.settings.Current().Style }
+
+// ProcessID is unique among the engine's sessions.
+func (s *Session) ProcessID() int32 { return s.id }
+
+// Cancel stops the running statement, if there is one.
+func (s *Session) Cancel() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.cancel != nil {
+		s.cancel()
+	}
+}
+
+// Close rolls back, and releases all that the session holds. It may be called again.
+func (s *Session) Close() {
+	if s.connection == nil {
+		return
+	}
+	s.rollback()
+	s.closePortals(func(*portal) bool { return true })
+	s.connection = nil
+	s.engine.metrics.CountConnections(-1)
+}

@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/pail/pail/parser"
+)
+
+// Run is a simple query. It ends its implicit transaction: no Sync is needed.
+func (s *Session) Run(ctx context.Context, sql string, w ResultWriter) error {
+	s.CloseStatement("")
+	s.ClosePortal("")
+	return s.request(ctx, sql, func(ctx context.Context) error {
+		statements, err := parser.Parse(sql)
+		if err != nil {
+			return err
+		}
+		if len(statements) == 0 {
+			if err := s.commitImplicit(ctx); err != nil {
+				return err
+			}
+			return w.Empty()
+		}
+		for i, parsed := range statements {
+			if s.begin(); len(statements) > 1 && s.transaction.block == noBlock {
+				s.transaction.block = implicitBlock
+			}
+			err := s.timed(ctx, func(ctx context.Context) error { return s.runStatement(ctx, parsed, i == len(statements)-1, w) })
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// runStatement commits before it completes the last statement, so that no success is followed by an error.
+func (s *Session) runStatement(ctx context.Context, parsed *parser.Statement, last bool, w ResultWriter) (err error) {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := s.admit(parsed); err != nil {
+		return err
+	}
+	t := s.newTask()
+	t.parsed = parsed
+	if t.statement, err = parsed.BindSimple(t.environment()); err != nil {
+		return err
+	}
+	if err := t.ready(ctx); err != nil {
+		return err
+	}
+	if columns := t.columns(); columns != nil {
+		if err := w.Columns(columns); err != nil {
+			return err
+		}
+	}
+	tag, err := t.run(ctx, w)
+	if err == nil && last {
+		err = s.commitImplicit(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return s.complete(w, tag)
+}

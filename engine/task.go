@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser"
+	"github.com/pail/pail/sources"
+)
+
+// task is one execution of a statement, with the catalog and the settings as they were when it was bound.
+type task struct {
+	session  *Session
+	snapshot *sources.Snapshot
+	settings *settings.Values
+	// env lacks its Context.
+	env        function.Env
+	parsed     *parser.Statement
+	statement  statement.Statement
+	parameters []types.Value
+	// selected is the plan of a Select, once the task is ready.
+	selected *query
+}
+
+func (s *Session) newTask() *task {
+	values := s.settings.Current()
+	snapshot := s.transaction.catalog.Snapshot(sources.Access{
+		Settings: values.Query, SearchPath: values.SearchPath, Warn: s.warn, Notify: s.inform,
+		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing,
+	})
+	style := values.Style
+	style.Now = s.transaction.start
+	return &task{session: s, snapshot: snapshot, settings: values, env: function.Env{
+		Style: &style, TransactionStart: s.transaction.start, StatementStart: s.requestStart,
+		Session: sessionFacts{s, snapshot.SchemaFilter()},
+	}}
+}
+
+func (t *task) environment() parser.Environment {
+	s := t.session
+	return parser.Environment{Catalog: t.snapshot, Style: t.env.Style, Database: s.login.Database, Prepared: s.parameterTypes}
+}
+
+// ready does all that comes before a result's description: it replaces an EXECUTE by its statement, and plans a Select.
+func (t *task) ready(ctx context.Context) (err error) {
+	if e, ok := t.statement.(*statement.Execute); ok {
+		if err := t.resolve(ctx, e); err != nil {
+			return err
+		}
+	}
+	if selection, ok := t.statement.(*statement.Select); ok {
+		t.selected, err = t.plan(ctx, selection.Query)
+	}
+	return err
+}
+
+// columns describes the statement's result. It is nil if there is none.
+func (t *task) columns() []Column {
+	switch bound := t.statement.(type) {
+	case *statement.Select:
+		return queryColumns(bound.Query)
+	case *statement.Explain:
+		return explainColumns(bound)
+	case *statement.Show:
+		return showColumns(bound)
+	case *statement.Execute:
+		return t.session.prepared[bound.Name].columns
+	case *statement.Fetch:
+		if p := t.session.portals[bound.Cursor]; p != nil && !bound.Move {
+			return p.columns
+		}
+	}
+	return nil
+}
+
+func queryColumns(q *plan.Query) []Column {
+	columns := make([]Column, len(q.Output))
+	for i, c := range q.Output {
+		columns[i] = Column{Name: q.Names[i], Type: c.Type}
+	}
+	return columns
+}
+
+func counted(command string, rows int64) string { return command + " " + strconv.FormatInt(rows, 10) }
+
+// run executes a task that is ready, and returns its command tag. Of w's methods for results it calls only Rows.
+func (t *task) run(ctx context.Context, w ResultWriter) (string, error) {
+	switch bound := t.statement.(type) {
+	case *statement.Select:
+		rows, err := t.selected.drain(ctx, w.Rows)
+		return counted("SELECT", rows), err
+	case *statement.Explain:
+		return "EXPLAIN", t.explain(ctx, bound, w.Rows)
+	case *statement.Insert:
+		return t.insert(ctx, bound)
+	case *statement.Update:
+		return t.update(ctx, bound)
+	case *statement.Delete:
+		return t.delete(ctx, bound)
+	case *statement.Prepare:
+		return "PREPARE", t.prepare(bound)
+	case *statement.Declare:
+		return "DECLARE CURSOR", t.declare(ctx, bound)
+	case *statement.CreateTable, *statement.CreateForeignTable, *statement.CreateView, *statement.CreateSchema,
+		*statement.Drop, *statement.Rename, *statement.Truncate:
+		return t.define(ctx)
+	}
+	return t.session.command(ctx, t.statement, w.Rows)
+}
+
+// command runs the statements that touch only the session.
+func (s *Session) command(ctx context.Context, bound statement.Statement, emit cursor.Emit) (string, error) {
+	switch c := bound.(type) {
+	case *statement.Set:
+		return "SET", s.set(c)
+	case *statement.SetTransaction:
+		return "SET", s.setTransaction(c)
+	case *statement.Reset:
+		return "RESET", s.reset(c.Name)
+	case *statement.Show:
+		return "SHOW", s.show(c.Name, emit)
+	case *statement.Begin:
+		return s.beginBlock(c)
+	case *statement.Commit:
+		return s.endBlock(ctx, "COMMIT", c.Chain)
+	case *statement.Rollback:
+		return s.endBlock(ctx, "ROLLBACK", c.Chain)
+	case *statement.Savepoint:
+		return "SAVEPOINT", s.savepoint(c.Name)
+	case *statement.Release:
+		return "RELEASE", s.transaction.release(c.Name)
+	case *statement.RollbackTo:
+		return "ROLLBACK", s.rollbackTo(c.Name)
+	case *statement.Deallocate:
+		return s.deallocate(c.Name)
+	case *statement.Fetch:
+		return s.fetch(ctx, c, emit)
+	case *statement.Close:
+		return s.closeCursor(c.Cursor)
+	case *statement.Discard:
+		return "DISCARD " + string(c.Target), s.discard(c.Target)
+	}
+	return "", sqlerr.Internal("cannot run a %T", bound)
+}
+
+// discard has nothing to do for plans, which are never kept, or for sequences, of which there are none.
+func (s *Session) discard(target statement.DiscardTarget) error {
+	if target == statement.DiscardAll {
+		if s.transaction.block != noBlock {
+			return sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
+		}
+		s.closePortals(func(*portal) bool { return true })
+		s.deallocateAll()
+		s.settings.ResetAll()
+	}
+	if target == statement.DiscardAll || target == statement.DiscardTemp {
+		s.transaction.catalog.DiscardTemporary()
+	}
+	return nil
+}

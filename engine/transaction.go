@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/parser"
+	"github.com/pail/pail/sources"
+)
+
+// block says what holds a transaction open.
+type block uint8
+
+const (
+	// noBlock ends with the statement or, in the extended protocol, at Sync.
+	noBlock block = iota
+	// implicitBlock is the several statements of one simple query.
+	implicitBlock
+	// explicitBlock follows BEGIN.
+	explicitBlock
+)
+
+type transaction struct {
+	catalog *sources.Transaction
+	start   time.Time
+	block   block
+	failed  bool
+	// portalsBefore is the number of portals that were made before it began.
+	portalsBefore int64
+	savepoints    []savepoint
+}
+
+type savepoint struct {
+	name          string
+	catalog       sources.Savepoint
+	settings      settings.Savepoint
+	portalsBefore int64
+}
+
+// begin starts a transaction, unless one is open.
+func (s *Session) begin() {
+	if s.transaction == nil {
+		s.transaction = &transaction{catalog: s.connection.Begin(), start: s.requestStart, portalsBefore: s.portalsMade}
+	}
+}
+
+// admit opens a transaction for a statement, which is nil if it is empty. A failed one admits only its own end.
+func (s *Session) admit(parsed *parser.Statement) error {
+	if s.begin(); s.transaction.failed && parsed != nil && !parsed.EndsTransaction() {
+		return abortedError()
+	}
+	return nil
+}
+
+func abortedError() error {
+	return sqlerr.New(sqlerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
+}
+
+// commit ends the transaction, also if it fails.
+func (s *Session) commit(ctx context.Context) error {
+	err := s.holdPortals(ctx)
+	if err == nil {
+		err = s.transaction.catalog.Commit()
+	}
+	if err != nil {
+		s.rollback()
+		return err
+	}
+	s.closePortals(func(p *portal) bool { return !p.hold })
+	s.settings.EndTransaction(true)
+	s.transaction = nil
+	return nil
+}
+
+func (s *Session) commitImplicit(ctx context.Context) error {
+	if s.transaction == nil || s.transaction.block == explicitBlock {
+		return nil
+	}
+	return s.commit(ctx)
+}
+
+func (s *Session) rollback() {
+	if s.transaction != nil {
+		s.closePortalsAfter(s.transaction.portalsBefore)
+		s.settings.EndTransaction(false)
+		s.transaction = nil
+	}
+}
+
+// Sync commits the implicit transaction. Its error is to be sent before ReadyForQuery.
+func (s *Session) Sync() error { return s.request(context.Background(), "", s.commitImplicit) }
+
+// Fail aborts the transaction, after an error that the session did not return.
+func (s *Session) Fail() {
+	if s.transaction != nil && s.transaction.block == explicitBlock {
+		s.transaction.failed = true
+		return
+	}
+	s.rollback()
+}
+
+// Status is 'I', 'T' or 'E'.
+func (s *Session) Status() byte {
+	switch {
+	case s.transaction == nil || s.transaction.block != explicitBlock:
+		return 'I'
+	case s.transaction.failed:
+		return 'E'
+	}
+	return 'T'
+}
+
+func outsideBlock(command string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", command)
+}
+
+func (s *Session) beginBlock(b *statement.Begin) (string, error) {
+	if s.transaction.block == explicitBlock {
+		s.warn(sqlerr.New(sqlerr.ActiveSQLTransaction, "there is already a transaction in progress"))
+	}
+	s.transaction.block = explicitBlock
+	if b.Start {
+		return "START TRANSACTION", s.setModes(b.Modes, false)
+	}
+	return "BEGIN", s.setModes(b.Modes, false)
+}
+
+// endBlock is COMMIT or ROLLBACK, as the command says. The commit of a failed transaction rolls back.
+func (s *Session) endBlock(ctx context.Context, command string, chain bool) (string, error) {
+	if s.transaction.block != explicitBlock {
+		if chain {
+			return "", outsideBlock(command + " AND CHAIN")
+		}
+		s.warn(sqlerr.New(sqlerr.NoActiveSQLTransaction, "there is no transaction in progress"))
+	}
+	ending := s.settings.Current()
+	if command == "ROLLBACK" || s.transaction.failed {
+		command = "ROLLBACK"
+		s.rollback()
+	} else if err := s.commit(ctx); err != nil {
+		return "", err
+	}
+	if !chain {
+		return command, nil
+	}
+	var modes []statement.Option
+	for _, mode := range settings.Modes() {
+		modes = append(modes, statement.Option{Name: mode, Value: ending.Show(mode)})
+	}
+	s.begin()
+	s.transaction.block = explicitBlock
+	return command, s.setModes(modes, false)
+}
+
+func (s *Session) savepoint(name string) error {
+	t := s.transaction
+	if t.block != explicitBlock {
+		return outsideBlock("SAVEPOINT")
+	}
+	t.savepoints = append(t.savepoints, savepoint{name, t.catalog.Savepoint(), s.settings.Savepoint(), s.portalsMade})
+	return nil
+}
+
+// findSavepoint returns the place of the latest savepoint of a name.
+func (t *transaction) findSavepoint(command, name string) (int, error) {
+	if t.block != explicitBlock {
+		return 0, outsideBlock(command)
+	}
+	for i, point := range slices.Backward(t.savepoints) {
+		if point.name == name {
+			return i, nil
+		}
+	}
+	return 0, sqlerr.New(sqlerr.InvalidSavepoint, `savepoint "%s" does not exist`, name)
+}
+
+func (t *transaction) release(name string) error {
+	i, err := t.findSavepoint("RELEASE SAVEPOINT", name)
+	if err == nil {
+		t.savepoints = slices.Delete(t.savepoints, i, len(t.savepoints))
+	}
+	return err
+}
+
+func (s *Session) rollbackTo(name string) error {
+	t := s.transaction
+	i, err := t.findSavepoint("ROLLBACK TO SAVEPOINT", name)
+	if err != nil {
+		return err
+	}
+	point := t.savepoints[i]
+	t.savepoints, t.failed = slices.Delete(t.savepoints, i+1, len(t.savepoints)), false
+	t.catalog.RollbackTo(point.catalog)
+	s.settings.RollbackTo(point.settings)
+	s.closePortalsAfter(point.portalsBefore)
+	return nil
+}

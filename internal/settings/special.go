@@ -1,0 +1,137 @@
+package settings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// This file holds the kinds that have a syntax of their own.
+
+func timeZone() Kind {
+	return Kind{Takes: "a zone's name, or hours", apply: func(v *Values, _, value string) (_ string, err error) {
+		if v.Style.Zone, err = datetime.LoadZone(value); err != nil {
+			return "", err
+		}
+		return v.Style.Zone.String(), nil
+	}}
+}
+
+func dateStyle() Kind {
+	return Kind{
+		Takes: "a format, an order, or both",
+		apply: func(v *Values, _, value string) (string, error) { return v.Style.SetDateStyle(value) },
+		item:  func(word string) string { return word },
+	}
+}
+
+func intervalStyle() Kind {
+	return Kind{
+		Takes: quoteAll([]string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}),
+		apply: func(v *Values, _, value string) (string, error) { return v.Style.SetIntervalStyle(value) },
+	}
+}
+
+// clientEncoding takes the two encodings that need no conversion.
+func clientEncoding() Kind {
+	return Kind{apply: func(_ *Values, name, value string) (string, error) {
+		bare := strings.NewReplacer("-", "", "_", "", "'", "").Replace(strings.ToLower(value))
+		families := strings.Fields("latin iso8859 win koi8 euc sjis shiftjis big5 gb uhc johab mule")
+		switch {
+		case bare == "utf8", bare == "unicode":
+			return "UTF8", nil
+		case bare == "sqlascii":
+			return "SQL_ASCII", nil
+		case slices.ContainsFunc(families, func(family string) bool { return strings.HasPrefix(bare, family) }):
+			return value, nil
+		}
+		return "", invalid(name, value)
+	}}.only("UTF8", "SQL_ASCII")
+}
+
+// label is a name for logs: short, and in printable ASCII.
+func label() Kind {
+	return Kind{Takes: "text", apply: func(_ *Values, _, value string) (string, error) {
+		var clean []byte
+		for _, c := range []byte(codec.CutName(value)) {
+			if c < ' ' || c > '~' {
+				clean = fmt.Appendf(clean, `\x%02x`, c)
+			} else {
+				clean = append(clean, c)
+			}
+		}
+		return string(clean), nil
+	}}
+}
+
+// ownRole takes the user who logged in, and the given words.
+func ownRole(also ...string) Kind {
+	return Kind{Takes: "only the user's own name", apply: func(v *Values, _, value string) (string, error) {
+		if value != v.user && !slices.Contains(also, value) {
+			return "", sqlerr.Unsupported("acting as another role")
+		}
+		return value, nil
+	}}
+}
+
+func searchPath() Kind {
+	return Kind{Takes: "a list of schemas", item: quoteName, apply: func(v *Values, name, value string) (string, error) {
+		schemas, ok := splitNames(value)
+		if !ok {
+			return "", invalid(name, value).WithDetail("List syntax is invalid.")
+		}
+		for i, schema := range schemas {
+			if schema == "$user" {
+				schemas[i] = v.user
+			}
+		}
+		v.SearchPath = schemas
+		return value, nil
+	}}
+}
+
+// quoteName spells a name so that splitNames gives it back.
+func quoteName(name string) string {
+	if name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_0123456789") == "" && !unicode.IsDigit(rune(name[0])) {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// splitNames reads a list of identifiers, each quoted or folded to lower case.
+func splitNames(list string) (names []string, ok bool) {
+	if strings.TrimSpace(list) == "" {
+		return nil, true
+	}
+	for {
+		name, rest, found := cutName(strings.TrimSpace(list))
+		names = append(names, codec.CutName(name))
+		if rest = strings.TrimSpace(rest); !found || rest == "" {
+			return names, found
+		}
+		if list, found = strings.CutPrefix(rest, ","); !found {
+			return nil, false
+		}
+	}
+}
+
+func cutName(s string) (name, rest string, ok bool) {
+	if !strings.HasPrefix(s, `"`) {
+		end := strings.IndexFunc(s+",", func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+		return strings.ToLower(s[:end]), s[end:], end > 0
+	}
+	var parts []string
+	for strings.HasPrefix(s, `"`) { // a doubled quote ends one part and begins the next
+		var part string
+		if part, s, ok = strings.Cut(s[1:], `"`); !ok {
+			return "", "", false
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, `"`), s, true
+}

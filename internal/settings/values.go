@@ -1,0 +1,99 @@
+package settings
+
+import (
+	"maps"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+// Values is all of a connection's settings at one time. It is immutable.
+type Values struct {
+	Query Query
+	Style codec.Style
+	// SearchPath has the user's name in place of $user.
+	SearchPath                []string
+	StatementTimeout          time.Duration
+	ReadOnly                  bool
+	HideNotices, HideWarnings bool
+
+	user string
+	// shown holds, by lower-case name, what SHOW prints for each setting that has been set.
+	shown map[string]string
+}
+
+func defaults(user string) *Values {
+	return &Values{
+		Query: DefaultQuery(), Style: *codec.DefaultStyle(), SearchPath: []string{user, "public"},
+		user: user, shown: map[string]string{"session_authorization": user},
+	}
+}
+
+// Show returns a setting as SHOW prints it: empty for one that is not known.
+func (v *Values) Show(name string) string {
+	name = strings.ToLower(name)
+	if value, ok := v.shown[name]; ok {
+		return value
+	}
+	if d := byName[name]; d != nil {
+		return d.Default
+	}
+	return ""
+}
+
+// with returns a copy in which a setting has another value.
+func (v *Values) with(d *Definition, value string) (*Values, error) {
+	if d.Kind.apply == nil {
+		return nil, sqlerr.New(sqlerr.CantChangeRuntimeParam, `parameter "%s" cannot be changed`, d.Name)
+	}
+	changed := *v
+	shown, err := d.Kind.apply(&changed, d.Name, value)
+	if err != nil {
+		return nil, err
+	}
+	changed.shown = maps.Clone(v.shown)
+	changed.shown[strings.ToLower(d.Name)] = shown
+	return &changed, nil
+}
+
+var customName = regexp.MustCompile(`^[\pL_][\pL\d_$]*(\.[\pL_][\pL\d_$]*)+$`)
+
+// find returns the definition of a declared setting, or makes one for a custom setting.
+func find(name string) (*Definition, error) {
+	name = strings.ToLower(name)
+	switch d := byName[name]; {
+	case d != nil:
+		return d, nil
+	case !strings.Contains(name, "."):
+		return nil, unrecognized(name)
+	case strings.HasPrefix(name, "pail."):
+		return nil, unrecognized(name).WithHint("SHOW ALL lists pail's settings.")
+	case !customName.MatchString(name):
+		return nil, sqlerr.New(sqlerr.InvalidName, `invalid configuration parameter name "%s"`, name).
+			WithDetail("Custom parameter names must be two or more simple identifiers separated by dots.")
+	}
+	return &Definition{Name: name, Kind: anyText()}, nil
+}
+
+func unrecognized(name string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+}
+
+// Join makes one value of the items of SET name = a, b.
+func Join(name string, items []string) (string, error) {
+	d := byName[strings.ToLower(name)]
+	if d == nil || d.Kind.item == nil {
+		if len(items) != 1 {
+			return "", sqlerr.New(sqlerr.InvalidParameterValue, "SET %s takes only one argument", name)
+		}
+		return items[0], nil
+	}
+	spelled := make([]string, len(items))
+	for i, item := range items {
+		spelled[i] = d.Kind.item(item)
+	}
+	return strings.Join(spelled, ", "), nil
+}
