@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/executor/internal/stream"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/table"
 )
 
 // execution is one run of a plan. Only the coordinator changes it, and only while no task runs.
@@ -48,8 +49,7 @@ func (e *execution) verifyLayouts(walk func(func(*physical.Node))) error {
 		if s, ok := n.Operator.(*physical.Scan); ok && s.Source.Checks != nil {
 			reliance := e.plan.Reliance[s]
 			if e.options.Settings.VerifyProperties {
-				reliance.Buckets = reliance.Buckets || n.Partitioning.Hashed()
-				reliance.Order = reliance.Order || len(n.Ordering.Keys) > 0
+				reliance = table.Reliance{Layout: s.Layout, Order: len(n.Ordering.Keys) > 0}
 			}
 			checks = append(checks, s.Source.Checks(reliance)...)
 		}

@@ -29,11 +29,11 @@ func (e *execution) bareOperator(node *physical.Node) pipeline.Operator {
 	q := e.query
 	switch op := node.Operator.(type) {
 	case *physical.Scan:
-		return &scan.Operator{Query: q, Scan: op, Output: node.Columns, KeyFilters: e.keyFilters[op]}
+		return &scan.Operator{Query: q, Scan: op, Output: node.Columns, KeyFilters: e.keyFilters[op], Whole: node.Partitioning.Single}
 	case *physical.Values:
 		return stream.Values(q, node.Columns, op.Rows)
 	case *physical.SharedScan:
-		return e.sharedScan(op)
+		return e.sharedScan(node, op)
 	case *physical.WorkScan:
 		return e.recursions[op.Work].WorkScan()
 	case *physical.Recursive:
@@ -68,8 +68,8 @@ func (e *execution) unaryOperator(node *physical.Node, input pipeline.Operator, 
 		return &window.Operator{Query: q, Window: op, Input: input, Columns: columns}
 	case *physical.Generate:
 		return stream.Generate(q, input, columns, op)
-	case *physical.Fold:
-		return stream.Fold(input, node.Partitioning.Count())
+	case *physical.Regroup:
+		return stream.Regroup(input, op.Labels)
 	case *physical.Limit:
 		limit := stream.Limit(q, input, columns, op)
 		return stream.Func(func(sink *pipeline.Sink) error {

@@ -15,8 +15,9 @@ import (
 // row needs its value, so a subquery in an untaken CASE arm fails no query.
 type result struct {
 	columns []*plan.Column
-	rows    pipeline.Relation
-	err     error
+	// partitions has one element unless the rows keep the labels of buckets.
+	partitions []pipeline.Relation
+	err        error
 }
 
 // afterShared makes op wait for the shared subplans that it uses.
@@ -38,7 +39,11 @@ func (e *execution) afterShared(ids []plan.SharedID, op pipeline.Operator) pipel
 }
 
 func (e *execution) runShared(shared *physical.Shared) []result {
-	whole := e.materialize(shared.Root)
+	partitions := 1
+	if len(shared.Root.Partitioning.Scans) > 0 {
+		partitions = shared.Root.Partitioning.Count()
+	}
+	whole := e.materialize(shared.Root, partitions)
 	if whole.err == nil || len(shared.Members) == 0 || e.query.Err() != nil {
 		return []result{whole}
 	}
@@ -46,7 +51,7 @@ func (e *execution) runShared(shared *physical.Shared) []result {
 	results := make([]result, len(shared.Members))
 	for i, member := range shared.Members {
 		if results[i].err = e.verifyLayouts(member.Walk); results[i].err == nil {
-			results[i] = e.materialize(member)
+			results[i] = e.materialize(member, 1)
 		}
 		results[i].columns = member.Columns
 	}
@@ -54,11 +59,12 @@ func (e *execution) runShared(shared *physical.Shared) []result {
 }
 
 // materialize keeps a node's rows until the query ends.
-func (e *execution) materialize(node *physical.Node) result {
-	r := result{columns: node.Columns}
-	rows := e.query.NewCollection(plan.TypesOf(node.Columns), 1)
-	if r.err = e.query.Collect(rows, e.operator(node)); r.err == nil {
-		r.rows, r.err = rows.Relation(0)
+func (e *execution) materialize(node *physical.Node, partitions int) result {
+	r := result{columns: node.Columns, partitions: make([]pipeline.Relation, partitions)}
+	rows := e.query.NewCollection(plan.TypesOf(node.Columns), partitions)
+	r.err = e.query.Collect(rows, e.operator(node))
+	for p := 0; p < partitions && r.err == nil; p++ {
+		r.partitions[p], r.err = rows.Relation(p)
 	}
 	if r.err != nil {
 		rows.Release()
@@ -67,27 +73,43 @@ func (e *execution) materialize(node *physical.Node) result {
 }
 
 func (e *execution) sharedValue(value *plan.SharedValue) (types.Value, error) {
-	for _, r := range e.shared[value.Shared] {
-		switch c := slices.Index(r.columns, value.Column); {
-		case c < 0:
-		case r.err != nil || r.rows.Len == 0:
-			return types.Null, r.err
-		case r.rows.Len > 1:
-			return types.Null, sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
-		default:
-			return r.rows.Columns[c].Value(0), nil
+	results := e.shared[value.Shared]
+	r := results[slices.IndexFunc(results, func(r result) bool { return slices.Contains(r.columns, value.Column) })]
+	only, rows := types.Null, 0
+	for _, p := range r.partitions {
+		if rows += p.Len; p.Len > 0 && r.err == nil {
+			only = p.Columns[slices.Index(r.columns, value.Column)].Value(0)
 		}
 	}
-	return types.Null, sqlerr.Internal("subplan %d has no column %s", value.Shared, value.Column.Name)
+	if r.err == nil && rows > 1 {
+		return types.Null, sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+	}
+	return only, r.err
 }
 
-func (e *execution) sharedScan(s *physical.SharedScan) stream.Func {
+func (e *execution) sharedScan(node *physical.Node, s *physical.SharedScan) stream.Func {
 	return func(sink *pipeline.Sink) error {
-		r := e.shared[s.Shared][0]
+		r := e.shared[s.Shared][min(s.Member, len(e.shared[s.Shared])-1)]
 		if r.err != nil {
 			return r.err
 		}
-		columns := pipeline.NewPicker(plan.Positions(r.columns, s.Sources)).Pick(r.rows.Columns)
-		return e.query.Emit(pipeline.Relation{Columns: columns, Len: r.rows.Len}, sink)
+		partitions := make([]pipeline.Relation, len(r.partitions))
+		for p, stored := range r.partitions {
+			partitions[p] = pipeline.Relation{Columns: pipeline.NewPicker(plan.Positions(r.columns, s.Sources)).Pick(stored.Columns), Len: stored.Len}
+		}
+		rows := stream.Func(func(sink *pipeline.Sink) error {
+			needs := sink.Needs // an ordered subplan's rows stay so for those who use them
+			needs.Serial = needs.Serial || node.Partitioning.Single && len(e.plan.SharedByID(s.Shared).Root.Ordering.Keys) > 0
+			return e.query.Emit(sink.Needing(needs), partitions...)
+		})
+		if len(partitions) >= node.Partitioning.Count() {
+			return rows.Run(sink)
+		}
+		// A member that ran alone has no labels.
+		exchange := &physical.Exchange{Scheme: node.Partitioning.Scheme}
+		for _, slot := range node.Partitioning.Slots {
+			exchange.Keys = append(exchange.Keys, slot.Exact.Pick(node.Columns)[0])
+		}
+		return stream.Shuffle(rows, node.Columns, exchange).Run(sink)
 	}
 }

@@ -61,7 +61,7 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 }
 
 func mergeSubplans(d *draft.Draft) {
-	if d.Settings.SubplanMerging && merge.Run(d) {
-		rewrite.PruneColumns(d)
+	if d.Settings.SubplanMerging {
+		merge.Run(d, rewrite.PruneColumns)
 	}
 }

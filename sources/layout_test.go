@@ -7,21 +7,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 )
 
-var everything = table.Reliance{Buckets: true, Order: true}
+var everything = table.Reliance{Layout: &table.Layout{Scheme: layout.Scheme{Family: layout.SparkHash}}, Order: true}
 
 // writeKeyed writes the columns k, from 0 to 39 or null, s and v, in no order.
-func writeKeyed(t *testing.T, folder string, layout ParquetLayout) []string {
+func writeKeyed(t *testing.T, folder string, as ParquetLayout) []string {
 	t.Helper()
 	rows := []string{"NULL,s0,0"}
 	for i := range 10_000 {
 		rows = append(rows, fmt.Sprintf("%d,s%d,%d", i*7%40, i%3, i))
 	}
-	return writeFolder(t, folder, slices.Concat(column("k", types.Int4), column("s", types.Text), column("v", types.Int8)), layout, rows...)
+	return writeFolder(t, folder, slices.Concat(column("k", types.Int4), column("s", types.Text), column("v", types.Int8)), as, rows...)
 }
 
 func scanOf(t *testing.T, tab table.Table, filter table.Predicate, columns ...int) *table.Scan {
@@ -52,22 +53,19 @@ func TestBucketPruning(t *testing.T) {
 		{table.Or{kIs(0), sIs}, "[0 1 2 3 4 5 6 7]"},
 		{table.Or{}, "[]"},
 	} {
-		scan, buckets := scanOf(t, one, c.filter, 2), []int{}
-		for _, split := range scan.Splits {
-			buckets = append(buckets, split.Partition())
-		}
-		wantEqual(t, fmt.Sprint(buckets), c.want)
+		scan := scanOf(t, one, c.filter, 2)
+		wantEqual(t, fmt.Sprint(scan.Layouts[0].Labels), c.want)
 		must(t, runChecks(t, scan, everything))
 	}
 	wantEqual(t, scanOf(t, two, table.And{kIs(20), sIs}).Files, 1)
 	wantEqual(t, scanOf(t, two, kIs(20)).Files, 4)
-	wantEqual(t, fmt.Sprint(scanOf(t, two, nil, 2, 1).Buckets.Columns), "[-1 1]")
+	wantEqual(t, fmt.Sprint(scanOf(t, two, nil, 2, 1).Layouts[0].Fields), "[0 1]")
 
 	stats := scanOf(t, one, nil, 0, 1).Statistics
 	wantEqual(t, fmt.Sprint(stats[0].Min.Int, stats[0].Max.Int, stats[0].Distinct, stats[1].Distinct), "0 39 40 3")
 }
 
-func TestOrderNeedsOneFileInABucket(t *testing.T) {
+func TestEachSortedFileIsARun(t *testing.T) {
 	lake := t.TempDir()
 	paths := writeKeyed(t, lake+"/t", ParquetLayout{BucketedBy: "k", BucketCount: 2, SortedBy: "k, s DESC"})
 	c := open(t, Config{Lake: lake})
@@ -79,7 +77,8 @@ func TestOrderNeedsOneFileInABucket(t *testing.T) {
 	must(t, runChecks(t, scan, everything))
 	wantEqual(t, len(scanOf(t, declared(), nil, 0, 2).Order), 1)
 	must(t, os.Link(paths[0], strings.Replace(paths[0], "part-00000", "part-00001", 1)))
-	wantEqual(t, len(scanOf(t, declared(), nil, 0).Order), 0)
+	scan = scanOf(t, declared(), nil, 0)
+	wantEqual(t, fmt.Sprint(scan.Layouts[0].Labels, scan.Runs), "[0 0 1] [0 1 2]")
 }
 
 func TestFalseLayoutsFailOnlyWhenReliedOn(t *testing.T) {
@@ -122,5 +121,5 @@ func TestVerdictsLastAsLongAsTheirFiles(t *testing.T) {
 func TestFloatKeysClaimNothing(t *testing.T) {
 	lake := t.TempDir()
 	writeFolder(t, lake+"/t", column("x", types.Float8), ParquetLayout{BucketedBy: "x", BucketCount: 8}, "0", "1")
-	wantEqual(t, scanOf(t, filesAt(t, snapshot(open(t, Config{Lake: lake})), lake+"/t", "bucketed_by", "x", "bucket_count", "8"), nil, 0).Buckets, nil)
+	wantEqual(t, len(scanOf(t, filesAt(t, snapshot(open(t, Config{Lake: lake})), lake+"/t", "bucketed_by", "x", "bucket_count", "8"), nil, 0).Layouts), 0)
 }

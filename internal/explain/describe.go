@@ -2,6 +2,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -161,6 +162,9 @@ func (d *describer) operator(n *physical.Node, out *node) {
 		}
 	case *physical.Join:
 		out.JoinType, out.HashCond, out.Filter = op.Kind.String(), d.joinKeys(op), d.list(physical.Expressions(op), " AND ")
+		if op.Merging {
+			out.Strategy = "merge"
+		}
 	case *physical.Aggregate:
 		d.aggregate(op, out)
 	case *physical.Window:
@@ -225,9 +229,9 @@ func (d *describer) partitioning(n *physical.Node) string {
 			}
 		}
 	}
-	family := "hash"
-	if p.Scheme.Family == layout.SparkHash {
-		family = "spark_hash"
+	for s, transform := range p.Scheme.Transforms {
+		keys[s] = transform.Of(cmp.Or(keys[s], "_"))
 	}
+	family := [...]string{layout.PailHash: "hash", layout.SparkHash: "spark_hash", layout.Keyed: "keyed"}[p.Scheme.Family]
 	return fmt.Sprintf("%s(%s) into %d", family, strings.Join(keys, ", "), p.Scheme.Count)
 }

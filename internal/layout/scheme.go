@@ -17,6 +17,8 @@ const (
 	PailHash Family = iota + 1
 	// SparkHash is Spark's bucketing: Murmur3 from seed 42, chained over the keys.
 	SparkHash
+	// Keyed gives each tuple of transformed keys a partition, as key=value folders and Iceberg do.
+	Keyed
 )
 
 // Scheme is a whole function from key to partition number.
@@ -25,9 +27,44 @@ type Scheme struct {
 	// Keys are the types that the keys are hashed as: int4 and int8 hash differently.
 	Keys  []types.Type
 	Count int
+	// Transforms and Tuples are set for Keyed: partition i holds the rows whose transformed keys are
+	// Tuples[i]. If Count is one more than there are tuples, the last partition holds all other rows.
+	Transforms []Transform
+	Tuples     [][]types.Value
 }
 
-// SameHash reports whether s and o differ at most in Count.
+// SameHash reports whether s and o are hashes that differ at most in Count.
 func (s Scheme) SameHash(o Scheme) bool {
-	return s.Family == o.Family && slices.Equal(s.Keys, o.Keys)
+	return s.Family == o.Family && s.Family != Keyed && slices.Equal(s.Keys, o.Keys)
+}
+
+// SameFunction reports whether s and o put the same keys together, whichever of them are present.
+func (s Scheme) SameFunction(o Scheme) bool {
+	if s.Family != Keyed || o.Family != Keyed || len(s.Keys) != len(o.Keys) {
+		return s.SameHash(o) && s.Count == o.Count
+	}
+	for k := range s.Keys {
+		if !s.SameKey(k, o, k) {
+			return false
+		}
+	}
+	return true
+}
+
+// Equal reports whether s and o give each key the same label.
+func (s Scheme) Equal(o Scheme) bool {
+	return s.SameFunction(o) && s.Count == o.Count && s.sameTuples(o)
+}
+
+// Canonical returns one type for all those whose values compare with t's as they are.
+func Canonical(t types.Type) types.Type {
+	switch {
+	case t.IsInteger():
+		return types.Int8
+	case t.IsFloat():
+		return types.Float8
+	case t.ID == types.VarcharID:
+		return types.Text
+	}
+	return t.Base()
 }

@@ -14,7 +14,8 @@ type Operator interface {
 	Name() string
 }
 
-// Scan reads a table, and outputs those of Columns that its node lists.
+// Scan reads a table, and outputs those of Columns that its node lists. If its node claims
+// a single partition, it merges all sorted runs into one.
 type Scan struct {
 	Table table.Table
 	Alias string
@@ -23,6 +24,9 @@ type Scan struct {
 	Fields     []int
 	Source     *table.Scan
 	Conditions []plan.Expr
+	// Layout is the one of Source's that labels the rows, or nil. Order is Source's.
+	Layout *table.Layout
+	Order  []plan.SortKey
 }
 
 // Values outputs literal rows.
@@ -81,6 +85,8 @@ type Join struct {
 	NullAware bool
 	// KeyFilters hand the build keys to scans under the probe input.
 	KeyFilters []KeyFilter
+	// Merging promises that both inputs stream from scans, sorted by the first key as Descending says.
+	Merging, Descending bool
 }
 
 // JoinKey is one equality of a join.
@@ -155,12 +161,13 @@ type Exchange struct {
 	Keys   []*plan.Column
 }
 
-// Fold joins partition i to partition i mod n, where n is its node's count and divides its input's.
-type Fold struct{}
+// Regroup gives partition i the label Labels[i]. No row moves: whole partitions are joined or renumbered.
+type Regroup struct{ Labels []int }
 
-// SharedScan reads the columns Sources of a shared subplan.
+// SharedScan reads the columns Sources of a shared subplan, as plan.SharedScan does.
 type SharedScan struct {
 	Shared  plan.SharedID
+	Member  int
 	Sources []*plan.Column
 }
 
@@ -185,7 +192,7 @@ func (*Window) Name() string     { return "Window" }
 func (*Union) Name() string      { return "Union" }
 func (*Generate) Name() string   { return "Generate" }
 func (*Exchange) Name() string   { return "Exchange" }
-func (*Fold) Name() string       { return "Fold" }
+func (*Regroup) Name() string    { return "Regroup" }
 func (*SharedScan) Name() string { return "Shared Scan" }
 func (*Recursive) Name() string  { return "Recursive" }
 func (*WorkScan) Name() string   { return "Work Scan" }

@@ -36,7 +36,7 @@ type Slot struct {
 	Padded plan.ColumnSet
 }
 
-// Hashed reports whether labels follow a scheme.
+// Hashed reports whether labels follow a scheme, of any family.
 func (p Partitioning) Hashed() bool { return len(p.Slots) > 0 }
 
 // Count is the number of partitions that an operator must keep apart.
@@ -52,12 +52,20 @@ type Ordering struct {
 	Keys []OrderKey
 	// Scans are those whose declared order the promise rests on.
 	Scans []*Scan
+	// Merged says that a scan gives the order only to an operator that asks for it, by merging files.
+	Merged bool
 }
 
 // OrderKey is one key of an order, and the columns that equal it.
 type OrderKey struct {
 	Columns plan.ColumnSet
 	types.Direction
+	// NeverNull makes the position of nulls moot.
+	NeverNull bool
+}
+
+func (k OrderKey) serves(want plan.SortKey) bool {
+	return k.Columns.Has(want.Column) && k.Descending == want.Descending && (k.NeverNull || k.NullsFirst == want.NullsFirst)
 }
 
 // Colocates reports whether rows with equal keys, nulls included, share a partition.
@@ -94,7 +102,7 @@ func (p Properties) SortedBy(keys []plan.SortKey) bool {
 		for len(have) > 0 && have[0].Columns.Intersects(fixed) {
 			have = have[1:]
 		}
-		if len(have) == 0 || !have[0].Columns.Has(want.Column) || have[0].Direction != want.Direction {
+		if len(have) == 0 || !have[0].serves(want) {
 			return false
 		}
 		fixed = fixed.Union(have[0].Columns)

@@ -222,7 +222,9 @@ type CTEScan struct {
 // SharedScan reads a shared subplan: each of Columns is new, and holds the same place of Sources.
 // Only the planner makes one.
 type SharedScan struct {
-	Shared  SharedID
+	Shared SharedID
+	// Member says whose rows are read if a merged subplan's members run alone.
+	Member  int
 	Columns []*Column
 	Sources []*Column
 }

@@ -43,7 +43,7 @@ func (r Rebuilder) Rebuild(n Node) Node {
 	case *CTEScan:
 		return &CTEScan{CTE: n.CTE, Columns: r.columns(n.Columns)}
 	case *SharedScan:
-		return &SharedScan{Shared: n.Shared, Columns: r.columns(n.Columns), Sources: n.Sources}
+		return &SharedScan{Shared: n.Shared, Member: n.Member, Columns: r.columns(n.Columns), Sources: n.Sources}
 	case *Recursive:
 		return &Recursive{Work: n.Work, Columns: r.columns(n.Columns), Anchor: r.arm(n.Anchor), Step: r.arm(n.Step), Distinct: n.Distinct}
 	case *WorkScan:

@@ -3,6 +3,7 @@ package table
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/types"
@@ -28,6 +29,8 @@ type Column struct {
 	Type types.Type
 	// FromFile lets an unquoted name find the column in another letter case.
 	FromFile bool
+	// FromFolder is set if the values are in the names of folders, and not in the files.
+	FromFolder bool
 }
 
 // Request is what a plan wants of a table. Columns are named by their place in Table.Columns.
@@ -41,7 +44,6 @@ type Request struct {
 
 // Scan is a source's answer to a Request. It numbers columns by their place in Request.Columns.
 type Scan struct {
-	// Splits are in the order of their partitions, and within one in the order of their rows.
 	Splits []Split
 	// Files, Rows and Bytes measure what is left to read after pruning.
 	Files int
@@ -50,10 +52,15 @@ type Scan struct {
 	// Statistics describe each column of those rows.
 	Statistics []Statistics
 
-	// Buckets is nil unless the splits' partitions follow a scheme.
-	Buckets *Buckets
-	// Order holds of each partition's rows, when its splits are read one after another.
+	// Layouts are the schemes that the splits follow, the most useful first.
+	Layouts []*Layout
+	// Order holds of the rows of each run, such as a file. Runs, set with it, gives each split's
+	// run. A run's splits are adjacent, in the order of their rows, and in one partition.
 	Order []SortKey
+	Runs  []int
+
+	// Withheld are the columns whose tests in Request.Filter the source applies exactly, and whose values it does not give.
+	Withheld []int
 
 	// ProjectionSensitive is set if the rows depend on the columns asked for.
 	ProjectionSensitive bool
@@ -66,13 +73,22 @@ type Scan struct {
 	Checks func(Reliance) []func(context.Context) error
 }
 
-// Buckets says which function of which columns gives each row's partition.
-type Buckets struct {
+// Layout says which function of which columns gives each row's partition.
+type Layout struct {
 	Scheme layout.Scheme
-	// Columns has -1 for a key that was not requested.
-	Columns []int
-	// Names are the keys' names, for messages.
-	Names []string
+	// Fields are the keys, by their place in Table.Columns. They need not have been requested.
+	Fields []int
+	// Labels gives each split's partition.
+	Labels []int
+}
+
+// Usable reports whether the layout says something of rows with only the given
+// fields. A hash needs all its keys; a keyed scheme can be regrouped on any.
+func (l *Layout) Usable(fields []int) bool {
+	if l.Scheme.Family == layout.Keyed {
+		return slices.ContainsFunc(l.Fields, func(key int) bool { return slices.Contains(fields, key) })
+	}
+	return !slices.ContainsFunc(l.Fields, func(key int) bool { return !slices.Contains(fields, key) })
 }
 
 // SortKey is one column of an order.
@@ -83,8 +99,9 @@ type SortKey struct {
 
 // Reliance says which claims of a Scan a plan's answer depends on.
 type Reliance struct {
-	Buckets bool
-	Order   bool
+	// Layout is one of Scan.Layouts, or nil.
+	Layout *Layout
+	Order  bool
 }
 
 // Statistics estimate a column. They guide costs only, and may be wrong.
@@ -100,7 +117,6 @@ type Statistics struct {
 
 // Split is a unit of reading, such as a row group. All its rows are in one partition.
 type Split interface {
-	Partition() int
 	// Rows is an estimate.
 	Rows() int64
 	// MayMatch is false if no row can pass p. It lets filters that are known

@@ -57,6 +57,9 @@ func New(q *pipeline.Query, node *physical.Node, join *physical.Join, probe, bui
 
 // Run builds, probes, and then outputs the build rows that the kind of join calls for.
 func (o *Operator) Run(sink *pipeline.Sink) error {
+	if o.join.Merging {
+		return o.runMerging(sink)
+	}
 	rows := o.query.NewCollection(o.buildTypes, o.partitions)
 	defer rows.Release()
 	if err := o.query.Collect(rows, o.buildSide); err != nil {
@@ -89,7 +92,7 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if err := o.probeSide.Run(probers); err != nil || !o.join.Kind.EmitsBuildLast() {
 		return err
 	}
-	return o.emitBuildRows(tables, count, sink)
+	return o.emitBuildRows(tables, sink)
 }
 
 func (o *Operator) publishFilters(tables []table) (bytes int64) {
@@ -108,18 +111,11 @@ func (o *Operator) publishFilters(tables []table) (bytes int64) {
 }
 
 // emitBuildRows outputs the build rows that matched, for a right semi join, or else those that did not.
-func (o *Operator) emitBuildRows(tables []table, count int64, sink *pipeline.Sink) error {
-	type morsel struct{ partition, from int }
-	var morsels []morsel
-	size := 32 * o.query.BatchRows
-	for p := range tables {
-		for from := 0; from < tables[p].Len; from += size {
-			morsels = append(morsels, morsel{p, from})
-		}
-	}
+func (o *Operator) emitBuildRows(tables []table, sink *pipeline.Sink) error {
+	morsels, count := o.query.Morsels(len(tables), func(p int) int { return tables[p].Len })
 	wanted := o.join.Kind == physical.RightSemiJoin
 	return o.query.Produce(sink, len(morsels), count, func(_, task int, next pipeline.Consumer) error {
-		m, t := morsels[task], &tables[morsels[task].partition]
+		m, t := morsels[task], &tables[morsels[task].Partition]
 		viewer, picker, out := pipeline.NewViewer(t.Columns), pipeline.NewPicker(o.outputs), pipeline.Output{Next: next}
 		columns := vector.NewVectors(len(o.columns))
 		for _, c := range o.outputs {
@@ -128,7 +124,7 @@ func (o *Operator) emitBuildRows(tables []table, count int64, sink *pipeline.Sin
 			}
 		}
 		var rows vector.Selection
-		return o.query.Batches(m.from, min(m.from+size, t.Len), func(from, to int) error {
+		return o.query.Batches(m.From, m.To, func(from, to int) error {
 			rows = rows[:0]
 			for row := from; row < to; row++ {
 				if t.isMatched(uint32(row)) == wanted {
@@ -136,7 +132,7 @@ func (o *Operator) emitBuildRows(tables []table, count int64, sink *pipeline.Sin
 				}
 			}
 			copy(columns[o.probeWidth:], viewer.Slice(from, to))
-			return out.Push(picker.Pick(columns), rows, m.partition)
+			return out.Push(picker.Pick(columns), rows, m.Partition)
 		})
 	})
 }

@@ -93,7 +93,7 @@ func (t *table) link(ids []uint32) {
 			linked++
 		}
 	}
-	if linked > len(t.first) {
+	if t.next = nil; linked > len(t.first) {
 		t.next = ids
 	}
 }

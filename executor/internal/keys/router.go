@@ -17,6 +17,7 @@ const routerSeed = 0x6a09e667f3bcc909
 type Router struct {
 	scheme layout.Scheme
 	spark  *layout.SparkHasher
+	keyed  *tupleRouter
 	bytes  []byteKeys
 	hashes []uint64
 	labels []uint32
@@ -31,6 +32,10 @@ func NewRouter(scheme layout.Scheme) *Router {
 		r.spark = layout.NewSparkHasher(scheme.Keys)
 		return r
 	}
+	if scheme.Family == layout.Keyed {
+		r.keyed = newTupleRouter(scheme)
+		return r
+	}
 	for _, t := range scheme.Keys {
 		r.bytes = append(r.bytes, newByteKeys(t))
 	}
@@ -42,6 +47,10 @@ func (r *Router) Labels(keys []*vector.Vector, rows vector.Selection) []uint32 {
 	r.labels = vector.Resize(r.labels, rows.Span())
 	if r.spark != nil {
 		r.spark.Buckets(keys, rows, r.scheme.Count, r.labels)
+		return r.labels
+	}
+	if r.keyed != nil {
+		r.keyed.label(keys, rows, r.labels)
 		return r.labels
 	}
 	r.hashes = vector.Resize(r.hashes, rows.Span())
@@ -93,4 +102,46 @@ func SplitBy(labels []uint32, rows vector.Selection, count int, parts []vector.S
 		parts[labels[i]] = append(parts[labels[i]], i)
 	}
 	return parts
+}
+
+// tupleRouter finds rows' tuples among those of a keyed scheme.
+type tupleRouter struct {
+	scheme      layout.Scheme
+	finder      *Finder
+	tuples      []*vector.Vector
+	transformed []*vector.Vector
+	absent      vector.Selection
+}
+
+func newTupleRouter(scheme layout.Scheme) *tupleRouter {
+	r := &tupleRouter{scheme: scheme, tuples: make([]*vector.Vector, len(scheme.Keys)), transformed: vector.NewVectors(len(scheme.Keys))}
+	tupleTypes := make([]types.Type, len(scheme.Keys))
+	for k := range tupleTypes {
+		tupleTypes[k] = scheme.TupleType(k)
+	}
+	known, id := NewTable(tupleTypes), []uint32{0}
+	for _, tuple := range scheme.Tuples {
+		for k, value := range tuple {
+			r.transformed[k].Fill(tupleTypes[k], value, 1)
+		}
+		known.Insert(r.transformed, vector.All(1), id)
+	}
+	r.finder = known.NewFinder()
+	return r
+}
+
+func (r *tupleRouter) label(keys []*vector.Vector, rows vector.Selection, labels []uint32) {
+	for k, transform := range r.scheme.Transforms {
+		if r.tuples[k] = keys[k]; transform.Kind != layout.Identity {
+			r.tuples[k] = r.transformed[k]
+			r.tuples[k].Reset(r.scheme.TupleType(k).Storage(), rows.Span())
+			for _, i := range rows {
+				r.tuples[k].Set(i, transform.Apply(r.scheme.Keys[k], keys[k].Value(i)))
+			}
+		}
+	}
+	r.absent = rows.Without(r.finder.Find(r.tuples, rows, labels), r.absent)
+	for _, i := range r.absent {
+		labels[i] = uint32(len(r.scheme.Tuples))
+	}
 }

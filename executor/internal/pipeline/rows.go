@@ -107,13 +107,28 @@ func (q *Query) Batches(from, to int, f func(from, to int) error) error {
 	return nil
 }
 
-// Emit pushes a relation into a sink.
-func (q *Query) Emit(r Relation, sink *Sink) error {
-	morsel := 2 * serialBatches * q.BatchRows
-	return q.Produce(sink, (r.Len+morsel-1)/morsel, int64(r.Len), func(_, task int, next Consumer) error {
-		viewer, out := NewViewer(r.Columns), Output{Next: next}
-		return q.Batches(task*morsel, min((task+1)*morsel, r.Len), func(from, to int) error {
-			return out.Push(viewer.Slice(from, to), vector.All(to-from), 0)
-		})
+// Morsel is adjacent rows of one partition, enough for a task.
+type Morsel struct{ Partition, From, To int }
+
+// Morsels cuts so many partitions into tasks, and counts their rows.
+func (q *Query) Morsels(partitions int, length func(partition int) int) (morsels []Morsel, rows int64) {
+	size := 2 * serialBatches * q.BatchRows
+	for p := range partitions {
+		n := length(p)
+		for from := 0; from < n; from += size {
+			morsels = append(morsels, Morsel{p, from, min(from+size, n)})
+		}
+		rows += int64(n)
+	}
+	return morsels, rows
+}
+
+// Emit pushes relations into a sink, each labelled with its place.
+func (q *Query) Emit(sink *Sink, partitions ...Relation) error {
+	morsels, rows := q.Morsels(len(partitions), func(p int) int { return partitions[p].Len })
+	return q.Produce(sink, len(morsels), rows, func(_, task int, next Consumer) error {
+		m := morsels[task]
+		viewer, out := NewViewer(partitions[m.Partition].Columns), Output{Next: next}
+		return q.Batches(m.From, m.To, func(from, to int) error { return out.Push(viewer.Slice(from, to), vector.All(to-from), m.Partition) })
 	})
 }

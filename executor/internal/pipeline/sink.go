@@ -3,6 +3,7 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
 
@@ -28,7 +29,13 @@ type Needs struct {
 	Order bool
 	// Serial asks for one worker.
 	Serial bool
+	// OnDemand asks the scan at the far end of a stream to push nothing of its own accord, and to call this once instead.
+	OnDemand func(Feed) error
 }
+
+// Feed pushes one partition, in order, to a worker's consumer, and flushes it.
+// It may leave out rows whose first sort key comes before from.
+type Feed func(worker, partition int, from types.Value) error
 
 // Sink is where an operator's rows go: a consumer for each worker.
 type Sink struct {

@@ -2,16 +2,15 @@
 package scan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pail/pail/executor/internal/keys"
 	"github.com/pail/pail/executor/internal/pipeline"
-	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
-	"github.com/pail/pail/internal/vector"
 )
 
 // KeyFilter is a join's filter on one of a scan's columns.
@@ -26,121 +25,91 @@ type Operator struct {
 	Scan       *physical.Scan
 	Output     []*plan.Column
 	KeyFilters []KeyFilter
+	// Whole makes all splits one partition, in order.
+	Whole bool
 }
 
-// Run reads each split as a task, or each partition if the sink needs its order.
+// task is splits of one partition, as runs that are each in order.
+type task struct {
+	partition int
+	runs      [][]table.Split
+}
+
+// Run reads each split as a task, or each partition if its order is needed.
 func (o *Operator) Run(sink *pipeline.Sink) error {
-	var (
-		tasks  [][]table.Split
-		rows   int64
-		bounds = o.keyBounds()
-	)
-	for _, split := range o.Scan.Source.Splits {
-		if len(bounds) > 0 && !split.MayMatch(bounds) {
+	cursors := make([]*cursor, o.Query.Workers())
+	read := func(worker int, t task, next pipeline.Consumer) error {
+		if len(t.runs) > 1 {
+			return o.merge(t, next)
+		}
+		if cursors[worker] == nil {
+			cursors[worker] = o.newCursor(o.Output)
+		}
+		return cursors[worker].drain(t.runs[0], t.partition, next)
+	}
+	if sink.OnDemand != nil {
+		return sink.OnDemand(func(worker, partition int, from types.Value) (err error) {
+			next := sink.Consumer(worker)
+			if tasks, _ := o.tasks(true, partition, append(o.keyBounds(), o.notBefore(from))); len(tasks) > 0 {
+				err = read(worker, tasks[0], next)
+			}
+			return cmp.Or(err, next.Flush())
+		})
+	}
+	tasks, rows := o.tasks(o.Whole || sink.Order && len(o.Scan.Order) > 0, everyPartition, o.keyBounds())
+	return o.Query.Produce(sink, len(tasks), rows, func(worker, i int, next pipeline.Consumer) error { return read(worker, tasks[i], next) })
+}
+
+const everyPartition = -1
+
+// tasks returns the work of reading the splits that may have rows within bounds, and about how many rows it reads.
+func (o *Operator) tasks(ordered bool, only int, bounds table.And) (tasks []task, rows int64) {
+	source := o.Scan.Source
+	type progress struct{ task, run int }
+	latest := map[int]progress{}
+	for i, split := range source.Splits {
+		partition := 0
+		if o.Scan.Layout != nil && !o.Whole {
+			partition = o.Scan.Layout.Labels[i]
+		}
+		if only != everyPartition && partition != only || len(bounds) > 0 && !split.MayMatch(bounds) {
 			continue
 		}
-		rows += split.Rows()
-		if last := len(tasks) - 1; sink.Order && last >= 0 && tasks[last][0].Partition() == split.Partition() {
-			tasks[last] = append(tasks[last], split)
-		} else {
-			tasks = append(tasks, []table.Split{split})
+		if rows += split.Rows(); !ordered {
+			tasks = append(tasks, task{partition, [][]table.Split{source.Splits[i : i+1]}})
+			continue
 		}
+		at, begun := latest[partition]
+		if !begun {
+			at.task, tasks = len(tasks), append(tasks, task{partition: partition})
+		}
+		t := &tasks[at.task]
+		if !begun || at.run != source.Runs[i] {
+			t.runs = append(t.runs, nil)
+		}
+		t.runs[len(t.runs)-1], latest[partition] = append(t.runs[len(t.runs)-1], split), progress{at.task, source.Runs[i]}
 	}
-	workers := make([]*worker, o.Query.Workers())
-	return o.Query.Produce(sink, len(tasks), rows, func(w, task int, next pipeline.Consumer) error {
-		if workers[w] == nil {
-			workers[w] = o.newWorker(next)
-		}
-		for _, split := range tasks[task] {
-			if err := workers[w].read(split); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return tasks, rows
 }
+
+func (o *Operator) fieldOf(c *plan.Column) int { return o.Scan.Fields[slices.Index(o.Scan.Columns, c)] }
 
 // keyBounds lets the ranges of the key filters prune splits.
 func (o *Operator) keyBounds() table.And {
 	var bounds table.And
 	for _, f := range o.KeyFilters {
-		field := o.Scan.Fields[slices.Index(o.Scan.Columns, f.Column)]
 		bounds = append(bounds,
-			table.Compare{Column: field, Op: types.GreaterOrEqual, Value: types.Value{Int: f.Slot.Filter.Min}},
-			table.Compare{Column: field, Op: types.LessOrEqual, Value: types.Value{Int: f.Slot.Filter.Max}})
+			table.Compare{Column: o.fieldOf(f.Column), Op: types.GreaterOrEqual, Value: types.Value{Int: f.Slot.Filter.Min}},
+			table.Compare{Column: o.fieldOf(f.Column), Op: types.LessOrEqual, Value: types.Value{Int: f.Slot.Filter.Max}})
 	}
 	return bounds
 }
 
-type worker struct {
-	query   *pipeline.Query
-	steps   steps
-	outputs []int
-	picker  pipeline.Picker
-	out     pipeline.Output
-	// columns holds the current batch's vectors that have been decoded, and nil for the others.
-	columns []*vector.Vector
-}
-
-func (o *Operator) newWorker(next pipeline.Consumer) *worker {
-	outputs := plan.Positions(o.Scan.Columns, o.Output)
-	return &worker{
-		query: o.Query, steps: o.newSteps(), outputs: outputs, picker: pipeline.NewPicker(outputs),
-		out: pipeline.Output{Next: next}, columns: make([]*vector.Vector, len(o.Scan.Columns)),
+// notBefore passes the rows whose first sort key is a value, or follows it.
+func (o *Operator) notBefore(value types.Value) table.Predicate {
+	key, op := o.Scan.Order[0], types.GreaterOrEqual
+	if key.Descending {
+		op = types.LessOrEqual
 	}
+	return table.Compare{Column: o.fieldOf(key.Column), Op: op, Value: value}
 }
-
-func (w *worker) read(split table.Split) error {
-	reader, err := split.Open(w.query.Context, table.ReadOptions{BatchRows: w.query.BatchRows, Account: account{w.query.Memory, w.query}})
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for {
-		if err := w.query.Err(); err != nil {
-			return err
-		}
-		n, err := reader.Next()
-		if n == 0 || err != nil {
-			return err
-		}
-		if err := w.batch(reader, vector.All(n), split.Partition()); err != nil {
-			return err
-		}
-	}
-}
-
-func (w *worker) batch(reader table.Reader, rows vector.Selection, partition int) (err error) {
-	clear(w.columns)
-	w.steps.adapt()
-	for _, step := range w.steps.list {
-		if err := w.decode(reader, step.columns, rows); err != nil {
-			return err
-		}
-		if rows, err = step.apply(w.columns, rows); len(rows) == 0 {
-			return err
-		}
-	}
-	if err := w.decode(reader, w.outputs, rows); err != nil {
-		return err
-	}
-	return w.out.Push(w.picker.Pick(w.columns), rows, partition)
-}
-
-func (w *worker) decode(reader table.Reader, columns []int, rows vector.Selection) (err error) {
-	for _, c := range columns {
-		if w.columns[c] == nil {
-			if w.columns[c], err = reader.Column(c, rows); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-type account struct {
-	*memory.Account
-	query *pipeline.Query
-}
-
-func (a account) Fetched(bytes int64) { a.query.Fetched.Add(bytes) }

@@ -19,7 +19,7 @@ type Recursive struct {
 
 // WorkScan returns the operator that reads the latest round's rows.
 func (r *Recursive) WorkScan() Func {
-	return func(sink *pipeline.Sink) error { return r.Query.Emit(r.latest, sink) }
+	return func(sink *pipeline.Sink) error { return r.Query.Emit(sink, r.latest) }
 }
 
 // Run runs the anchor, then the step until it gives no rows.
@@ -56,7 +56,7 @@ func (r *Recursive) Run(sink *pipeline.Sink) error {
 		current, next = next, current
 		next.Clear()
 		r.latest = current.Relation
-		if err := q.Emit(r.latest, sink); err != nil {
+		if err := q.Emit(sink, r.latest); err != nil {
 			return err
 		}
 	}

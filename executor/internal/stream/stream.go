@@ -78,10 +78,10 @@ func Shuffle(input pipeline.Operator, columns []*plan.Column, exchange *physical
 	})
 }
 
-// Fold takes labels modulo count.
-func Fold(input pipeline.Operator, count int) Func {
+// Regroup replaces each label i with labels[i].
+func Regroup(input pipeline.Operator, labels []int) Func {
 	return each(input, func(out *pipeline.Output) pipeline.PushFunc {
-		return func(b *vector.Batch) error { return out.Push(b.Columns, b.Rows, b.Partition%count) }
+		return func(b *vector.Batch) error { return out.Push(b.Columns, b.Rows, labels[b.Partition]) }
 	})
 }
 

@@ -33,7 +33,7 @@ func faultOf(p *physical.Plan, n *physical.Node) string {
 	switch op := n.Operator.(type) {
 	case *physical.Aggregate:
 		_, adjacent := n.Inputs[0].Clusters(op.Keys)
-		if !together(p, n.Inputs[0], op.Keys) || op.Streaming && !(adjacent && orderProven(p, n.Inputs[0])) {
+		if !together(p, n.Inputs[0], op.Keys) || op.Streaming && (!adjacent || !orderProven(p, n.Inputs[0]) || n.Inputs[0].Ordering.Merged) {
 			return "a group's rows may be apart"
 		}
 	case *physical.Window:
@@ -48,6 +48,9 @@ func faultOf(p *physical.Plan, n *physical.Node) string {
 	case *physical.Join:
 		if !meet(p, op, n.Inputs[0].Partitioning, n.Inputs[1].Partitioning) {
 			return "matching rows may be in different partitions"
+		}
+		if op.Merging && !(leadsWith(p, n.Inputs[0], op.Keys[0].Probe, op.Descending) && leadsWith(p, n.Inputs[1], op.Keys[0].Build, op.Descending)) {
+			return "it merges inputs that may be out of order"
 		}
 	case *physical.Union:
 		for _, input := range n.Inputs {
@@ -94,15 +97,20 @@ func together(p *physical.Plan, input *physical.Node, keys []*plan.Column) bool 
 }
 
 func bucketsProven(p *physical.Plan, partitioning physical.Partitioning) bool {
-	return !slices.ContainsFunc(partitioning.Scans, func(s *physical.Scan) bool { return !p.Reliance[s].Buckets })
+	return !slices.ContainsFunc(partitioning.Scans, func(s *physical.Scan) bool { return p.Reliance[s].Layout != s.Layout })
 }
 
 func orderProven(p *physical.Plan, input *physical.Node) bool {
 	return !slices.ContainsFunc(input.Ordering.Scans, func(s *physical.Scan) bool { return !p.Reliance[s].Order })
 }
 
+func leadsWith(p *physical.Plan, input *physical.Node, key *plan.Column, descending bool) bool {
+	order := input.Ordering.Keys
+	return len(order) > 0 && order[0].Columns.Has(key) && order[0].Descending == descending && orderProven(p, input)
+}
+
 func sameScheme(a, b physical.Partitioning) bool {
-	return a.Hashed() && b.Hashed() && a.Scheme.SameHash(b.Scheme) && a.Scheme.Count == b.Scheme.Count
+	return a.Hashed() && b.Hashed() && a.Scheme.Equal(b.Scheme)
 }
 
 // meet reports whether each probe row sees all build rows that it may match.

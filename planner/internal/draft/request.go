@@ -95,3 +95,19 @@ func fieldOf(scan *plan.Scan, e plan.Expr) (int, bool) {
 	}
 	return 0, false
 }
+
+// Withheld returns the columns of a scan that its source only filters on.
+func (d *Draft) Withheld(scan *plan.Scan) (columns plan.ColumnSet) {
+	for _, c := range d.Ask(scan).Withheld {
+		columns.Add(scan.Columns[c])
+	}
+	return columns
+}
+
+// Pushable reports whether a source is given all of a scan's condition.
+func Pushable(scan *plan.Scan, condition plan.Expr) bool {
+	return !plan.Contains(condition, func(e plan.Expr) bool {
+		and, ok := e.(*plan.And)
+		return ok && slices.ContainsFunc(and.Args, func(arg plan.Expr) bool { return predicate(scan, arg) == nil })
+	}) && predicate(scan, condition) != nil
+}

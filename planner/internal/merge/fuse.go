@@ -29,6 +29,8 @@ type fuser struct {
 	reads   []read
 	// widened is set once b needs anything that a does not compute.
 	widened bool
+	// unpruned leaves the OR of the members' filters out of the scans.
+	unpruned bool
 }
 
 func (f *fuser) column(c *plan.Column) *plan.Column {
@@ -81,6 +83,10 @@ func (f *fuser) fuse(a, b plan.Node) (fused, bool) {
 		return both(a, b, f.unions)
 	case *plan.Sort:
 		return both(a, b, f.sorts)
+	case *plan.Window:
+		return both(a, b, f.windows)
+	case *plan.Values:
+		return both(a, b, f.values)
 	case *plan.Limit:
 		return both(a, b, f.limits)
 	}
@@ -106,18 +112,31 @@ func (f *fuser) scans(a, b *plan.Scan) (fused, bool) {
 	merged := &plan.Scan{Table: a.Table, Alias: a.Alias}
 	merged.Columns, merged.Fields = unite(f, a.Columns, a.Fields, b.Columns, b.Fields)
 	out := fused{node: merged}
-	merged.Conditions = f.share(&out, a.Conditions, f.exprs(b.Conditions))
+	common, either := f.share(&out, a.Conditions, f.exprs(b.Conditions))
+	if merged.Conditions = common; !f.unpruned {
+		merged.Conditions = append(common, either...)
+	}
 	f.reads = append(f.reads, read{a, b, merged})
 	return out, true
 }
 
 func (f *fuser) sharedScans(a, b *plan.SharedScan) (fused, bool) {
-	if a.Shared != b.Shared {
+	if a.Shared != b.Shared || a.Member != b.Member {
 		return fused{}, false
 	}
-	merged := &plan.SharedScan{Shared: a.Shared}
+	merged := &plan.SharedScan{Shared: a.Shared, Member: a.Member}
 	merged.Columns, merged.Sources = unite(f, a.Columns, a.Sources, b.Columns, b.Sources)
 	return fused{node: merged}, true
+}
+
+func (f *fuser) values(a, b *plan.Values) (fused, bool) {
+	if !slices.Equal(plan.TypesOf(a.Columns), plan.TypesOf(b.Columns)) || !slices.EqualFunc(a.Rows, b.Rows, plan.EqualLists) {
+		return fused{}, false
+	}
+	for i, c := range b.Columns {
+		f.renamed[c] = a.Columns[i]
+	}
+	return fused{node: a}, true
 }
 
 // unite returns the columns of both reads, each with what it reads.
@@ -133,10 +152,10 @@ func unite[S comparable](f *fuser, columns []*plan.Column, sources []S, bColumns
 	return columns, sources
 }
 
-// share returns the filter for the rows that either member keeps, and adds the conditions that differ to the masks.
-func (f *fuser) share(out *fused, a, b []plan.Expr) []plan.Expr {
+// share adds the conditions that differ to the masks. It returns those that both members have, and the OR of the rest.
+func (f *fuser) share(out *fused, a, b []plan.Expr) (common, either []plan.Expr) {
 	onlyA, onlyB := simplify.Without(a, b), simplify.Without(b, a)
-	common := simplify.Without(a, onlyA)
+	common = simplify.Without(a, onlyA)
 	if out.masked() || len(onlyA)+len(onlyB) > 0 {
 		// A condition that can fail stays behind those of its own member.
 		common = slices.DeleteFunc(common, plan.CanFail)
@@ -146,11 +165,11 @@ func (f *fuser) share(out *fused, a, b []plan.Expr) []plan.Expr {
 	onlyA, onlyB = slices.DeleteFunc(onlyA, plan.CanFail), slices.DeleteFunc(onlyB, plan.CanFail)
 	switch {
 	case len(onlyA) == 0 || len(onlyB) == 0:
-		return common
+		return common, nil
 	case implies(onlyB, onlyA):
-		return append(common, onlyA...)
+		return common, onlyA
 	}
-	return append(common, plan.Conjuncts(simplify.Expr(f.Exprs, plan.NewOr(plan.NewAnd(onlyA...), plan.NewAnd(onlyB...))))...)
+	return common, plan.Conjuncts(simplify.Expr(f.Exprs, plan.NewOr(plan.NewAnd(onlyA...), plan.NewAnd(onlyB...))))
 }
 
 // implies reports whether it is plain that rows passing have also pass want.
@@ -172,7 +191,8 @@ func (f *fuser) filters(a, b plan.Node) (fused, bool) {
 	}
 	out, ok := f.fuse(a, b)
 	if ok {
-		out.node = plan.NewFilter(out.node, f.share(&out, conditions[0], f.exprs(conditions[1]))...)
+		common, either := f.share(&out, conditions[0], f.exprs(conditions[1]))
+		out.node = plan.NewFilter(out.node, append(common, either...)...)
 	}
 	return out, ok
 }

@@ -12,7 +12,7 @@ import (
 // counts each member's rows, so that a group which only the other has can be hidden.
 func (f *fuser) aggregates(a, b *plan.Aggregate) (fused, bool) {
 	input, ok := f.fuse(a.Input, b.Input)
-	if !ok || len(a.Keys) != len(b.Keys) || slices.ContainsFunc(b.Keys, func(c *plan.Column) bool { return !slices.Contains(a.Keys, f.column(c)) }) {
+	if !ok || !f.sameKeys(a.Keys, b.Keys) {
 		return fused{}, false
 	}
 	merged := &plan.Aggregate{Input: input.node, Keys: a.Keys, Purpose: a.Purpose}
@@ -72,6 +72,37 @@ func (f *fuser) limits(a, b *plan.Limit) (fused, bool) {
 	out, ok := f.fuse(a.Input, b.Input)
 	out.node = &plan.Limit{Input: out.node, Count: a.Count, Offset: a.Offset, Ties: a.Ties}
 	return out, ok && !out.masked() && plan.Equal(a.Count, b.Count) && plan.Equal(a.Offset, b.Offset) && f.sameOrder(a.Ties, b.Ties)
+}
+
+// windows needs inputs with the same rows: the other member's would be in the frames.
+func (f *fuser) windows(a, b *plan.Window) (fused, bool) {
+	out, ok := f.fuse(a.Input, b.Input)
+	if !ok || out.masked() || !f.sameKeys(a.PartitionBy, b.PartitionBy) || !f.sameOrder(a.OrderBy, b.OrderBy) {
+		return fused{}, false
+	}
+	merged := &plan.Window{Input: out.node, PartitionBy: a.PartitionBy, OrderBy: a.OrderBy, Calls: slices.Clone(a.Calls)}
+	renamed, _ := plan.MapExpressions(b, f.expr).(*plan.Window)
+	for _, call := range renamed.Calls {
+		if at := slices.IndexFunc(merged.Calls, func(have plan.WindowCall) bool { return sameWindowCall(have, call) }); at >= 0 {
+			f.renamed[call.Column] = merged.Calls[at].Column
+		} else {
+			call.Column = f.adopt(call.Column)
+			merged.Calls = append(merged.Calls, call)
+		}
+	}
+	return fused{node: merged}, true
+}
+
+func sameWindowCall(a, b plan.WindowCall) bool {
+	return a.Function == b.Function && plan.EqualLists(a.Args, b.Args) && plan.Equal(a.Filter, b.Filter) && a.Frame == b.Frame
+}
+
+func (f *fuser) sameKeys(a, b []*plan.Column) bool {
+	var renamed plan.ColumnSet
+	for _, c := range b {
+		renamed.Add(f.column(c))
+	}
+	return renamed.SubsetOf(plan.SetOf(a...)) && plan.SetOf(a...).SubsetOf(renamed)
 }
 
 // unions fuses arm with arm. A mask differs from arm to arm, so it rises as a column.

@@ -1,167 +1,169 @@
-// Package merge lets one-row subplans over the same data share their scans.
+// Package merge lets subplans over the same data share one run.
 //
-// Each aggregate with no keys is a member. Members that fuse form a group,
-// which becomes one shared subplan with every member's calls.
+// Candidates that fuse form a group, which becomes one shared subplan with
+// the rows and columns of all its members. The largest are tried first.
 package merge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/planner/internal/draft"
+	"github.com/pail/pail/planner/internal/estimate"
 )
 
-// maxAttempts bounds how many earlier groups a member is tried against.
-const maxAttempts = 32
-
-type member struct {
-	node *plan.Aggregate
-	// level is how deeply other members nest in this one. Only members of one
-	// level merge, so that none merges with a subplan whose result it needs.
-	level int
-	group *group
-	// For each of the member's calls, results holds the column of the group's node, and outputs that of its shared subplan.
-	results, outputs []*plan.Column
-}
+const (
+	// maxAttempts bounds how many earlier groups a candidate is tried against.
+	maxAttempts = 32
+	// rounds lets the parts of a merged subplan merge in their turn.
+	rounds = 3
+)
 
 type group struct {
-	node     plan.Node
-	level    int
-	volatile bool
-	tables   []table.Table
-	members  []*member
-	shared   plan.SharedID
+	node    plan.Node
+	members []*candidate
 }
+
+func (c *candidate) merged() bool { return c.group != nil && len(c.group.members) > 1 }
 
 type merger struct {
 	*draft.Draft
-	// members are found by their first call's column, which survives rebuilding.
-	members map[*plan.Column]*member
-	groups  []*group
-	levels  map[plan.SharedID]int
+	estimator *estimate.Estimator
+	groups    []*group
 }
 
-// Run merges what it safely can, and records each merge and each decline. It reports whether it merged anything.
-func Run(d *draft.Draft) bool {
-	m := &merger{Draft: d, members: map[*plan.Column]*member{}, levels: map[plan.SharedID]int{}}
-	m.visit(d.Root.Input)
-	m.groups = slices.DeleteFunc(m.groups, func(g *group) bool { return len(g.members) == 1 })
-	if len(m.groups) == 0 {
-		return false
+// Run merges what it safely can, and records each merge and each decline. It calls prune after each round that merged.
+func Run(d *draft.Draft, prune func(*draft.Draft)) {
+	for round := range rounds {
+		m, candidates := &merger{Draft: d, estimator: estimate.New(d)}, findCandidates(d)
+		m.formGroups(candidates)
+		if round == 0 {
+			m.reportDeclines(candidates)
+		}
+		if !m.publish() {
+			return
+		}
+		prune(d)
 	}
-	for _, g := range m.groups {
-		g.shared = d.Share(plan.OneRow())
-		for _, member := range g.members {
-			member.outputs = d.Like(member.results)
+}
+
+func (m *merger) formGroups(candidates []*candidate) {
+	bySize := slices.Clone(candidates)
+	slices.SortStableFunc(bySize, func(a, b *candidate) int { return cmp.Compare(b.shape, a.shape) })
+	peers, anyMerged := 0, false
+	for i, c := range bySize {
+		if i > 0 && c.shape != bySize[i-1].shape {
+			peers = len(m.groups)
+		}
+		if !anyMerged || !c.hasAncestor((*candidate).merged) {
+			m.admit(c, m.groups[max(peers, len(m.groups)-maxAttempts):])
+			anyMerged = anyMerged || c.merged()
 		}
 	}
-	d.Rewrite(m.replace)
-	for _, g := range m.groups {
-		*d.Shared[g.shared] = m.publish(g)
-	}
-	return true
 }
 
-// publish returns a group's shared subplan. Each member has output columns of
-// its own, so that if they run alone, one's error does not reach another.
-func (m *merger) publish(g *group) draft.Shared {
-	var (
-		shared           draft.Shared
-		results, outputs []*plan.Column
-	)
-	for _, member := range g.members {
-		alone := plan.Arm{Input: plan.MapInputs(member.node, m.replace), Columns: member.node.Output()}
-		shared.Members = append(shared.Members, alone.Copy(&m.Columns).Rename(member.outputs))
-		results, outputs = append(results, member.results...), append(outputs, member.outputs...)
-	}
-	shared.Root = plan.Arm{Input: plan.MapInputs(g.node, m.replace), Columns: results}.Copy(&m.Columns).Rename(outputs)
-	return shared
-}
-
-// visit finds the members under n, inner ones first, and returns the level of a member that would hold n.
-func (m *merger) visit(n plan.Node) (level int) {
-	for _, input := range plan.Inputs(n) {
-		level = max(level, m.visit(input))
-	}
-	draft.SharedUses(plan.MapInputs(n, func(plan.Node) plan.Node { return plan.OneRow() }), func(id plan.SharedID, _ ...*plan.Column) {
-		if _, seen := m.levels[id]; !seen {
-			m.levels[id] = m.visit(m.Shared[id].Root)
-		}
-		level = max(level, m.levels[id])
-	})
-	if aggregate, ok := n.(*plan.Aggregate); ok && len(aggregate.Keys) == 0 && len(aggregate.Calls) > 0 && !plan.ReadsWorkTable(n) {
-		m.admit(&member{node: aggregate, level: level})
-		level++
-	}
-	return level
-}
-
-// admit adds a member to the first group that takes it, or else gives it its own.
-func (m *merger) admit(joining *member) {
-	m.members[joining.node.Calls[0].Column] = joining
-	own := &group{
-		node: joining.node, level: joining.level, volatile: plan.HasVolatile(joining.node),
-		tables: tablesOf(joining.node), members: []*member{joining},
-	}
-	var closest *decline
+// admit adds a candidate to the first group that takes it, or else gives it its own.
+func (m *merger) admit(c *candidate, groups []*group) {
 	order := physical.ReasonsFor(physical.MergeDeclined)
-	for _, g := range m.groups[max(len(m.groups)-maxAttempts, 0):] {
-		at := slices.IndexFunc(own.tables, func(t table.Table) bool { return reads(g.tables, t) })
+	for _, g := range groups {
+		first := g.members[0]
+		at := slices.IndexFunc(c.tables, func(t table.Table) bool { return reads(first.tables, t) })
 		if at < 0 {
 			continue
 		}
-		declined := m.try(g, own, own.tables[at].Name())
+		declined := m.try(g, c, c.tables[at].Name())
 		if declined == nil {
 			return
 		}
-		if closest == nil || slices.Index(order, declined.reason) > slices.Index(order, closest.reason) {
-			closest = declined
+		if c.declined == nil || slices.Index(order, declined.reason) > slices.Index(order, c.declined.reason) {
+			c.declined = declined
 		}
 	}
-	if closest != nil {
-		m.Decide(physical.MergeDeclined, closest.reason, "%s", closest.detail)
-	}
-	joining.group, joining.results = own, joining.node.Output()
-	m.groups = append(m.groups, own)
+	c.group, c.results = &group{node: c.node, members: []*candidate{c}}, c.node.Output()
+	m.groups = append(m.groups, c.group)
 }
 
-// try merges a group of one member into g, or says why not.
-func (m *merger) try(g, own *group, name string) *decline {
-	if g.volatile || own.volatile {
-		return &decline{physical.Volatile, "a subplan over " + name + " calls a volatile function, so each needs its own run"}
+// try merges a candidate into g, or says why not.
+func (m *merger) try(g *group, c *candidate, name string) *decline {
+	first := g.members[0]
+	if first.volatile || c.volatile {
+		return isVolatile(name)
 	}
-	joining, f := own.members[0], &fuser{Draft: m.Draft, renamed: map[*plan.Column]*plan.Column{}}
-	result, ok := f.fuse(g.node, joining.node)
-	if !ok || g.level != own.level {
-		return &decline{physical.IncompatibleShape, "two subplans read " + name + " through different operators, or one needs the other's result"}
+	if first.level != c.level || first.oneRow() != c.oneRow() {
+		return differentShapes(name)
 	}
-	if declined := f.judge(); declined != nil {
+	f, result, declined := m.fuseSafely(g.node, c.node, name)
+	if declined == nil && !c.oneRow() {
+		declined = m.storesTooMuch(f, g.node, c.node, name)
+	}
+	if declined != nil {
 		return declined
 	}
-	g.node, g.members, joining.group = result.node, append(g.members, joining), g
-	for _, c := range joining.node.Output() {
-		joining.results = append(joining.results, f.column(c))
+	for _, member := range g.members {
+		member.mask = slices.Concat(result.masks[0], member.mask)
+	}
+	g.node, g.members, c.group, c.mask = result.node, append(g.members, c), g, result.masks[1]
+	for _, column := range c.node.Output() {
+		c.results = append(c.results, f.column(column))
 	}
 	if f.widened {
-		m.Decide(physical.Merged, physical.Fused, "a one-row subplan shares another's scan of %s", name)
+		m.Decide(physical.Merged, physical.Fused, "%s shares another's scan of %s", describe(c.node), name)
 	} else {
-		m.Decide(physical.Merged, physical.Identical, "a one-row subplan over %s takes its result from another that computes the same", name)
+		m.Decide(physical.Merged, physical.Identical, "%s over %s takes its result from another that computes the same", describe(c.node), name)
 	}
 	return nil
 }
 
-// replace makes each merged member under n read its results from its group.
-func (m *merger) replace(n plan.Node) plan.Node {
-	if aggregate, ok := n.(*plan.Aggregate); ok && len(aggregate.Keys) == 0 && len(aggregate.Calls) > 0 {
-		if member := m.members[aggregate.Calls[0].Column]; member != nil && len(member.group.members) > 1 {
-			items := make([]plan.Item, len(aggregate.Calls))
-			for i, call := range aggregate.Calls {
-				items[i] = plan.Item{Column: call.Column, Expr: &plan.SharedValue{Shared: member.group.shared, Column: member.outputs[i]}}
-			}
-			return &plan.Project{Input: plan.OneRow(), Items: items}
+// fuseSafely fuses two plans and judges the result. The OR of their filters is
+// only there to prune, so if a source answers it badly, it is left out.
+func (m *merger) fuseSafely(a, b plan.Node, name string) (f *fuser, result fused, declined *decline) {
+	for _, unpruned := range []bool{false, true} {
+		f = &fuser{Draft: m.Draft, renamed: map[*plan.Column]*plan.Column{}, unpruned: unpruned}
+		var ok bool
+		if result, ok = f.fuse(a, b); !ok {
+			return f, result, differentShapes(name)
+		}
+		if declined = f.judge(); declined == nil || !declined.retry {
+			break
 		}
 	}
-	return plan.MapInputs(n, m.replace)
+	return f, result, declined
+}
+
+func describe(n plan.Node) string {
+	switch n := n.(type) {
+	case *plan.Aggregate:
+		if len(n.Keys) == 0 {
+			return "a one-row subplan"
+		}
+		return "a grouping"
+	case *plan.Join:
+		return "a join"
+	}
+	return "a subplan"
+}
+
+// reportDeclines records one decline for each outermost candidate that has a rival and stayed wholly apart.
+func (m *merger) reportDeclines(candidates []*candidate) {
+	for _, c := range candidates {
+		for a := c; c.merged() && a != nil && !a.explained; a = a.parent {
+			a.explained = true
+		}
+	}
+	covered := map[*candidate]bool{}
+	for _, c := range candidates {
+		if covered[c] = covered[c.parent] || c.merged(); covered[c] || c.explained || c.quiet || c.rival == nil {
+			continue
+		}
+		declined := c.declined
+		if declined == nil && c.volatile {
+			declined = isVolatile(c.rival.Name())
+		}
+		declined = cmp.Or(declined, differentShapes(c.rival.Name()))
+		m.Decide(physical.MergeDeclined, declined.reason, "%s", declined.detail)
+		covered[c] = true
+	}
 }

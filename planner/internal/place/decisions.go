@@ -1,11 +1,15 @@
 package place
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/table"
 )
 
 // skipExchange records that an operator uses its input's partitions as they are, and so relies on the buckets behind them.
@@ -13,12 +17,12 @@ func (p *placer) skipExchange(input *physical.Node, operator physical.Reason, ke
 	scans := input.Partitioning.Scans
 	for _, scan := range scans {
 		reliance := p.reliance[scan]
-		reliance.Buckets = true
+		reliance.Layout = scan.Layout
 		p.reliance[scan] = reliance
 	}
 	if len(scans) > 0 {
-		p.Decide(physical.ExchangeSkipped, operator, "the %s on %s needs no shuffle: it uses the %d buckets of %s",
-			operator, columnNames(keys), input.Partitioning.Count(), tableNames(scans))
+		p.Decide(physical.ExchangeSkipped, operator, "the %s on %s needs no shuffle: it uses the %d %s of %s",
+			operator, columnNames(keys), input.Partitioning.Count(), partsOf(input.Partitioning.Scheme), tableNames(scans))
 	}
 }
 
@@ -47,19 +51,37 @@ func (p *placer) explainUnusedLayouts(n *physical.Node) {
 	}
 	input := n.Inputs[0]
 	for _, scan := range unshuffledScans(input) {
-		buckets := scan.Source.Buckets
-		if buckets == nil || p.reliance[scan].Buckets {
+		if len(scan.Source.Layouts) == 0 || p.reliance[scan].Layout != nil {
 			continue
 		}
-		name, keys := scan.Table.Name(), strings.Join(buckets.Names, ", ")
+		unused := describeLayout(scan.Table, cmp.Or(scan.Layout, scan.Source.Layouts[0]))
 		if slices.Contains(input.Partitioning.Scans, scan) && input.Colocates(exchange.Keys) {
 			p.Decide(physical.LayoutUnused, physical.SchemesDiffer,
-				"%s is bucketed by %s, but not as the other side of its join is: the count, the key's type or the keys' order differs", name, keys)
+				"%s, but not as the other side of its join is: the function, the count, the key's type or the keys' order differs", unused)
 		} else {
 			p.Decide(physical.LayoutUnused, physical.KeysDiffer,
-				"%s is bucketed by %s, but its rows are needed together by %s", name, keys, columnNames(exchange.Keys))
+				"%s, but its rows are needed together by %s", unused, columnNames(exchange.Keys))
 		}
 	}
+}
+
+func partsOf(scheme layout.Scheme) string {
+	if scheme.Family == layout.Keyed {
+		return "partitions"
+	}
+	return "buckets"
+}
+
+func describeLayout(t table.Table, l *table.Layout) string {
+	names := make([]string, len(l.Fields))
+	for k, field := range l.Fields {
+		names[k] = t.Columns()[field].Name
+	}
+	how := "bucketed"
+	for k, transform := range l.Scheme.Transforms {
+		how, names[k] = "partitioned", transform.Of(names[k])
+	}
+	return fmt.Sprintf("%s is %s by %s", t.Name(), how, strings.Join(names, ", "))
 }
 
 // unshuffledScans lists the scans whose rows reach n through no exchange.

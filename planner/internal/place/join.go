@@ -3,7 +3,6 @@ package place
 import (
 	"slices"
 
-	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 )
@@ -11,6 +10,9 @@ import (
 // swapRatio is how much larger the right side of a join must be for the left to be
 // built instead. That costs match flags and a second pass, so a near tie is not worth it.
 const swapRatio = 1.5
+
+// leastMergedBuildShare is the share of its table that a merge join's build side must keep.
+const leastMergedBuildShare = 0.25
 
 // side is one input of a join, and its column of each key.
 type side struct {
@@ -82,66 +84,108 @@ func (p *placer) distribute(op *physical.Join, probeNode, buildNode *physical.No
 	// NOT IN needs two facts of its whole right side: is it empty, and has it a null.
 	keyed := len(op.Keys) > 0 && !op.NullAware
 	threshold := float64(p.Settings.BroadcastThreshold)
-	aligned := false
+	together := false
 	switch {
 	case probe.node.Partitioning.Single && build.node.Partitioning.Single:
 	case keyed && p.alignBuckets(op, &probe, &build):
-		aligned = true
+		together = true
+		p.considerMerging(op, probe.node, build.node)
 	case threshold > 0 && (!keyed || build.node.Estimate.Rows*build.node.Estimate.Width <= threshold):
 		build.node = broadcast(build.node)
 	case !keyed:
 		probe.node, build.node = gathered(probe.node), gathered(build.node)
 	default:
-		if aligned = true; !p.shuffleOnto(op, probe, &build) && !p.shuffleOnto(op, build, &probe) {
+		if together = true; !p.shuffleOnto(op, &probe, &build) && !p.shuffleOnto(op, &build, &probe) {
 			scheme := ownScheme(probe.keys)
 			probe.node, build.node = shuffled(probe.node, probe.keys, scheme), shuffled(build.node, build.keys, scheme)
 		}
 	}
 	op.KeyFilters = keyFilters(op, probe.node)
 	out := newNode(op, columns, probe.node, build.node)
-	out.Properties = joinedProperties(op, probe.node.Properties, build.node.Properties, aligned)
+	out.Properties = joinedProperties(op, probe.node.Properties, build.node.Properties, together)
 	return out
 }
 
-// alignBuckets reports whether both sides' buckets line up, and folds them to one count if they do.
-// Each side being partitioned by its own keys is not enough: one equality must tie each pair of slots.
+// alignBuckets reports whether both sides' partitions line up, and gives them one scheme if they do.
 func (p *placer) alignBuckets(op *physical.Join, probe, build *side) bool {
-	count := commonCount(probe.node, build.node)
-	if count == 0 || probe.node.Partitioning.Scheme.Family == layout.PailHash {
-		return false
-	}
-	for s, slot := range probe.node.Partitioning.Slots {
-		tied := slices.ContainsFunc(op.Keys, func(key physical.JoinKey) bool {
-			return slot.Serves(key.Probe, key.NullSafe) && build.node.Partitioning.Slots[s].Serves(key.Build, key.NullSafe)
+	lined := aligned([]*physical.Node{probe.node, build.node}, func(slots []int) bool {
+		return slices.ContainsFunc(op.Keys, func(key physical.JoinKey) bool {
+			return probe.node.Partitioning.Slots[slots[0]].Serves(key.Probe, key.NullSafe) &&
+				(len(slots) == 1 || build.node.Partitioning.Slots[slots[1]].Serves(key.Build, key.NullSafe))
 		})
-		if !tied {
-			return false
-		}
-	}
-	for _, s := range []*side{probe, build} {
+	})
+	for i, s := range []*side{probe, build}[:len(lined)] {
 		p.skipExchange(s.node, physical.ForJoin, s.keys)
-		s.node = folded(s.node, count)
+		s.node = lined[i]
 	}
-	return true
+	return lined != nil
 }
 
 // shuffleOnto shuffles one side by the other's scheme, if the join's keys cover that.
-func (p *placer) shuffleOnto(op *physical.Join, staying side, moving *side) bool {
-	var keys []*plan.Column
-	for _, slot := range staying.node.Partitioning.Slots {
-		k := 0
-		for k < len(op.Keys) && !slot.Serves(staying.keys[k], op.Keys[k].NullSafe) {
-			k++
+func (p *placer) shuffleOnto(op *physical.Join, staying, moving *side) bool {
+	keyOf := func(slot physical.Slot) int {
+		for k, key := range op.Keys {
+			if slot.Serves(staying.keys[k], key.NullSafe) {
+				return k
+			}
 		}
-		if k == len(op.Keys) {
+		return -1
+	}
+	node := staying.node
+	if fewer := onFewerKeys(node, func(slot physical.Slot) bool { return keyOf(slot) >= 0 }); fewer != nil {
+		node = opened(fewer)
+	}
+	var keys []*plan.Column
+	for _, slot := range node.Partitioning.Slots {
+		if keyOf(slot) < 0 {
 			return false
 		}
-		keys = append(keys, moving.keys[k])
+		keys = append(keys, moving.keys[keyOf(slot)])
 	}
 	if len(keys) == 0 {
 		return false
 	}
 	p.skipExchange(staying.node, physical.ForJoin, staying.keys)
-	moving.node = shuffled(moving.node, keys, staying.node.Partitioning.Scheme)
+	staying.node, moving.node = node, shuffled(moving.node, keys, node.Partitioning.Scheme)
 	return true
+}
+
+// considerMerging makes a join of co-partitioned inputs a merge join if both are sorted by one of its keys.
+// A selective build side is left to a hash join, whose key filters spare the probe side's scan more.
+func (p *placer) considerMerging(op *physical.Join, probe, build *physical.Node) {
+	scan := streamedScan(build)
+	if scan == nil || streamedScan(probe) == nil || op.Kind.EmitsBuildLast() ||
+		!op.Kind.KeepsUnmatchedProbe() && build.Estimate.Rows < leastMergedBuildShare*float64(scan.Source.Rows) {
+		return
+	}
+	left, right := probe.Ordering.Keys[0], build.Ordering.Keys[0]
+	k := slices.IndexFunc(op.Keys, func(key physical.JoinKey) bool {
+		return !key.NullSafe && left.Columns.Has(key.Probe) && right.Columns.Has(key.Build)
+	})
+	if k < 0 || left.Descending != right.Descending {
+		return
+	}
+	op.Keys[0], op.Keys[k] = op.Keys[k], op.Keys[0]
+	op.Merging, op.Descending = true, left.Descending
+	p.relyOnOrder(probe)
+	p.relyOnOrder(build)
+}
+
+// streamedScan returns the scan whose rows pass through to n in their files' order, or nil.
+func streamedScan(n *physical.Node) *physical.Scan {
+	if len(n.Ordering.Keys) == 0 || n.Ordering.Merged {
+		return nil
+	}
+	switch op := n.Operator.(type) {
+	case *physical.Scan:
+		// Several tasks may read the same build rows, and must each get the same.
+		if !op.Source.Lenient && !op.Source.ProjectionSensitive && !slices.ContainsFunc(op.Conditions, plan.IsVolatile) {
+			return op
+		}
+	case *physical.Project, *physical.Filter, *physical.Join:
+		if !slices.ContainsFunc(physical.Expressions(op), plan.IsVolatile) {
+			return streamedScan(n.Inputs[0])
+		}
+	}
+	return nil
 }

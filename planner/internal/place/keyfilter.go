@@ -11,7 +11,7 @@ import (
 // keyFilters finds the scans under a join's probe side that may drop rows by
 // its build keys. They may if the join ignores a probe row that has no match.
 func keyFilters(join *physical.Join, probe *physical.Node) []physical.KeyFilter {
-	if join.Kind.KeepsUnmatchedProbe() {
+	if join.Kind.KeepsUnmatchedProbe() || join.Merging {
 		return nil
 	}
 	var filters []physical.KeyFilter
@@ -34,10 +34,10 @@ func trace(n *physical.Node, columns plan.ColumnSet, found func(*physical.Scan, 
 	switch op := n.Operator.(type) {
 	case *physical.Scan:
 		// A lenient or projection-sensitive read must decode what it would have without the filter.
-		if matches := columns.Pick(op.Columns); len(matches) > 0 && !op.Source.Lenient && !op.Source.ProjectionSensitive {
+		if matches := columns.Pick(op.Columns); len(matches) > 0 && !op.Source.Lenient && !op.Source.ProjectionSensitive && op.Source.Withheld == nil {
 			found(op, matches[0])
 		}
-	case *physical.Filter, *physical.Exchange, *physical.Fold, *physical.Generate:
+	case *physical.Filter, *physical.Exchange, *physical.Regroup, *physical.Generate:
 		trace(n.Inputs[0], columns, found)
 	case *physical.Project:
 		trace(n.Inputs[0], sourcesOf(columns, n.Columns, op.Exprs), found)

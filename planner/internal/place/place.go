@@ -5,7 +5,6 @@ package place
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/pail/pail/internal/physical"
@@ -23,22 +22,23 @@ type placer struct {
 	*draft.Draft
 	estimator *estimate.Estimator
 	reliance  map[*physical.Scan]table.Reliance
+	// keys are the columns that something groups or joins by. They only choose among a table's layouts.
+	keys   plan.ColumnSet
+	shared map[plan.SharedID]*physical.Node
 }
 
 // Run returns the draft's physical plan.
 func Run(d *draft.Draft, e *estimate.Estimator) *physical.Plan {
-	p := &placer{Draft: d, estimator: e, reliance: map[*physical.Scan]table.Reliance{}}
-	out := &physical.Plan{Root: p.exactly(d.Root), Reliance: p.reliance}
-	for _, id := range d.Live() {
-		whole := func(n plan.Node) *physical.Node { return p.exactly(plan.Arm{Input: n, Columns: n.Output()}) }
-		shared := &physical.Shared{ID: id, Root: whole(d.Shared[id].Root)}
-		decided := len(d.Decisions)
-		for _, member := range d.Shared[id].Members {
-			shared.Members = append(shared.Members, whole(member))
-		}
-		d.Decisions = d.Decisions[:decided] // members run only if their merged plan fails
-		out.Shared = append(out.Shared, shared)
+	p := &placer{Draft: d, estimator: e, reliance: map[*physical.Scan]table.Reliance{}, shared: map[plan.SharedID]*physical.Node{}}
+	out, live := &physical.Plan{Reliance: p.reliance}, d.Live()
+	p.markKeys(d.Root.Input)
+	for _, id := range live {
+		p.markKeys(d.Shared[id].Root)
 	}
+	for _, id := range slices.Backward(live) {
+		out.Shared = append(out.Shared, p.share(id))
+	}
+	out.Root = p.exactly(d.Root)
 	slices.SortFunc(out.Shared, func(a, b *physical.Shared) int { return cmp.Compare(a.ID, b.ID) })
 	out.Walk(p.explainUnusedLayouts)
 	out.Decisions = d.Decisions
@@ -91,7 +91,7 @@ func (p *placer) operator(n plan.Node, needed plan.ColumnSet) *physical.Node {
 		out.Partitioning.Single = true
 		return out
 	case *plan.SharedScan:
-		return newNode(&physical.SharedScan{Shared: n.Shared, Sources: n.Sources}, n.Columns)
+		return p.sharedScan(n)
 	case *plan.WorkScan:
 		return newNode(&physical.WorkScan{Work: n.Work}, n.Columns)
 	case *plan.Recursive:
@@ -126,15 +126,6 @@ func (p *placer) operator(n plan.Node, needed plan.ColumnSet) *physical.Node {
 	return newNode(&physical.Values{}, n.Output())
 }
 
-func (p *placer) scan(n *plan.Scan, needed plan.ColumnSet) *physical.Node {
-	source := p.Ask(n)
-	op := &physical.Scan{Table: n.Table, Alias: n.Alias, Columns: n.Columns, Fields: n.Fields, Source: source, Conditions: n.Conditions}
-	out := newNode(op, needed.Pick(n.Columns))
-	out.Estimate.Cost = costPerRow * float64(source.Rows)
-	out.Properties = filtered(reported(op), n.Conditions)
-	return out
-}
-
 func (p *placer) project(n *plan.Project, needed plan.ColumnSet) *physical.Node {
 	items := slices.DeleteFunc(slices.Clone(n.Items), func(item plan.Item) bool { return !needed.Has(item.Column) && item.Expr == item.Column })
 	return project(p.node(n.Input, plan.References(plan.Expressions(&plan.Project{Items: items})...)), items)
@@ -164,46 +155,4 @@ func onlyChooses(items []plan.Item, columns []*plan.Column, definitions []plan.E
 		column, ok := item.Expr.(*plan.Column)
 		return !ok || !slices.Contains(columns, column)
 	})
-}
-
-func (p *placer) orderBy(n *plan.Sort, input *physical.Node) *physical.Node {
-	if input = gathered(input); len(input.Ordering.Keys) > 0 && input.SortedBy(n.Keys) {
-		p.skipSort(input, physical.ForOrderBy, "ORDER BY")
-		return input
-	}
-	return sorted(input, n.Keys)
-}
-
-func sorted(input *physical.Node, keys []plan.SortKey) *physical.Node {
-	out := newNode(&physical.Sort{Keys: keys}, input.Columns, input)
-	out.Ordering = physical.Ordering{}
-	for _, key := range keys {
-		out.Ordering.Keys = append(out.Ordering.Keys, physical.OrderKey{Columns: plan.SetOf(key.Column), Direction: key.Direction})
-	}
-	return out
-}
-
-func limit(n *plan.Limit, input *physical.Node) *physical.Node {
-	count, bounded := n.Count.(*plan.Const)
-	offset, fixed := n.Offset.(*plan.Const)
-	if n.Offset == nil {
-		offset, fixed = plan.NewInt8(0), true
-	}
-	if bounded && fixed && len(n.Ties) == 0 && count.Value.Int > 0 && offset.Value.Int >= 0 && offset.Value.Int < math.MaxInt64-count.Value.Int {
-		input = keepingFirst(input, count.Value.Int+offset.Value.Int)
-	}
-	input = gathered(input)
-	return newNode(&physical.Limit{Count: n.Count, Offset: n.Offset, Ties: n.Ties}, input.Columns, input)
-}
-
-// keepingFirst tells the sort under n's projections, if there is one, that only its first rows are needed.
-func keepingFirst(n *physical.Node, rows int64) *physical.Node {
-	out := *n
-	switch op := n.Operator.(type) {
-	case *physical.Sort:
-		out.Operator = &physical.Sort{Keys: op.Keys, Keep: rows}
-	case *physical.Project:
-		out.Inputs = []*physical.Node{keepingFirst(n.Inputs[0], rows)}
-	}
-	return &out
 }

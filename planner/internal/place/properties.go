@@ -8,31 +8,17 @@ import (
 	"github.com/pail/pail/internal/types"
 )
 
-// reported returns what a source claims of a scan's rows.
-func reported(scan *physical.Scan) physical.Properties {
-	var out physical.Properties
-	buckets := scan.Source.Buckets
-	if buckets == nil || slices.Contains(buckets.Columns, -1) {
-		return out
-	}
-	out.Partitioning = physical.Partitioning{Scheme: buckets.Scheme, Scans: []*physical.Scan{scan}}
-	for _, c := range buckets.Columns {
-		out.Partitioning.Slots = append(out.Partitioning.Slots, physical.Slot{Exact: plan.SetOf(scan.Columns[c])})
-	}
-	for _, key := range scan.Source.Order {
-		out.Ordering.Keys = append(out.Ordering.Keys, physical.OrderKey{Columns: plan.SetOf(scan.Columns[key.Column]), Direction: key.Direction})
-		out.Ordering.Scans = []*physical.Scan{scan}
-	}
-	return out
-}
-
-// filtered adds what conditions prove: columns that are equal, and columns that are constant.
+// filtered adds what conditions prove: columns that are equal, constant or never null.
 func filtered(in physical.Properties, conditions []plan.Expr) physical.Properties {
 	for _, condition := range conditions {
 		if a, b, ok := plan.ColumnEquality(condition); ok {
 			in = aliased(aliased(in, a, b), b, a)
 		} else if c := constantColumn(condition); c != nil {
 			in.Constants = in.Constants.Union(plan.SetOf(c))
+		}
+		in.Ordering.Keys = slices.Clone(in.Ordering.Keys)
+		for k, key := range in.Ordering.Keys {
+			in.Ordering.Keys[k].NeverNull = key.NeverNull || plan.RejectsNulls(condition, key.Columns)
 		}
 	}
 	return in
@@ -83,7 +69,8 @@ func aliased(in physical.Properties, column, alias *plan.Column) physical.Proper
 		out.Partitioning.Slots = append(out.Partitioning.Slots, physical.Slot{Exact: with(slot.Exact), Padded: with(slot.Padded)})
 	}
 	for _, key := range in.Ordering.Keys {
-		out.Ordering.Keys = append(out.Ordering.Keys, physical.OrderKey{Columns: with(key.Columns), Direction: key.Direction})
+		key.Columns = with(key.Columns)
+		out.Ordering.Keys = append(out.Ordering.Keys, key)
 	}
 	return out
 }

@@ -40,7 +40,7 @@ func (p pusher) intoJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
 func simplerJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
 	dropsPadded := func(side plan.Node) bool {
 		columns := plan.SetOf(side.Output()...)
-		return slices.ContainsFunc(conditions, func(e plan.Expr) bool { return rejectsNulls(e, columns) })
+		return slices.ContainsFunc(conditions, func(e plan.Expr) bool { return plan.RejectsNulls(e, columns) })
 	}
 	switch {
 	case n.Kind == plan.LeftJoin && dropsPadded(n.Right):
@@ -63,37 +63,4 @@ func simplerJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
 		return plan.Extend(join, plan.Item{Column: n.Mark, Expr: plan.NewBool(join.Kind == plan.SemiJoin)})
 	}
 	return nil
-}
-
-// rejectsNulls reports whether a condition cannot be true when all of columns are null.
-func rejectsNulls(e plan.Expr, columns plan.ColumnSet) bool {
-	switch e := e.(type) {
-	case *plan.And:
-		return slices.ContainsFunc(e.Args, func(arg plan.Expr) bool { return rejectsNulls(arg, columns) })
-	case *plan.Or:
-		return !slices.ContainsFunc(e.Args, func(arg plan.Expr) bool { return !rejectsNulls(arg, columns) })
-	case *plan.IsNull:
-		return e.Negated && propagatesNulls(e.Arg, columns)
-	}
-	return propagatesNulls(e, columns)
-}
-
-// propagatesNulls reports whether e is null when all of columns are.
-func propagatesNulls(e plan.Expr, columns plan.ColumnSet) bool {
-	some := func(args ...plan.Expr) bool {
-		return slices.ContainsFunc(args, func(arg plan.Expr) bool { return propagatesNulls(arg, columns) })
-	}
-	switch e := e.(type) {
-	case *plan.Column:
-		return columns.Has(e)
-	case *plan.Call:
-		return !e.Function.CalledOnNull && some(e.Args...)
-	case *plan.Compare:
-		return !e.NullSafe && some(e.Left, e.Right)
-	case *plan.In:
-		return len(e.List) > 0 && some(e.Arg)
-	case *plan.Not:
-		return some(e.Arg)
-	}
-	return false
 }

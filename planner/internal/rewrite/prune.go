@@ -72,7 +72,7 @@ func dropUnused(n plan.Node, needed plan.ColumnSet) plan.Node {
 		scan.Columns, scan.Fields = read.Pick(n.Columns), keep(n.Fields, n.Columns, read)
 		return &scan
 	case *plan.SharedScan:
-		return &plan.SharedScan{Shared: n.Shared, Columns: needed.Pick(n.Columns), Sources: keep(n.Sources, n.Columns, needed)}
+		return &plan.SharedScan{Shared: n.Shared, Member: n.Member, Columns: needed.Pick(n.Columns), Sources: keep(n.Sources, n.Columns, needed)}
 	case *plan.Project:
 		items := slices.DeleteFunc(slices.Clone(n.Items), func(item plan.Item) bool {
 			return !needed.Has(item.Column) && !plan.IsVolatile(item.Expr)

@@ -14,12 +14,8 @@ import (
 type split struct {
 	table *fileTable
 	part
-	wanted    []int
-	partition int
+	wanted []int
 }
-
-// Partition implements table.Split.
-func (s *split) Partition() int { return s.partition }
 
 // Rows implements table.Split.
 func (s *split) Rows() (rows int64) {

@@ -23,6 +23,9 @@ type state struct {
 	bucketKeys []int
 	scheme     layout.Scheme
 	order      []table.SortKey
+	// folderKeys is nil unless key=value folders give it folderScheme.
+	folderKeys   []int
+	folderScheme layout.Scheme
 
 	// statistics gives each column's, over all files.
 	statistics []func() table.Statistics
@@ -51,6 +54,7 @@ func newState(listing storage.Listing, files []*dataFile, declared []table.Colum
 	for column := range s.columns {
 		s.statistics = append(s.statistics, sync.OnceValue(func() table.Statistics { return s.measureAll(column) }))
 	}
+	s.adoptFolders()
 	return s, s.adoptLayout()
 }
 

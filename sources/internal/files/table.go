@@ -1,7 +1,6 @@
 package files
 
 import (
-	"context"
 	"runtime"
 	"slices"
 
@@ -55,27 +54,11 @@ func (t *fileTable) checkInferred() error {
 func (t *fileTable) Scan(request table.Request) (*table.Scan, error) {
 	wanted := slices.Clone(request.Columns)
 	parts, leftOut := t.prune(request)
-	scan := &table.Scan{Files: len(parts), Lenient: t.corrupt || t.missing, Splits: t.splits(parts, wanted, request.UseLayout)}
+	scan := &table.Scan{Files: len(parts), Lenient: t.corrupt || t.missing, Splits: t.splits(parts, wanted)}
 	scan.Rows, scan.Bytes = size(parts, wanted)
 	scan.Statistics = t.measure(parts, wanted, scan.Rows)
-	if !request.UseLayout {
-		return scan, nil
-	}
-	scan.Buckets, scan.Order = t.reportBuckets(wanted), t.reportOrder(parts, wanted)
-	order := t.order[:len(scan.Order)]
-	scan.Checks = func(reliance table.Reliance) []func(context.Context) error {
-		var checks []func(context.Context) error
-		for _, f := range leftOut {
-			checks = t.appendCheck(checks, f, true, nil)
-		}
-		relied := order
-		if !reliance.Order {
-			relied = nil
-		}
-		for _, p := range parts {
-			checks = t.appendCheck(checks, p.file, reliance.Buckets && t.bucketKeys != nil, relied)
-		}
-		return checks
+	if request.UseLayout {
+		t.reportLayout(scan, wanted, parts, leftOut)
 	}
 	return scan, nil
 }
@@ -100,20 +83,16 @@ func (t *fileTable) prune(request table.Request) (parts []part, leftOut []*dataF
 	return parts, leftOut
 }
 
-func (t *fileTable) splits(parts []part, wanted []int, useLayout bool) []table.Split {
+func (t *fileTable) splits(parts []part, wanted []int) []table.Split {
 	blocks := 0
 	for _, p := range parts {
 		blocks += len(p.spans)
 	}
 	splits := make([]table.Split, 0, blocks)
 	for _, p := range parts {
-		partition := 0
-		if useLayout {
-			partition = p.file.bucket
-		}
 		// A lenient read gives up on the rest of a file, so one reader must have all of it.
 		if t.corrupt || t.missing || p.file.err != nil {
-			splits = append(splits, &split{t, p, wanted, partition})
+			splits = append(splits, &split{t, p, wanted})
 			continue
 		}
 		// Each piece decodes the block's dictionaries again, which is worth it only if cores would be idle.
@@ -122,7 +101,7 @@ func (t *fileTable) splits(parts []part, wanted []int, useLayout bool) []table.S
 			spans = cut(spans)
 		}
 		for i := range spans {
-			splits = append(splits, &split{t, part{p.file, spans[i : i+1]}, wanted, partition})
+			splits = append(splits, &split{t, part{p.file, spans[i : i+1]}, wanted})
 		}
 	}
 	return splits
@@ -152,33 +131,4 @@ func size(parts []part, wanted []int) (rows, bytes int64) {
 		}
 	}
 	return rows, bytes
-}
-
-func (t *fileTable) reportBuckets(wanted []int) *table.Buckets {
-	if t.bucketKeys == nil {
-		return nil
-	}
-	buckets := &table.Buckets{Scheme: t.scheme}
-	for _, key := range t.bucketKeys {
-		buckets.Columns = append(buckets.Columns, slices.Index(wanted, key))
-		buckets.Names = append(buckets.Names, t.columns[key].Name)
-	}
-	return buckets
-}
-
-// reportOrder claims nothing if a partition has two files, as sorted files laid end to end are not sorted.
-func (t *fileTable) reportOrder(parts []part, wanted []int) []table.SortKey {
-	for i := 1; i < len(parts); i++ {
-		if parts[i].file.bucket == parts[i-1].file.bucket {
-			return nil
-		}
-	}
-	var order []table.SortKey
-	for _, key := range t.order {
-		if key.Column = slices.Index(wanted, key.Column); key.Column < 0 {
-			break
-		}
-		order = append(order, key)
-	}
-	return order
 }

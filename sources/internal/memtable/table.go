@@ -67,7 +67,6 @@ type split struct {
 	wanted []int
 }
 
-func (split) Partition() int                { return 0 }
 func (s split) Rows() int64                 { return int64(s.rows) }
 func (split) MayMatch(table.Predicate) bool { return true }
 

@@ -1,0 +1,95 @@
+package files
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// adoptFolders makes a keyed scheme of the columns that key=value folders give every file.
+func (s *state) adoptFolders() {
+	s.columns = slices.Clone(s.columns)
+	var keys []types.Type
+	for c, column := range s.columns {
+		named := func(f *dataFile) bool {
+			return slices.ContainsFunc(f.folders, func(v folderValue) bool { return strings.EqualFold(v.key, column.Name) })
+		}
+		varies := func(f *dataFile) bool { return f.sources[c].origin != fromConstant }
+		if !slices.ContainsFunc(s.files, varies) && slices.ContainsFunc(s.files, named) && codec.Comparable(column.Type) {
+			s.columns[c].FromFolder = true
+			s.folderKeys, keys = append(s.folderKeys, c), append(keys, column.Type)
+		}
+	}
+	if keys == nil {
+		return
+	}
+	builder := layout.NewKeyedBuilder(keys, make([]layout.Transform, len(keys)))
+	for _, f := range s.files {
+		tuple := make([]types.Value, len(keys))
+		for k, c := range s.folderKeys {
+			tuple[k] = f.sources[c].known.Min
+		}
+		f.folderLabel = builder.Label(tuple)
+	}
+	s.folderScheme = builder.Scheme
+}
+
+// reportLayout adds the table's buckets, folders and order to a scan, with the checks that prove them.
+func (t *fileTable) reportLayout(scan *table.Scan, wanted []int, parts []part, leftOut []*dataFile) {
+	labels := func(label func(*dataFile) int) []int {
+		all := make([]int, len(scan.Splits))
+		for i, s := range scan.Splits {
+			own, _ := s.(*split)
+			all[i] = label(own.file)
+		}
+		return all
+	}
+	if t.bucketKeys != nil {
+		scan.Layouts = append(scan.Layouts, &table.Layout{Scheme: t.scheme, Fields: t.bucketKeys, Labels: labels(func(f *dataFile) int { return f.bucket })})
+	}
+	if t.folderKeys != nil {
+		scan.Layouts = append(scan.Layouts, &table.Layout{Scheme: t.folderScheme, Fields: t.folderKeys, Labels: labels(func(f *dataFile) int { return f.folderLabel })})
+	}
+	if scan.Order = t.reportOrder(wanted); scan.Order != nil {
+		var last *dataFile
+		run := -1
+		scan.Runs = labels(func(f *dataFile) int {
+			run, last = run+vector.Bit(f != last), f
+			return run
+		})
+	}
+	order := t.order[:len(scan.Order)]
+	scan.Checks = func(reliance table.Reliance) (checks []func(context.Context) error) {
+		for _, f := range leftOut {
+			checks = t.appendCheck(checks, f, true, nil)
+		}
+		relied := order
+		if !reliance.Order {
+			relied = nil
+		}
+		// Folders are true by definition, so only buckets need proof.
+		buckets := reliance.Layout != nil && reliance.Layout.Scheme.Family == layout.SparkHash
+		for _, p := range parts {
+			checks = t.appendCheck(checks, p.file, buckets, relied)
+		}
+		return checks
+	}
+}
+
+// reportOrder returns the declared order as far as its columns are read.
+func (t *fileTable) reportOrder(wanted []int) []table.SortKey {
+	var order []table.SortKey
+	for _, key := range t.order {
+		if key.Column = slices.Index(wanted, key.Column); key.Column < 0 {
+			break
+		}
+		order = append(order, key)
+	}
+	return order
+}
