@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/jackc/pgproto3/v2"
 
@@ -105,4 +106,24 @@ func appendDataRow(dst []byte, columns []*vector.Vector, encoders []codec.Encode
 	}
 	binary.BigEndian.PutUint32(dst[start:], uint32(len(dst)-start))
 	return dst
+}
+
+// BeginCopy, CopyData and EndCopy implement engine.CopyWriter.
+func (r *results) BeginCopy(isBinary bool, columns int) error {
+	format := vector.Bit(isBinary)
+	r.out.send(&pgproto3.CopyOutResponse{OverallFormat: byte(format), ColumnFormatCodes: slices.Repeat([]uint16{uint16(format)}, columns)})
+	return nil
+}
+
+func (r *results) CopyData(row []byte) error {
+	r.out.send(&pgproto3.CopyData{Data: row})
+	if err := r.out.broken(); err != nil {
+		return sqlerr.New(sqlerr.ConnectionFailure, "could not send data to client: %v", err)
+	}
+	return nil
+}
+
+func (r *results) EndCopy() error {
+	r.out.send(&pgproto3.CopyDone{})
+	return nil
 }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// asProgram, in the environment, makes the test binary act as pail.
+const asProgram = "PAIL_TEST_AS_PROGRAM"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+func program(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), self, args...)
+	cmd.Dir = t.TempDir()
+	cmd.Env = append(os.Environ(), asProgram+"=1", "XDG_STATE_HOME="+cmd.Dir)
+	return cmd
+}
+
+// expect runs a command to its end. Its standard error must hold complaint.
+func expect(t *testing.T, cmd *exec.Cmd, status int, output, complaint string) {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		t.Fatal(err)
+	}
+	if cmd.ProcessState.ExitCode() != status || stdout.String() != output || !strings.Contains(stderr.String(), complaint) {
+		t.Errorf("%q: want exit %d, %q and an error with %q\ngot exit %d, %q and %q",
+			cmd.Args[1:], status, output, complaint, cmd.ProcessState.ExitCode(), &stdout, &stderr)
+	}
+}
+
+func TestQueryFormats(t *testing.T) {
+	const sql = `SELECT * FROM (VALUES (1, 'a,"b"', true), (20, '', NULL)) v(n, s, b)`
+	for format, want := range map[string]string{
+		"table": " n  |   s   | b\n----+-------+---\n  1 | a,\"b\" | t\n 20 |       |\n(2 rows)\n\n",
+		"csv":   "n,s,b\n1,\"a,\"\"b\"\"\",t\n20,\"\",\n",
+		"json":  `[{"n":1,"s":"a,\"b\"","b":true},` + "\n" + ` {"n":20,"s":"","b":null}]` + "\n",
+	} {
+		expect(t, program(t, "query", "--format", format, "-c", sql), 0, want, "")
+	}
+}
+
+func TestQueryStopsAtAnErrorAndPointsAtIt(t *testing.T) {
+	cmd := program(t, "query", "--format", "csv", "-f", "-")
+	cmd.Stdin = strings.NewReader("SELECT 1 AS a;\nSELECT nothing;\nSELECT 3;")
+	expect(t, cmd, 1, "a\n1\n", "LINE 2: SELECT nothing;\n               ^")
+}
+
+func TestQueryKeepsDefinitionsOnlyInADataDirectory(t *testing.T) {
+	kept := t.TempDir()
+	expect(t, program(t, "query", "--data-dir", kept, "-c", "CREATE VIEW v AS SELECT 7 AS a"), 0, "CREATE VIEW\n", "")
+	expect(t, program(t, "query", "-c", "TABLE v"), 1, "", `"v" does not exist`)
+	cmd := program(t, "query", "--format", "csv", "-c", "TABLE v")
+	cmd.Env = append(cmd.Env, "PAIL_DATA_DIR="+kept)
+	expect(t, cmd, 0, "a\n7\n", "")
+}
+
+func TestBadArgumentsNameTheCause(t *testing.T) {
+	for args, complaint := range map[string]string{
+		"query":                                "either -c SQL or -f FILE",
+		"query -f missing.sql":                 "missing.sql",
+		"query -c ; --format xml":              "table, csv or json",
+		"query -c ; --memory-limit lots":       "a size such as",
+		"query -c ; --threads -1":              "--threads",
+		"query -c ; --init missing.sql":        "--init",
+		"query -c ; missing-lake":              "missing-lake",
+		"serve --listen 0.0.0.0:0":             "--users",
+		"serve --listen 127.0.0.1:0 --http :0": "--http",
+		"frobnicate":                           "unknown command",
+	} {
+		expect(t, program(t, strings.Fields(args)...), 1, "", complaint)
+	}
+}
