@@ -2,7 +2,6 @@
 package builtin
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/pail/pail/internal/function"
@@ -22,23 +21,35 @@ import (
 // ServerVersion is the version of PostgreSQL that pail answers as.
 const ServerVersion = system.ServerVersion
 
+// family is a chapter of the manual.
+type family struct {
+	title     string
+	functions []*function.Function
+}
+
+func families() []family {
+	return []family{
+		{"Comparisons", comparisons()},
+		{"Window functions", windowFunctions()},
+		{"Aggregates", aggregate.Functions()},
+		{"Mathematics", arithmetic.Functions()},
+		{"Arrays and rows", composite.Functions()},
+		{"JSON", document.Functions()},
+		{"Formatting", formatting.Functions()},
+		{"Patterns", pattern.Functions()},
+		{"Series", series.Functions()},
+		{"The server, and chance", system.Functions()},
+		{"Dates and times", temporal.Functions()},
+		{"Strings", textual.Functions()},
+	}
+}
+
 var registry = sync.OnceValue(func() *function.Registry {
 	r := &function.Registry{}
 	r.SetCasts(cast.Make)
-	r.Add(slices.Concat(
-		comparisons(),
-		windowFunctions(),
-		aggregate.Functions(),
-		arithmetic.Functions(),
-		composite.Functions(),
-		document.Functions(),
-		formatting.Functions(),
-		pattern.Functions(),
-		series.Functions(),
-		system.Functions(),
-		temporal.Functions(),
-		textual.Functions(),
-	)...)
+	for _, f := range families() {
+		r.Add(f.functions...)
+	}
 	return r
 })
 
@@ -58,4 +69,13 @@ func Quantified(op *function.Function, all bool) *function.Function {
 	known, _ := quantified.LoadOrStore(quantifier{op, all}, composite.Quantified(op, all))
 	f, _ := known.(*function.Function)
 	return f
+}
+
+var spread sync.Map // *function.Function to *function.Function
+
+// Spread returns the function that a call with VARIADIC means: always the same one for the same f.
+func Spread(f *function.Function) *function.Function {
+	known, _ := spread.LoadOrStore(f, composite.Spread(f))
+	spreading, _ := known.(*function.Function)
+	return spreading
 }
