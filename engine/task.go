@@ -68,6 +68,12 @@ func (t *task) columns() []Column {
 		return queryColumns(bound.Query)
 	case *statement.Explain:
 		return explainColumns(bound)
+	case *statement.Insert:
+		return returnedColumns(bound.Write)
+	case *statement.Update:
+		return returnedColumns(bound.Write)
+	case *statement.Delete:
+		return returnedColumns(bound.Write)
 	case *statement.Show:
 		return showColumns(bound)
 	case *statement.Execute:
@@ -90,7 +96,7 @@ func queryColumns(q *plan.Query) []Column {
 
 func counted(command string, rows int64) string { return command + " " + strconv.FormatInt(rows, 10) }
 
-// run executes a task that is ready, and returns its command tag. Of w's methods for results it calls only Rows.
+// run executes a task that is ready, and returns its command tag. It leaves w's Columns and Complete to the caller.
 func (t *task) run(ctx context.Context, w ResultWriter) (string, error) {
 	switch bound := t.statement.(type) {
 	case *statement.Select:
@@ -99,11 +105,18 @@ func (t *task) run(ctx context.Context, w ResultWriter) (string, error) {
 	case *statement.Explain:
 		return "EXPLAIN", t.explain(ctx, bound, w.Rows)
 	case *statement.Insert:
-		return t.insert(ctx, bound)
+		rows, err := t.insert(ctx, bound.Write, w.Rows)
+		return counted("INSERT 0", rows), err
 	case *statement.Update:
-		return t.update(ctx, bound)
+		rows, err := t.rewrite(ctx, bound.Write, true, w.Rows)
+		return counted("UPDATE", rows), err
 	case *statement.Delete:
-		return t.delete(ctx, bound)
+		rows, err := t.rewrite(ctx, bound.Write, false, w.Rows)
+		return counted("DELETE", rows), err
+	case *statement.CopyOut:
+		return t.copyOut(ctx, bound, w)
+	case *statement.CopyParquet:
+		return t.copyParquet(ctx, bound)
 	case *statement.Prepare:
 		return "PREPARE", t.prepare(bound)
 	case *statement.Declare:

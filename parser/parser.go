@@ -85,6 +85,12 @@ func (s *Statement) ReturnsRows() bool {
 	switch n := s.tree.Node.Node.(type) {
 	case *pg.Node_SelectStmt:
 		return syntax.Into(n.SelectStmt) == nil
+	case *pg.Node_InsertStmt:
+		return len(n.InsertStmt.ReturningList) > 0
+	case *pg.Node_UpdateStmt:
+		return len(n.UpdateStmt.ReturningList) > 0
+	case *pg.Node_DeleteStmt:
+		return len(n.DeleteStmt.ReturningList) > 0
 	case *pg.Node_FetchStmt:
 		return !n.FetchStmt.Ismove
 	case *pg.Node_ExplainStmt, *pg.Node_VariableShowStmt, *pg.Node_ExecuteStmt:

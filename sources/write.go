@@ -2,14 +2,11 @@ package sources
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
-	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/catalog"
-	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/memtable"
 )
 
@@ -69,47 +66,3 @@ func (w *TableWriter) Finish() error {
 	rows := w.rows.Table()
 	return w.snapshot.edit(func(e *catalog.Editor) error { return e.SetRows(w.target.Name, rows) })
 }
-
-// ParquetLayout says how rows are spread over files. The fields are spelled
-// like the options bucketed_by, bucket_count and sorted_by, and may be left out.
-type ParquetLayout struct {
-	BucketedBy  string
-	BucketCount int
-	SortedBy    string
-}
-
-// ParquetWriter writes a folder of Parquet files that Spark reads as bucketed
-// and sorted. Sorted rows are held in memory until Close.
-type ParquetWriter struct{ folder *files.Writer }
-
-// NewParquetWriter begins a folder, which must be empty or absent.
-func NewParquetWriter(folder string, columns []table.Column, layout ParquetLayout) (*ParquetWriter, error) {
-	list := []statement.Option{{Name: "location", Value: folder}}
-	if layout.BucketedBy != "" {
-		list = append(list, statement.Option{Name: "bucketed_by", Value: layout.BucketedBy})
-	}
-	if layout.BucketCount != 0 {
-		list = append(list, statement.Option{Name: "bucket_count", Value: strconv.Itoa(layout.BucketCount)})
-	}
-	if layout.SortedBy != "" {
-		list = append(list, statement.Option{Name: "sorted_by", Value: layout.SortedBy})
-	}
-	options, err := files.ParseOptions(list)
-	if err != nil {
-		return nil, err
-	}
-	w, err := files.NewWriter(columns, options)
-	if err != nil {
-		return nil, err
-	}
-	return &ParquetWriter{w}, nil
-}
-
-// Write copies a batch's rows. After an error, call Abort.
-func (w *ParquetWriter) Write(batch *vector.Batch) error { return w.folder.Write(batch) }
-
-// Close finishes the files, and only then gives them their names.
-func (w *ParquetWriter) Close() error { return w.folder.Close() }
-
-// Abort removes what was written. It does nothing after Close.
-func (w *ParquetWriter) Abort() { w.folder.Abort() }

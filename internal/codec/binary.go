@@ -64,6 +64,11 @@ func appendBinary(dst []byte, t types.Type, v types.Value) []byte {
 			v.Int -= epochMicros
 		}
 		return appendInteger(dst, v.Int, 8)
+	case types.TimetzID:
+		micros, offset := datetime.SplitZonedTime(v.Int)
+		return appendInteger(appendInteger(dst, micros, 8), int64(-offset), 4)
+	case types.BitID, types.VarbitID:
+		return appendBinaryBits(dst, v.String)
 	case types.IntervalID:
 		dst = appendInteger(appendInteger(dst, v.Interval.Micros, 8), int64(v.Interval.Days), 4)
 		return appendInteger(dst, int64(v.Interval.Months), 4)

@@ -28,6 +28,11 @@ func Fit(t types.Type, v types.Value, explicit bool) (types.Value, error) {
 		v.String, err = fitString(t, v.String, explicit)
 	case types.TimeID:
 		v.Int = datetime.RoundMicros(v.Int, int(modifier))
+	case types.TimetzID:
+		micros, offset := datetime.SplitZonedTime(v.Int)
+		v.Int = datetime.ZonedTime(datetime.RoundMicros(micros, int(modifier)), offset)
+	case types.BitID, types.VarbitID:
+		v.String, err = fitBits(t, v.String, explicit)
 	case types.TimestampID, types.TimestamptzID:
 		v.Int = datetime.RoundTimestamp(v.Int, int(modifier))
 	case types.IntervalID:

@@ -49,6 +49,10 @@ func parseText(t types.Type, s string, style *Style) (v types.Value, err error) 
 		v.Int, err = style.parser().Date(s)
 	case types.TimeID:
 		v.Int, err = style.parser().Time(s)
+	case types.TimetzID:
+		v.Int, err = style.parser().ZonedTime(s)
+	case types.BitID, types.VarbitID:
+		v.String, err = parseBits(s)
 	case types.TimestampID:
 		v.Int, err = style.parser().Timestamp(s)
 	case types.TimestamptzID:

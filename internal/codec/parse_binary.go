@@ -70,6 +70,10 @@ func (r *binaryReader) value(t types.Type) (v types.Value, err error) {
 		v.Numeric, err = r.number()
 	case types.DateID, types.TimeID, types.TimestampID, types.TimestamptzID:
 		v.Int, err = fromBinaryEpoch(t, r.integer(int(t.Size())))
+	case types.TimetzID:
+		v.Int, err = r.zonedTime()
+	case types.BitID, types.VarbitID:
+		v.String, err = r.bits()
 	case types.IntervalID:
 		v.Interval = datetime.Interval{Micros: r.integer(8), Days: int32(r.integer(4)), Months: int32(r.integer(4))}
 	case types.UUIDID:
@@ -97,6 +101,16 @@ func (r *binaryReader) text(t types.Type) (types.Value, error) {
 		return types.Null, err
 	}
 	return parseText(t, s, nil)
+}
+
+func (r *binaryReader) zonedTime() (int64, error) {
+	const offsetLimit = 16 * 3600
+	micros, err := fromBinaryEpoch(types.Time, r.integer(8))
+	west := r.integer(4)
+	if err == nil && max(west, -west) >= offsetLimit {
+		err = sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, "time zone displacement out of range")
+	}
+	return datetime.ZonedTime(micros, int(-west)), err
 }
 
 func fromBinaryEpoch(t types.Type, n int64) (int64, error) {

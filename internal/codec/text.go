@@ -66,6 +66,8 @@ func AppendText(dst []byte, t types.Type, v types.Value, style *Style) []byte {
 		return datetime.AppendDate(dst, v.Int, style.DateStyle)
 	case types.TimeID:
 		return datetime.AppendTime(dst, v.Int)
+	case types.TimetzID:
+		return datetime.AppendZonedTime(dst, v.Int)
 	case types.TimestampID:
 		return datetime.AppendTimestamp(dst, v.Int, nil, style.DateStyle)
 	case types.TimestamptzID:

@@ -27,27 +27,33 @@ type Explain struct {
 	JSON                                     bool
 }
 
-// Insert appends the rows of Query, which has the target's columns and types.
-// Whether the target may be written, and its NOT NULL constraints, are left to check.
-type Insert struct {
-	is
+// Write is what INSERT, UPDATE and DELETE share. Whether the target may be
+// written, and its NOT NULL constraints, are left to check.
+type Write struct {
 	Target *Relation
-	Query  *plan.Query
+	// Query begins with the target's columns, in their types.
+	Query *plan.Query
+	// Returning is how many of Query's last columns are those of RETURNING.
+	Returning int
 }
 
-// Update replaces the target's rows with those of Query. Query has the target's
-// columns and then a bool, never null, that is true for the rows that were updated.
+// Insert appends the rows of Query.
+type Insert struct {
+	is
+	Write
+}
+
+// Update replaces the target's rows with those of Query. After the target's columns
+// comes a bool, never null, that is true for the rows that were updated.
 type Update struct {
 	is
-	Target *Relation
-	Query  *plan.Query
+	Write
 }
 
 // Delete is like Update, but the bool is true for the rows to remove.
 type Delete struct {
 	is
-	Target *Relation
-	Query  *plan.Query
+	Write
 }
 
 // Truncate empties tables.

@@ -13,6 +13,7 @@ const (
 	StringCategory   Category = 'S'
 	TimespanCategory Category = 'T'
 	UserCategory     Category = 'U'
+	BitCategory      Category = 'V'
 	UnknownCategory  Category = 'X'
 )
 
@@ -47,6 +48,9 @@ var catalog = [...]entry{
 	JSONBID:              {"jsonb", "jsonb", 3802, 3807, -1, UserCategory},
 	JSONPathID:           {"jsonpath", "jsonpath", 4072, 4073, -1, UserCategory},
 	OIDID:                {"oid", "oid", 26, 1028, 4, NumberCategory},
+	TimetzID:             {"timetz", "time with time zone", 1266, 1270, 12, DatetimeCategory},
+	BitID:                {"bit", "bit", 1560, 1561, -1, BitCategory},
+	VarbitID:             {"varbit", "bit varying", 1562, 1563, -1, BitCategory},
 	VoidID:               {"void", "void", 2278, 0, 4, PseudoCategory},
 	RecordID:             {"record", "record", 2249, 2287, -1, PseudoCategory},
 	AnyID:                {"any", "\"any\"", 2276, 0, 4, PseudoCategory},
@@ -91,7 +95,7 @@ func (t Type) Category() Category { return catalog[t.ID].category }
 // Preferred reports whether overload resolution favours t within its category.
 func (t Type) Preferred() bool {
 	switch t.ID {
-	case BoolID, Float8ID, OIDID, TextID, TimestamptzID, IntervalID:
+	case BoolID, Float8ID, OIDID, TextID, TimestamptzID, IntervalID, VarbitID:
 		return true
 	default:
 		return false

@@ -11,13 +11,14 @@ type Storage uint8
 
 const (
 	// AsString holds the character types, bytea, a uuid's 16 bytes, json's
-	// text, and the encodings of jsonb, arrays and records.
+	// text, bit strings as text, and the encodings of jsonb, arrays and records.
 	AsString Storage = iota
 	// AsBool holds bool.
 	AsBool
 	// AsInt holds integers of every width, dates as days since 1970, times as
 	// microseconds since midnight and timestamps as microseconds since 1970.
 	// The least and greatest int64 are a date's or timestamp's infinities.
+	// A timetz is a datetime.ZonedTime.
 	AsInt
 	// AsFloat holds float8, and float4 widened.
 	AsFloat
@@ -34,7 +35,7 @@ func (t Type) Storage() Storage {
 	switch t.ID {
 	case BoolID:
 		return AsBool
-	case Int2ID, Int4ID, Int8ID, OIDID, DateID, TimeID, TimestampID, TimestamptzID:
+	case Int2ID, Int4ID, Int8ID, OIDID, DateID, TimeID, TimetzID, TimestampID, TimestamptzID:
 		return AsInt
 	case Float4ID, Float8ID:
 		return AsFloat
@@ -50,7 +51,7 @@ func (t Type) Storage() Storage {
 // ComparesBytewise reports whether t is stored as strings whose bytes compare as its values do.
 func (t Type) ComparesBytewise() bool {
 	switch t.ID {
-	case UnknownID, TextID, VarcharID, NameID, ByteaID, UUIDID:
+	case UnknownID, TextID, VarcharID, NameID, ByteaID, UUIDID, BitID, VarbitID:
 		return true
 	default:
 		return false

@@ -29,6 +29,9 @@ const (
 	JSONBID
 	JSONPathID
 	OIDID
+	TimetzID
+	BitID
+	VarbitID
 	VoidID
 	ArrayID
 	RecordID
@@ -82,6 +85,9 @@ var (
 	JSONB       = Type{ID: JSONBID}
 	JSONPath    = Type{ID: JSONPathID}
 	OID         = Type{ID: OIDID}
+	Timetz      = Type{ID: TimetzID}
+	Bit         = Type{ID: BitID}
+	Varbit      = Type{ID: VarbitID}
 	Void        = Type{ID: VoidID}
 	Record      = Type{ID: RecordID} // in a signature: any record
 
@@ -122,11 +128,19 @@ func (t Type) PrecisionScale() (precision, scale int, ok bool) {
 	return packed >> 16, (packed&0x7ff ^ 0x400) - 0x400, true
 }
 
-// WithLength returns varchar(n) or char(n).
-func (t Type) WithLength(n int) Type { return t.WithModifier(int32(n) + modHeader) }
+// WithLength returns varchar(n), char(n) or their like for bits.
+func (t Type) WithLength(n int) Type {
+	if t.Category() == BitCategory {
+		return t.WithModifier(int32(n))
+	}
+	return t.WithModifier(int32(n) + modHeader)
+}
 
-// Length returns the n of varchar(n) or char(n).
+// Length returns the n of WithLength.
 func (t Type) Length() (n int, ok bool) {
+	if t.Category() == BitCategory {
+		return int(t.Modifier()), t.mod != 0
+	}
 	return int(t.Modifier() - modHeader), t.mod != 0 && (t.ID == VarcharID || t.ID == BpcharID)
 }
 

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/builtin"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
@@ -25,6 +26,8 @@ type invocation struct {
 	args  []operand
 	names []string
 	match resolve.Match
+	// spread is the array after VARIADIC. An operand of its element type stands for it in args.
+	spread operand
 }
 
 func (b *Binder) funcCall(n *pg.FuncCall) plan.Expr {
@@ -52,7 +55,24 @@ func (b *Binder) scalarCall(c invocation) plan.Expr {
 	if c.match.Result == types.Record {
 		return b.Errorf(c.Location, sqlerr.FeatureNotSupported, "function returning record called in context that cannot accept type record")
 	}
+	if c.FuncVariadic {
+		return b.spreadCall(c)
+	}
 	return plan.NewCall(c.match.Function, c.match.Result, b.arguments(c.match, c.args)...)
+}
+
+// spreadCall passes an array's elements as the variadic arguments.
+func (b *Binder) spreadCall(c invocation) plan.Expr {
+	last := len(c.args) - 1
+	list := c.spread.expr
+	if element := c.match.Params[last]; element != types.Any && (c.spread.isUnknown() || c.spread.typ.ID == types.ArrayID) {
+		list = b.argument(c.spread, types.ArrayOf(element))
+	}
+	if list.ResultType().ID != types.ArrayID {
+		return b.Errorf(c.spread.at(), sqlerr.DatatypeMismatch, "VARIADIC argument must be an array")
+	}
+	c.args[last] = typed(plan.NewNull(types.Unknown))
+	return plan.NewCall(builtin.Spread(c.match.Function), c.match.Result, append(b.arguments(c.match, c.args)[:last], list)...)
 }
 
 // isAggregate tells by the name alone, since an aggregate's arguments are bound by other rules.
@@ -80,12 +100,10 @@ func (b *Binder) invocation(n *pg.FuncCall) invocation {
 		c.args = append(c.args, b.expr(arg))
 	}
 	if n.FuncVariadic {
-		last := c.args[len(c.args)-1]
-		items := b.arrayItems(last.expr)
-		if items == nil {
-			b.Unsupported(last.at(), "VARIADIC with anything but an ARRAY[...] list")
+		last := &c.args[len(c.args)-1]
+		if c.spread = *last; last.typ.ID == types.ArrayID {
+			*last = last.with(plan.NewNull(last.typ.Element()))
 		}
-		c.args = append(c.args[:len(c.args)-1], items...)
 	}
 	if n.AggWithinGroup {
 		for _, item := range n.AggOrder {
@@ -97,7 +115,7 @@ func (b *Binder) invocation(n *pg.FuncCall) invocation {
 
 // pseudoCall binds what only looks like a call: pg_typeof, and a cast such as date(x). It returns nil for a real one.
 func (b *Binder) pseudoCall(c invocation) plan.Expr {
-	if len(c.args) != 1 || c.names != nil || c.Over != nil || aggregateSyntax(c) != "" {
+	if len(c.args) != 1 || c.FuncVariadic || c.names != nil || c.Over != nil || aggregateSyntax(c) != "" {
 		return nil
 	}
 	name, arg := syntax.Builtin(c.Funcname), c.args[0]
@@ -127,6 +145,9 @@ func (b *Binder) resolveCall(c *invocation) bool {
 	}
 	f := c.match.Function
 	switch {
+	case c.FuncVariadic && (!f.Variadic || f.Scalar == nil || len(c.args) != len(f.Args)):
+		c.args[len(c.args)-1] = c.spread
+		b.Fail(c.Location, functionError(nil, *c))
 	case f.Aggregate != nil:
 		b.checkAggregateSyntax(*c)
 	case f.Window != function.NotAWindow && c.Over == nil:
@@ -246,7 +267,7 @@ func (b *Binder) valueFunction(n *pg.SQLValueFunction) plan.Expr {
 	case pg.SQLValueFunctionOp_SVFOP_CURRENT_SCHEMA:
 		return b.call("current_schema", n.Location)
 	case pg.SQLValueFunctionOp_SVFOP_CURRENT_TIME, pg.SQLValueFunctionOp_SVFOP_CURRENT_TIME_N:
-		return b.Unsupported(n.Location, "type time with time zone")
+		return now(types.Timetz)
 	default:
 		return b.call("current_user", n.Location)
 	}

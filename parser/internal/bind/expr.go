@@ -115,6 +115,12 @@ func (b *Binder) plainExpr(node *pg.Node) plan.Expr {
 		return b.jsonObject(n.JsonObjectConstructor)
 	case *pg.Node_JsonArrayConstructor:
 		return b.jsonArray(n.JsonArrayConstructor)
+	case *pg.Node_JsonArrayQueryConstructor:
+		return b.jsonArrayOfQuery(n.JsonArrayQueryConstructor)
+	case *pg.Node_JsonArrayAgg:
+		return b.jsonArrayAggregate(n.JsonArrayAgg)
+	case *pg.Node_JsonObjectAgg:
+		return b.jsonObjectAggregate(n.JsonObjectAgg)
 	case *pg.Node_SetToDefault:
 		return b.Errorf(n.SetToDefault.Location, sqlerr.SyntaxError, "DEFAULT is not allowed in this context")
 	}
@@ -132,7 +138,7 @@ func (b *Binder) constant(c *pg.A_Const) plan.Expr {
 	case *pg.A_Const_Sval:
 		return &plan.Const{Type: types.Unknown, Value: types.Value{String: v.Sval.GetSval()}}
 	case *pg.A_Const_Bsval:
-		return b.Unsupported(c.Location, "type bit")
+		return b.literal(v.Bsval.GetBsval(), types.Bit, c.Location)
 	}
 	return plan.NewNull(types.Unknown)
 }

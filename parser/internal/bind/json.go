@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -44,7 +45,7 @@ func (b *Binder) jsonObject(n *pg.JsonObjectConstructor) plan.Expr {
 		pair := node.GetJsonKeyValue()
 		args = append(args, b.settle(b.expr(pair.Key)).expr, b.jsonValue(pair.Value))
 	}
-	return b.jsonOutput(b.hidden("$json_object", types.JSON, args...), n.Output, n.Location)
+	return b.jsonOutput(b.hidden("$json_object", types.JSON, args...), args, n.Output, n.Location)
 }
 
 // jsonArray binds JSON_ARRAY to $json_array(absentOnNull, value, ...).
@@ -53,7 +54,7 @@ func (b *Binder) jsonArray(n *pg.JsonArrayConstructor) plan.Expr {
 	for _, node := range n.Exprs {
 		args = append(args, b.jsonValue(node.GetJsonValueExpr()))
 	}
-	return b.jsonOutput(b.hidden("$json_array", types.JSON, args...), n.Output, n.Location)
+	return b.jsonOutput(b.hidden("$json_array", types.JSON, args...), args, n.Output, n.Location)
 }
 
 func (b *Binder) jsonValue(n *pg.JsonValueExpr) plan.Expr {
@@ -65,14 +66,11 @@ func (b *Binder) jsonValue(n *pg.JsonValueExpr) plan.Expr {
 }
 
 // jsonOutput applies RETURNING. Without it, a constructor gives jsonb if it was given any.
-func (b *Binder) jsonOutput(e plan.Expr, output *pg.JsonOutput, at int32) plan.Expr {
+func (b *Binder) jsonOutput(e plan.Expr, args []plan.Expr, output *pg.JsonOutput, at int32) plan.Expr {
 	to := types.JSON
-	plan.MapOperands(e, func(arg plan.Expr) plan.Expr {
-		if arg.ResultType() == types.JSONB {
-			to = types.JSONB
-		}
-		return arg
-	})
+	if slices.ContainsFunc(args, func(arg plan.Expr) bool { return arg.ResultType() == types.JSONB }) {
+		to = types.JSONB
+	}
 	if output != nil {
 		to = b.Type(output.TypeName)
 	}

@@ -102,24 +102,26 @@ func findAttributes(columns []attribute, name string, fold bool) []int {
 type clause string
 
 const (
-	inSelect     clause = "SELECT"
-	inWhere      clause = "WHERE"
-	inGroupBy    clause = "GROUP BY"
-	inHaving     clause = "HAVING"
-	inOrderBy    clause = "ORDER BY"
-	inDistinctOn clause = "DISTINCT ON"
-	inWindow     clause = "window definitions"
-	inFrame      clause = "window frames"
-	inFilter     clause = "FILTER"
-	inJoin       clause = "JOIN conditions"
-	inFrom       clause = "FROM clause of their own query level"
-	inFunction   clause = "functions in FROM"
-	inValues     clause = "VALUES"
-	inLimit      clause = "LIMIT"
-	inOffset     clause = "OFFSET"
-	inUpdate     clause = "UPDATE"
-	inDefault    clause = "DEFAULT expressions"
-	inExecute    clause = "EXECUTE parameters"
+	inSelect      clause = "SELECT"
+	inWhere       clause = "WHERE"
+	inGroupBy     clause = "GROUP BY"
+	inHaving      clause = "HAVING"
+	inOrderBy     clause = "ORDER BY"
+	inDistinctOn  clause = "DISTINCT ON"
+	inWindow      clause = "window definitions"
+	inFrame       clause = "window frames"
+	inFilter      clause = "FILTER"
+	inJoin        clause = "JOIN conditions"
+	inFrom        clause = "FROM clause of their own query level"
+	inFunction    clause = "functions in FROM"
+	inValues      clause = "VALUES"
+	inLimit       clause = "LIMIT"
+	inOffset      clause = "OFFSET"
+	inInsertedRow clause = "a row of VALUES"
+	inReturning   clause = "RETURNING"
+	inUpdate      clause = "UPDATE"
+	inDefault     clause = "DEFAULT expressions"
+	inExecute     clause = "EXECUTE parameters"
 )
 
 func (c clause) allowsWindows() bool { return c == inSelect || c == inOrderBy || c == inDistinctOn }
@@ -127,7 +129,9 @@ func (c clause) allowsWindows() bool { return c == inSelect || c == inOrderBy ||
 // seesGroups reports whether c is evaluated after grouping, and so may hold aggregates.
 func (c clause) seesGroups() bool { return c.allowsWindows() || c == inHaving || c == inWindow }
 
-func (c clause) allowsGenerators() bool { return c.allowsWindows() || c == inGroupBy }
+func (c clause) allowsGenerators() bool {
+	return c.allowsWindows() || c == inGroupBy || c == inInsertedRow
+}
 
 // exprIn binds an expression that stands in a clause.
 func (b *Binder) exprIn(c clause, node *pg.Node) operand {

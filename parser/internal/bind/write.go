@@ -17,13 +17,10 @@ import (
 const rewriteHint = "You will need to rewrite or cast the expression."
 
 // writeTarget finds the table that a statement changes. It returns nil if it has failed.
-func (b *Binder) writeTarget(n *pg.RangeVar, returning []*pg.Node) *statement.Relation {
+func (b *Binder) writeTarget(n *pg.RangeVar) *statement.Relation {
 	r := b.relation(n)
 	if r != nil && r.View != nil {
 		b.Unsupported(n.Location, "writing to a view")
-	}
-	if len(returning) > 0 {
-		b.Unsupported(syntax.Start(returning[0]), "RETURNING")
 	}
 	if b.failed() {
 		return nil
@@ -36,7 +33,7 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Insert {
 	if n.OnConflictClause != nil {
 		b.Unsupported(n.OnConflictClause.Location, "ON CONFLICT")
 	}
-	into := b.writeTarget(n.Relation, n.ReturningList)
+	into := b.writeTarget(n.Relation)
 	if into == nil {
 		return nil
 	}
@@ -61,7 +58,27 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Insert {
 		}
 		rows.targets = append(rows.targets, target{name: c.Name, value: operand{expr: value, typ: c.Type}})
 	}
-	return &statement.Insert{Target: into, Query: b.finish(rows)}
+	var returned []target
+	if len(n.ReturningList) > 0 {
+		node, columns := b.derived(rows)
+		item := b.named(node, source{name: n.Relation.Relname, schema: into.Name.Schema, columns: columns}, n.Relation.Alias)
+		rows.node, b.level.visible = item.node, item.sources
+		for i, a := range columns {
+			rows.targets[i].value = typed(a.column)
+		}
+		returned = b.returning(n.ReturningList)
+	}
+	rows.targets = append(rows.targets, returned...)
+	return &statement.Insert{Write: statement.Write{Target: into, Query: b.finish(rows), Returning: len(returned)}}
+}
+
+func (b *Binder) returning(list []*pg.Node) []target {
+	b.level.clause = inReturning
+	return mapped(b.selectItems(list), func(item selectItem) target {
+		t := b.target(item)
+		t.value = b.settle(t.value)
+		return t
+	})
 }
 
 // targetColumns returns the places of the listed columns, or of all if none is.
@@ -99,10 +116,17 @@ func (b *Binder) checkWidth(row []operand, places []int, listed []*pg.Node) {
 
 // insertedValues binds the VALUES of an INSERT, where each cell is converted to its column by itself.
 func (b *Binder) insertedValues(lists []*pg.Node, into *statement.Relation, places []int, listed []*pg.Node) result {
-	b.level.clause = inValues
+	if b.level.clause = inValues; len(lists) == 1 {
+		b.level.clause = inInsertedRow
+	}
 	rows := b.valueRows(lists, b.exprOrDefault)
 	if b.checkWidth(rows[0], places, listed); b.failed() {
 		return placeholderResult()
+	}
+	if len(b.level.generators) > 0 {
+		return result{node: b.generate(plan.OneRow(), false), targets: mapped(places[:len(rows[0])], func(place int) target {
+			return target{value: typed(b.assignOrDefault(rows[0][slices.Index(places, place)], into, place))}
+		})}
 	}
 	n := &plan.Values{Rows: make([][]plan.Expr, len(rows))}
 	r := result{node: n}
@@ -154,67 +178,6 @@ func (b *Binder) defaultValue(r *statement.Relation, place int) plan.Expr {
 func (b *Binder) Default(node *pg.Node, c table.Column) plan.Expr {
 	defer b.enter()()
 	return b.assign(b.exprIn(inDefault, node), c)
-}
-
-// Update binds UPDATE.
-func (b *Binder) Update(n *pg.UpdateStmt) *statement.Update {
-	defer b.enter()()
-	r, rows, chosen := b.chooseRows(n.Relation, n.WithClause, n.FromClause, n.WhereClause, n.ReturningList)
-	if r == nil {
-		return nil
-	}
-	b.level.clause = inUpdate
-	places := b.targetColumns(r, n.TargetList)
-	for i := 0; i < len(places) && !b.failed(); i++ {
-		value := b.assignOrDefault(b.exprOrDefault(b.assignedNode(n.TargetList[i].GetResTarget())), r, places[i])
-		old := &rows.targets[places[i]].value
-		old.expr = ifElse(chosen, value, old.expr)
-	}
-	return &statement.Update{Target: r, Query: b.finish(rows)}
-}
-
-// assignedNode returns one column's new value, also from SET (a, b) = (x, y).
-func (b *Binder) assignedNode(n *pg.ResTarget) *pg.Node {
-	multiple := n.Val.GetMultiAssignRef()
-	switch row := multiple.GetSource().GetRowExpr(); {
-	case multiple == nil:
-	case row == nil:
-		b.Unsupported(n.Location, "setting several columns from anything but a row of expressions")
-	case len(row.Args) != int(multiple.Ncolumns):
-		b.Errorf(row.Location, sqlerr.SyntaxError, "number of columns does not match number of values")
-	default:
-		return row.Args[multiple.Colno-1]
-	}
-	return n.Val
-}
-
-// Delete binds DELETE.
-func (b *Binder) Delete(n *pg.DeleteStmt) *statement.Delete {
-	defer b.enter()()
-	r, rows, _ := b.chooseRows(n.Relation, n.WithClause, n.UsingClause, n.WhereClause, n.ReturningList)
-	return &statement.Delete{Target: r, Query: b.finish(rows)}
-}
-
-// chooseRows yields all of a table's rows, and after their columns whether each passes where.
-func (b *Binder) chooseRows(n *pg.RangeVar, with *pg.WithClause, others []*pg.Node, where *pg.Node, returning []*pg.Node) (
-	r *statement.Relation, rows result, chosen *plan.Column,
-) {
-	if len(others) > 0 {
-		b.Unsupported(syntax.Start(others[0]), "joining other tables in UPDATE or DELETE")
-	}
-	if r = b.writeTarget(n, returning); r == nil {
-		return nil, placeholderResult(), nil
-	}
-	b.with(with)
-	item := b.scan(r.Table, source{name: n.Relname, schema: r.Name.Schema}, n.Alias)
-	b.level.visible = item.sources
-	passes := &plan.Coalesce{Args: []plan.Expr{plan.NewAnd(b.conditions(inWhere, where, "WHERE")...), plan.NewBool(false)}, Type: types.Bool}
-	chosen = b.factory.New("chosen", types.Bool)
-	rows.node = plan.Extend(item.node, plan.Item{Column: chosen, Expr: passes})
-	for _, c := range append(columnsOf(item.columns()), chosen) {
-		rows.targets = append(rows.targets, target{name: c.Name, value: typed(c)})
-	}
-	return r, rows, chosen
 }
 
 // Arguments binds those of EXECUTE, as one row of the parameters' types.

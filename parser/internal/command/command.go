@@ -47,6 +47,8 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 		return t.Update(n.UpdateStmt)
 	case *pg.Node_DeleteStmt:
 		return t.Delete(n.DeleteStmt)
+	case *pg.Node_CopyStmt:
+		return t.copy(n.CopyStmt)
 	case *pg.Node_ExplainStmt:
 		return t.explain(n.ExplainStmt)
 	}

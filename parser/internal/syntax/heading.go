@@ -82,8 +82,12 @@ func callHeading(node *pg.Node) string {
 		return "coalesce"
 	case *pg.Node_JsonObjectConstructor:
 		return "json_object"
-	case *pg.Node_JsonArrayConstructor:
+	case *pg.Node_JsonArrayConstructor, *pg.Node_JsonArrayQueryConstructor:
 		return "json_array"
+	case *pg.Node_JsonArrayAgg:
+		return "json_arrayagg"
+	case *pg.Node_JsonObjectAgg:
+		return "json_objectagg"
 	}
 	return ""
 }

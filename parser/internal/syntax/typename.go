@@ -12,7 +12,7 @@ import (
 )
 
 // unbuiltTypes are PostgreSQL's types that pail lacks, as opposed to names that mean nothing.
-const unbuiltTypes = `bit varbit char timetz money xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
+const unbuiltTypes = `char money xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
 	tsvector tsquery jsonpath int4range int8range numrange daterange tsrange tstzrange int4multirange int8multirange
 	nummultirange datemultirange tsmultirange tstzmultirange regclass regtype regproc regprocedure regoper regoperator
 	regnamespace regrole regconfig regdictionary regcollation xid xid8 cid tid pg_lsn oidvector int2vector aclitem
@@ -76,9 +76,9 @@ func modified(t types.Type, nodes []*pg.Node) (types.Type, *sqlerr.Error) {
 	switch t.ID {
 	case types.NumericID:
 		return numericType(values)
-	case types.VarcharID, types.BpcharID:
+	case types.VarcharID, types.BpcharID, types.BitID, types.VarbitID:
 		return stringType(t, values)
-	case types.TimeID, types.TimestampID, types.TimestamptzID:
+	case types.TimeID, types.TimetzID, types.TimestampID, types.TimestamptzID:
 		if len(values) != 1 || values[0] < 0 {
 			return t, invalidModifier("invalid type modifier")
 		}

@@ -56,6 +56,8 @@ type Writer struct {
 	encoders []codec.Encoder
 	values   [][]byte
 	text     []byte
+	// copied is set from the end of a COPY TO STDOUT until it completes.
+	copied bool
 }
 
 // NewWriter returns a writer that asks for the style at the start of each result.
@@ -103,13 +105,26 @@ func (w *Writer) Complete(tag string) error {
 	var last []byte
 	if w.layout != nil {
 		last, w.layout = w.layout.end(nil), nil
-	} else if w.format == Table {
+	} else if w.format == Table && !w.copied {
 		last = []byte(tag + "\n")
 	}
+	w.copied = false
 	if err := w.write(last); err != nil {
 		return err
 	}
 	return w.Flush()
+}
+
+// BeginCopy begins the output of COPY TO STDOUT, which is printed as it is, with no tag.
+func (*Writer) BeginCopy(bool, int) error { return nil }
+
+// CopyData prints a row.
+func (w *Writer) CopyData(row []byte) error { return w.write(row) }
+
+// EndCopy ends the rows.
+func (w *Writer) EndCopy() error {
+	w.copied = true
+	return nil
 }
 
 // Empty prints nothing.

@@ -57,7 +57,7 @@ func find(from, to types.Type) conversion {
 	case from.ID == types.RecordID && to.ID == types.RecordID:
 		return betweenRecords(from, to)
 	}
-	for _, family := range [...]func(from, to types.Type) conversion{betweenNumbers, betweenStrings, betweenTimes, ofBool, ofJSON} {
+	for _, family := range [...]func(from, to types.Type) conversion{betweenNumbers, betweenStrings, betweenTimes, ofBool, ofJSON, ofBits} {
 		if c := family(from, to); c.context != function.NotACast {
 			return c
 		}

@@ -30,6 +30,15 @@ func betweenTimes(from, to types.Type) (c conversion) {
 		c = zoned(function.Assignment, timestampToDate, true)
 	case [2]types.ID{types.TimestampID, types.TimeID}, [2]types.ID{types.TimestamptzID, types.TimeID}:
 		c = zoned(function.Assignment, timestampToTime, from.ID == types.TimestamptzID)
+	case [2]types.ID{types.TimestamptzID, types.TimetzID}:
+		c = zoned(function.Assignment, instantToZonedTime, true)
+	case [2]types.ID{types.TimetzID, types.TimeID}:
+		c = zoned(function.Assignment, func(t int64, _ *time.Location) (int64, error) {
+			micros, _ := datetime.SplitZonedTime(t)
+			return micros, nil
+		}, false)
+	case [2]types.ID{types.TimeID, types.TimetzID}:
+		c = conversion{context: function.Implicit, volatility: function.Stable, convert: timeToZonedTime}
 	case [2]types.ID{types.TimeID, types.IntervalID}:
 		c = conversion{context: function.Implicit, neverFails: true, convert: func(_ *lift.Call, v types.Value) (types.Value, error) {
 			return types.Value{Interval: datetime.Interval{Micros: v.Int}}, nil
@@ -106,4 +115,19 @@ func timestampToTime(t int64, zone *time.Location) (int64, error) {
 		return 0, lift.ErrNull
 	}
 	return datetime.FloorMod(datetime.ToLocal(t, zone), datetime.MicrosPerDay), nil
+}
+
+func instantToZonedTime(t int64, zone *time.Location) (int64, error) {
+	micros, err := timestampToTime(t, zone)
+	if err != nil {
+		return 0, err
+	}
+	_, offset := datetime.ZoneAt(zone, t)
+	return datetime.ZonedTime(micros, offset), nil
+}
+
+func timeToZonedTime(c *lift.Call, v types.Value) (types.Value, error) {
+	today := dateOf(datetime.ToLocal(c.Env.TransactionStart.UnixMicro(), c.Zone()))
+	zoned, err := datetime.InZone(today, v.Int, c.Zone())
+	return lift.Int(zoned), err
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func fields() lift.Set {
-	return lift.ForTypes("date time timestamp timestamptz interval", func(t types.Type, of func(string) string) lift.Set {
+	return lift.ForTypes("date time timetz timestamp timestamptz interval", func(t types.Type, of func(string) string) lift.Set {
 		return lift.Set{
 			lift.Stateful(of("extract(text, T) numeric")+stability(t), extractKernel),
 			lift.Stateful(of("date_part(text, T) float8")+stability(t), extractKernel),
@@ -106,13 +106,15 @@ func field(v int64, id types.ID, unit datetime.Unit, zone *time.Location) (int64
 		return v * datetime.SecondsPerDay, true
 	case id == types.DateID:
 		return datetime.DateField(v, unit)
+	case id == types.TimetzID:
+		return zonedTimeField(v, unit)
 	case unit == datetime.Epoch:
 		return v, true
 	case id == types.TimeID:
 		return clockField(v, unit)
 	case unit >= datetime.ZoneOffset:
 		_, offset := datetime.ZoneAt(zone, v)
-		return int64([...]int{offset, offset / 3600, offset / 60 % 60}[unit-datetime.ZoneOffset]), id == types.TimestamptzID
+		return offsetField(offset, unit), id == types.TimestamptzID
 	}
 	days, micros := datetime.Split(datetime.ToLocal(v, zone))
 	if unit < datetime.Day {
@@ -165,7 +167,7 @@ func extractNumber(v types.Value, t types.Type, unit datetime.Unit, zone *time.L
 		}
 		_, ok := field(0, t.ID, unit, zone)
 		return numeric.NaN(), ok || unit >= datetime.ZoneOffset && t.ID != types.DateID
-	case unit == datetime.Julian && t.ID != types.DateID && t.ID != types.TimeID:
+	case unit == datetime.Julian && (t.ID == types.TimestampID || t.ID == types.TimestamptzID):
 		days, micros := datetime.Split(datetime.ToLocal(v.Int, zone))
 		fraction, _ := numeric.Div(numeric.FromInt(micros), numeric.FromInt(datetime.MicrosPerDay))
 		return numeric.Add(numeric.FromInt(days+datetime.JulianEpoch), fraction), true

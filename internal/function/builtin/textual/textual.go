@@ -9,5 +9,5 @@ import (
 
 // Functions returns the package's declarations.
 func Functions() lift.Set {
-	return slices.Concat(substrings(), concatenation(), edits(), characterCodes(), quoting(), encodings(), bytewise())
+	return slices.Concat(substrings(), concatenation(), edits(), characterCodes(), quoting(), encodings(), bytewise(), bitStrings())
 }
