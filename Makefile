@@ -11,7 +11,7 @@ endif
 find_linter = $(firstword $(foreach linter,bin/golangci-lint golangci-lint $(shell go env GOPATH)/bin/golangci-lint,\
 	$(if $(filter $(LINT_VERSION),$(shell $(linter) version --short 2>/dev/null)),$(linter))))
 
-.PHONY: build demo test lint bench clean
+.PHONY: build demo test test-postgres lint bench clean
 
 build:
 	go build -o bin/pail ./cmd/pail
@@ -22,13 +22,17 @@ demo: build
 test:
 	go test ./...
 
+# Compares pail with a real PostgreSQL 16. tests/README.md lists the variables that it reads.
+test-postgres:
+	go test -tags postgres -count 1 -timeout 0 -v ./tests/postgres
+
 lint:
 	$(if $(find_linter),,GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION))
 	$(or $(find_linter),bin/golangci-lint) run
 
-# SETS names other data sets than tpch-bucketed and tpch: see tests/bench/run.
+# BENCH picks benchmarks and gives options, as in BENCH='tpch tpcds --runs 5'. BENCH=--help lists them.
 bench: build
-	tests/bench/run $(SETS)
+	tests/bench/run $(BENCH)
 
 clean:
 	rm -rf bin

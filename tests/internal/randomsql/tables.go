@@ -1,0 +1,87 @@
+package randomsql
+
+import (
+	"fmt"
+	"strings"
+)
+
+// kind is a family of types in which equal values are spelled alike. So it
+// never shows which of two equal values a sort, a group or a DISTINCT kept.
+type kind int
+
+const (
+	integerKind kind = iota
+	decimalKind      // always of scale 2
+	floatKind        // always a small multiple of 1/4, so that sums are exact
+	textKind
+	dateKind
+	boolKind
+	kinds
+)
+
+// literals are few, so that joins match and groups have several rows.
+var literals = [kinds][]string{
+	integerKind: list(`0 ; 1 ; 1 ; 2 ; 2 ; 3 ; 4 ; 5 ; (-1) ; 100`),
+	decimalKind: list(`0.00 ; 1.00 ; 1.50 ; 2.00 ; (-0.25) ; 99.99`),
+	floatKind:   list(`0::float8 ; 1::float8 ; 0.25::float8 ; 2.5::float8 ; '-3'::float8 ; 'NaN'::float8 ; 'Infinity'::float8`),
+	textKind:    list(`''::text ; 'a'::text ; 'a'::text ; 'A'::text ; 'ab'::text ; 'b'::text ; 'é'::text ; 'a rather longer string'::text`),
+	dateKind:    list(`date '2024-02-28' ; date '2024-02-29' ; date '2024-03-01' ; date '1969-12-31'`),
+	boolKind:    list(`true ; false`),
+}
+
+var kindTypes = [kinds]string{"int4", "numeric(8,2)", "float8", "text", "date", "bool"}
+
+type column struct {
+	name string
+	kind kind
+}
+
+// relation is a table or a CTE.
+type relation struct {
+	name    string
+	columns []column
+}
+
+var tables = []struct {
+	relation
+	types []string
+	rows  int
+}{
+	{relation{"t1", []column{{"k", integerKind}, {"i", integerKind}, {"m", decimalKind}, {"s", textKind}, {"d", dateKind}, {"b", boolKind}}},
+		[]string{"int4", "int8", "numeric(8,2)", "text", "date", "bool"}, 14},
+	{relation{"t2", []column{{"k", integerKind}, {"j", integerKind}, {"f", floatKind}, {"s", textKind}, {"m", decimalKind}}},
+		[]string{"int4", "int2", "float8", "text", "numeric(20,2)"}, 9},
+	{relation{"t3", []column{{"k", integerKind}, {"v", textKind}, {"d", dateKind}, {"f", floatKind}}},
+		[]string{"int8", "varchar(30)", "date", "float8"}, 5},
+	{relation{"empty", []column{{"k", integerKind}, {"s", textKind}}}, []string{"int4", "text"}, 0},
+}
+
+// Tables is a script that makes the temporary tables that Query reads, with nulls and duplicate rows.
+func Tables(seed uint64) string {
+	d := newDice(seed, 0)
+	var script strings.Builder
+	for _, table := range tables {
+		definitions := make([]string, len(table.columns))
+		for i, c := range table.columns {
+			definitions[i] = c.name + " " + table.types[i]
+		}
+		fmt.Fprintf(&script, "CREATE TEMP TABLE %s (%s);\n", table.name, strings.Join(definitions, ", "))
+		row := make([]string, len(table.columns))
+		for n := range table.rows {
+			if n == 0 || d.chance(85) {
+				for i, c := range table.columns {
+					row[i] = d.literal(c.kind, 15)
+				}
+			}
+			fmt.Fprintf(&script, "INSERT INTO %s VALUES (%s);\n", table.name, strings.Join(row, ", "))
+		}
+	}
+	return script.String()
+}
+
+func (d dice) literal(k kind, percentNull int) string {
+	if d.chance(percentNull) {
+		return "NULL::" + kindTypes[k]
+	}
+	return pick(d, literals[k])
+}
