@@ -1,6 +1,8 @@
 package sources
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/pail/pail/internal/settings"
@@ -15,6 +17,8 @@ import (
 
 // Access is how one statement meets the catalog.
 type Access struct {
+	// Context stops the work of finding a table's columns. It may be nil.
+	Context  context.Context
 	Settings settings.Query
 	// SearchPath may name schemas that do not exist. pg_temp comes first unless it is listed.
 	SearchPath []string
@@ -41,7 +45,7 @@ func (t *Transaction) Snapshot(access Access) *Snapshot {
 	c := t.connection.catalog
 	s := &Snapshot{
 		transaction: t, access: access, lake: c.lake.List(),
-		files: c.files.Statement(access.Settings, access.Warn), found: map[statement.Name]*statement.Relation{},
+		files: c.files.Statement(cmp.Or(access.Context, context.Background()), access.Settings, access.Warn), found: map[statement.Name]*statement.Relation{},
 	}
 	_ = t.catchUp(s.lake) // after a conflict the transaction keeps its view, and Commit reports it
 	return s

@@ -1,41 +1,66 @@
 package files
 
 import (
-	"runtime"
-	"sync"
-	"sync/atomic"
+	"context"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
-// describeAll describes files in parallel. A file that cannot be described keeps its error.
-func (s *Store) describeAll(reader format.Format, system storage.System, stored []storage.File) []*dataFile {
-	files := make([]*dataFile, len(stored))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(files)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
-				files[i] = &dataFile{stored: stored[i]}
-				files[i].content, files[i].err = s.describe(reader, system, stored[i])
-			}
-		})
-	}
-	workers.Wait()
-	return files
+// reading is one way to read files.
+type reading struct {
+	format format.Format
+	system storage.System
+	// key spells out all that the format's descriptions depend on.
+	key string
 }
 
-func (s *Store) describe(reader format.Format, system storage.System, stored storage.File) (content format.File, err error) {
+type descriptionKey struct {
+	stored  storage.File
+	reading string
+}
+
+// describeAll describes files in parallel. A file that cannot be described keeps its error.
+func (s *Store) describeAll(ctx context.Context, r reading, files []*dataFile) {
+	parallel.For(len(files), func(i int) {
+		if f := files[i]; f.err == nil {
+			f.content, f.err = s.describe(ctx, r, f.stored)
+		}
+	})
+	conformer, ok := r.format.(format.Conformer)
+	if !ok {
+		return
+	}
+	var contents []format.File
+	for _, f := range files {
+		if f.err == nil {
+			contents = append(contents, f.content)
+		}
+	}
+	conformer.Conform(contents)
+	for _, f := range files {
+		if f.err == nil {
+			f.content, contents = contents[0], contents[1:]
+		}
+	}
+}
+
+func (s *Store) describe(ctx context.Context, r reading, stored storage.File) (content format.File, err error) {
 	defer sqlerr.Recover(&err)
-	if known, ok := s.footers.get(stored); ok {
+	key := descriptionKey{stored, r.key}
+	if known, ok := s.descriptions.get(key); ok {
 		return known, nil
 	}
-	if content, err = reader.Describe(system, stored); err == nil {
-		s.footers.put(stored, content, chunksOf(content))
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	return content, err
+	if content, err = r.format.Describe(ctx, r.system, stored); err != nil {
+		return nil, err
+	}
+	s.descriptions.put(key, content, chunksOf(content))
+	return content, nil
 }
 
 func chunksOf(content format.File) int {

@@ -2,8 +2,6 @@ package files
 
 import (
 	"path"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -55,52 +53,11 @@ func (f folderValue) parse(t types.Type, file string) (types.Value, error) {
 	if f.null {
 		return types.Null, nil
 	}
-	value, err := parseText(t, f.text)
+	// A time without a zone is UTC, so that a table is the same for every client.
+	value, err := codec.ParseText(t, f.text, codec.DefaultStyle())
 	if err != nil {
 		e := sqlerr.From(err)
 		return value, sqlerr.New(e.Code, "%s, in folder %q of file %q", e.Message, f.key, file)
 	}
 	return value, nil
-}
-
-// parseText reads times without a zone as UTC, so that a table is the same for every client.
-func parseText(t types.Type, text string) (types.Value, error) {
-	return codec.ParseText(t, text, codec.DefaultStyle())
-}
-
-const (
-	integerPattern = `-?(0|[1-9]\d*)`
-	datePattern    = `\d{4}-\d\d-\d\d`
-	clockPattern   = `[ T]\d\d:\d\d(:\d\d(\.\d+)?)?`
-)
-
-// spellings are the types that text may be inferred to have, the narrowest first.
-var spellings = []struct {
-	typ     types.Type
-	pattern *regexp.Regexp
-}{
-	{types.Int8, regexp.MustCompile(`^` + integerPattern + `$`)},
-	{types.Numeric, regexp.MustCompile(`^` + integerPattern + `(\.\d+)?$`)},
-	{types.Float8, regexp.MustCompile(`^` + integerPattern + `(\.\d+)?([eE][-+]?\d+)?$`)},
-	{types.Bool, regexp.MustCompile(`^(?i:true|false)$`)},
-	{types.Date, regexp.MustCompile(`^` + datePattern + `$`)},
-	{types.Timestamp, regexp.MustCompile(`^` + datePattern + `(` + clockPattern + `)?$`)},
-	{types.Timestamptz, regexp.MustCompile(`^` + datePattern + clockPattern + `(Z|[-+]\d\d(:?\d\d)?)$`)},
-}
-
-// inferType returns the narrowest type that all of texts are spelled as.
-func inferType(texts []string) types.Type {
-	for _, s := range spellings {
-		misfit := func(text string) bool {
-			if !s.pattern.MatchString(text) {
-				return true
-			}
-			_, err := parseText(s.typ, text)
-			return err != nil
-		}
-		if len(texts) > 0 && !slices.ContainsFunc(texts, misfit) {
-			return s.typ
-		}
-	}
-	return types.Text
 }

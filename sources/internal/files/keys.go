@@ -8,6 +8,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/format"
 )
 
 // keyPattern matches the first key of a list: a name, its direction, its nulls, and the comma after it.
@@ -19,13 +20,13 @@ func parseOrder(option statement.Option) ([]SortColumn, error) {
 	for rest, more := option.Value, true; more; {
 		m := keyPattern.FindStringSubmatch(rest)
 		if m == nil {
-			return nil, invalid(option, "a list of column names, separated by commas")
+			return nil, format.Invalid(option, "a list of column names, separated by commas")
 		}
 		key := SortColumn{Name: strings.ReplaceAll(m[1], `""`, `"`) + m[2]}
 		key.Descending = strings.EqualFold(m[3], "desc")
 		key.NullsFirst = strings.EqualFold(m[4], "first") || m[4] == "" && !key.Descending
 		if slices.ContainsFunc(keys, func(k SortColumn) bool { return k.Name == key.Name }) {
-			return nil, invalid(option, "a list that names no column twice")
+			return nil, format.Invalid(option, "a list that names no column twice")
 		}
 		keys, rest, more = append(keys, key), rest[len(m[0]):], m[5] != ""
 	}
@@ -37,33 +38,16 @@ func parseNames(option statement.Option) ([]string, error) {
 	names := make([]string, len(keys))
 	for i, key := range keys {
 		if names[i] = key.Name; key.Descending || !key.NullsFirst {
-			return nil, invalid(option, "a list of column names, with no directions")
+			return nil, format.Invalid(option, "a list of column names, with no directions")
 		}
 	}
 	return names, err
 }
 
-// findColumn returns the column of that name, or else the only one that differs from it in case, or -1.
-func findColumn(columns []table.Column, name string) int {
-	found, matches := -1, 0
-	for i, c := range columns {
-		if c.Name == name {
-			return i
-		}
-		if strings.EqualFold(c.Name, name) {
-			found, matches = i, matches+1
-		}
-	}
-	if matches > 1 {
-		return -1
-	}
-	return found
-}
-
 // Keys finds the columns of bucketed_by and sorted_by.
 func (o *Options) Keys(columns []table.Column) (buckets []int, order []table.SortKey, err error) {
 	find := func(option, name string) int {
-		column := findColumn(columns, name)
+		column := format.FindColumn(columns, name)
 		if column < 0 && err == nil {
 			err = sqlerr.New(sqlerr.UndefinedColumn, "column %q named in option %q does not exist", name, option)
 		}

@@ -33,6 +33,14 @@ type warnings struct {
 	told map[string]bool
 }
 
+func (w *warnings) send(warning *sqlerr.Error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.warn != nil {
+		w.warn(warning)
+	}
+}
+
 func (w *warnings) skipped(path string, cause *sqlerr.Error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -45,22 +45,6 @@ func TableName(e storage.Entry) string {
 	return stem
 }
 
-// formatOf goes by the first file whose name tells. Hive's Parquet files have no suffix.
-func formatOf(listing storage.Listing) string {
-	metadata := listing.Base + "/metadata/"
-	if slices.ContainsFunc(listing.Files, func(f storage.File) bool {
-		return strings.HasPrefix(f.Path, metadata) && strings.Contains(f.Path[len(metadata):], ".metadata.json")
-	}) {
-		return "iceberg"
-	}
-	for _, f := range listing.Files {
-		if _, format := splitName(path.Base(f.Path)); format != "" {
-			return format
-		}
-	}
-	return "parquet"
-}
-
 // noBucket stands for the number of a file whose name has none.
 const noBucket = -1
 

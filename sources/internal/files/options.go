@@ -8,6 +8,8 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/text"
 )
 
 // maxBuckets is Spark's default limit.
@@ -25,7 +27,9 @@ type Options struct {
 	// IgnoreCorrupt and IgnoreMissing are nil unless they override the settings.
 	IgnoreCorrupt, IgnoreMissing *bool
 	// ForFormat are the options that only some formats take.
-	ForFormat []statement.Option
+	ForFormat  []statement.Option
+	text       text.Options
+	positional bool
 }
 
 // SortColumn is one key of sorted_by.
@@ -38,10 +42,6 @@ var (
 	formatNames   = []string{"parquet", "csv", "json", "xml", "avro", "iceberg"}
 	commonOptions = []string{
 		"location", "format", "bucketed_by", "bucket_count", "sorted_by", "verify_layout", "ignore_corrupt_files", "ignore_missing_files",
-	}
-	formatOptions = []string{
-		"mode", "corrupt_record_column", "header", "delimiter", "quote", "escape", "null", "null_string", "encoding",
-		"skip", "date_format", "decimal_separator", "row_tag", "positional_field_matching",
 	}
 )
 
@@ -61,6 +61,8 @@ func ParseOptions(list []statement.Option) (Options, error) {
 		return o, sqlerr.New(sqlerr.InvalidParameterValue, `option "location" is required`)
 	case (o.BucketCount == 0) != (o.BucketedBy == nil):
 		return o, sqlerr.New(sqlerr.InvalidParameterValue, `options "bucketed_by" and "bucket_count" must be given together`)
+	case o.Format != "":
+		return o, o.checkApplicable()
 	}
 	return o, nil
 }
@@ -71,45 +73,34 @@ func (o *Options) set(option statement.Option) (err error) {
 		o.Location = option.Value
 	case "format":
 		if o.Format = strings.ToLower(option.Value); !slices.Contains(formatNames, o.Format) {
-			return invalid(option, "one of "+strings.Join(formatNames, ", "))
+			return format.Invalid(option, "one of "+strings.Join(formatNames, ", "))
 		}
 	case "bucketed_by":
 		o.BucketedBy, err = parseNames(option)
 	case "bucket_count":
 		if o.BucketCount, err = strconv.Atoi(option.Value); err != nil || o.BucketCount < 1 || o.BucketCount > maxBuckets {
-			return invalid(option, "an integer from 1 to "+strconv.Itoa(maxBuckets))
+			return format.Invalid(option, "an integer from 1 to "+strconv.Itoa(maxBuckets))
 		}
 	case "sorted_by":
 		o.SortedBy, err = parseOrder(option)
 	case "verify_layout":
 		var verify *bool
-		verify, err = parseBool(option)
+		verify, err = format.ParseBool(option)
 		o.TrustLayout = err == nil && !*verify
 	case "ignore_corrupt_files":
-		o.IgnoreCorrupt, err = parseBool(option)
+		o.IgnoreCorrupt, err = format.ParseBool(option)
 	case "ignore_missing_files":
-		o.IgnoreMissing, err = parseBool(option)
+		o.IgnoreMissing, err = format.ParseBool(option)
+	case "positional_field_matching":
+		var positional *bool
+		positional, err = format.ParseBool(option)
+		o.ForFormat, o.positional = append(o.ForFormat, option), err == nil && *positional
 	default:
-		if !slices.Contains(formatOptions, option.Name) {
+		if !slices.Contains(formatOptions(), option.Name) {
 			return sqlerr.New(sqlerr.InvalidOptionName, "invalid option %q", option.Name).
-				WithHint("Valid options in this context are: %s", strings.Join(slices.Concat(commonOptions, formatOptions), ", "))
+				WithHint("Valid options in this context are: %s", strings.Join(slices.Concat(commonOptions, formatOptions()), ", "))
 		}
-		o.ForFormat = append(o.ForFormat, option)
+		o.ForFormat, err = append(o.ForFormat, option), o.text.Set(option)
 	}
 	return err
-}
-
-func invalid(option statement.Option, want string) error {
-	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for option %q: %q", option.Name, option.Value).
-		WithHint("It must be %s.", want)
-}
-
-func parseBool(option statement.Option) (*bool, error) {
-	switch strings.ToLower(option.Value) {
-	case "true", "t", "on", "yes", "y", "1":
-		return new(true), nil
-	case "false", "f", "off", "no", "n", "0":
-		return new(false), nil
-	}
-	return nil, invalid(option, "true or false")
 }

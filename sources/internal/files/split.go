@@ -14,7 +14,9 @@ import (
 type split struct {
 	table *fileTable
 	part
-	wanted []int
+	wanted  []int
+	filter  table.Predicate
+	dropped *dropped
 }
 
 // Rows implements table.Split.
@@ -34,6 +36,7 @@ func (s *split) MayMatch(p table.Predicate) bool {
 // Open implements table.Split.
 func (s *split) Open(ctx context.Context, options table.ReadOptions) (table.Reader, error) {
 	r := s.table.newReader(ctx, s.part, s.wanted, options)
+	r.options.Filter, r.options.Dropped, r.dropped = s.filter, s.dropped.add, s.dropped
 	if s.table.corrupt || s.table.missing {
 		return &lenientReader{reader: r, leniency: s.table.leniency, vectors: make([]*vector.Vector, len(s.wanted))}, nil
 	}
@@ -43,7 +46,9 @@ func (s *split) Open(ctx context.Context, options table.ReadOptions) (table.Read
 // reader gives a file's columns as its table's.
 type reader struct {
 	ctx     context.Context
-	options table.ReadOptions
+	options format.ReadOptions
+	// dropped is nil for a read that is no scan.
+	dropped *dropped
 	columns []table.Column
 	part
 	wanted []int
@@ -61,7 +66,8 @@ func (s *state) newReader(ctx context.Context, p part, wanted []int, options tab
 	if options.BatchRows <= 0 || options.BatchRows > vector.MaxRows {
 		options.BatchRows = vector.MaxRows
 	}
-	return &reader{ctx: ctx, options: options, columns: s.columns, part: p, wanted: wanted, made: make([]*converter, len(wanted))}
+	own := format.ReadOptions{ReadOptions: options, Columns: p.file.ownWanted(wanted), Dropped: func(int64) {}}
+	return &reader{ctx: ctx, options: own, columns: s.columns, part: p, wanted: wanted, made: make([]*converter, len(wanted))}
 }
 
 // Next implements table.Reader.
@@ -71,7 +77,7 @@ func (r *reader) Next() (_ int, err error) {
 			if r.rows, err = r.current.Next(); r.rows > 0 || err != nil {
 				return r.rows, err
 			}
-			r.Close()
+			r.closeSpan()
 		} else if err := r.file.checkReadable(r.wanted, r.columns); err != nil {
 			return 0, err
 		}
@@ -113,6 +119,14 @@ func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, erro
 
 // Close implements table.Reader.
 func (r *reader) Close() {
+	if r.dropped != nil {
+		r.dropped.close(r.current != nil || len(r.spans) > 0)
+		r.dropped = nil
+	}
+	r.closeSpan()
+}
+
+func (r *reader) closeSpan() {
 	if r.current != nil {
 		r.current.Close()
 		r.current = nil

@@ -7,11 +7,15 @@ import (
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/spell"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
 // state is all that follows from a declaration and one listing of its files. Statements share it.
 type state struct {
+	// key is equal for states with the same declaration, once its format is settled.
+	key     string
 	options Options
 	listing storage.Listing
 	columns []table.Column
@@ -32,14 +36,14 @@ type state struct {
 }
 
 func newState(listing storage.Listing, files []*dataFile, declared []table.Column, options Options) (*state, error) {
-	s := &state{options: options, listing: listing, columns: declared, files: files}
+	s := &state{key: stateKey(declared, options), options: options, listing: listing, columns: declared, files: files}
 	for _, f := range files {
 		f.folders = foldersOf(listing.Base, f.stored.Path)
 		for _, block := range f.blocks() {
 			s.rows += block.Rows
 		}
 	}
-	find := findColumn
+	find := format.FindColumn
 	if len(declared) == 0 {
 		s.columns, find = inferColumns(files), findExact
 	}
@@ -92,7 +96,7 @@ func inferColumns(files []*dataFile) []table.Column {
 	}
 	for i, c := range columns {
 		if c.Type == types.Unknown {
-			columns[i].Type = inferType(slices.Compact(texts[c.Name]))
+			columns[i].Type = spell.PlainType(slices.Compact(texts[c.Name]))
 		}
 	}
 	return columns

@@ -3,6 +3,7 @@
 package files
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -20,16 +21,16 @@ const cachedChunks = 500_000
 
 // Store opens tables, and remembers what it learns of their files. It is safe for concurrent use.
 type Store struct {
-	formats  map[string]format.Format
-	footers  cache[storage.File, format.File]
-	states   cache[string, *state]
-	verdicts *Verdicts
+	parquet      parquet.Format
+	descriptions cache[descriptionKey, format.File]
+	states       cache[string, *state]
+	verdicts     *Verdicts
 }
 
 // NewStore returns a store that keeps its layout checks in verdicts.
 func NewStore(verdicts *Verdicts) *Store {
-	s := &Store{formats: map[string]format.Format{"parquet": &parquet.Format{}}, verdicts: verdicts}
-	s.footers.limit, s.states.limit = cachedChunks, cachedChunks
+	s := &Store{verdicts: verdicts}
+	s.descriptions.limit, s.states.limit = cachedChunks, cachedChunks
 	return s
 }
 
@@ -46,6 +47,7 @@ type Declaration struct {
 // Statement is one statement's view of files: all its tables at one location have the same ones.
 // It is not safe for concurrent use, though its tables are.
 type Statement struct {
+	ctx      context.Context
 	store    *Store
 	settings settings.Query
 	warnings *warnings
@@ -57,9 +59,9 @@ type listingKey struct {
 	fence    *storage.Fence
 }
 
-// Statement begins a statement. warn is told of each file skipped, by one goroutine at a time.
-func (s *Store) Statement(query settings.Query, warn func(*sqlerr.Error)) *Statement {
-	return &Statement{store: s, settings: query, warnings: &warnings{warn: warn}, listings: map[listingKey]storage.Listing{}}
+// Statement begins a statement. warn is told of skipped files and dropped records, by one goroutine at a time.
+func (s *Store) Statement(ctx context.Context, query settings.Query, warn func(*sqlerr.Error)) *Statement {
+	return &Statement{ctx: ctx, store: s, settings: query, warnings: &warnings{warn: warn}, listings: map[listingKey]storage.Listing{}}
 }
 
 // Open lists a table's files and reads the footers that are not yet known.
@@ -81,14 +83,12 @@ func (s *Statement) Open(d Declaration) (table.Table, error) {
 	if err != nil && (len(d.Columns) == 0 || !t.forgive(location, err)) {
 		return nil, err
 	}
-	if options.Location = location; options.Format == "" {
-		options.Format = formatOf(listing)
-	}
+	options.Location = location
 	key := stateKey(d.Columns, options)
-	if t.state, err = s.store.stateOf(key, system, listing, d.Columns, options); err != nil {
+	if t.state, err = s.store.stateOf(s.ctx, key, system, listing, d.Columns, options); err != nil {
 		return nil, err
 	}
-	t.identity = fmt.Sprint(key, t.corrupt, t.missing)
+	t.identity = fmt.Sprint(t.key, t.corrupt, t.missing)
 	if len(d.Columns) == 0 {
 		if err := t.checkInferred(); err != nil {
 			return nil, err
@@ -118,25 +118,26 @@ func (s *Statement) list(system storage.System, key listingKey) (storage.Listing
 
 // stateKey spells out all that a state depends on, besides its files.
 func stateKey(columns []table.Column, o Options) string {
-	key := fmt.Appendf(nil, "%q %s %q %d %v %t %q", o.Location, o.Format, o.BucketedBy, o.BucketCount, o.SortedBy, o.TrustLayout, o.ForFormat)
+	return fmt.Sprintf("%q %q %d %v %t %s", o.Location, o.BucketedBy, o.BucketCount, o.SortedBy, o.TrustLayout, readingKey(columns, &o))
+}
+
+func readingKey(columns []table.Column, o *Options) string {
+	key := fmt.Appendf(nil, "%s %q", o.Format, o.ForFormat)
 	for _, c := range columns {
 		key = fmt.Appendf(key, " %q %s %d", c.Name, c.Type.CatalogName(), c.Type.Modifier())
 	}
 	return string(key)
 }
 
-func (s *Store) stateOf(key string, system storage.System, listing storage.Listing, declared []table.Column, options Options) (*state, error) {
+func (s *Store) stateOf(ctx context.Context, key string, system storage.System, listing storage.Listing, declared []table.Column, options Options) (*state, error) {
 	if known, ok := s.states.get(key); ok && slices.Equal(known.listing.Files, listing.Files) {
 		return known, nil
 	}
-	reader, ok := s.formats[options.Format]
-	if !ok {
-		return nil, sqlerr.Unsupported("the format %s", options.Format)
+	files, err := s.describeListing(ctx, system, listing, declared, &options)
+	if err != nil {
+		return nil, err
 	}
-	if len(options.ForFormat) > 0 {
-		return nil, sqlerr.New(sqlerr.InvalidOptionName, "option %q does not apply to the format %s", options.ForFormat[0].Name, options.Format)
-	}
-	fresh, err := newState(listing, s.describeAll(reader, system, listing.Files), declared, options)
+	fresh, err := newState(listing, files, declared, options)
 	if err != nil {
 		return nil, err
 	}
@@ -145,4 +146,34 @@ func (s *Store) stateOf(key string, system storage.System, listing storage.Listi
 		s.states.put(key, fresh, fresh.weight())
 	}
 	return fresh, nil
+}
+
+// describeListing settles the format, if the options leave it to the files, and describes each file.
+func (s *Store) describeListing(ctx context.Context, system storage.System, listing storage.Listing, declared []table.Column, o *Options) ([]*dataFile, error) {
+	files := make([]*dataFile, len(listing.Files))
+	for i, stored := range listing.Files {
+		files[i] = &dataFile{stored: stored}
+	}
+	if len(files) == 0 {
+		return nil, nil
+	}
+	if o.Format == "" {
+		if o.Format = formatOf(system, listing); syntaxOf[o.Format] != nil {
+			strayFiles(files, o.Format)
+		}
+	}
+	if err := o.checkApplicable(); err != nil {
+		return nil, err
+	}
+	// Other formats describe a file alike for every table.
+	var expected []table.Column
+	if o.projectionSensitive() {
+		expected = expectedOfFiles(declared, listing)
+	}
+	reader, err := s.newFormat(o, expected)
+	if err != nil {
+		return nil, err
+	}
+	s.describeAll(ctx, reading{reader, system, readingKey(expected, o)}, files)
+	return files, ctx.Err()
 }

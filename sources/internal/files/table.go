@@ -54,7 +54,8 @@ func (t *fileTable) checkInferred() error {
 func (t *fileTable) Scan(request table.Request) (*table.Scan, error) {
 	wanted := slices.Clone(request.Columns)
 	parts, leftOut := t.prune(request)
-	scan := &table.Scan{Files: len(parts), Lenient: t.corrupt || t.missing, Splits: t.splits(parts, wanted)}
+	scan := &table.Scan{Files: len(parts), Lenient: t.corrupt || t.missing, Splits: t.splits(parts, wanted, request.Filter)}
+	scan.ProjectionSensitive = t.options.projectionSensitive()
 	scan.Rows, scan.Bytes = size(parts, wanted)
 	scan.Statistics = t.measure(parts, wanted, scan.Rows)
 	if request.UseLayout {
@@ -83,25 +84,27 @@ func (t *fileTable) prune(request table.Request) (parts []part, leftOut []*dataF
 	return parts, leftOut
 }
 
-func (t *fileTable) splits(parts []part, wanted []int) []table.Split {
+func (t *fileTable) splits(parts []part, wanted []int, filter table.Predicate) []table.Split {
 	blocks := 0
 	for _, p := range parts {
 		blocks += len(p.spans)
 	}
 	splits := make([]table.Split, 0, blocks)
 	for _, p := range parts {
+		own, counts := p.file.ownFilter(filter), &dropped{warnings: t.warnings, path: p.file.stored.Path, splits: 1}
 		// A lenient read gives up on the rest of a file, so one reader must have all of it.
 		if t.corrupt || t.missing || p.file.err != nil {
-			splits = append(splits, &split{t, p, wanted})
+			splits = append(splits, &split{t, p, wanted, own, counts})
 			continue
 		}
 		// Each piece decodes the block's dictionaries again, which is worth it only if cores would be idle.
 		spans := p.spans
-		if cores := runtime.GOMAXPROCS(0); cores > 1 && blocks < 2*cores {
+		if cores := runtime.GOMAXPROCS(0); cores > 1 && blocks < 2*cores && !p.file.blocks()[0].Sequential {
 			spans = cut(spans)
 		}
+		counts.splits = len(spans)
 		for i := range spans {
-			splits = append(splits, &split{t, part{p.file, spans[i : i+1]}, wanted})
+			splits = append(splits, &split{t, part{p.file, spans[i : i+1]}, wanted, own, counts})
 		}
 	}
 	return splits

@@ -12,7 +12,13 @@ import (
 // Format reads one kind of file.
 type Format interface {
 	// Describe learns a file's columns and blocks. The result never changes and may be kept.
-	Describe(storage.System, storage.File) (File, error)
+	Describe(context.Context, storage.System, storage.File) (File, error)
+}
+
+// Conformer is a Format whose files have no types of their own.
+type Conformer interface {
+	// Conform replaces the files of one table by views of them that agree on each column's type.
+	Conform([]File)
 }
 
 // File is one version of a file. Its errors name it: XX001 if it is damaged, 58P01 if it is gone.
@@ -23,13 +29,26 @@ type File interface {
 	// Distinct counts the values of a column in a block, or is 0. It may read a little of the file.
 	Distinct(block, column int) int64
 	// Open reads some rows. The reader numbers columns as Columns does.
-	Open(context.Context, Span, table.ReadOptions) (table.Reader, error)
+	Open(context.Context, Span, ReadOptions) (table.Reader, error)
+}
+
+// ReadOptions say what is wanted of a span.
+type ReadOptions struct {
+	table.ReadOptions
+	// Columns are all that will be asked for.
+	Columns []int
+	// Filter lets the reader leave out rows that fail it.
+	Filter table.Predicate
+	// Dropped is told how many malformed records were left out.
+	Dropped func(records int64)
 }
 
 // Block is a run of rows that can be read without the others, such as a row group.
 type Block struct {
 	Rows    int64
 	Columns []Summary
+	// Sequential is set if the block can only be read whole.
+	Sequential bool
 }
 
 // Summary describes one column of a block.

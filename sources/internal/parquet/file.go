@@ -3,6 +3,7 @@
 package parquet
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -48,7 +49,7 @@ type chunk struct {
 }
 
 // Describe implements format.Format.
-func (f *Format) Describe(system storage.System, stored storage.File) (described format.File, err error) {
+func (f *Format) Describe(_ context.Context, system storage.System, stored storage.File) (described format.File, err error) {
 	handle, err := system.Open(stored)
 	if err != nil {
 		return nil, err

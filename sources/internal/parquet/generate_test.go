@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -30,7 +31,7 @@ func (m inMemory) Open(storage.File) (storage.Handle, error) { return m, nil }
 func (inMemory) Close() error                                { return nil }
 
 func describeBytes(f *Format, data []byte) (format.File, error) {
-	return f.Describe(inMemory{Reader: bytes.NewReader(data)}, storage.File{Path: "/lake/test.parquet", Size: int64(len(data))})
+	return f.Describe(context.Background(), inMemory{Reader: bytes.NewReader(data)}, storage.File{Path: "/lake/test.parquet", Size: int64(len(data))})
 }
 
 func mustDescribe(t testing.TB, data []byte) format.File {

@@ -6,11 +6,10 @@ import (
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/codec/jsonb"
-	"github.com/pail/pail/internal/datetime"
-	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/format"
 )
 
 // maxElements bounds one row's nested value, which a few bytes of levels could make huge.
@@ -28,7 +27,6 @@ type assembler struct {
 	err      error
 
 	style    *codec.Style
-	text     []byte
 	array    array.Builder
 	document jsonb.Builder
 	arena    vector.Arena
@@ -122,7 +120,7 @@ func (a *assembler) add(f *field) {
 		a.document.Null()
 		return
 	case f.kind == scalarField:
-		a.addScalar(a.first(f).cursor.leaf.typ, a.first(f).take())
+		a.err = cmp.Or(a.err, format.AddScalar(&a.document, a.first(f).cursor.leaf.typ, a.first(f).take(), a.style))
 		return
 	case f.kind == listField:
 		a.document.BeginArray()
@@ -144,46 +142,6 @@ func (a *assembler) addItem(list *field) { a.add(&list.children[0]) }
 
 func (a *assembler) addPair(m *field) {
 	key := a.first(m)
-	if v := key.take(); v.Null {
-		a.document.Key("null")
-	} else {
-		a.document.Key(a.textOf(key.cursor.leaf.typ, v))
-	}
+	a.document.Key(format.ScalarText(key.cursor.leaf.typ, key.take(), a.style))
 	a.add(&m.children[1])
-}
-
-// addScalar converts a value as to_jsonb does in UTC.
-func (a *assembler) addScalar(t types.Type, v types.Value) {
-	switch {
-	case v.Null:
-		a.document.Null()
-	case t == types.Bool:
-		a.document.Bool(v.Bool)
-	case t.IsInteger():
-		a.document.Number(numeric.FromInt(v.Int))
-	case t.ID == types.NumericID:
-		a.document.Number(v.Numeric)
-	case t.IsFloat():
-		n, err := numeric.Parse(a.textOf(t, v))
-		a.err = cmp.Or(a.err, err)
-		a.document.Number(n)
-	default:
-		a.document.String(a.textOf(t, v))
-	}
-}
-
-func (a *assembler) textOf(t types.Type, v types.Value) string {
-	switch {
-	case t == types.Text:
-		return v.String
-	case t == types.Timestamp && datetime.IsFinite(v.Int):
-		a.text = datetime.AppendISO8601(a.text[:0], v.Int, nil)
-	case t == types.Timestamptz && datetime.IsFinite(v.Int):
-		a.text = datetime.AppendISO8601(a.text[:0], v.Int, a.style.Zone)
-	case t == types.Unknown:
-		return "null"
-	default:
-		a.text = codec.AppendText(a.text[:0], t, v, a.style)
-	}
-	return vector.Borrow(a.text)
 }

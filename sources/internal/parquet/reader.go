@@ -25,12 +25,12 @@ type reader struct {
 }
 
 // Open implements format.File.
-func (f *file) Open(_ context.Context, span format.Span, options table.ReadOptions) (table.Reader, error) {
+func (f *file) Open(_ context.Context, span format.Span, options format.ReadOptions) (table.Reader, error) {
 	handle, err := f.system.Open(f.stored)
 	if err != nil {
 		return nil, err
 	}
-	return &reader{file: f, handle: handle, span: span, options: options, first: span.From, cursors: make([]*cursor, len(f.leaves))}, nil
+	return &reader{file: f, handle: handle, span: span, options: options.ReadOptions, first: span.From, cursors: make([]*cursor, len(f.leaves))}, nil
 }
 
 // Next implements table.Reader.

@@ -41,6 +41,10 @@ func (m *meter) Reserve(bytes int64) error {
 	return nil
 }
 
+func readOptions(batchRows int, account table.Account) format.ReadOptions {
+	return format.ReadOptions{ReadOptions: table.ReadOptions{BatchRows: batchRows, Account: account}}
+}
+
 func randomProperties(random *rand.Rand, seed int) []parquet.WriterProperty {
 	c := compress.Codecs
 	codecs := []compress.Compression{c.Uncompressed, c.Snappy, c.Zstd, c.Snappy, c.Gzip, c.Lz4Raw, c.Brotli}
@@ -125,7 +129,7 @@ func TestReaderEqualsArrows(t *testing.T) {
 
 func compareSpan(t *testing.T, random *rand.Rand, f format.File, want arrow.Table, span format.Span, batchRows int) {
 	account := &meter{}
-	r, err := f.Open(t.Context(), span, table.ReadOptions{BatchRows: batchRows, Account: account})
+	r, err := f.Open(t.Context(), span, readOptions(batchRows, account))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -164,7 +168,7 @@ func mayHold(f format.File, column int, v types.Value) bool {
 
 // readText returns a column's first rows as text, taking every step'th.
 func readText(ctx context.Context, f format.File, column, step int) (string, error) {
-	r, err := f.Open(ctx, format.Span{To: min(f.Blocks()[0].Rows, vector.MaxRows)}, table.ReadOptions{BatchRows: vector.MaxRows, Account: &meter{}})
+	r, err := f.Open(ctx, format.Span{To: min(f.Blocks()[0].Rows, vector.MaxRows)}, readOptions(vector.MaxRows, &meter{}))
 	if err != nil {
 		return "", err
 	}
@@ -259,7 +263,7 @@ func TestSkippedPagesAreNotFetched(t *testing.T) {
 	}
 	data := encodeFile(t, recordOf(b.NewArray()), parquet.WithDictionaryDefault(false), parquet.WithDataPageSize(256<<10))
 	account := &meter{}
-	r, _ := mustDescribe(t, data).Open(t.Context(), format.Span{From: 400_000, To: 500_000}, table.ReadOptions{BatchRows: 10, Account: account})
+	r, _ := mustDescribe(t, data).Open(t.Context(), format.Span{From: 400_000, To: 500_000}, readOptions(10, account))
 	defer r.Close()
 	var v *vector.Vector
 	next := func() {

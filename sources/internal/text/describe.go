@@ -1,0 +1,150 @@
+package text
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+const (
+	sampleSize       = 64 << 10
+	defaultBlockSize = 8 << 20
+)
+
+// Format reads the files of one table. It implements format.Format and format.Conformer.
+type Format struct {
+	syntax  Syntax
+	options Options
+	// declared leaves out the corrupt-record column, which is corrupt if it is declared.
+	declared  []table.Column
+	corrupt   *table.Column
+	inferred  bool
+	blockSize int64
+}
+
+// NewFormat returns the format of a table with these columns, which are none if they are to be inferred.
+func NewFormat(syntax Syntax, options Options, declared []table.Column) *Format {
+	f := &Format{syntax: syntax, options: options, inferred: len(declared) == 0, blockSize: defaultBlockSize}
+	for _, c := range declared {
+		if c.Name == f.corruptName() {
+			f.corrupt = &c
+		} else {
+			f.declared = append(f.declared, c)
+		}
+	}
+	return f
+}
+
+func (f *Format) corruptName() string {
+	if f.options.CorruptColumn == "" {
+		return defaultCorruptColumn
+	}
+	return f.options.CorruptColumn
+}
+
+// surveyed is all that is known of one version of a file.
+type surveyed struct {
+	source
+	dialect Dialect
+	*survey
+}
+
+// Describe implements format.Format.
+func (f *Format) Describe(ctx context.Context, system storage.System, stored storage.File) (format.File, error) {
+	src := source{system: system, stored: stored}
+	if err := src.detect(f.options.Encoding); err != nil {
+		return nil, err
+	}
+	s, err := f.examine(ctx, src)
+	if err == nil && src.encoding == nil && s.census.western() {
+		src.encoding = charmap.Windows1252
+		s, err = f.examine(ctx, src)
+	}
+	if err != nil {
+		return nil, err
+	}
+	alone := f.conform([]*surveyed{s})[0]
+	if len(alone.columns) == 0 && s.flawed > 0 && f.inferred && f.options.Mode == FailFast {
+		return nil, src.malformed(s.problemAt, "", sqlerr.New(sqlerr.BadCopyFileFormat, "%s", s.problem))
+	}
+	return alone, nil
+}
+
+// examine surveys a file in the dialect that suits it best.
+func (f *Format) examine(ctx context.Context, src source) (*surveyed, error) {
+	dialect, preamble, err := f.sniff(&src)
+	if err != nil {
+		return nil, err
+	}
+	if len(dialect.Names) > MaxFields {
+		return nil, src.tooWide()
+	}
+	best := &surveyed{source: src, dialect: dialect}
+	if best.survey, err = (surveyor{f, &src, &dialect}).survey(ctx); err != nil {
+		return nil, err
+	}
+	for _, other := range dialect.Alternatives {
+		if best.flawed == 0 {
+			break
+		}
+		if s, err := (surveyor{f, &src, &other}).survey(ctx); err == nil && s.flawed < best.flawed {
+			best.dialect, best.survey = other, s
+		}
+	}
+	best.census.count(preamble)
+	return best, ctx.Err()
+}
+
+// sniff returns the file's dialect, and the text before its records.
+func (f *Format) sniff(src *source) (Dialect, string, error) {
+	for size := sampleSize; size <= MaxRecord; size *= 4 {
+		head, err := src.head(size)
+		if err != nil {
+			return Dialect{}, "", err
+		}
+		text := strings.TrimLeft(string(head), byteOrderMark)
+		d, err := f.syntax(Sample{Path: src.stored.Path, Text: text, Whole: len(head) < size, Options: f.options, Declared: f.declared})
+		if errors.Is(err, ErrShortSample) {
+			continue
+		}
+		preamble := text[:d.Start]
+		d.Start += len(head) - len(text)
+		for i := range d.Alternatives {
+			d.Alternatives[i].Start = d.Start
+		}
+		return d, preamble, err
+	}
+	return Dialect{}, "", sqlerr.New(sqlerr.ProgramLimitExceeded, "file %q has no whole record in its first %d MiB", src.stored.Path, MaxRecord>>20)
+}
+
+// malformed names the file, the line and the column, if there is one, in the failure of a record.
+func (s *source) malformed(offset int64, column string, cause *sqlerr.Error) *sqlerr.Error {
+	const longest = 200
+	e, where := *cause, ""
+	if len(e.Message) > longest {
+		e.Message = e.Message[:longest] + "..."
+	}
+	if column != "" {
+		where = `, column "` + column + `"`
+	}
+	e.Message = sqlerr.New(e.Code, "file %q, line %d%s: %s", s.stored.Path, s.lineAt(offset), where, printable(e.Message)).Message
+	switch {
+	case e.Code == sqlerr.CharacterNotInRepertoire:
+		return e.WithHint("If the file is not UTF-8, name its encoding with the option encoding.")
+	case e.Hint == "":
+		return e.WithHint("To read past such records, set the option mode to 'permissive' or 'dropmalformed'.")
+	}
+	return &e
+}
+
+// printable makes text of any bytes.
+func printable(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\ufffd"), "\x00", "\ufffd")
+}

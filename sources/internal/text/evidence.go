@@ -1,0 +1,123 @@
+package text
+
+import (
+	"github.com/pail/pail/internal/codec/jsontext"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/spell"
+)
+
+// evidence is what the values of one field say of its type. The zero value has seen none.
+type evidence struct {
+	// kinds has a bit for each Kind. An element that is itself nested counts as an Object.
+	kinds uint8
+	// excluded are the forms that some scalar lacks, and excludedInLists those that some element does.
+	excluded, excludedInLists spell.Forms
+	values, bytes             int64
+}
+
+func (e *evidence) has(k Kind) bool { return e.kinds&(1<<k) != 0 }
+
+// present reports whether any record had the field, if only as a null.
+func (e *evidence) present() bool { return e.kinds > 1<<Absent }
+
+func (e *evidence) add(other evidence) {
+	e.kinds, e.excluded, e.excludedInLists = e.kinds|other.kinds, e.excluded|other.excluded, e.excludedInLists|other.excludedInLists
+	e.values, e.bytes = e.values+other.values, e.bytes+other.bytes
+}
+
+// witness turns cells into evidence.
+type witness struct {
+	template *spell.Template
+	markup   bool
+}
+
+func (w witness) observe(e *evidence, cells []Cell) {
+	seen := *e
+	for _, c := range cells {
+		if seen.kinds |= 1 << c.Kind; c.Kind <= Null {
+			continue
+		}
+		seen.values, seen.bytes = seen.values+1, seen.bytes+int64(len(c.Text))
+		if c.Kind == List {
+			w.observeList(&seen, c.Text)
+		} else if seen.excluded != spell.Any {
+			seen.excluded |= ^w.formsOf(c)
+		}
+	}
+	*e = seen
+}
+
+func (w witness) observeList(e *evidence, list string) {
+	for _, element := range jsontext.Children(list) {
+		switch c := elementCell(element, w.markup); c.Kind {
+		case Null:
+		case List, Object:
+			e.kinds |= 1 << Object
+			return
+		default:
+			e.excludedInLists |= ^w.formsOf(c)
+		}
+	}
+}
+
+func (w witness) formsOf(c Cell) spell.Forms {
+	switch c.Kind {
+	case Bare, Literal:
+		s := spell.Trim(c.Text)
+		switch {
+		case s == "":
+			return spell.Any
+		case w.template != nil && c.Kind == Bare:
+			return w.template.Classify(s)
+		}
+		return spell.Classify(s)
+	case String:
+		if w.template != nil {
+			if forms := w.template.Classify(c.Text); forms&spell.Templated != 0 {
+				return forms
+			}
+		}
+		return spell.ISO(c.Text)
+	default:
+		return 0
+	}
+}
+
+// JSONCell returns the cell of a JSON value whose syntax is valid.
+func JSONCell(value string) Cell {
+	switch value[0] {
+	case '"':
+		s, err := jsontext.Unquote(value)
+		if err != nil {
+			return Cell{`a string has \u0000 or half of a surrogate pair`, Broken}
+		}
+		return Cell{s, String}
+	case '[':
+		return Cell{value, List}
+	case '{':
+		return Cell{value, Object}
+	case 'n':
+		return Cell{Kind: Null}
+	}
+	return Cell{value, Literal}
+}
+
+func elementCell(element string, markup bool) Cell {
+	c := JSONCell(element)
+	if markup && c.Kind == String {
+		c.Kind = Bare
+	}
+	return c
+}
+
+// resolve returns the type that holds every value, and the notation of its scalars.
+func (e *evidence) resolve(c spell.Convention, markup bool) (types.Type, spell.Forms) {
+	switch {
+	case e.has(Object), e.has(List) && !markup && (e.has(String) || e.has(Literal)):
+		return types.JSONB, spell.Plain
+	case e.has(List):
+		t, notation := (^(e.excluded | e.excludedInLists)).Resolve(c)
+		return types.ArrayOf(t), notation
+	}
+	return (^e.excluded).Resolve(c)
+}

@@ -1,0 +1,100 @@
+package text
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources/internal/format"
+)
+
+// Mode is what a read does with a malformed record.
+type Mode uint8
+
+// Spark's modes.
+const (
+	FailFast Mode = iota
+	Permissive
+	DropMalformed
+)
+
+const defaultCorruptColumn = "_corrupt_record"
+
+// Options are those of the text formats. What is nil or empty is to be detected.
+type Options struct {
+	Mode          Mode
+	CorruptColumn string
+	Encoding      encoding.Encoding
+
+	Header    *bool
+	Skip      *int
+	Delimiter string
+	// Quote and Escape are one byte each, or empty for none.
+	Quote, Escape    *string
+	Null             string
+	DateFormat       string
+	DecimalSeparator string
+
+	RowTag string
+}
+
+// Set checks an option's value, and takes it. It passes over the options of other formats.
+func (o *Options) Set(option statement.Option) (err error) {
+	switch value := option.Value; option.Name {
+	case "mode":
+		mode := slices.Index([]string{"failfast", "permissive", "dropmalformed"}, strings.ToLower(value))
+		if o.Mode = Mode(mode); mode < 0 {
+			return format.Invalid(option, "one of failfast, permissive, dropmalformed")
+		}
+	case "corrupt_record_column":
+		o.CorruptColumn, err = nonEmpty(option)
+	case "encoding":
+		if o.Encoding = encodingNamed(value); o.Encoding == nil {
+			return format.Invalid(option, "the name of an encoding, such as utf8, utf16, latin1, win1252 or shift_jis")
+		}
+	case "header":
+		o.Header, err = format.ParseBool(option)
+	case "skip":
+		lines, err := strconv.Atoi(value)
+		if o.Skip = &lines; err != nil || lines < 0 {
+			return format.Invalid(option, "a number of lines")
+		}
+	case "delimiter":
+		if o.Delimiter = strings.ReplaceAll(value, `\t`, "\t"); value == "" || strings.ContainsAny(value, "\r\n") {
+			return format.Invalid(option, "one or more characters, and no line end")
+		}
+	case "quote":
+		o.Quote, err = oneByte(option)
+	case "escape":
+		o.Escape, err = oneByte(option)
+	case "null", "null_string":
+		o.Null = value
+	case "date_format":
+		o.DateFormat, err = nonEmpty(option)
+	case "decimal_separator":
+		if o.DecimalSeparator = value; value != "." && value != "," {
+			return format.Invalid(option, "a point or a comma")
+		}
+	case "row_tag":
+		o.RowTag, err = nonEmpty(option)
+	}
+	return err
+}
+
+func nonEmpty(option statement.Option) (string, error) {
+	if option.Value == "" {
+		return "", format.Invalid(option, "at least one character")
+	}
+	return option.Value, nil
+}
+
+func oneByte(option statement.Option) (*string, error) {
+	if s := option.Value; len(s) > 1 || s != "" && (s[0] >= utf8.RuneSelf || s[0] <= ' ') {
+		return nil, format.Invalid(option, "one visible ASCII character, or empty")
+	}
+	return &option.Value, nil
+}
