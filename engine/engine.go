@@ -49,11 +49,12 @@ type Engine struct {
 
 // Open opens an engine.
 func Open(config Config) (*Engine, error) {
-	catalog, err := sources.Open(sources.Config{Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow})
+	pool := memory.NewPool(cmp.Or(config.MemoryLimit, math.MaxInt64))
+	catalog, err := sources.Open(sources.Config{Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Memory: pool})
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{catalog: catalog, memory: memory.NewPool(cmp.Or(config.MemoryLimit, math.MaxInt64)), metrics: config.Metrics, trusted: config.Trusted}
+	e := &Engine{catalog: catalog, memory: pool, metrics: config.Metrics, trusted: config.Trusted}
 	e.executor = executor.New(cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), e.memory)
 	if e.metrics == nil {
 		e.metrics = metrics.New()

@@ -127,6 +127,7 @@ func (s *Session) Close() {
 	}
 	s.rollback()
 	s.closePortals(func(*portal) bool { return true })
+	s.connection.Close()
 	s.connection = nil
 	s.engine.metrics.CountConnections(-1)
 }

@@ -86,6 +86,7 @@ func (s *Session) commitImplicit(ctx context.Context) error {
 func (s *Session) rollback() {
 	if s.transaction != nil {
 		s.closePortalsAfter(s.transaction.portalsBefore)
+		s.transaction.catalog.Rollback()
 		s.settings.EndTransaction(false)
 		s.transaction = nil
 	}

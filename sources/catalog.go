@@ -6,11 +6,14 @@
 package sources
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/files"
@@ -28,6 +31,8 @@ type Config struct {
 	DataDir string
 	// Allow lists further locations that SQL may name.
 	Allow []string
+	// Memory is what temporary tables count against. If it is nil, they have no limit.
+	Memory *memory.Pool
 }
 
 // Catalog is the schemas and relations of one server.
@@ -36,6 +41,7 @@ type Catalog struct {
 	fence    *storage.Fence
 	files    *files.Store
 	verdicts *files.Verdicts
+	memory   *memory.Pool
 
 	// commits orders the changes to committed and directory. Readers do not take it.
 	commits   sync.Mutex
@@ -45,7 +51,7 @@ type Catalog struct {
 
 // Open opens a catalog. It reads no table.
 func Open(config Config) (*Catalog, error) {
-	c := &Catalog{fence: &storage.Fence{}, verdicts: &files.Verdicts{}}
+	c := &Catalog{fence: &storage.Fence{}, verdicts: &files.Verdicts{}, memory: cmp.Or(config.Memory, memory.NewPool(math.MaxInt64))}
 	c.committed.Store(&catalog.Definitions{})
 	for _, location := range config.Allow {
 		system, path, err := storage.Locate(location)

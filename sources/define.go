@@ -21,6 +21,7 @@ func (s *Snapshot) edit(apply func(*catalog.Editor) error) error {
 		state.changes = append(state.changes, change{editor.Lifetime, apply, state.definitions})
 	}
 	state.definitions = editor.Definitions
+	s.transaction.connection.settle(state.definitions)
 	clear(s.found)
 	for _, notice := range editor.Notices {
 		s.notify(notice)

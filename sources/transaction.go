@@ -3,20 +3,31 @@ package sources
 import (
 	"slices"
 
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/lake"
 )
 
-// Connection owns a schema pg_temp. Dropping the connection drops that too.
+// Connection owns a schema pg_temp.
 type Connection struct {
 	catalog   *Catalog
 	temporary catalog.Definitions
+	// memory holds the temporary tables as they are now. Their older states share most of their rows.
+	memory memory.Holding
 }
 
 // Connect returns a connection with no temporary relations.
-func (c *Catalog) Connect() *Connection { return &Connection{catalog: c} }
+func (c *Catalog) Connect() *Connection {
+	return &Connection{catalog: c, memory: c.memory.NewAccount().NewHolding()}
+}
 
-// Transaction holds changes that no one else sees yet. To roll it back, drop it.
+// Close releases the memory of the temporary tables.
+func (c *Connection) Close() { c.memory.Release() }
+
+// settle makes the memory that is held follow a state that already exists, so it is too late to fail.
+func (c *Connection) settle(d catalog.Definitions) { _ = c.memory.Resize(d.TemporaryBytes()) }
+
+// Transaction holds changes that no one else sees yet. It ends with Commit or Rollback.
 type Transaction struct {
 	connection *Connection
 	state      Savepoint
@@ -52,7 +63,13 @@ func (t *Transaction) Savepoint() Savepoint {
 }
 
 // RollbackTo undoes all that followed a savepoint, which stays usable.
-func (t *Transaction) RollbackTo(s Savepoint) { t.state = s }
+func (t *Transaction) RollbackTo(s Savepoint) {
+	t.state = s
+	t.connection.settle(s.definitions)
+}
+
+// Rollback undoes all of the changes.
+func (t *Transaction) Rollback() { t.RollbackTo(t.connection.Begin().state) }
 
 // DiscardTemporary drops the connection's temporary relations.
 func (t *Transaction) DiscardTemporary() { t.state.definitions = t.state.definitions.Shared() }
@@ -85,6 +102,7 @@ func (t *Transaction) Commit() error {
 	editor := catalog.Editor{Definitions: t.state.definitions}
 	editor.FinishTransaction()
 	t.connection.temporary = catalog.Definitions{}.WithTemporary(editor.Definitions)
+	t.connection.settle(editor.Definitions)
 	*t = *t.connection.Begin()
 	return nil
 }

@@ -17,6 +17,12 @@ type TableWriter struct {
 	snapshot *Snapshot
 	target   *catalog.Relation
 	rows     *memtable.Appender
+	// held is the memory of the connection's tables before the write.
+	held int64
+}
+
+func (s *Snapshot) writer(target *catalog.Relation, base *memtable.Table) *TableWriter {
+	return &TableWriter{s, target, base.Appender(), s.transaction.state.definitions.TemporaryBytes()}
 }
 
 // Append returns a writer whose rows follow those of a table.
@@ -25,7 +31,7 @@ func (s *Snapshot) Append(name statement.Name) (*TableWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &TableWriter{s, target, target.Rows.Appender()}, nil
+	return s.writer(target, target.Rows), nil
 }
 
 // Replace returns a writer whose rows replace those of a table. With no rows, that is TRUNCATE.
@@ -34,7 +40,7 @@ func (s *Snapshot) Replace(name statement.Name) (*TableWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &TableWriter{s, target, target.Rows.Emptied().Appender()}, nil
+	return s.writer(target, target.Rows.Emptied()), nil
 }
 
 func (s *Snapshot) writable(name statement.Name) (*catalog.Relation, error) {
@@ -58,7 +64,7 @@ func (w *TableWriter) Write(batch *vector.Batch) error {
 		}
 	}
 	w.rows.Append(batch.Columns, batch.Rows)
-	return nil
+	return w.snapshot.transaction.connection.memory.Resize(w.held + w.rows.Bytes())
 }
 
 // Finish gives the table its new rows, within the transaction.

@@ -105,7 +105,9 @@ func formats() []*Definition {
 }
 
 func behaviour() []*Definition {
-	levels := choice(func(v *Values, level string) { v.HideNotices, v.HideWarnings = level == "warning" || level == "error", level == "error" },
+	levels := choice(func(v *Values, level string) {
+		v.HideNotices, v.HideWarnings = level == "warning" || level == "error", level == "error"
+	},
 		"debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error")
 	return []*Definition{
 		define("application_name", label(), "", "The client's name for itself.").reported(),

@@ -18,9 +18,6 @@ import (
 	"github.com/pail/pail/internal/function/builtin/textual"
 )
 
-// ServerVersion is the version of PostgreSQL that pail answers as.
-const ServerVersion = system.ServerVersion
-
 // family is a chapter of the manual.
 type family struct {
 	title     string

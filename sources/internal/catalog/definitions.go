@@ -146,3 +146,13 @@ func without[K comparable, V any](m map[K]V, key K) map[K]V {
 	delete(changed, key)
 	return changed
 }
+
+// TemporaryBytes is the memory that temporary tables hold.
+func (d Definitions) TemporaryBytes() (bytes int64) {
+	for _, r := range d.layer(Temporary).relations {
+		if r.Rows != nil {
+			bytes += r.Rows.Bytes()
+		}
+	}
+	return bytes
+}

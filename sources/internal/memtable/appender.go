@@ -13,6 +13,7 @@ const segmentRows = 1 << 16
 type Appender struct {
 	base  *Table
 	added []*segment
+	bytes int64
 }
 
 // Appender begins a write. It leaves t as it is.
@@ -28,10 +29,15 @@ func (a *Appender) Append(vectors []*vector.Vector, rows vector.Selection) {
 	}
 	last := a.added[len(a.added)-1]
 	for i, column := range last.columns {
+		before := column.Bytes()
 		column.Append(vectors[i], rows)
+		a.bytes += column.Bytes() - before
 	}
 	last.rows += len(rows)
 }
+
+// Bytes is the memory that the added rows hold.
+func (a *Appender) Bytes() int64 { return a.bytes }
 
 // Table ends the write and returns its result.
 func (a *Appender) Table() *Table {

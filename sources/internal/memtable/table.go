@@ -34,6 +34,16 @@ func (t *Table) Renamed(name string) *Table { return &Table{name, t.columns, t.s
 // Emptied returns the table without its rows.
 func (t *Table) Emptied() *Table { return New(t.name, t.columns) }
 
+// Bytes is the memory that the rows hold.
+func (t *Table) Bytes() (bytes int64) {
+	for _, s := range t.segments {
+		for _, column := range s.columns {
+			bytes += column.Bytes()
+		}
+	}
+	return bytes
+}
+
 // Name implements table.Table.
 func (t *Table) Name() string { return t.name }
 

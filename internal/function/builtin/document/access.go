@@ -72,7 +72,7 @@ func parseIndex(step string) (int, bool) {
 
 func followPath(c *lift.Call, args []types.Value) (types.Value, error) {
 	f, doc, path := formOf(c.Args[0]), args[0].String, args[1:]
-	if c.Args[1].ID == types.ArrayID {
+	if len(path) > 0 && c.Args[1].ID == types.ArrayID {
 		path = array.Decode(args[1].String).Elements
 	}
 	for _, step := range path {

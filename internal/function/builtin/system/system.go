@@ -11,12 +11,10 @@ import (
 	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 )
-
-// ServerVersion is the version of PostgreSQL that pail answers as.
-const ServerVersion = "16.4"
 
 // Functions returns the package's declarations.
 func Functions() lift.Set { return slices.Concat(connection(), typeInformation(), random(), sizes()) }
@@ -30,7 +28,7 @@ func connection() lift.Set {
 			"session_user", "getpgusername"),
 		lift.Set{
 			fact("version() text", func(function.Session) types.Value {
-				return lift.String("PostgreSQL " + ServerVersion + " (pail) on " + runtime.GOARCH + "-" + runtime.GOOS + ", compiled by Go, 64-bit")
+				return lift.String("PostgreSQL " + settings.ServerVersion + " (pail) on " + runtime.GOARCH + "-" + runtime.GOOS + ", compiled by Go, 64-bit")
 			}),
 			fact("current_database() name", func(s function.Session) types.Value { return lift.String(s.Database()) }),
 			fact("current_schema() name", func(s function.Session) types.Value {
