@@ -71,19 +71,31 @@ type describer struct {
 	plan *physical.Plan
 	// columns are all that the plan defines, since a partitioning may name one that its node no longer outputs.
 	columns  map[plan.ColumnID]*plan.Column
-	filtered map[*physical.Scan][]string
+	filtered map[*physical.Scan][]keyFilter
+	// aliases gives each scanned column's table, and scanned counts those columns by name.
+	aliases map[*plan.Column]string
+	scanned map[string]int
 }
 
+type keyFilter struct{ probe, build *plan.Column }
+
 func describe(p *physical.Plan, options Options) *node {
-	d := &describer{Options: options, plan: p, columns: map[plan.ColumnID]*plan.Column{}, filtered: map[*physical.Scan][]string{}}
+	d := &describer{
+		Options: options, plan: p, columns: map[plan.ColumnID]*plan.Column{}, filtered: map[*physical.Scan][]keyFilter{},
+		aliases: map[*plan.Column]string{}, scanned: map[string]int{},
+	}
 	p.Walk(func(n *physical.Node) {
 		columns := n.Columns
 		switch op := n.Operator.(type) {
 		case *physical.Scan:
 			columns = op.Columns
+			for _, c := range columns {
+				d.aliases[c] = cmp.Or(op.Alias, op.Table.Name())
+				d.scanned[c.Name]++
+			}
 		case *physical.Join:
 			for _, f := range op.KeyFilters {
-				d.filtered[f.Scan] = append(d.filtered[f.Scan], f.Column.Name+" in "+op.Keys[f.Key].Build.Name)
+				d.filtered[f.Scan] = append(d.filtered[f.Scan], keyFilter{f.Column, op.Keys[f.Key].Build})
 			}
 		}
 		for _, c := range columns {
@@ -117,7 +129,7 @@ func (d *describer) node(n *physical.Node) *node {
 		}
 	}
 	if d.Verbose {
-		out.Output = names(n.Columns)
+		out.Output = d.names(n.Columns)
 	}
 	d.operator(n, out)
 	for _, input := range n.Inputs {
@@ -151,7 +163,10 @@ func (d *describer) operator(n *physical.Node, out *node) {
 		for i, field := range op.Fields {
 			out.Columns[i] = op.Table.Columns()[field].Name
 		}
-		out.Filter, out.KeyFilters = d.list(op.Conditions, " AND "), d.filtered[op]
+		out.Filter = d.list(op.Conditions, " AND ")
+		for _, f := range d.filtered[op] {
+			out.KeyFilters = append(out.KeyFilters, d.name(f.probe)+" in "+d.name(f.build))
+		}
 	case *physical.Filter:
 		out.Filter = d.list(op.Conditions, " AND ")
 	case *physical.Project:
@@ -168,7 +183,7 @@ func (d *describer) operator(n *physical.Node, out *node) {
 	case *physical.Aggregate:
 		d.aggregate(op, out)
 	case *physical.Window:
-		out.PartitionKey, out.SortKey = names(op.PartitionBy), sortKeys(op.OrderBy)
+		out.PartitionKey, out.SortKey = d.names(op.PartitionBy), d.sortKeys(op.OrderBy)
 		for _, call := range op.Calls {
 			out.Computes = append(out.Computes, d.aggregateCall(plan.AggregateCall{Function: call.Function, Args: call.Args, Filter: call.Filter}))
 		}
@@ -177,7 +192,7 @@ func (d *describer) operator(n *physical.Node, out *node) {
 			out.Computes = append(out.Computes, d.aggregateCall(plan.AggregateCall{Function: call.Function, Args: call.Args}))
 		}
 	case *physical.Sort:
-		if out.SortKey = sortKeys(op.Keys); op.Keep > 0 {
+		if out.SortKey = d.sortKeys(op.Keys); op.Keep > 0 {
 			out.Strategy = fmt.Sprintf("top %d", op.Keep)
 		}
 	case *physical.Exchange:
@@ -192,7 +207,7 @@ func (d *describer) operator(n *physical.Node, out *node) {
 }
 
 func (d *describer) aggregate(op *physical.Aggregate, out *node) {
-	if out.GroupKey = names(op.Keys); op.Streaming {
+	if out.GroupKey = d.names(op.Keys); op.Streaming {
 		out.Strategy = "streaming"
 	} else if len(op.Keys) > 0 {
 		out.Strategy = "hashed"

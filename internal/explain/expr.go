@@ -17,7 +17,7 @@ const maxListed = 20
 func (d *describer) expr(e plan.Expr) string {
 	switch e := e.(type) {
 	case *plan.Column:
-		return e.Name
+		return d.name(e)
 	case *plan.Const:
 		return d.literal(e)
 	case *plan.SharedValue:
@@ -108,7 +108,7 @@ func (d *describer) aggregateCall(call plan.AggregateCall) string {
 		args = "*"
 	}
 	if len(call.OrderBy) > 0 {
-		args += " ORDER BY " + strings.Join(sortKeys(call.OrderBy), ", ")
+		args += " ORDER BY " + strings.Join(d.sortKeys(call.OrderBy), ", ")
 	}
 	text := call.Function.Name + "(" + args + ")"
 	if call.Filter != nil {
@@ -117,10 +117,10 @@ func (d *describer) aggregateCall(call plan.AggregateCall) string {
 	return text
 }
 
-func sortKeys(keys []plan.SortKey) []string {
+func (d *describer) sortKeys(keys []plan.SortKey) []string {
 	texts := make([]string, len(keys))
 	for i, key := range keys {
-		texts[i] = key.Column.Name
+		texts[i] = d.name(key.Column)
 		if key.Descending {
 			texts[i] += " DESC"
 		}
@@ -133,10 +133,18 @@ func sortKeys(keys []plan.SortKey) []string {
 	return texts
 }
 
-func names(columns []*plan.Column) []string {
+// name puts a table's alias before a column that another scan's name would hide.
+func (d *describer) name(c *plan.Column) string {
+	if alias := d.aliases[c]; alias != "" && d.scanned[c.Name] > 1 {
+		return alias + "." + c.Name
+	}
+	return c.Name
+}
+
+func (d *describer) names(columns []*plan.Column) []string {
 	texts := make([]string, len(columns))
 	for i, c := range columns {
-		texts[i] = c.Name
+		texts[i] = d.name(c)
 	}
 	return texts
 }

@@ -67,7 +67,7 @@ func (n *node) appendText(lines []string, indent, arrow string) []string {
 		detail("Files", fmt.Sprint(*n.Files))
 	}
 	// Only where it begins, or every node would repeat it.
-	if n.Partitioning != "unknown" && n.Partitioning != "single" && (len(n.Plans) == 0 || n.Mode != "" || n.Layout != "" || n.Type == "Fold") {
+	if n.Partitioning != "unknown" && n.Partitioning != "single" && (len(n.Plans) == 0 || n.Mode != "" || n.Layout != "" || n.Type == "Regroup") {
 		detail("Partitioning", n.Partitioning)
 	}
 	detail("Hash Cond", n.HashCond)

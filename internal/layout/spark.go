@@ -62,6 +62,11 @@ func (h *SparkHasher) Buckets(keys []*vector.Vector, rows vector.Selection, coun
 	}
 }
 
+// Hashes sets out[i] to the hash of each selected row i, which Spark takes as a signed number.
+func (h *SparkHasher) Hashes(keys []*vector.Vector, rows vector.Selection, out []uint32) {
+	h.hash(keys, rows, out)
+}
+
 // BucketOf returns the bucket of one key under a SparkHash scheme. It is false
 // if a value does not fit its type, so that no stored row has this key.
 func BucketOf(scheme Scheme, values []types.Value) (int, bool) {

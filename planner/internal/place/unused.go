@@ -1,0 +1,75 @@
+package place
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/table"
+)
+
+// explainUnusedLayouts says why rows had to be moved although their tables have a layout, if it served nothing else.
+func (p *placer) explainUnusedLayouts(n *physical.Node) {
+	switch op := n.Operator.(type) {
+	case *physical.Exchange:
+		if op.Mode == physical.Hash {
+			p.explainUnused(n.Inputs[0], op.Keys)
+		}
+	case *physical.Join:
+		exchange, ok := n.Inputs[1].Operator.(*physical.Exchange)
+		if !ok || exchange.Mode != physical.Broadcast || len(op.Keys) == 0 {
+			return
+		}
+		var keys []*plan.Column
+		for _, key := range op.Keys {
+			keys = append(keys, key.Build)
+		}
+		p.explainUnused(n.Inputs[1].Inputs[0], keys)
+	}
+}
+
+func (p *placer) explainUnused(input *physical.Node, keys []*plan.Column) {
+	var visit func(n *physical.Node, concatenated bool)
+	visit = func(n *physical.Node, concatenated bool) {
+		switch op := n.Operator.(type) {
+		case *physical.Exchange:
+			return
+		case *physical.Union:
+			concatenated = concatenated || !n.Partitioning.Hashed()
+		case *physical.Scan:
+			if len(op.Source.Layouts) > 0 && p.reliance[op].Layout == nil {
+				reason, why := whyUnused(op, input, keys, concatenated)
+				p.Decide(physical.LayoutUnused, reason, "%s, but %s", describeLayout(op.Table, cmp.Or(op.Layout, op.Source.Layouts[0])), why)
+			}
+		}
+		for _, below := range n.Inputs {
+			visit(below, concatenated)
+		}
+	}
+	visit(input, false)
+}
+
+func whyUnused(scan *physical.Scan, input *physical.Node, keys []*plan.Column, concatenated bool) (physical.Reason, string) {
+	switch {
+	case slices.Contains(input.Partitioning.Scans, scan) && input.Colocates(keys):
+		return physical.SchemesDiffer, "not as the other side of its join is: the function, the count, the key's type or the keys' order differs"
+	case concatenated && scan.Layout != nil:
+		return physical.SchemesDiffer, "the arms of its union do not all have one layout, on the same output columns"
+	}
+	return physical.KeysDiffer, "its rows are needed together by " + columnNames(keys)
+}
+
+func describeLayout(t table.Table, l *table.Layout) string {
+	names := make([]string, len(l.Fields))
+	for k, field := range l.Fields {
+		names[k] = t.Columns()[field].Name
+	}
+	how := "bucketed"
+	for k, transform := range l.Scheme.Transforms {
+		how, names[k] = "partitioned", transform.Of(names[k])
+	}
+	return fmt.Sprintf("%s is %s by %s", t.Name(), how, strings.Join(names, ", "))
+}

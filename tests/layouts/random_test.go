@@ -1,0 +1,86 @@
+package layouts
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/tests/internal/sqltest"
+)
+
+const queriesPerWorld = 100
+
+var (
+	queries = flag.Int("queries", 1000, "how many random queries to compare")
+	seed    = flag.Uint64("seed", 1, "the seed of the first set of tables")
+)
+
+// everythingOff is the reference: it uses no layout and merges nothing.
+func everythingOff() []string {
+	return []string{"pail.exchange_elision=off", "pail.subplan_merging=off"}
+}
+
+type tally struct{ queries, elided, merged, either atomic.Int64 }
+
+func TestRandomQueriesAgreeWithEachOptimizationOff(t *testing.T) {
+	var counts tally
+	t.Run("seed", func(t *testing.T) {
+		for i := range uint64(max(*queries/queriesPerWorld, 1)) {
+			t.Run(fmt.Sprint(*seed+i), func(t *testing.T) {
+				t.Parallel()
+				compareInWorld(t, *seed+i, &counts)
+			})
+		}
+	})
+	all := counts.queries.Load()
+	t.Logf("%d queries: %d skipped a shuffle or a sort, %d merged subplans, %d did either", all, counts.elided.Load(), counts.merged.Load(), counts.either.Load())
+	if *queries >= 10*queriesPerWorld && 3*counts.either.Load() < all {
+		t.Error("under a third of the queries reached an optimization")
+	}
+}
+
+func compareInWorld(t *testing.T, seed uint64, counts *tally) {
+	t.Helper()
+	r := seeded(seed)
+	w := newWorld(r)
+	server := serve(t, w.tables...)
+	// Small batches also make small tables run in parallel. Verification asks more of operators, so it could hide a fault.
+	common := []string{"pail.batch_rows=" + pick(r, "1", "2", "7", "2048"), "pail.broadcast_threshold=" + pick(r, "0", "0", "1GB")}
+	connect := func(settings ...string) *sqltest.Conn { return server.Connect(t, slices.Concat(common, settings)...) }
+	reference, optimized := server.Connect(t, everythingOff()...), connect()
+	subjects := map[string]*sqltest.Conn{"every optimization on": optimized}
+	for _, setting := range []string{"pail.verify_properties=on", "pail.exchange_elision=off", "pail.subplan_merging=off", "pail.union_partitioning=off"} {
+		subjects[setting] = connect(setting)
+	}
+	g := &generator{world: w, shape: r, detail: seeded(r.Uint64())}
+	for range queriesPerWorld {
+		sql, ordered := g.query()
+		want := linesOf(reference.Must(sql), ordered)
+		for name, conn := range subjects {
+			if got := conn.Run(sql); got.Err != nil || !slices.Equal(linesOf(got, ordered), want) {
+				t.Fatalf("with %s and %v:\n%s\ngave %.2000s\nwant %.2000s\n%s", name, common, sql, got, strings.Join(want, "\n"), conn.Run("EXPLAIN (COSTS OFF) "+sql))
+			}
+		}
+		counts.add(optimized.Must("EXPLAIN " + sql).String())
+	}
+}
+
+func linesOf(r sqltest.Result, ordered bool) []string {
+	if ordered {
+		return r.Lines()
+	}
+	return r.SortedLines()
+}
+
+func (c *tally) add(plan string) {
+	elided := strings.Contains(plan, "needs no shuffle") || strings.Contains(plan, "uses the order of the files")
+	merged := strings.Contains(plan, "shares another's scan") || strings.Contains(plan, "takes its result from another")
+	c.queries.Add(1)
+	c.elided.Add(int64(vector.Bit(elided)))
+	c.merged.Add(int64(vector.Bit(merged)))
+	c.either.Add(int64(vector.Bit(elided || merged)))
+}
