@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/format"
@@ -22,6 +23,8 @@ type state struct {
 	// files are in the order of their partitions.
 	files []*dataFile
 	rows  int64
+	// doubt is the first file's warning of how it is read, or nil.
+	doubt *sqlerr.Error
 
 	// bucketKeys is nil unless the table claims scheme.
 	bucketKeys []int
@@ -39,6 +42,9 @@ func newState(listing storage.Listing, files []*dataFile, declared []table.Colum
 	s := &state{key: stateKey(declared, options), options: options, listing: listing, columns: declared, files: files}
 	for _, f := range files {
 		f.folders = foldersOf(listing.Base, f.stored.Path)
+		if doubter, ok := f.content.(format.Doubter); ok && s.doubt == nil {
+			s.doubt = doubter.Doubt()
+		}
 		for _, block := range f.blocks() {
 			s.rows += block.Rows
 		}

@@ -94,6 +94,9 @@ func (s *Statement) Open(d Declaration) (table.Table, error) {
 			return nil, err
 		}
 	}
+	if t.doubt != nil {
+		s.warnings.send(t.doubt)
+	}
 	return t, nil
 }
 

@@ -148,6 +148,8 @@ type orderChecker struct {
 	last []types.Value
 	// tied are the rows that equal their predecessors in the keys so far.
 	tied vector.Selection
+	// steps counts the rows that only the last key puts after their predecessors.
+	steps int
 }
 
 func (o *orderChecker) inOrder(keys []*vector.Vector, rows int) bool {
@@ -184,6 +186,9 @@ func (o *orderChecker) narrowTies(k int, v *vector.Vector) bool {
 			o.tied[n] = i
 			n, descents = n+vector.Bit(order == 0), descents+vector.Bit(order > 0)
 		}
+	}
+	if k == len(o.types)-1 {
+		o.steps += len(o.tied) - n
 	}
 	o.tied = o.tied[:n]
 	return descents == 0

@@ -4,6 +4,7 @@ package format
 import (
 	"context"
 
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/prune"
 	"github.com/pail/pail/sources/internal/storage"
@@ -30,6 +31,12 @@ type File interface {
 	Distinct(block, column int) int64
 	// Open reads some rows. The reader numbers columns as Columns does.
 	Open(context.Context, Span, ReadOptions) (table.Reader, error)
+}
+
+// Doubter is a File that may be read otherwise than its author meant.
+type Doubter interface {
+	// Doubt returns a warning, or nil.
+	Doubt() *sqlerr.Error
 }
 
 // ReadOptions say what is wanted of a span.

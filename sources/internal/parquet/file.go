@@ -46,6 +46,9 @@ type chunk struct {
 	distinct int64
 	// allCoded says that the dictionary holds every value.
 	allCoded bool
+	// bloom is the offset of a Bloom filter, or 0.
+	bloom                    int64
+	columnIndex, offsetIndex extent
 }
 
 // Describe implements format.Format.
@@ -123,7 +126,8 @@ func (f *file) describeGroup(meta *metadata.FileMetaData, index int) error {
 }
 
 func (f *file) describeChunk(meta *metadata.FileMetaData, group, leaf int) chunk {
-	m := meta.RowGroups[group].Columns[leaf].MetaData
+	column := meta.RowGroups[group].Columns[leaf]
+	m := column.MetaData
 	start := m.DataPageOffset
 	if dictionary := m.GetDictionaryPageOffset(); dictionary > 0 && (dictionary < start || start == 0) {
 		start = dictionary
@@ -136,6 +140,9 @@ func (f *file) describeChunk(meta *metadata.FileMetaData, group, leaf int) chunk
 		Start: start, End: min(end, f.stored.Size),
 		Size: m.TotalUncompressedSize, Count: m.NumValues, Codec: compress.Compression(m.Codec),
 	}}
+	c.bloom = m.GetBloomFilterOffset()
+	c.columnIndex = extent{column.GetColumnIndexOffset(), int64(column.GetColumnIndexLength())}
+	c.offsetIndex = extent{column.GetOffsetIndexOffset(), int64(column.GetOffsetIndexLength())}
 	if m.Statistics != nil {
 		c.distinct = m.Statistics.GetDistinctCount()
 	}

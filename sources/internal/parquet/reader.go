@@ -6,6 +6,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/prune"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -16,6 +17,8 @@ type reader struct {
 	span    format.Span
 	options table.ReadOptions
 
+	// runs are the rows still to come.
+	runs prune.Runs
 	// The current batch has rows rows, from first on.
 	first int64
 	rows  int
@@ -30,13 +33,24 @@ func (f *file) Open(_ context.Context, span format.Span, options format.ReadOpti
 	if err != nil {
 		return nil, err
 	}
-	return &reader{file: f, handle: handle, span: span, options: options.ReadOptions, first: span.From, cursors: make([]*cursor, len(f.leaves))}, nil
+	runs := prune.Runs{}.Append(prune.Run{From: span.From, To: span.To})
+	if options.Filter != nil {
+		n := narrower{file: f, handle: handle, account: options.Account, block: span.Block, pages: map[int][]pageRange{}}
+		runs = runs.Intersect(n.rows(options.Filter))
+	}
+	return &reader{file: f, handle: handle, span: span, options: options.ReadOptions, runs: runs, cursors: make([]*cursor, len(f.leaves))}, nil
 }
 
 // Next implements table.Reader.
 func (r *reader) Next() (int, error) {
-	r.first += int64(r.rows)
-	r.rows = int(min(int64(r.options.BatchRows), r.span.To-r.first))
+	if len(r.runs) == 0 {
+		return 0, nil
+	}
+	run := &r.runs[0]
+	r.first, r.rows = run.From, int(min(int64(r.options.BatchRows), run.To-run.From))
+	if run.From += int64(r.rows); run.From == run.To {
+		r.runs = r.runs[1:]
+	}
 	return r.rows, nil
 }
 

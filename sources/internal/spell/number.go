@@ -6,8 +6,11 @@ import (
 	"strings"
 )
 
-// safeDigits always fit an int64.
-const safeDigits = 18
+const (
+	// safeDigits always fit an int64.
+	safeDigits   = 18
+	printedMinus = "\u2212"
+)
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
@@ -32,9 +35,9 @@ func Number(s string) Forms {
 		return 0
 	case point == len(s):
 		if whole > safeDigits && !fitsInt8(s) {
-			return decimal | float | anyNotation | doubtful
+			return decimal | float | neutral
 		}
-		return anyNumber | anyNotation | doubtful
+		return anyNumber | neutral | wholeInEnglish | wholeInEuropean
 	case s[point] != '.':
 		return exponentForms(s, point)
 	}
@@ -44,7 +47,7 @@ func Number(s string) Forms {
 	case end < len(s):
 		return exponentForms(s, end)
 	case end == point+4 && 1 <= whole && whole <= 3 && s[start] != '0':
-		return decimal | float | anyNotation | doubtful
+		return decimal | float | anyNotation | doubtful | wholeInEuropean
 	}
 	return decimal | float | Plain | English
 }
@@ -66,7 +69,7 @@ func exponentForms(s string, end int) Forms {
 	if strings.Contains(s, ".") {
 		return float | Plain | English
 	}
-	return float | anyNotation | doubtful
+	return float | neutral
 }
 
 func isNumberWord(s string) bool {
@@ -87,20 +90,29 @@ func groupedNumber(s string) Forms {
 	if whole, fraction, ok := strings.Cut(s, ","); ok && !strings.Contains(s, ".") {
 		switch forms := Number(whole + "." + fraction); {
 		case forms&European != 0:
-			return decimal | float | English | European | doubtful
+			return decimal | float | English | European | doubtful | pointless | wholeInEnglish
 		case forms != 0:
-			return forms&anyNumber | European
+			return forms&anyNumber | European | pointless
 		}
 	}
+	forms, whole := decimal|float, wholeInEnglish|wholeInEuropean
+	if len(s) > safeDigits {
+		whole = 0
+	}
+	if !strings.Contains(s, ".") {
+		forms |= pointless
+	}
 	switch {
+	case englishGroups.MatchString(s) && forms&pointless != 0:
+		return forms | English | whole&wholeInEnglish
 	case englishGroups.MatchString(s):
-		return decimal | float | English
+		return forms | English
 	case !europeanGroups.MatchString(s):
 		return 0
 	case strings.Contains(s, ","):
-		return decimal | float | European
+		return forms | European
 	}
-	return decimal | float | European | doubtful
+	return forms | European | doubtful | whole&wholeInEuropean
 }
 
 // appendPlain rewrites a number of another notation.

@@ -6,6 +6,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"strings"
 )
 
 // Reading says how to read one column.
@@ -55,9 +56,12 @@ func (p *Parser) plainNumber(s string) string {
 	if notation == Plain && Number(s) != 0 {
 		return s
 	}
+	if unsigned, ok := strings.CutPrefix(s, printedMinus); ok {
+		s = "-" + unsigned
+	}
 	forms := Classify(s)
 	// A declared column with a stray word has no notation of its own.
-	if notation == Plain && forms.ShowsDecimalComma() && (p.Convention == CommaPossible || p.Convention == CommaLikely) {
+	if notation == Plain && forms.showsDecimalComma() && p.Convention != PointLikely && p.Convention != PointStated {
 		notation = European
 	}
 	if notation == Plain || forms&notation == 0 || forms&anyNumber == 0 {

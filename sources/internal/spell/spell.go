@@ -34,12 +34,19 @@ const (
 	doubtful
 	// wordy marks NaN and the infinities, which alone do not make a column numeric.
 	wordy
+	// wholeInEnglish and wholeInEuropean mark an integer with or without that notation's marks between thousands.
+	wholeInEnglish
+	wholeInEuropean
+	// pointless marks a number that has no point.
+	pointless
 
 	// Any are the forms of a column with no values.
 	Any = ^Forms(0)
 
 	anyNotation = Plain | English | European
 	anyNumber   = integer | decimal | float
+	// neutral is a number that has no mark at all.
+	neutral = anyNotation | doubtful | pointless
 )
 
 // Classify returns the forms of a text that has no space around it.
@@ -53,8 +60,10 @@ func Classify(s string) Forms {
 	switch {
 	case strings.EqualFold(s, "true"), strings.EqualFold(s, "false"):
 		return boolean | Plain
+	case strings.HasPrefix(s, printedMinus):
+		return Classify("-" + s[len(printedMinus):])
 	case isNumberWord(s):
-		return decimal | float | anyNotation | doubtful | wordy
+		return decimal | float | neutral | wordy
 	}
 	return groupedNumber(s) | localMoment(s)
 }
@@ -76,7 +85,7 @@ func Trim(s string) string {
 // Convention is what a table, beyond one column, says of its numbers.
 type Convention uint8
 
-// The conventions. Under the first three, a number that could be read in two ways is text.
+// The conventions, from the least evidence to the most.
 const (
 	// PointLikely never takes a comma as the decimal mark.
 	PointLikely Convention = iota
@@ -84,12 +93,28 @@ const (
 	CommaPossible
 	// CommaLikely also takes it so in 1,234.
 	CommaLikely
+	// EnglishShown and EuropeanShown follow a column that has both marks, as in 1,234.5.
+	EnglishShown
+	EuropeanShown
 	PointStated
 	CommaStated
 )
 
-// ShowsDecimalComma reports whether the column is of numbers, of which one surely has a decimal comma.
-func (f Forms) ShowsDecimalComma() bool {
+// Shows returns the convention that a column is evidence of, if that is more than c.
+func (f Forms) Shows(c Convention) Convention {
+	switch {
+	case f&decimal != 0 && f&(anyNotation|doubtful) == English:
+		return max(c, EnglishShown)
+	case c == PointLikely || !f.showsDecimalComma():
+		return c
+	case f&pointless == 0:
+		return max(c, EuropeanShown)
+	}
+	return max(c, CommaLikely)
+}
+
+// showsDecimalComma reports whether the column is of numbers, of which one surely has a decimal comma.
+func (f Forms) showsDecimalComma() bool {
 	return f&decimal != 0 && f&(anyNotation|doubtful) == European
 }
 
@@ -99,7 +124,7 @@ func (f Forms) Resolve(c Convention) (types.Type, Forms) {
 	switch {
 	case f == Any, notation == 0, f&wordy != 0:
 		return types.Text, Plain
-	case f&integer != 0:
+	case f&integer != 0, notation == English && f&wholeInEnglish != 0, notation == European && f&wholeInEuropean != 0:
 		return types.Int8, notation
 	case f&decimal != 0:
 		return types.Numeric, notation
@@ -133,15 +158,15 @@ func (f Forms) notation(c Convention) Forms {
 
 func (f Forms) numberNotation(c Convention) Forms {
 	switch {
-	case c == CommaStated:
+	case c == CommaStated, c == EuropeanShown && f&European != 0:
 		return f & European
 	case c == CommaLikely && f&Plain != 0 && f&European != 0:
 		return 0 // 1.234 beside a column of decimal commas
 	case f&Plain != 0:
 		return Plain
-	case c == PointStated:
+	case c == PointStated, c == EnglishShown && f&English != 0:
 		return f & English
-	case c == CommaLikely && f&European != 0, c == CommaPossible && f.ShowsDecimalComma():
+	case c == CommaLikely && f&European != 0, c != PointLikely && f.showsDecimalComma():
 		return European
 	case f&doubtful != 0:
 		return 0

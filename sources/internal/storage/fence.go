@@ -18,7 +18,13 @@ func (f *Fence) Check(system System, path string) error {
 	if f == nil {
 		return nil
 	}
-	target := system.Resolve(path)
+	return f.checkTarget(path, system.Resolve(path))
+}
+
+func (f *Fence) checkTarget(path, target string) error {
+	if f == nil {
+		return nil
+	}
 	holds := func(folder string) bool {
 		return target == folder || strings.HasPrefix(target, strings.TrimSuffix(folder, "/")+"/")
 	}

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/pail/pail/internal/sqlerr"
@@ -37,23 +39,30 @@ func (Local) Stat(path string) (Entry, error) {
 
 // List implements System. It leaves out broken links, and files that vanish meanwhile.
 func (Local) List(folder string) ([]Entry, error) {
-	listed, err := os.ReadDir(folder)
+	// Opened so, a pipe that took the folder's place fails and does not block.
+	dir, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, Failure("list", folder, err)
 	}
-	entries := make([]Entry, 0, len(listed))
-	for _, item := range listed {
-		path, link := filepath.Join(folder, item.Name()), item.Type()&fs.ModeSymlink != 0
-		info, err := os.Stat(path)
-		switch {
-		case err == nil:
-			entry := entryOf(path, info)
-			entry.Link = link
-			entries = append(entries, entry)
-		case !link && !errors.Is(err, fs.ErrNotExist):
-			return nil, Failure("open", path, err)
-		}
+	defer dir.Close()
+	// Readdir examines each name within the open folder, which spares the kernel the rest of its path.
+	listed, err := dir.Readdir(0)
+	if err != nil {
+		return nil, Failure("list", folder, err)
 	}
+	entries, prefix := make([]Entry, 0, len(listed)), strings.TrimSuffix(folder, "/")+"/"
+	for _, info := range listed {
+		path, link := prefix+info.Name(), info.Mode()&fs.ModeSymlink != 0
+		if link {
+			if info, err = os.Stat(path); err != nil {
+				continue
+			}
+		}
+		entry := entryOf(path, info)
+		entry.Link = link
+		entries = append(entries, entry)
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 	return entries, nil
 }
 

@@ -1,11 +1,13 @@
 package storage
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/sources/internal/parallel"
 )
 
 const (
@@ -36,12 +38,22 @@ func Find(system System, location string, fence *Fence) (Listing, error) {
 		}
 		return Listing{Base: path.Dir(base), Files: []File{root.File}}, nil
 	}
-	w := walker{system: system, fence: fence}
-	if err := w.walk(base, pattern); err != nil {
-		return Listing{}, err
+	var files []File
+	// The folders of each depth are listed in parallel.
+	for level := []*walker{{system: system, fence: fence, folder: base, target: system.Resolve(base), pattern: pattern}}; len(level) > 0; {
+		failures := make([]error, len(level))
+		parallel.For(len(level), func(i int) { failures[i] = level[i].walk() })
+		if err := cmp.Or(failures...); err != nil {
+			return Listing{}, err
+		}
+		var below []*walker
+		for _, w := range level {
+			files, below = append(files, w.files...), append(below, w.below...)
+		}
+		level = below
 	}
-	slices.SortFunc(w.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	return Listing{Base: base, Files: slices.Compact(w.files)}, nil
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return Listing{Base: base, Files: slices.Compact(files)}, nil
 }
 
 // splitGlob cuts a location before its first element with a wildcard, unless a file has that very name.
@@ -57,17 +69,23 @@ func splitGlob(system System, location string) (base string, pattern []string) {
 	return base, pattern
 }
 
+// walker lists one folder.
 type walker struct {
 	system System
 	fence  *Fence
-	files  []File
-	// links are the targets of the links that led to the current folder.
-	links []string
+	// target is the folder with its links resolved, and links are the targets of those that led to it.
+	folder, target string
+	links          []string
+	pattern        []string
+
+	files []File
+	below []*walker
 }
 
-// walk collects what matches pattern below folder: everything, once the pattern is used up.
-func (w *walker) walk(folder string, pattern []string) error {
-	entries, err := w.system.List(folder)
+// walk collects what matches the pattern: everything, once the pattern is used up.
+func (w *walker) walk() (err error) {
+	defer sqlerr.Recover(&err)
+	entries, err := w.system.List(w.folder)
 	if err != nil {
 		return err
 	}
@@ -75,7 +93,7 @@ func (w *walker) walk(folder string, pattern []string) error {
 		if entry.Hidden() {
 			continue
 		}
-		if err := w.match(entry, pattern); err != nil {
+		if err := w.match(entry, w.pattern); err != nil {
 			return err
 		}
 	}
@@ -106,22 +124,24 @@ func (w *walker) visit(entry Entry, pattern []string) error {
 	if !entry.Folder && len(pattern) > 0 {
 		return nil
 	}
-	if entry.Link || entry.Folder {
-		if err := w.fence.Check(w.system, entry.Path); err != nil {
-			return err
-		}
-	}
-	if !entry.Folder {
+	if !entry.Link && !entry.Folder {
 		w.files = append(w.files, entry.File)
 		return nil
 	}
+	target, links := strings.TrimSuffix(w.target, "/")+"/"+entry.Name(), w.links
 	if entry.Link {
-		target := w.system.Resolve(entry.Path)
-		if slices.Contains(w.links, target) {
+		if target = w.system.Resolve(entry.Path); slices.Contains(links, target) {
 			return sqlerr.New(sqlerr.IOError, "symbolic link %q leads back to itself", entry.Path)
 		}
-		w.links = append(w.links, target)
-		defer func() { w.links = w.links[:len(w.links)-1] }()
+		links = append(slices.Clip(links), target)
 	}
-	return w.walk(entry.Path, pattern)
+	if err := w.fence.checkTarget(entry.Path, target); err != nil {
+		return err
+	}
+	if entry.Folder {
+		w.below = append(w.below, &walker{system: w.system, fence: w.fence, folder: entry.Path, target: target, links: links, pattern: pattern})
+	} else {
+		w.files = append(w.files, entry.File)
+	}
+	return nil
 }

@@ -1,10 +1,12 @@
 package text
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/format"
@@ -30,6 +32,17 @@ func (f *file) Columns() []table.Column { return f.columns }
 
 // Blocks implements format.File.
 func (f *file) Blocks() []format.Block { return f.summary }
+
+var totalLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum|summe|gesamt|totale?|totaal)\s*:?\s*$`)
+
+// Doubt implements format.Doubter.
+func (f *file) Doubt() *sqlerr.Error {
+	if !f.dialect.Header || f.rows < 2 || !totalLabel.MatchString(f.lastLabel) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.Warning, "the last row of file %q looks like a total, and is read as a row", f.stored.Path).
+		WithHint("Leave it out with a condition on its label, %q.", f.lastLabel)
+}
 
 // Conform implements format.Conformer.
 func (f *Format) Conform(files []format.File) {
@@ -92,15 +105,16 @@ func (f *Format) convention(all []*surveyed, joint map[string]*evidence) spell.C
 		return spell.CommaStated
 	case f.options.DecimalSeparator == ".":
 		return spell.PointStated
-	case !slices.ContainsFunc(all, func(s *surveyed) bool { return s.dialect.DecimalComma }):
-		return spell.PointLikely
 	}
+	least := spell.PointLikely
+	if slices.ContainsFunc(all, func(s *surveyed) bool { return s.dialect.DecimalComma }) {
+		least = spell.CommaPossible
+	}
+	shown := least
 	for _, e := range joint {
-		if (^e.excluded).ShowsDecimalComma() {
-			return spell.CommaLikely
-		}
+		shown = max(shown, (^e.excluded).Shows(least))
 	}
-	return spell.CommaPossible
+	return shown
 }
 
 // ownColumns names each field. Those that have nothing to show get no name.

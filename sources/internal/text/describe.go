@@ -3,6 +3,7 @@ package text
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
@@ -126,22 +127,26 @@ func (f *Format) sniff(src *source) (Dialect, string, error) {
 
 // malformed names the file, the line and the column, if there is one, in the failure of a record.
 func (s *source) malformed(offset int64, column string, cause *sqlerr.Error) *sqlerr.Error {
-	const longest = 200
 	e, where := *cause, ""
-	if len(e.Message) > longest {
-		e.Message = e.Message[:longest] + "..."
-	}
 	if column != "" {
-		where = `, column "` + column + `"`
+		where = fmt.Sprintf(", column %q", column)
 	}
-	e.Message = sqlerr.New(e.Code, "file %q, line %d%s: %s", s.stored.Path, s.lineAt(offset), where, printable(e.Message)).Message
+	e.Message = fmt.Sprintf("file %q, line %d%s: %s", s.stored.Path, s.lineAt(offset), where, excerpt(e.Message))
 	switch {
 	case e.Code == sqlerr.CharacterNotInRepertoire:
-		return e.WithHint("If the file is not UTF-8, name its encoding with the option encoding.")
+		return e.WithHint("Text holds no zero bytes. If the file is not UTF-8, name its encoding with the option encoding.")
 	case e.Hint == "":
 		return e.WithHint("To read past such records, set the option mode to 'permissive' or 'dropmalformed'.")
 	}
 	return &e
+}
+
+func excerpt(s string) string {
+	const longest = 200
+	if s = strings.TrimSpace(s); len(s) > longest {
+		s = s[:longest] + "..."
+	}
+	return printable(s)
 }
 
 // printable makes text of any bytes.

@@ -106,7 +106,8 @@ func (r *reader) judge(rows int) (int, error) {
 	case r.first == nil:
 	case r.file.mode == FailFast:
 		record := r.batch.Records[r.first.record]
-		return 0, r.file.malformed(r.window.offset+int64(max(record.From, record.At)), r.first.column, r.first.cause)
+		cause := r.first.cause.WithDetail("The record is: %s", excerpt(r.window.text[record.From:record.To]))
+		return 0, r.file.malformed(r.window.offset+int64(max(record.From, record.At)), r.first.column, cause)
 	default:
 		rows = r.dropMalformed()
 		r.convert(rows)

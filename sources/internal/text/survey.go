@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/format"
@@ -14,7 +15,8 @@ import (
 
 const (
 	// surveyRows is few, so that a wide file's cells stay in the processor's cache.
-	surveyRows = 128
+	surveyRows   = 128
+	longestLabel = 20
 	// nowhere is the offset of the record after the last.
 	nowhere = math.MaxInt64
 )
@@ -33,6 +35,8 @@ type survey struct {
 	// problem describes the first flaw, which is at problemAt.
 	problem   string
 	problemAt int64
+	// lastLabel is the first cell of the last record, if it is short.
+	lastLabel string
 }
 
 // block is a run of records that is read on its own.
@@ -143,6 +147,9 @@ func (s *survey) admit(w *window, b *Batch, until int64) int {
 	}
 	if n := len(records); n > 0 {
 		s.census.count(w.text[:records[n-1].To])
+		if s.lastLabel = ""; len(b.Columns) > 0 && len(b.Columns[0][n-1].Text) <= longestLabel {
+			s.lastLabel = strings.Clone(b.Columns[0][n-1].Text)
+		}
 	}
 	s.rows += int64(len(records))
 	return len(records)
@@ -166,6 +173,8 @@ func (s *survey) extend(part *survey, places map[string]int) {
 	if s.flawed == 0 {
 		s.problem, s.problemAt = part.problem, part.problemAt
 	}
-	s.census.add(part.census)
+	if s.census.add(part.census); part.rows > 0 {
+		s.lastLabel = part.lastLabel
+	}
 	s.next, s.blocks, s.rows, s.flawed = part.next, append(s.blocks, part.blocks...), s.rows+part.rows, s.flawed+part.flawed
 }

@@ -1,4 +1,4 @@
-// Package thrift reads Thrift's compact protocol in place, without allocating.
+// Package thrift reads Thrift's compact protocol in place.
 package thrift
 
 import "encoding/binary"
@@ -74,6 +74,27 @@ func (r *Reader) List() (element Kind, length uint64) {
 		length = r.unsigned()
 	}
 	return Kind(header & 15), length
+}
+
+// ReadList reads a list, calling element for each. It allocates no more elements than bytes are left.
+func ReadList[T any](r *Reader, element func() T) (list []T) {
+	for _, length := r.List(); length > 0 && !r.failed; length-- {
+		list = append(list, element())
+	}
+	return list
+}
+
+// Bool reads a boolean that is an element of a list.
+func (r *Reader) Bool() bool { return Kind(r.readByte()) == True }
+
+// Binary reads a byte string, which is part of the message.
+func (r *Reader) Binary() []byte {
+	size := r.unsigned()
+	data := r.rest
+	if r.advance(size); r.failed {
+		return nil
+	}
+	return data[:size]
 }
 
 // Skip passes over a field's value.

@@ -1,0 +1,114 @@
+package sources
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pail/pail/internal/function/builtin/textual"
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources/internal/files"
+)
+
+// Inspection is what the files at a location show of their table.
+type Inspection struct {
+	Location, Format string
+	Files            int
+	Rows, Bytes      int64
+	Columns          []InspectedColumn
+
+	// Numbered is set if the files are named like Spark's buckets. BucketCount is 0 unless they are buckets.
+	Numbered    bool
+	BucketCount int
+	// BucketedBy and SortedBy are as their options are written. They hold of every row.
+	BucketedBy, SortedBy string
+
+	// Declaration is the CREATE FOREIGN TABLE that states all of this.
+	Declaration string
+}
+
+// InspectedColumn is a column with its name quoted as in SQL.
+type InspectedColumn struct {
+	Name, Type string
+	FromFolder bool
+}
+
+// Inspect reads the files at a location, with options of SERVER files, to find their columns and layout.
+func Inspect(ctx context.Context, location string, options map[string]string) (*Inspection, error) {
+	stated := sortedOptions(options)
+	r, err := files.NewStore(&files.Verdicts{}).Statement(ctx, settings.DefaultQuery(), nil).
+		Inspect(files.Declaration{Options: append([]statement.Option{{Name: "location", Value: location}}, stated...)})
+	if err != nil {
+		return nil, err
+	}
+	in := &Inspection{Location: r.Location, Format: r.Format, Files: r.Files, Rows: r.Rows, Bytes: r.Bytes, Numbered: r.Numbered, BucketCount: r.BucketCount}
+	for _, c := range r.Columns {
+		in.Columns = append(in.Columns, InspectedColumn{textual.QuoteIdentifier(c.Name), c.Type.FullName(), c.FromFolder})
+	}
+	var buckets, order []string
+	for _, name := range r.BucketedBy {
+		buckets = append(buckets, quoteKey(name))
+	}
+	for _, key := range r.SortedBy {
+		order = append(order, sortKeyText(key))
+	}
+	in.BucketedBy, in.SortedBy = strings.Join(buckets, ", "), strings.Join(order, ", ")
+	in.Declaration = in.declare(r.Name, stated)
+	return in, nil
+}
+
+func sortedOptions(options map[string]string) (list []statement.Option) {
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		list = append(list, statement.Option{Name: name, Value: options[name]})
+	}
+	return list
+}
+
+var bareKey = regexp.MustCompile(`^\w+$`)
+
+// quoteKey quotes a name for a list of keys, which keeps the case of a bare one.
+func quoteKey(name string) string {
+	if bareKey.MatchString(name) {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+func sortKeyText(key files.SortColumn) string {
+	switch text := quoteKey(key.Name); {
+	case key.Descending && key.NullsFirst:
+		return text + " DESC NULLS FIRST"
+	case key.Descending:
+		return text + " DESC"
+	case key.NullsFirst:
+		return text
+	default:
+		return text + " NULLS LAST"
+	}
+}
+
+func (in *Inspection) declare(name string, stated []statement.Option) string {
+	var columns, options []string
+	for _, c := range in.Columns {
+		columns = append(columns, "\n  "+c.Name+" "+c.Type)
+	}
+	found := []statement.Option{{Name: "location", Value: in.Location}, {Name: "format", Value: in.Format}}
+	if in.BucketCount > 0 {
+		found = append(found, statement.Option{Name: "bucketed_by", Value: in.BucketedBy}, statement.Option{Name: "bucket_count", Value: strconv.Itoa(in.BucketCount)})
+	}
+	if in.SortedBy != "" {
+		found = append(found, statement.Option{Name: "sorted_by", Value: in.SortedBy})
+	}
+	for i, option := range append(found, stated...) {
+		if i < len(found) || !slices.ContainsFunc(found, func(o statement.Option) bool { return o.Name == option.Name }) {
+			options = append(options, "\n  "+option.Name+" "+textual.QuoteLiteral(option.Value))
+		}
+	}
+	return "CREATE FOREIGN TABLE " + textual.QuoteIdentifier(cmp.Or(name, "files")) + " (" + strings.Join(columns, ",") +
+		"\n) SERVER files OPTIONS (" + strings.Join(options, ",") + "\n);"
+}

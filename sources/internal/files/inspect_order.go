@@ -1,0 +1,77 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// leastSteps is how often a key must rise, and never fall, to be more than chance.
+const leastSteps = 4
+
+// orderGuess is an order, one key longer than what is known, that no row has refuted yet.
+type orderGuess struct {
+	last    table.SortKey
+	columns []int
+	checker orderChecker
+}
+
+// findOrder returns the longest order that every file has. Of several, it prefers the buckets' keys, and then earlier columns.
+func (s *state) findOrder(ctx context.Context, bucketKeys []int) (order []table.SortKey, err error) {
+	columns := s.storedColumns(func(t types.Type) bool { return codec.Comparable(t) && t != types.JSONB && t.ID != types.ArrayID })
+	slices.SortStableFunc(columns, func(a, b int) int {
+		return cmp.Compare(vector.Bit(slices.Contains(bucketKeys, b)), vector.Bit(slices.Contains(bucketKeys, a)))
+	})
+	for {
+		guesses := s.longerOrders(order, columns)
+		for i := 0; i < len(s.files) && len(guesses) > 0; i++ {
+			if guesses, err = s.testOrders(ctx, s.files[i], columns, guesses); err != nil {
+				return nil, err
+			}
+		}
+		i := slices.IndexFunc(guesses, func(g *orderGuess) bool {
+			return g.checker.steps >= leastSteps || g.checker.steps > 0 && slices.Contains(bucketKeys, g.last.Column)
+		})
+		if i < 0 {
+			return order, nil
+		}
+		order = append(order, guesses[i].last)
+	}
+}
+
+// longerOrders extends an order by each column that it lacks, in each direction. Spark's come first.
+func (s *state) longerOrders(order []table.SortKey, columns []int) (guesses []*orderGuess) {
+	for _, column := range columns {
+		if slices.ContainsFunc(order, func(key table.SortKey) bool { return key.Column == column }) {
+			continue
+		}
+		for _, direction := range []types.Direction{{NullsFirst: true}, {Descending: true}, {}, {Descending: true, NullsFirst: true}} {
+			g := &orderGuess{last: table.SortKey{Column: column, Direction: direction}}
+			for _, key := range append(slices.Clip(order), g.last) {
+				g.columns, g.checker.directions = append(g.columns, key.Column), append(g.checker.directions, key.Direction)
+			}
+			g.checker.types, guesses = s.typesOf(g.columns), append(guesses, g)
+		}
+	}
+	return guesses
+}
+
+func (s *state) testOrders(ctx context.Context, f *dataFile, columns []int, guesses []*orderGuess) ([]*orderGuess, error) {
+	for _, g := range guesses {
+		g.checker.last = nil
+	}
+	err := s.eachBatch(ctx, f, columns, func(b *batch) (more bool, failure error) {
+		guesses = slices.DeleteFunc(guesses, func(g *orderGuess) bool {
+			keys, err := b.vectors(g.columns)
+			failure = cmp.Or(failure, err)
+			return err != nil || !g.checker.inOrder(keys, b.rows)
+		})
+		return len(guesses) > 0, failure
+	})
+	return guesses, err
+}
