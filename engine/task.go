@@ -157,6 +157,8 @@ func (s *Session) command(ctx context.Context, bound statement.Statement, emit c
 		return s.fetch(ctx, c, emit)
 	case *statement.Close:
 		return s.closeCursor(c.Cursor)
+	case *statement.Nothing:
+		return c.Tag, nil
 	case *statement.Discard:
 		return "DISCARD " + string(c.Target), s.discard(c.Target)
 	}

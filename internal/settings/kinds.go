@@ -157,7 +157,7 @@ func (q quantity) unknownUnit(name, value string) error {
 
 func (q quantity) format(n int64) string {
 	for _, u := range q.units {
-		if factor := int64(u.factor); n != 0 && n%factor == 0 {
+		if factor := int64(u.factor); n != 0 && factor > 0 && n%factor == 0 {
 			return strconv.FormatInt(n/factor, 10) + u.name
 		}
 	}

@@ -34,7 +34,7 @@ func (d *Definition) reported() *Definition {
 }
 
 var definitions, byName = func() ([]*Definition, map[string]*Definition) {
-	all := slices.Concat(own(), formats(), behaviour(), transactions(), facts())
+	all := slices.Concat(own(), formats(), behaviour(), transactions(), tuning(), facts())
 	slices.SortFunc(all, func(a, b *Definition) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
 	index := map[string]*Definition{}
 	for _, d := range all {
@@ -126,7 +126,6 @@ func behaviour() []*Definition {
 		define("transform_null_equals", boolean(nil).only("off"), "off", "Reads = NULL as IS NULL."),
 		define("row_security", boolean(nil), "on", "Applies row policies. No table has one."),
 		define("check_function_bodies", boolean(nil), "on", "Checks the bodies of new functions. None can be made."),
-		define("jit", boolean(nil).only("off"), "off", "Compiles queries to machine code."),
 		define("ssl_renegotiation_limit", size(nil).only("0"), "0", "The traffic after which TLS is renegotiated; 0 is never."),
 	}
 }

@@ -153,3 +153,9 @@ type Discard struct {
 	is
 	Target DiscardTarget
 }
+
+// Nothing is a statement whose effect always holds in pail, such as UNLISTEN.
+type Nothing struct {
+	is
+	Tag string
+}

@@ -52,8 +52,24 @@ func (t translator) connectionStatement(node *pg.Node) statement.Statement {
 		return &statement.Close{Cursor: n.ClosePortalStmt.Portalname}
 	case *pg.Node_DiscardStmt:
 		return &statement.Discard{Target: statement.DiscardTarget(strings.TrimPrefix(n.DiscardStmt.Target.String(), "DISCARD_"))}
+	case *pg.Node_UnlistenStmt:
+		return &statement.Nothing{Tag: "UNLISTEN"}
+	case *pg.Node_VacuumStmt:
+		return t.maintain(n.VacuumStmt)
 	}
 	return nil
+}
+
+// maintain checks the names in VACUUM or ANALYZE. No table keeps dead rows, or statistics that could go stale.
+func (t translator) maintain(n *pg.VacuumStmt) statement.Statement {
+	for _, node := range n.Rels {
+		target := node.GetVacuumRelation()
+		t.tableQuery(target.Relation, target.VaCols)
+	}
+	if n.IsVacuumcmd {
+		return &statement.Nothing{Tag: "VACUUM"}
+	}
+	return &statement.Nothing{Tag: "ANALYZE"}
 }
 
 func (t translator) set(n *pg.VariableSetStmt) statement.Statement {

@@ -63,8 +63,12 @@ func (t translator) copiedQuery(n *pg.CopyStmt) *plan.Query {
 	if n.Relation == nil {
 		return t.query(n.Query.GetSelectStmt())
 	}
-	s := &pg.SelectStmt{FromClause: []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: n.Relation}}}}
-	names := n.Attlist
+	return t.tableQuery(n.Relation, n.Attlist)
+}
+
+// tableQuery reads the named columns of a relation, or all if none is named.
+func (t translator) tableQuery(relation *pg.RangeVar, names []*pg.Node) *plan.Query {
+	s := &pg.SelectStmt{FromClause: []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: relation}}}}
 	if len(names) == 0 {
 		names = []*pg.Node{pg.MakeAStarNode()}
 	}

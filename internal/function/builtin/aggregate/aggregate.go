@@ -11,7 +11,7 @@ import (
 
 // Functions returns the package's declarations.
 func Functions() lift.Set {
-	return slices.Concat(counts(), exactSums(), inexactSums(), extremes(), collectors(), statistics(), orderedSets())
+	return slices.Concat(counts(), exactSums(), inexactSums(), extremes(), bitStrings(), collectors(), statistics(), orderedSets())
 }
 
 func declare(signature string, makeAccumulator func(function.Site) function.Accumulator) *function.Function {

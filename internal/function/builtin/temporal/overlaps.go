@@ -9,12 +9,12 @@ import (
 )
 
 func overlaps() lift.Set {
-	return lift.ForTypes("time timestamp timestamptz", func(t types.Type, of func(string) string) (all lift.Set) {
+	return append(lift.ForTypes("time timestamp timestamptz", func(t types.Type, of func(string) string) (all lift.Set) {
 		for _, parameters := range []string{"T, T, T, T", "T, interval, T, interval", "T, T, T, interval", "T, interval, T, T"} {
 			all = append(all, lift.Values(of("overlaps("+parameters+") bool nullable")+stability(t), periodsOverlap))
 		}
 		return all
-	})
+	}), lift.Values("overlaps(timetz, timetz, timetz, timetz) bool nullable", periodsOverlap))
 }
 
 // period orders the two ends of the period that args[i] begins. Only the end is null, unless both are.
