@@ -205,6 +205,7 @@ func (b *Binder) arguments(m resolve.Match, args []operand) []plan.Expr {
 	passed := make([]plan.Expr, len(m.Params))
 	for i, place := range m.Places {
 		passed[place] = b.argument(args[i], m.Params[place])
+		b.checkPolymorphic(m.Function, place, args[i].with(passed[place]))
 	}
 	defaults := m.Function.Defaults
 	for place, e := range passed {
@@ -213,6 +214,16 @@ func (b *Binder) arguments(m resolve.Match, args []operand) []plan.Expr {
 		}
 	}
 	return passed
+}
+
+// checkPolymorphic refuses a type that fits a parameter, but not what the function does with it.
+func (b *Binder) checkPolymorphic(f *function.Function, place int, o operand) {
+	if f.Compares {
+		b.comparable(o, forEquality)
+	}
+	if f.Result == types.AnyArray && f.Args[min(place, len(f.Args)-1)] == types.AnyElement && o.typ.ID == types.ArrayID {
+		b.Errorf(o.at(), sqlerr.UndefinedObject, "could not find array type for data type %s", o.typ)
+	}
 }
 
 // argument converts o to a parameter's type, which resolution has found it to fit.
