@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/pail/pail/internal/function"
+
 // sessionFacts is the session as one statement's functions see it. It implements function.Session.
 type sessionFacts struct {
 	session *Session
@@ -10,6 +12,8 @@ type sessionFacts struct {
 func (f sessionFacts) User() string     { return f.session.login.User }
 func (f sessionFacts) Database() string { return f.session.login.Database }
 func (f sessionFacts) ProcessID() int32 { return f.session.id }
+
+func (f sessionFacts) Random() *function.Random { return &f.session.random }
 
 func (f sessionFacts) SearchPath() []string {
 	return f.existing(f.session.settings.Current().SearchPath)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources"
@@ -28,6 +29,7 @@ type Session struct {
 	id           int32
 	initializing bool
 	settings     *settings.Store
+	random       function.Random
 	// reported are the settings as the client last heard of them.
 	reported   *settings.Values
 	connection *sources.Connection

@@ -106,13 +106,22 @@ func parseInteger(t types.Type, s string) (int64, error) {
 	if t.ID == types.OIDID && math.MinInt32 <= n && n < 0 {
 		n = int64(uint32(n))
 	}
-	if errors.Is(err, strconv.ErrSyntax) {
+	if errors.Is(err, strconv.ErrSyntax) && !overflowsEarly(t, text) {
 		return 0, invalidSyntax(t, s)
 	}
 	if least, greatest := t.IntegerRange(); err != nil || n < least || n > greatest {
 		return 0, sqlerr.New(sqlerr.NumericValueOutOfRange, `value "%s" is out of range for type %s`, s, t)
 	}
 	return n, nil
+}
+
+// overflowsEarly reports digits that are too many for t before a character that is no digit, which PostgreSQL never reaches.
+func overflowsEarly(t types.Type, text string) bool {
+	unsigned := strings.TrimLeft(text, "+-")
+	digits := unsigned[:len(unsigned)-len(strings.TrimLeft(unsigned, "0123456789"))]
+	_, greatest := t.IntegerRange()
+	n, _ := strconv.ParseUint(digits, 10, 64)
+	return n/10 > uint64(greatest)/10
 }
 
 // parseFancyInteger reads underscores and the prefixes 0x, 0o and 0b, as Go does but for a plain leading 0.

@@ -23,6 +23,7 @@ type Session interface {
 	User() string
 	Database() string
 	ProcessID() int32
+	Random() *Random
 	// SearchPath lists the schemas of search_path that exist.
 	SearchPath() []string
 	// Setting returns a setting as SHOW prints it.

@@ -40,6 +40,8 @@ type Function struct {
 	CalledOnNull bool
 	// NeverFails lets the planner evaluate the function on rows that the query would have skipped.
 	NeverFails bool
+	// Compares limits polymorphic arguments to the types that have an order.
+	Compares bool
 	// Cast is set if the function converts between types, or applies a modifier.
 	Cast CastContext
 

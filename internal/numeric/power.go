@@ -85,7 +85,9 @@ func (n Numeric) logWeight() int {
 	case Cmp(distance, FromScaled(1, 1)) <= 0:
 		return distance.Exponent()
 	}
-	return int(math.Log10(math.Abs(n.roughLog10() * math.Ln10)))
+	// PostgreSQL looks at two groups of digits.
+	weight, _ := n.leadingGroup()
+	return int(math.Log10(math.Abs(n.Trunc((1-weight)*groupDigits).roughLog10() * math.Ln10)))
 }
 
 // Ln returns the natural logarithm.
@@ -132,8 +134,9 @@ func Power(base, exponent Numeric) (Numeric, error) {
 	if base.Sign() == 0 {
 		return FromScaled(0, minSignificant), nil
 	}
-	rough := bigLog(base.Abs().float(precisionFor(base.Scale())))
-	x, _ := rough.Mul(rough, exponent.float(precisionFor(0))).Float64()
+	// The result's scale follows from an estimate to eight digits, so that must round as PostgreSQL's does.
+	scale := max(8-base.Abs().logWeight(), 0)
+	x := Mul(fromFloat(bigLog(base.Abs().float(precisionFor(scale))), scale), exponent).Round(scale).Float64()
 	switch {
 	case x >= maxExpArgument:
 		return base, errOverflow()

@@ -23,6 +23,8 @@ const (
 	sameButForRounding
 	// undetermined means that PostgreSQL's own answer is not fixed by the SQL, or that it gave up.
 	undetermined
+	// known is one of knownDifferences.
+	known
 	different
 )
 
@@ -51,6 +53,9 @@ func (p pair) compare(subject, sql string, r rules) finding {
 	}
 	got := p.pail.Run(sql)
 	v := judge(want, got, r)
+	if v == different && isKnown(sql, want, got) {
+		v = known
+	}
 	if v != different {
 		return finding{verdict: v}
 	}

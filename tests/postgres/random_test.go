@@ -22,7 +22,7 @@ const (
 	reportsShown = 3
 )
 
-// Each round takes the next of these, on both sides and on pail alone.
+// Each round takes the next of these, on both sides and on pail alone. In two rounds of three, pail reads files.
 var (
 	sharedSettings = []string{
 		"SET TimeZone = 'UTC'",
@@ -54,14 +54,16 @@ func run(t *testing.T, address string, try func(p pair, seed, number uint64) fin
 	t.Helper()
 	seed, count := variable(t, "PAIL_SEED", 1), variable(t, "PAIL_COUNT", defaultCount)
 	p := pair{postgres: connect(t, address)}
-	server := sqltest.Open(t, "")
 	var tally [different + 1]uint64
 	reports := map[string][]string{}
 	for number := range count {
 		if round := number / roundLength; number%roundLength == 0 {
-			p.pail = server.Connect(t, pailSettings[round%uint64(len(pailSettings))])
+			lake := t.TempDir()
+			p.pail = sqltest.Open(t, lake).Connect(t, pailSettings[round%uint64(len(pailSettings))])
 			setUp := "SET statement_timeout = '5s';\n" + sharedSettings[round%uint64(len(sharedSettings))] + ";\n" + randomsql.Tables(seed<<32+round)
-			p.pail.Must(setUp)
+			if p.pail.Must(setUp); round%3 != 0 {
+				p.pail.Must(randomsql.MoveToParquet(lake))
+			}
 			for _, sql := range []string{"DISCARD ALL", setUp} {
 				if result := p.postgres.Run(sql); result.Err != nil {
 					t.Fatal(result)
@@ -81,9 +83,9 @@ func run(t *testing.T, address string, try func(p pair, seed, number uint64) fin
 			t.Errorf("%s (one of %d)\n%s", subject, len(all), report)
 		}
 	}
-	t.Logf("seed %d: %d gave the same rows, %d the same error for some row, %d the same but for rounding; %d undetermined, %d different",
-		seed, tally[sameRows], tally[sameError], tally[sameButForRounding], tally[undetermined], tally[different])
-	if tally[sameRows] < count/2 || tally[undetermined] > count/50 {
+	t.Logf("seed %d: %d gave the same rows, %d the same error for some row, %d the same but for rounding; %d undetermined, %d known to differ, %d different",
+		seed, tally[sameRows], tally[sameError], tally[sameButForRounding], tally[undetermined], tally[known], tally[different])
+	if tally[sameRows] < count/2 || tally[undetermined]+tally[known] > count/50 {
 		t.Error("too few draws had an answer to compare")
 	}
 }

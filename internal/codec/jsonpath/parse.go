@@ -177,7 +177,7 @@ func (p *parser) primary() *Node {
 		return &Node{Value: value}
 	}
 	number, err := numeric.Parse(p.token)
-	if err != nil || !number.IsFinite() {
+	if leadingZero := len(p.token) > 1 && p.token[0] == '0' && p.token[1]-'0' <= 9; err != nil || !number.IsFinite() || leadingZero {
 		p.unexpected()
 		return &Node{Value: jsonb.Null}
 	}

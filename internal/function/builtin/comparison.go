@@ -17,6 +17,14 @@ func comparisons() (all lift.Set) {
 		families = append(families, []types.Type{t})
 	}
 	for op := types.Less; op <= types.GreaterOrEqual; op++ {
+		if op != types.Equal && op != types.NotEqual {
+			// These ignore the collation, and pail has only C.
+			for _, t := range []types.Type{types.Text, types.Bpchar} {
+				all = append(all, &function.Function{
+					Name: "~" + op.String() + "~", Args: []types.Type{t, t}, Result: types.Bool, Comparison: op, NeverFails: true,
+				})
+			}
+		}
 		for _, family := range families {
 			for _, left := range family {
 				for _, right := range family {

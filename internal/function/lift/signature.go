@@ -7,7 +7,7 @@
 //	json_each(json) (key text, value json)
 //
 // Types go by their catalog names. The words at the end are stable, volatile,
-// nullable (called on null arguments too) and safe (never fails).
+// nullable (called on null arguments too), safe (never fails) and compares (its arguments need an order).
 package lift
 
 import (
@@ -41,6 +41,8 @@ func Declare(signature string) *function.Function {
 			f.Volatility = function.Volatile
 		case "nullable":
 			f.CalledOnNull = true
+		case "compares":
+			f.Compares = true
 		case "safe":
 			f.NeverFails = true
 		default:

@@ -4,13 +4,9 @@ package regex
 import (
 	"cmp"
 	"context"
-	"errors"
 	"regexp"
 	"strings"
-	"time"
 	"unicode/utf8"
-
-	"github.com/dlclark/regexp2/v2"
 
 	"github.com/pail/pail/internal/sqlerr"
 )
@@ -61,7 +57,7 @@ type Regex struct {
 	search, resume *regexp.Regexp
 	// divide, if set, shares a shortest match among the groups, which may themselves be greedy.
 	divide       *regexp.Regexp
-	backtracking *regexp2.Regexp
+	backtracking *backtracker
 }
 
 // Compile checks and translates an expression.
@@ -79,12 +75,12 @@ func Compile(source string, flags Flags) (*Regex, error) {
 	if !t.backtracks && r.compileLinear(searched, asWritten, preference, t.anchored) == nil {
 		return r, nil
 	}
-	const stackSlots = 1 << 24
-	r.search = nil
-	if r.backtracking, err = regexp2.Compile(asWritten, regexp2.OptionMaxBacktrackingStackSize(stackSlots)); err != nil {
-		return nil, invalid("regular expression is too complex")
+	if !t.hasChoices {
+		preference = indifferent
 	}
-	return r, nil
+	r.search = nil
+	r.backtracking, err = newBacktracker(asWritten, preference)
+	return r, err
 }
 
 func (r *Regex) compileLinear(searched, asWritten string, preference greed, anchored bool) (err error) {
@@ -112,7 +108,7 @@ func (r *Regex) Matches(ctx context.Context, s string) (bool, error) {
 	if r.search != nil {
 		return r.search.MatchString(s), nil
 	}
-	m, err := r.Find(ctx, s, 0)
+	m, err := search(ctx, r.backtracking.first, s, 0)
 	return m != nil, err
 }
 
@@ -140,7 +136,7 @@ func (m Match) shifted(by int) Match {
 func (r *Regex) Find(ctx context.Context, s string, from int) (m Match, _ error) {
 	switch {
 	case r.search == nil:
-		return r.backtrack(ctx, s, from)
+		return r.backtracking.find(ctx, s, from)
 	case from == 0 || r.resume == nil:
 		m = Match(r.search.FindStringSubmatchIndex(s[from:])).shifted(from)
 	default:
@@ -170,56 +166,4 @@ func (r *Regex) FindAll(ctx context.Context, s string, from, limit int) (all []M
 		}
 	}
 	return all, nil
-}
-
-// backtrack searches with the engine that only a timeout can stop. A search
-// that takes long starts over on a goroutine, which a cancel need not wait for.
-func (r *Regex) backtrack(ctx context.Context, s string, from int) (Match, error) {
-	const firstSlice, lastSlice = 100 * time.Millisecond, 30 * time.Second
-	r.backtracking.MatchTimeout = firstSlice
-	found, err := r.backtracking.FindStringMatchStartingAt(s, from)
-	for slice := 4 * firstSlice; errors.Is(err, regexp2.ErrMatchTimeout) && slice <= lastSlice; slice *= 4 {
-		r.backtracking.MatchTimeout = slice
-		select {
-		case outcome := <-r.searchAside(strings.Clone(s), from):
-			found, err = outcome.found, outcome.err
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-	if err != nil {
-		return nil, sqlerr.New(sqlerr.InvalidRegularExpression, "regular expression failed: it needs too much backtracking")
-	}
-	return fromBacktracking(found), nil
-}
-
-type outcome struct {
-	found *regexp2.Match
-	err   error
-}
-
-func (r *Regex) searchAside(s string, from int) <-chan outcome {
-	done := make(chan outcome, 1)
-	go func() {
-		var o outcome
-		defer func() { done <- o }()
-		defer sqlerr.Recover(&o.err)
-		o.found, o.err = r.backtracking.FindStringMatchStartingAt(s, from)
-	}()
-	return done
-}
-
-func fromBacktracking(found *regexp2.Match) (m Match) {
-	if found == nil {
-		return nil
-	}
-	for _, group := range found.Groups() {
-		if len(group.Captures) == 0 {
-			m = append(m, -1, -1)
-		} else {
-			start, length := group.ByteRange()
-			m = append(m, start, start+length)
-		}
-	}
-	return m
 }

@@ -44,6 +44,8 @@ type translator struct {
 	lookarounds int // open ones, in which nothing captures
 	backtracks  bool
 	anchored    bool
+	// hasChoices is set if a first match may well not be the preferred one.
+	hasChoices bool
 }
 
 func (t *translator) fail(reason string) {
@@ -113,7 +115,7 @@ func (t *translator) alternatives() (string, greed) {
 	for t.skipComments(); t.rest != "" && t.rest[0] != ')'; t.skipComments() {
 		if t.accept("|") {
 			out.WriteByte('|')
-			preference = longest
+			preference, t.hasChoices = longest, true
 			continue
 		}
 		piece, own := t.piece()
@@ -147,8 +149,10 @@ func (t *translator) piece() (string, greed) {
 	case quantifier[0] == '{' && !strings.Contains(quantifier, ","):
 		return atom + quantifier, preference
 	case lazy:
+		t.hasChoices = true
 		return strings.ReplaceAll(atom, greedyMark, "?") + quantifier + "?", shortest
 	}
+	t.hasChoices = t.hasChoices || quantifier == "?"
 	return atom + quantifier + greedyMark, longest
 }
 

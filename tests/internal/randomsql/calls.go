@@ -108,12 +108,20 @@ func (d drawing) leaf(t types.Type, v vocabulary) *Expr {
 
 func (d drawing) cast(to types.Type, depth int) *Expr {
 	from := d.anyType()
+	if d.chance(30) {
+		from = types.Text
+	}
 	for d.registry.Cast(from, to) == nil && d.chance(95) {
 		from = d.anyType()
 	}
 	arg := d.expr(from, depth)
 	if from.Category() == types.StringCategory && d.chance(70) {
-		arg = d.leaf(from, func(d dice) string { return d.value(to) })
+		arg = d.leaf(from, func(d dice) string {
+			if v := inputForms[to.ID]; v != nil && d.chance(70) {
+				return v(d)
+			}
+			return d.value(to)
+		})
 	}
 	return &Expr{Name: "cast to " + spelling(to), Cast: true, template: "CAST(" + argumentMark + " AS " + d.withModifier(to) + ")", Args: []*Expr{arg}}
 }

@@ -81,6 +81,11 @@ func (q *query) source(outer scope) (string, scope) {
 		a, b := q.anyKind(), q.anyKind()
 		rows := q.several(1, 3, func() string { return "(" + q.scalar(outer, a, 0) + ", " + q.scalar(outer, b, 0) + ")" })
 		return q.named("(VALUES "+rows+")", scope{{"column1", a}, {"column2", b}})
+	case q.chance(5) && q.spend():
+		alias := q.alias()
+		join := q.oneOf("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
+		sql := q.oneOf("(t1 NATURAL "+join+" t2) ", "(t1 "+join+" t2 USING (s, k, m)) ") + alias
+		return sql, scope{{alias + ".k", integerKind}, {alias + ".s", textKind}, {alias + ".f", floatKind}, {alias + ".d", dateKind}}
 	case q.chance(4):
 		return q.named(tables[3].name, tables[3].columns)
 	default:

@@ -108,6 +108,10 @@ func (q *query) body(outer scope, columns []kind) string {
 			}
 			return w.call(k)
 		}) + from
+	case q.chance(4):
+		return q.selectList(columns, func(k kind) string {
+			return "unnest(ARRAY[" + q.several(1, 3, func() string { return q.scalar(visible, k, 1) }) + "])"
+		}) + from
 	case q.chance(8):
 		key := pick(q.dice, own).name
 		list := q.selectList(columns, func(k kind) string { return q.scalar(visible, k, 1) })

@@ -148,6 +148,12 @@ func (q *query) simpleAggregate(own scope, k kind, distinct, tail string) string
 func (q *query) aggregate(own scope, k kind) string {
 	value, direction := q.scalar(own, k, 0), q.direction()
 	switch {
+	case q.chance(3):
+		// The aggregate is this query's, though it stands in a subquery.
+		if key := own.of(k); len(key) > 0 && k != boolKind {
+			return "(SELECT max(" + pick(q.dice, key).name + "))"
+		}
+		fallthrough
 	case q.chance(80):
 		return q.simpleAggregate(own, k, q.maybe(25, "DISTINCT "), "")
 	case k == textKind && q.chance(50):

@@ -2,6 +2,7 @@ package randomsql
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
@@ -42,11 +43,21 @@ type relation struct {
 	columns []column
 }
 
-var tables = []struct {
+type table struct {
 	relation
 	types []string
 	rows  int
-}{
+}
+
+func (t table) definitions() string {
+	definitions := make([]string, len(t.columns))
+	for i, c := range t.columns {
+		definitions[i] = c.name + " " + t.types[i]
+	}
+	return strings.Join(definitions, ", ")
+}
+
+var tables = []table{
 	{relation{"t1", []column{{"k", integerKind}, {"i", integerKind}, {"m", decimalKind}, {"s", textKind}, {"d", dateKind}, {"b", boolKind}}},
 		[]string{"int4", "int8", "numeric(8,2)", "text", "date", "bool"}, 14},
 	{relation{"t2", []column{{"k", integerKind}, {"j", integerKind}, {"f", floatKind}, {"s", textKind}, {"m", decimalKind}}},
@@ -61,11 +72,7 @@ func Tables(seed uint64) string {
 	d := newDice(seed, 0)
 	var script strings.Builder
 	for _, table := range tables {
-		definitions := make([]string, len(table.columns))
-		for i, c := range table.columns {
-			definitions[i] = c.name + " " + table.types[i]
-		}
-		fmt.Fprintf(&script, "CREATE TEMP TABLE %s (%s);\n", table.name, strings.Join(definitions, ", "))
+		fmt.Fprintf(&script, "CREATE TEMP TABLE %s (%s);\n", table.name, table.definitions())
 		row := make([]string, len(table.columns))
 		for n := range table.rows {
 			if n == 0 || d.chance(85) {
@@ -74,6 +81,20 @@ func Tables(seed uint64) string {
 				}
 			}
 			fmt.Fprintf(&script, "INSERT INTO %s VALUES (%s);\n", table.name, strings.Join(row, ", "))
+		}
+	}
+	return script.String()
+}
+
+// MoveToParquet is a script for pail that replaces the tables with bucketed, sorted files under a folder.
+func MoveToParquet(folder string) string {
+	const layout = "bucketed_by 'k', bucket_count '3', sorted_by 'k'"
+	var script strings.Builder
+	for _, table := range tables {
+		if table.rows > 0 {
+			location := quote(filepath.Join(folder, table.name))
+			fmt.Fprintf(&script, "COPY %s TO %s (FORMAT parquet, %s); DROP TABLE %[1]s;\n", table.name, location, layout)
+			fmt.Fprintf(&script, "CREATE FOREIGN TABLE %s (%s) SERVER files OPTIONS (location %s, %s);\n", table.name, table.definitions(), location, layout)
 		}
 	}
 	return script.String()

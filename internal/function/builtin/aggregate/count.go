@@ -9,7 +9,11 @@ import (
 
 func counts() lift.Set {
 	newCounter := func(function.Site) function.Accumulator { return &counter{} }
-	return lift.Set{declare("count() int8 safe", newCounter), declare("count(any) int8 safe", newCounter)}
+	return lift.Set{
+		declare("count() int8 safe", newCounter),
+		declare("count(any) int8 safe", newCounter),
+		declare("regr_count(float8, float8) int8 safe", newCounter),
+	}
 }
 
 type counter struct{ counts []int64 }

@@ -22,7 +22,7 @@ func extremes() lift.Set {
 	const ordered = "int2 int4 int8 oid float4 float8 numeric date time timetz timestamp timestamptz interval text bpchar anyarray"
 	return slices.Concat(
 		lift.ForTypes(ordered, func(_ types.Type, of func(string) string) lift.Set {
-			return lift.Set{declare(of("min(T) T safe"), newExtreme(least)), declare(of("max(T) T safe"), newExtreme(greatest))}
+			return lift.Set{declare(of("min(T) T safe compares"), newExtreme(least)), declare(of("max(T) T safe compares"), newExtreme(greatest))}
 		}),
 		lift.Alias(declare("bool_and(bool) bool safe", newExtreme(least)), "every"),
 		lift.Set{declare("bool_or(bool) bool safe", newExtreme(greatest))},

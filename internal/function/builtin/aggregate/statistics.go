@@ -39,7 +39,6 @@ func regressions() lift.Set {
 		})
 	}
 	return lift.Set{
-		lift.Aggregate("regr_count(float8, float8) int8", func(m *moments, _ *lift.Call) (types.Value, error) { return lift.Int(int64(m.n)), nil }),
 		of("regr_avgx", func(m *moments) (float64, bool) { return m.x / m.n, true }),
 		of("regr_avgy", func(m *moments) (float64, bool) { return m.y / m.n, true }),
 		of("regr_sxx", func(m *moments) (float64, bool) { return m.xx, true }),
@@ -64,13 +63,19 @@ type moments struct{ n, x, y, xx, yy, xy float64 }
 
 func (m *moments) Bytes() int { return 0 }
 
+// Add rounds as PostgreSQL does, which divides for one variable and multiplies by a reciprocal for two.
 func (m *moments) Add(_ *lift.Call, args []types.Value) error {
-	y, x := args[0].Float, args[len(args)-1].Float
+	y, x, before := args[0].Float, args[len(args)-1].Float, *m
 	m.n, m.x, m.y = m.n+1, m.x+x, m.y+y
 	// For a first value these are 0, or NaN if it is not finite.
-	dx, dy, weight := x*m.n-m.x, y*m.n-m.y, 1/(m.n*max(m.n-1, 1))
-	m.xx, m.yy, m.xy = m.xx+dx*dx*weight, m.yy+dy*dy*weight, m.xy+dx*dy*weight
-	return m.check()
+	dx, dy, pairs := float64(x*m.n)-m.x, float64(y*m.n)-m.y, m.n*max(before.n, 1)
+	if len(args) == 1 {
+		m.xx += dx * dx / pairs
+	} else {
+		weight := 1 / pairs
+		m.xx, m.yy, m.xy = m.xx+float64(dx*dx*weight), m.yy+float64(dy*dy*weight), m.xy+float64(dx*dy*weight)
+	}
+	return m.check(before, x, y)
 }
 
 func (m *moments) Merge(_ *lift.Call, other *moments) error {
@@ -78,14 +83,22 @@ func (m *moments) Merge(_ *lift.Call, other *moments) error {
 		dx, dy, weight := m.x/m.n-other.x/other.n, m.y/m.n-other.y/other.n, m.n*other.n/(m.n+other.n)
 		m.xx, m.yy, m.xy = m.xx+dx*dx*weight, m.yy+dy*dy*weight, m.xy+dx*dy*weight
 	}
+	before := *m
 	*m = moments{m.n + other.n, m.x + other.x, m.y + other.y, m.xx + other.xx, m.yy + other.yy, m.xy + other.xy}
-	return m.check()
+	return m.check(before, other.x, other.y)
 }
 
-// check relies on an infinite input making the squares NaN.
-func (m *moments) check() error {
-	if m.xx > math.MaxFloat64 || m.yy > math.MaxFloat64 {
+// check is given what was just added. An infinity is an overflow, unless one came in: then the squares are NaN.
+func (m *moments) check(before moments, x, y float64) error {
+	inf := func(f float64) bool { return math.IsInf(f, 0) }
+	finiteX, finiteY := !inf(before.x) && !inf(x), !inf(before.y) && !inf(y)
+	if finiteX && (inf(m.x) || inf(m.xx)) || finiteY && (inf(m.y) || inf(m.yy)) || finiteX && finiteY && inf(m.xy) {
 		return lift.ErrOverflow
+	}
+	for _, square := range [...]*float64{&m.xx, &m.yy, &m.xy} {
+		if inf(*square) {
+			*square = math.NaN()
+		}
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ func edits() lift.Set {
 		lift.Alias(lift.Values("array_prepend(anycompatible, anycompatiblearray) anycompatiblearray nullable", extend(1)), "||"),
 		lift.Alias(lift.Values("array_cat(anycompatiblearray, anycompatiblearray) anycompatiblearray nullable", concatenate), "||"),
 		lift.Set{
-			lift.Values("array_remove(anycompatiblearray, anycompatible) anycompatiblearray nullable", remove),
-			lift.Values("array_replace(anycompatiblearray, anycompatible, anycompatible) anycompatiblearray nullable", replace),
+			lift.Values("array_remove(anycompatiblearray, anycompatible) anycompatiblearray nullable compares", remove),
+			lift.Values("array_replace(anycompatiblearray, anycompatible, anycompatible) anycompatiblearray nullable compares", replace),
 			lift.Values("trim_array(anyarray, int4) anyarray", trim),
 			lift.Values("array_shuffle(anyarray) anyarray volatile", shuffle),
 			lift.Values("array_sample(anyarray, int4) anyarray volatile", shuffle),

@@ -13,16 +13,16 @@ import (
 
 func searches() lift.Set {
 	return lift.Set{
-		lift.Values("array_position(anycompatiblearray, anycompatible) int4 nullable", position),
-		lift.Values("array_position(anycompatiblearray, anycompatible, int4) int4 nullable", position),
-		lift.Values("array_positions(anycompatiblearray, anycompatible) int4[] nullable", func(c *lift.Call, args []types.Value) (types.Value, error) {
+		lift.Values("array_position(anycompatiblearray, anycompatible) int4 nullable compares", position),
+		lift.Values("array_position(anycompatiblearray, anycompatible, int4) int4 nullable compares", position),
+		lift.Values("array_positions(anycompatiblearray, anycompatible) int4[] nullable compares", func(c *lift.Call, args []types.Value) (types.Value, error) {
 			found, err := positions(c, args)
 			return types.Value{String: array.List(found).Encode(types.Int4), Null: args[0].Null}, err
 		}),
-		lift.With2("@>(anyarray, anyarray) bool", func(c *lift.Call, a, b string) (bool, error) { return !some(c, b, a, false), nil }),
-		lift.With2("<@(anyarray, anyarray) bool", func(c *lift.Call, a, b string) (bool, error) { return !some(c, a, b, false), nil }),
-		lift.With2("&&(anyarray, anyarray) bool", func(c *lift.Call, a, b string) (bool, error) { return some(c, a, b, true), nil }),
-		lift.Values("width_bucket(anycompatible, anycompatiblearray) int4", bucketByThresholds),
+		lift.With2("@>(anyarray, anyarray) bool compares", func(c *lift.Call, a, b string) (bool, error) { return !some(c, b, a, false), nil }),
+		lift.With2("<@(anyarray, anyarray) bool compares", func(c *lift.Call, a, b string) (bool, error) { return !some(c, a, b, false), nil }),
+		lift.With2("&&(anyarray, anyarray) bool compares", func(c *lift.Call, a, b string) (bool, error) { return some(c, a, b, true), nil }),
+		lift.Values("width_bucket(anycompatible, anycompatiblearray) int4 compares", bucketByThresholds),
 	}
 }
 
@@ -40,10 +40,10 @@ func positions(c *lift.Call, args []types.Value) (found []types.Value, _ error) 
 }
 
 func position(c *lift.Call, args []types.Value) (types.Value, error) {
-	if len(args) > 2 && args[2].Null && !args[0].Null {
+	found, err := positions(c, args)
+	if err == nil && len(args) > 2 && args[2].Null && slices.ContainsFunc(decode(args[0]).Elements, func(v types.Value) bool { return v.Null || !args[1].Null }) {
 		return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
 	}
-	found, err := positions(c, args)
 	for _, v := range found {
 		if len(args) == 2 || v.Int >= args[2].Int {
 			return v, nil

@@ -71,14 +71,14 @@ func fill(c *lift.Call, args []types.Value) (types.Value, error) {
 	if len(args) > 2 {
 		lowers = decode(args[2])
 	}
+	if slices.ContainsFunc(lengths.Elements, isNull) || slices.ContainsFunc(lowers.Elements, isNull) {
+		return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
+	}
 	if len(lengths.Dimensions) > 1 || len(lowers.Dimensions) > 1 || len(lengths.Elements) != len(lowers.Elements) {
 		return types.Null, sqlerr.New(sqlerr.ArraySubscriptError, "wrong number of array subscripts")
 	}
 	var dimensions []array.Dimension
 	for i, length := range lengths.Elements {
-		if length.Null || lowers.Elements[i].Null {
-			return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
-		}
 		dimensions = append(dimensions, array.Dimension{Lower: int(lowers.Elements[i].Int), Length: int(length.Int)})
 	}
 	if err := array.Check(dimensions); err != nil {

@@ -91,9 +91,15 @@ func followPath(c *lift.Call, args []types.Value) (types.Value, error) {
 
 func appendWithoutNulls(dst []byte, f form, doc string) []byte {
 	kind, brackets := f.kind(doc), "[]"
-	if kind < jsonb.ArrayKind {
+	switch {
+	case kind == jsonb.StringKind:
+		if text, err := f.unquote(doc); err == nil {
+			return jsontext.AppendQuoted(dst, text)
+		}
+		fallthrough
+	case kind < jsonb.ArrayKind:
 		return append(dst, f.source(doc)...)
-	} else if kind == jsonb.ObjectKind {
+	case kind == jsonb.ObjectKind:
 		brackets = "{}"
 	}
 	dst = append(dst, brackets[0])

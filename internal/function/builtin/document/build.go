@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -188,8 +189,10 @@ func (m *members) add(c *lift.Call, argTypes []types.Type, pair []types.Value, r
 	if err == nil && r.unique {
 		err = m.keys.add(string(text[len(m.text)+len(", "):]))
 	}
-	if !pair[1].Null || !r.skipNulls {
-		m.text = appendJSON(append(text, " : "...), argTypes[1], pair[1], c.Env.Style, ",")
+	text = appendJSON(append(text, " : "...), argTypes[1], pair[1], c.Env.Style, ",")
+	// A jsonb object also leaves out JSON's null.
+	if isNull := pair[1].Null || c.Result.ID == types.JSONBID && bytes.HasSuffix(text, []byte(" : null")); !isNull || !r.skipNulls {
+		m.text = text
 	}
 	return err
 }

@@ -21,7 +21,11 @@ func edits() lift.Set {
 			return withoutKeys(v, []types.Value{lift.String(key)})
 		}),
 		lift.Try2("-(jsonb, text[]) jsonb", func(v jsonb.Value, keys string) (jsonb.Value, error) {
-			return withoutKeys(v, array.Decode(keys).Elements)
+			list := array.Decode(keys)
+			if len(list.Dimensions) > 1 {
+				return v, sqlerr.New(sqlerr.ArraySubscriptError, "wrong number of array subscripts")
+			}
+			return withoutKeys(v, list.Elements)
 		}),
 		lift.Try2("-(jsonb, int4) jsonb", func(v jsonb.Value, i int64) (jsonb.Value, error) {
 			if v.Kind() != jsonb.ArrayKind {

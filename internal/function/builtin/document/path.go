@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/pail/pail/internal/codec/jsonb"
@@ -69,10 +68,13 @@ func query(c *lift.Call, args []types.Value) (items []jsonb.Value, silenced bool
 		}
 	}
 	items, err = e.evaluate(memo.path.Root)
-	if e.fatal == nil && err != nil && isSilent(args) {
+	switch {
+	case e.fatal != nil:
+		return nil, false, e.fatal
+	case err != nil && isSilent(args):
 		return items, true, nil
 	}
-	return items, false, cmp.Or(e.fatal, err)
+	return items, false, err
 }
 
 func pathExists(c *lift.Call, args []types.Value) (types.Value, error) {

@@ -184,7 +184,7 @@ func (r *momentReader) number(n node, field numberField, delimited bool) {
 	case field.part == microPart && length < 6:
 		value *= int64(math.Pow10(6 - length))
 	case n.key == "ID":
-		value = value%7 + 1
+		value = min(value, 7)%7 + 1
 	}
 	if n.key[0] == 'F' {
 		r.precision = field.width

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/numeric"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
@@ -20,12 +21,17 @@ func formatNumber(c *lift.Call, args []types.Value) (types.Value, error) {
 	if t.scientific {
 		return lift.String(t.scientificText(c.Args[0], args[0])), nil
 	}
+	if least, greatest := c.Args[0].IntegerRange(); c.Args[0].IsInteger() && t.shift > 0 {
+		if n, ok := numeric.FromInt(args[0].Int).Int64At(t.shift); !ok || n < least || n > greatest {
+			return types.Null, lift.OutOfRange(c.Args[0])
+		}
+	}
 	w := numberWriter{numberTemplate: t, out: c.Buffer, leads: t.signLeads()}
 	w.start(w.decimalText(c.Args[0], args[0]))
 	for _, n := range t.nodes {
 		w.write(n)
 	}
-	return lift.String(c.Keep(w.out)), nil
+	return lift.String(c.Keep(w.out)), w.err
 }
 
 func (t *numberTemplate) overflowText() string {
@@ -66,6 +72,7 @@ type numberWriter struct {
 	place, next int // in the template, and in digits
 	signPending bool
 	afterDigit  bool
+	err         error
 }
 
 // decimalText rounds a value as the template asks. A float shows only the digits that it is sure of.
@@ -75,17 +82,22 @@ func (w *numberWriter) decimalText(of types.Type, v types.Value) string {
 	case of.IsInteger():
 		v.Numeric = numeric.FromInt(v.Int)
 	case !of.IsFloat():
-	case math.IsNaN(v.Float) || math.IsInf(v.Float, 0):
-		v.Numeric = numeric.FromFloat(v.Float, 1)
 	default:
 		f, sure := v.Float*math.Pow10(w.shift), 15
 		if of.ID == types.Float4ID {
 			sure = 6
 		}
-		w.fraction = min(w.fraction, max(sure-len(strconv.FormatFloat(math.Abs(f), 'f', 0, 64)), 0))
-		return strconv.FormatFloat(f, 'f', w.fraction, 64)
+		w.fraction = min(w.fraction, max(sure-len(fixed(math.Abs(f), 0)), 0))
+		return fixed(f, w.fraction)
 	}
 	return v.Numeric.Shift(w.shift).Round(w.fraction).String()
+}
+
+func fixed(f float64, fraction int) string {
+	if math.IsInf(f, 0) {
+		return numeric.FromFloat(f, 1).String()
+	}
+	return strconv.FormatFloat(f, 'f', fraction, 64)
 }
 
 func (w *numberWriter) start(text string) {
@@ -137,7 +149,11 @@ func (w *numberWriter) write(n node) {
 		}
 		w.out = fmt.Appendf(w.out, "%*s", 15*vector.Bit(!w.fill), numeral)
 	case "TH":
-		if !w.roman && !w.negative && !w.point && isDigit(w.digits[0]) {
+		switch {
+		case w.roman || w.negative || w.point || w.digits[0] == '#':
+		case !isDigit(w.digits[len(w.digits)-1]):
+			w.err = sqlerr.New(sqlerr.InvalidTextRepresentation, `"%s" is not a number`, w.digits)
+		default:
 			w.out = append(w.out, inCaseOf(n.text, ordinalSuffix([]byte(w.digits)))...)
 		}
 	}

@@ -23,10 +23,17 @@ func likeOperators() lift.Set {
 			}
 		}),
 		lift.Set{
+			lift.Stateful("like(text, text) bool", like{}.kernel),
+			lift.Stateful("notlike(text, text) bool", like{negated: true}.kernel),
 			lift.Stateful("~~(bytea, bytea) bool", like{bytewise: true}.kernel),
 			lift.Stateful("!~~(bytea, bytea) bool", like{bytewise: true, negated: true}.kernel),
 			lift.Try2("like_escape(text, text) text", likeEscape),
-			lift.Try2("like_escape(bytea, bytea) bytea", likeEscape),
+			lift.Try2("like_escape(bytea, bytea) bytea", func(source, escape string) (string, error) {
+				if len(escape) > 1 {
+					return "", errEscapeTooLong
+				}
+				return likeEscape(source, escape)
+			}),
 		},
 	)
 }
@@ -155,9 +162,11 @@ func (l *like) width(s string) int {
 	return size
 }
 
+var errEscapeTooLong = sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string").WithHint("Escape string must be empty or one character.")
+
 func checkEscape(escape string) error {
 	if utf8.RuneCountInString(escape) > 1 {
-		return sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string").WithHint("Escape string must be empty or one character.")
+		return errEscapeTooLong
 	}
 	return nil
 }

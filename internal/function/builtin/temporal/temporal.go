@@ -90,6 +90,9 @@ func offsetMicros(offset interval) (int64, error) {
 func zones() lift.Set {
 	shift := func(sign int64) func(interval, int64) (int64, error) {
 		return func(offset interval, t int64) (int64, error) {
+			if !datetime.IsFinite(t) {
+				return t, nil
+			}
 			micros, err := offsetMicros(offset)
 			if err != nil {
 				return 0, err
@@ -99,6 +102,9 @@ func zones() lift.Set {
 	}
 	return lift.Set{
 		lift.With2("timezone(text, timestamptz) timestamp", func(c *lift.Call, name string, t int64) (int64, error) {
+			if !datetime.IsFinite(t) {
+				return t, nil
+			}
 			zone, err := namedZone(c, name)
 			if err != nil {
 				return 0, err
@@ -106,6 +112,9 @@ func zones() lift.Set {
 			return datetime.ToLocal(t, zone), nil
 		}),
 		lift.With2("timezone(text, timestamp) timestamptz", func(c *lift.Call, name string, t int64) (int64, error) {
+			if !datetime.IsFinite(t) {
+				return t, nil
+			}
 			zone, err := namedZone(c, name)
 			if err != nil {
 				return 0, err

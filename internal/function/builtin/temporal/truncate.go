@@ -19,6 +19,9 @@ func truncation() lift.Set {
 		lift.Stateful("date_trunc(text, timestamp) timestamp", truncateKernel),
 		lift.Stateful("date_trunc(text, timestamptz) timestamptz stable", truncateKernel),
 		lift.With3("date_trunc(text, timestamptz, text) timestamptz", func(c *lift.Call, name string, t int64, zoneName string) (int64, error) {
+			if !datetime.IsFinite(t) {
+				return t, nil
+			}
 			zone, err := namedZone(c, zoneName)
 			unit := datetime.ParseUnit(name)
 			if err = cmp.Or(err, checkTruncation(unit, name, c.Result)); err != nil {
@@ -27,9 +30,10 @@ func truncation() lift.Set {
 			return datetime.Truncate(t, unit, zone)
 		}),
 		lift.With2("date_trunc(text, interval) interval", func(c *lift.Call, name string, v interval) (interval, error) {
-			v, ok := v.Truncate(lift.Memo[unitMemo](c).parse(name))
+			unit := lift.Memo[unitMemo](c).parse(name)
+			v, ok := v.Truncate(unit)
 			if !ok {
-				return v, badUnit(name, types.Interval)
+				return v, cmp.Or(checkTruncation(unit, name, types.Interval), badUnit(name, types.Interval))
 			}
 			return v, nil
 		}),

@@ -44,13 +44,20 @@ func encodings() lift.Set {
 		lift.Try2("convert_from(bytea, name) text stable", fromEncoding),
 		lift.Try2("convert_to(text, name) bytea stable", toEncoding),
 		lift.Try3("convert(bytea, name, name) bytea stable", func(raw, from, to string) (string, error) {
+			if isUnencoded(from) && !isUTF8(to) && !strings.Contains(raw, "\x00") {
+				_, err := findEncoding(to)
+				return raw, err
+			}
 			s, err := fromEncoding(raw, from)
-			if err != nil {
-				return "", err
+			if err != nil || isUnencoded(to) {
+				return raw, err
 			}
 			return toEncoding(s, to)
 		}),
 		lift.Try2("length(bytea, name) int4 stable", func(raw, name string) (int64, error) {
+			if isUnencoded(name) && !strings.Contains(raw, "\x00") {
+				return int64(len(raw)), nil
+			}
 			s, err := fromEncoding(raw, name)
 			return characters.length(s), err
 		}),
@@ -105,12 +112,19 @@ var singleByteEncodings = map[string]*charmap.Charmap{
 
 var encodingSpelling = strings.NewReplacer("-", "", "_", "", " ", "", "windows", "win")
 
+func encodingKey(name string) string { return encodingSpelling.Replace(strings.ToLower(name)) }
+
+func isUTF8(name string) bool { return encodingKey(name) == "utf8" || encodingKey(name) == "unicode" }
+
+// isUnencoded reports SQL_ASCII, in which any byte is a character and nothing is converted.
+func isUnencoded(name string) bool { return encodingKey(name) == "sqlascii" }
+
 // findEncoding returns nil for an encoding that needs no conversion.
 func findEncoding(name string) (*charmap.Charmap, error) {
-	key := encodingSpelling.Replace(strings.ToLower(name))
+	key := encodingKey(name)
 	table, ok := singleByteEncodings[key]
 	switch {
-	case ok || key == "utf8" || key == "unicode" || key == "sqlascii":
+	case ok || isUTF8(name) || isUnencoded(name):
 		return table, nil
 	case strings.HasPrefix(key, "euc") || slices.Contains([]string{"sjis", "big5", "gbk", "gb18030", "uhc", "johab"}, key):
 		return nil, sqlerr.Unsupported("the encoding %s", name)

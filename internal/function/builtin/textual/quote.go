@@ -58,11 +58,18 @@ func parseIdentifiers(text string, strict bool) (string, error) {
 		if m == nil || strict && m[3] == "" && m[0] != rest {
 			return "", lift.Invalid(`string is not a valid identifier: "%s"`, text)
 		}
-		names, rest = append(names, lift.String(strings.ReplaceAll(m[1], `""`, `"`)+strings.ToLower(m[2]))), rest[len(m[0]):]
+		names, rest = append(names, lift.String(strings.ReplaceAll(m[1], `""`, `"`)+strings.Map(lowerASCII, m[2]))), rest[len(m[0]):]
 		if m[3] == "" {
 			return array.List(names).Encode(types.Text), nil
 		}
 	}
+}
+
+func lowerASCII(r rune) rune {
+	if 'A' <= r && r <= 'Z' {
+		return r + 'a' - 'A'
+	}
+	return r
 }
 
 // specifier matches what follows a %: a position, flags, a width or its position, and a type.

@@ -1,0 +1,53 @@
+//go:build postgres
+
+package postgres
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/pail/pail/tests/internal/sqltest"
+)
+
+// difference matches the SQL, PostgreSQL's outcome and pail's. An outcome is "rows", or an SQLSTATE and a message.
+type difference struct{ sql, postgres, pail *regexp.Regexp }
+
+func differs(sql, postgres, pail string) difference {
+	return difference{regexp.MustCompile("(?s)" + sql), regexp.MustCompile("^(?:" + postgres + ")"), regexp.MustCompile("^(?:" + pail + ")")}
+}
+
+// knownDifferences are those of docs/sql.md that random SQL meets.
+var knownDifferences = []difference{
+	// PostgreSQL 16 overflows unnoticed.
+	differs(`^SELECT "make_interval"`, "rows", "22008 interval out of range"),
+	differs(`^SELECT "age"`, "rows", "22008 timestamp out of range"),
+	differs(`^SELECT "right".*-2147483648`, "rows", "rows"),
+	// PostgreSQL fails where there is an answer.
+	differs(`^SELECT "avg".*e308`, "22003", "rows"),
+	differs(`(min|max)\(.*WITH TIES`, "21000", "rows"),
+	differs(`ROW\(`, "42P22", ""),
+	// PostgreSQL has overloads for types that pail lacks.
+	differs(`"?(age|trunc|unnest)"?\(('[^']*'|NULL)\)`, "42725", ""),
+	// pail refuses to compare json before it sees the values.
+	differs(`json`, "", "42883 could not identify an equality operator for type json"),
+	// Both refuse, with different codes.
+	differs(``, "22009|22015", "22007 invalid input syntax for type (date|time|interval)"),
+	differs(`^SELECT "jsonb_object_agg_unique`, "22023", "22030"),
+	// A name is text like any other: it has Unicode's cases and classes, and no subscripts.
+	differs(`::name.*[^\x00-\x7f]|[^\x00-\x7f].*(::name|AS name|COLLATE "C")|\\xc3a9.*::name.*~`, "rows", "rows"),
+	differs(``, "", "42804 cannot subscript type name"),
+	// Not built.
+	differs(`FULL JOIN`, "rows", "0A000 a subquery that refers to both sides of a FULL JOIN"),
+}
+
+func isKnown(sql string, postgres, pail sqltest.Result) bool {
+	outcome := func(r sqltest.Result) string {
+		if r.Err == nil {
+			return "rows"
+		}
+		return string(r.Err.Code) + " " + r.Err.Message
+	}
+	return slices.ContainsFunc(knownDifferences, func(d difference) bool {
+		return d.sql.MatchString(sql) && d.postgres.MatchString(outcome(postgres)) && d.pail.MatchString(outcome(pail))
+	})
+}
