@@ -1,0 +1,84 @@
+"""The benchmarks. To add one, add an entry to BENCHMARKS."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import datasets
+from engines import duckdb_over, serve
+from files import SmallFiles, TextFile
+from race import race
+
+
+@dataclass(frozen=True)
+class Options:
+    pail: Path
+    runs: int
+    only: frozenset[str]
+    small: bool
+
+    def chosen(self, queries: Mapping[str, str]) -> dict[str, str]:
+        return {name: sql for name, sql in queries.items() if not self.only or name in self.only}
+
+
+class Benchmark(Protocol):
+    @property
+    def about(self) -> str: ...
+
+    def run(self, options: Options) -> bool:
+        """Prints the figures, and says whether every answer was right."""
+
+
+@dataclass(frozen=True)
+class AgainstDuckDB:
+    """Every query of a data set, on both engines over the same files."""
+
+    about: str
+    data_set: datasets.Maker
+
+    def run(self, options: Options) -> bool:
+        data = self.data_set(options.small)
+        with serve(options.pail, data) as server:
+            passed = race(server.connect("pail"), duckdb_over(data), options.chosen(data.queries), options.runs)
+            print(f"pail's peak resident memory: {server.stop() / 2**20:.0f} MiB")
+        return passed
+
+
+@dataclass(frozen=True)
+class OnAgainstOff:
+    """What one optimization buys, on some of a data set's queries and on others."""
+
+    about: str
+    data_set: datasets.Maker
+    setting: str
+    standard: tuple[str, ...]
+    extra: Mapping[str, str] = field(default_factory=dict)
+
+    def run(self, options: Options) -> bool:
+        data = self.data_set(options.small)
+        queries = {**self.extra, **{name: data.queries[name] for name in self.standard}}
+        with serve(options.pail, data) as server:
+            on, off = (server.connect(value, f"{self.setting}={value}") for value in ("on", "off"))
+            return race(on, off, options.chosen(queries), options.runs)
+
+
+CO_BUCKETED = {
+    "join": "SELECT count(*), sum(l_extendedprice), max(o_totalprice) FROM lineitem JOIN orders ON l_orderkey = o_orderkey",
+    "aggregate": "SELECT l_orderkey FROM lineitem GROUP BY l_orderkey HAVING sum(l_quantity) > 300",
+}
+
+BENCHMARKS: dict[str, Benchmark] = {
+    "tpch-bucketed": AgainstDuckDB("TPC-H at scale 1, written by Spark in 8 sorted buckets", datasets.tpch_bucketed),
+    "tpch": AgainstDuckDB("TPC-H at scale 1, a Parquet file for each table", datasets.tpch),
+    "tpcds": AgainstDuckDB("TPC-DS at scale 1, a Parquet file for each table", datasets.tpcds),
+    "exchange-elision": OnAgainstOff("lineitem joined to orders, the aggregate of TPC-H 18, and that whole query, on buckets",
+                                     datasets.tpch_bucketed, "pail.exchange_elision", ("q18",), CO_BUCKETED),
+    "subplan-merging": OnAgainstOff("TPC-DS 9 and 88", datasets.tpcds, "pail.subplan_merging", ("q09", "q88")),
+    "csv": TextFile("TPC-H 1 on lineitem at scale 1, as one CSV file", "csv", "read_csv"),
+    "json-lines": TextFile("TPC-H 1 on lineitem at scale 1, as one file of JSON lines", "jsonl", "read_json"),
+    "small-files": SmallFiles("A table of 10,000 Parquet files in 1,000 folders"),
+}
+DEFAULT = ("tpch-bucketed", "tpch", "exchange-elision", "subplan-merging", "csv", "json-lines", "small-files")

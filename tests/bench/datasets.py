@@ -1,0 +1,68 @@
+"""The data sets. Each is written on first use, by a script of writers/ in an environment of its own."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+PEERS = Path(os.environ["PAIL_PEERS"]).resolve()
+WRITERS = Path(__file__).resolve().parent / "writers"
+# DuckDB 1.1.3 has the TPC generators built in; later versions download them.
+PACKAGES = {"generator": "python-duckdb=1.1.3", "spark": "pyspark=4.1.2"}
+
+
+@dataclass(frozen=True)
+class DataSet:
+    folder: Path  # holds lake/, and perhaps catalog.sql
+    queries: dict[str, str]
+
+
+Maker = Callable[[bool], DataSet]  # takes whether to make the small one
+
+
+def tpch(small: bool) -> DataSet:
+    return _generated("tpch", "0.01" if small else "1", small)
+
+
+def tpcds(small: bool) -> DataSet:
+    return _generated("tpcds", "0.1" if small else "1", small)
+
+
+def tpch_bucketed(small: bool) -> DataSet:
+    plain = tpch(small)
+    return DataSet(_written(f"{plain.folder.name}-bucketed", "spark", "bucketed.py", str(plain.folder / "lake")), plain.queries)
+
+
+def lineitem_text(suffix: str, small: bool) -> DataSet:
+    plain = tpch(small)
+    folder = _written(f"{plain.folder.name}-{suffix}", "generator", "text.py", suffix, str(plain.folder / "lake"))
+    return DataSet(folder, {"q01": plain.queries["q01"]})
+
+
+def small_files(small: bool) -> DataSet:
+    folders = "10" if small else "1000"
+    folder = _written(f"folders-{folders}", "generator", "small_files.py", folders)
+    return DataSet(folder, {"one-folder": "SELECT count(*), sum(amount) FROM events WHERE shop = 7"})
+
+
+def _generated(kind: str, scale: str, small: bool) -> DataSet:
+    folder = _written(f"{kind}-small" if small else kind, "generator", "tpc.py", kind, scale)
+    return DataSet(folder, {path.stem: path.read_text() for path in sorted((folder / "queries").glob("*.sql"))})
+
+
+def _written(name: str, environment: str, script: str, *args: str) -> Path:
+    folder, python = PEERS / "data" / name, PEERS / environment / "bin/python"
+    if folder.exists():
+        return folder
+    print(f"Writing {folder}", flush=True)
+    if not python.exists():
+        subprocess.run(["micromamba", "create", "-y", "-q", "-p", PEERS / environment, "-c", "conda-forge", PACKAGES[environment]], check=True)
+    unfinished = folder.with_suffix(".part")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    unfinished.mkdir(parents=True)
+    subprocess.run([python, WRITERS / script, *args, unfinished], check=True)
+    return unfinished.rename(folder)

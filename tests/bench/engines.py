@@ -1,0 +1,67 @@
+"""Starts the engines that race."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import psycopg
+
+from datasets import DataSet
+from race import Contender
+
+
+def duckdb_over(data: DataSet) -> Contender:
+    """DuckDB in this process, with PostgreSQL's division and order of nulls. Like pail, it keeps footers and no column data."""
+    db = duckdb.connect()
+    db.sql("SET integer_division = true; SET default_null_order = 'nulls_last_on_asc_first_on_desc'; SET parquet_metadata_cache = true")
+    for entry in (data.folder / "lake").iterdir():
+        files = str(entry / "*.parquet" if entry.is_dir() else entry).replace("'", "''")
+        db.sql(f"CREATE VIEW \"{entry.stem}\" AS FROM read_parquet('{files}')")
+    return Contender(f"DuckDB {duckdb.__version__}", lambda sql: db.sql(sql).fetchall(), duckdb.Error)
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen[str]
+    port: int
+
+    def connect(self, name: str, *settings: str) -> Contender:
+        db = psycopg.connect(host="127.0.0.1", port=self.port, user="pail", dbname="pail", autocommit=True, prepare_threshold=None,
+                             options=" ".join(f"-c {setting}" for setting in settings))
+        return Contender(name, lambda sql: db.execute(sql).fetchall(), psycopg.Error)
+
+    def stop(self) -> int:
+        """Returns the process's peak resident bytes."""
+        self.process.terminate()
+        _, _, usage = os.wait4(self.process.pid, 0)
+        return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+@contextlib.contextmanager
+def serve(pail: Path, data: DataSet) -> Iterator[Server]:
+    """Runs pail on free loopback ports, with a fresh data directory and no column cache."""
+    with tempfile.TemporaryDirectory(prefix="pail-bench-") as state:
+        command = [str(pail), "serve", "lake", "--cache-size", "0", "--data-dir", state, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        if (data.folder / "catalog.sql").exists():
+            command += ["--init", "catalog.sql"]
+        with subprocess.Popen(command, cwd=data.folder, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield Server(process, _port(process))
+            finally:
+                process.kill()
+
+
+def _port(process: subprocess.Popen[str]) -> int:
+    for line in process.stdout or ():
+        if found := re.match(r"Connect: psql .* -p (\d+)", line):
+            return int(found[1])
+    raise RuntimeError("pail did not start")
