@@ -31,6 +31,8 @@ type Config struct {
 	Threads int
 	// MemoryLimit is in bytes; 0 is no limit.
 	MemoryLimit int64
+	// CacheSize is how much of that may keep decoded columns between queries.
+	CacheSize int64
 	// Metrics may be nil. The engine counts connections too.
 	Metrics *metrics.Server
 	// Trusted lets SQL name any location.
@@ -50,7 +52,7 @@ type Engine struct {
 // Open opens an engine.
 func Open(config Config) (*Engine, error) {
 	pool := memory.NewPool(cmp.Or(config.MemoryLimit, math.MaxInt64))
-	catalog, err := sources.Open(sources.Config{Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Memory: pool})
+	catalog, err := sources.Open(sources.Config{Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Memory: pool, CacheSize: config.CacheSize})
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (e *execution) runShared(shared *physical.Shared) []result {
 // materialize keeps a node's rows until the query ends.
 func (e *execution) materialize(node *physical.Node, partitions int) result {
 	r := result{columns: node.Columns, partitions: make([]pipeline.Relation, partitions)}
-	rows := e.query.NewCollection(plan.TypesOf(node.Columns), partitions)
+	rows := e.query.NewCollection(plan.TypesOf(node.Columns), partitions).KeepingCodes()
 	r.err = e.query.Collect(rows, e.operator(node))
 	for p := 0; p < partitions && r.err == nil; p++ {
 		r.partitions[p], r.err = rows.Relation(p)

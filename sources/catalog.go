@@ -16,6 +16,7 @@ import (
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/catalog"
+	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/storage"
@@ -33,6 +34,8 @@ type Config struct {
 	Allow []string
 	// Memory is what temporary tables count against. If it is nil, they have no limit.
 	Memory *memory.Pool
+	// CacheSize is the most bytes of decoded columns to keep, out of Memory.
+	CacheSize int64
 }
 
 // Catalog is the schemas and relations of one server.
@@ -70,7 +73,7 @@ func Open(config Config) (*Catalog, error) {
 			return nil, err
 		}
 	}
-	c.files = files.NewStore(c.verdicts)
+	c.files = files.NewStore(c.verdicts, decoded.NewCache(config.CacheSize, c.memory))
 	return c, nil
 }
 

@@ -41,7 +41,7 @@ type InspectedColumn struct {
 // Inspect reads the files at a location, with options of SERVER files, to find their columns and layout.
 func Inspect(ctx context.Context, location string, options map[string]string) (*Inspection, error) {
 	stated := sortedOptions(options)
-	r, err := files.NewStore(&files.Verdicts{}).Statement(ctx, settings.DefaultQuery(), nil).
+	r, err := files.NewStore(&files.Verdicts{}, nil).Statement(ctx, settings.DefaultQuery(), nil).
 		Inspect(files.Declaration{Options: append([]statement.Option{{Name: "location", Value: location}}, stated...)})
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func (o *engineOptions) define(flags *pflag.FlagSet) {
 	flags.StringVar(&o.dataDir, "data-dir", "", "the `DIR` that keeps the catalog (default: for serve, one for each lake in the user's state directory; else none)")
 	flags.IntVar(&o.threads, "threads", 0, "run queries on `N` threads (default: the CPUs available)")
 	flags.Var(&o.memoryLimit, "memory-limit", "memory for all queries together, such as 4GiB (default: 60% of what the process may use)")
-	flags.Var(&o.cacheSize, "cache-size", "size of the column cache; it is checked but has no effect, as there is no cache yet")
+	flags.Var(&o.cacheSize, "cache-size", "memory for decoded columns that are kept between queries; 0 keeps none (default: for serve, a quarter of the memory limit)")
 	flags.StringArrayVar(&o.allow, "allow", nil, "a further `LOCATION` that SQL may read; repeatable")
 	flags.StringVar(&o.spark, "spark", "", "a Spark Connect `URL` (not supported yet)")
 }
@@ -63,7 +63,7 @@ func (o *engineOptions) settle(args []string) error {
 }
 
 func (o *engineOptions) config() engine.Config {
-	return engine.Config{Lake: o.lake, DataDir: o.dataDir, Allow: o.allow, Threads: o.threads, MemoryLimit: o.memoryLimit.bytes}
+	return engine.Config{Lake: o.lake, DataDir: o.dataDir, Allow: o.allow, Threads: o.threads, MemoryLimit: o.memoryLimit.bytes, CacheSize: o.cacheSize.bytes}
 }
 
 // openEngine tunes the process for an engine, opens it, and runs the scripts that are named.

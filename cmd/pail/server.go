@@ -44,6 +44,9 @@ func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *ser
 		return nil, err
 	}
 	config := o.config()
+	if !o.cacheSize.given {
+		config.CacheSize = config.MemoryLimit / 4
+	}
 	config.Metrics = s.metrics
 	if s.engine, err = openEngine(ctx, config, scripts...); err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ type choice struct {
 func (c *compiler) choice(e *plan.Case) Evaluator {
 	ch := &choice{merger: merger{storage: e.Type.Storage()}}
 	for _, when := range e.Whens {
-		ch.conditions = append(ch.conditions, c.condition(when.Condition))
+		ch.conditions = append(ch.conditions, c.predicate(when.Condition))
 		ch.results = append(ch.results, c.value(when.Result))
 	}
 	otherwise := e.Else

@@ -108,32 +108,14 @@ func (c *comparison) rescale(v *vector.Vector, scale int, rows vector.Selection)
 // compareFloats puts NaN above all numbers, as PostgreSQL does, where cmp puts it below.
 func compareFloats(a, b float64) int { return cmp.Compare(-b, -a) }
 
-// selectAgainst tests integers against a constant. Every operator is a range
-// of the circle of 64-bit values, so one unsigned comparison serves them all.
 func selectAgainst(out vector.Selection, values []int64, op types.Comparison, bound int64, rows vector.Selection) int {
-	low, high := bound+1, bound-1
-	switch op {
-	case types.Equal:
-		low, high = bound, bound
-	case types.Less:
-		low = math.MinInt64
-	case types.LessOrEqual:
-		low, high = math.MinInt64, bound
-	case types.Greater:
-		high = math.MaxInt64
-	case types.GreaterOrEqual:
-		low, high = bound, math.MaxInt64
-	case types.NotEqual:
+	if op == types.NotEqual { // every value of the circle from the next round to the previous
+		return selectRange(out, values, bound+1, bound-1, rows)
 	}
-	if op == types.Less && bound == math.MinInt64 || op == types.Greater && bound == math.MaxInt64 {
-		return 0
+	if r := rangeOf(op, bound); r.low <= r.high {
+		return selectRange(out, values, r.low, r.high, rows)
 	}
-	n, width := 0, uint64(high-low)
-	for _, i := range rows {
-		out[n] = i
-		n += vector.Bit(uint64(values[i]-low) <= width)
-	}
-	return n
+	return 0
 }
 
 func selectOrdered[T int64 | string](out vector.Selection, a []T, op types.Comparison, b []T, rows vector.Selection) int {

@@ -44,6 +44,11 @@ func (c *Context) Condition(e plan.Expr, columns []*plan.Column) Condition {
 	return (&compiler{Context: c, columns: columns}).condition(e)
 }
 
+// Predicate is Condition for a caller that does not tell null from false. It need not report the null rows.
+func (c *Context) Predicate(e plan.Expr, columns []*plan.Column) Condition {
+	return (&compiler{Context: c, columns: columns}).predicate(e)
+}
+
 // Constant evaluates an expression that uses no column.
 func (c *Context) Constant(e plan.Expr) (types.Value, error) {
 	if literal, ok := e.(*plan.Const); ok {
@@ -138,6 +143,33 @@ func (c *compiler) condition(e plan.Expr) Condition {
 		return c.in(e)
 	}
 	return &isTrue{arg: c.value(e)}
+}
+
+func (c *compiler) predicate(e plan.Expr) Condition {
+	if r := c.rangeTest(e); r != nil {
+		return r
+	}
+	if c.soleStringColumn(e) >= 0 {
+		return c.condition(e)
+	}
+	switch e := e.(type) {
+	case *plan.And:
+		return c.predicates(e.Args)
+	case *plan.Or:
+		alternatives := make([]Condition, len(e.Args))
+		for i, arg := range e.Args {
+			alternatives[i] = c.predicate(arg)
+		}
+		return &or{args: alternatives, trueOnly: true}
+	}
+	return c.condition(e)
+}
+
+func (c *compiler) predicates(conditions []plan.Expr) (filter Filter) {
+	for _, e := range JoinRanges(conditions) {
+		filter = append(filter, c.predicate(e))
+	}
+	return filter
 }
 
 func (c *compiler) conditions(exprs []plan.Expr) []Condition {

@@ -17,6 +17,7 @@ type dictionaryMemo struct {
 	column int
 	inner  Condition
 
+	use                  vector.DictionaryUse
 	dictionary           *vector.Dictionary
 	verdicts             []uint8
 	nulls                nullSplit
@@ -26,7 +27,7 @@ type dictionaryMemo struct {
 
 func (m *dictionaryMemo) Test(columns []*vector.Vector, rows vector.Selection) (_, _ vector.Selection, err error) {
 	v := columns[m.column]
-	if v.Dictionary == nil {
+	if v.Dictionary == nil || v.Dictionary != m.dictionary && !m.use.Repays(v.Dictionary, len(rows)) {
 		return m.inner.Test(columns, rows)
 	}
 	m.adopt(v.Dictionary)

@@ -76,7 +76,13 @@ type Filter []Condition
 
 // Filter compiles conditions for batches of the given columns.
 func (c *Context) Filter(conditions []plan.Expr, columns []*plan.Column) Filter {
-	return (&compiler{Context: c, columns: columns}).conditions(conditions)
+	return (&compiler{Context: c, columns: columns}).predicates(conditions)
+}
+
+// Test implements Condition, for a caller that does not tell null from false.
+func (f Filter) Test(columns []*vector.Vector, rows vector.Selection) (yes, _ vector.Selection, err error) {
+	yes, err = f.Select(columns, rows)
+	return yes, nil, err
 }
 
 // Select returns the rows that pass.

@@ -51,6 +51,8 @@ func (a *and) Test(columns []*vector.Vector, rows vector.Selection) (_, _ vector
 }
 
 type or struct {
+	// trueOnly spares finding the null rows.
+	trueOnly              bool
 	args                  []Condition
 	nulls                 unknownRows
 	notTrue, yes, unknown vector.Selection
@@ -67,7 +69,9 @@ func (o *or) Test(columns []*vector.Vector, rows vector.Selection) (_, _ vector.
 		if len(yes) == len(notTrue) {
 			return rows, nil, nil
 		}
-		o.nulls.add(unknown, rows.Span())
+		if !o.trueOnly {
+			o.nulls.add(unknown, rows.Span())
+		}
 		if len(yes) > 0 {
 			o.notTrue = notTrue.Without(yes, o.notTrue)
 			notTrue = o.notTrue

@@ -11,7 +11,12 @@ import (
 type Pool struct {
 	limit int64
 	used  atomic.Int64
+	// reclaim may be nil.
+	reclaim func(bytes int64)
 }
+
+// ReclaimFrom names a cache's function that gives up memory when a query lacks it. Call it before any query runs.
+func (p *Pool) ReclaimFrom(reclaim func(bytes int64)) { p.reclaim = reclaim }
 
 // NewPool returns a pool of limit bytes.
 func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
@@ -29,19 +34,32 @@ type Account struct {
 // NewAccount opens an empty account.
 func (p *Pool) NewAccount() *Account { return &Account{pool: p} }
 
-// Reserve takes bytes from the pool, or fails with 53200.
+// Reserve takes bytes from the pool, if need be at the cost of its cache, or fails with 53200.
 func (a *Account) Reserve(bytes int64) error {
+	if a.ReserveSpare(bytes) {
+		return nil
+	}
+	if a.pool.reclaim != nil {
+		if a.pool.reclaim(bytes - (a.pool.limit - a.pool.Used())); a.ReserveSpare(bytes) {
+			return nil
+		}
+	}
+	return sqlerr.New(sqlerr.OutOfMemory, "out of memory").
+		WithDetail("The query holds %d bytes and needs %d more; the limit for all queries is %d.", a.used.Load(), bytes, a.pool.limit).
+		WithHint("Raise --memory-limit.")
+}
+
+// ReserveSpare takes bytes that nothing else holds, and reports whether there were so many.
+func (a *Account) ReserveSpare(bytes int64) bool {
 	if a.pool.used.Add(bytes) > a.pool.limit && bytes > 0 {
 		a.pool.used.Add(-bytes)
-		return sqlerr.New(sqlerr.OutOfMemory, "out of memory").
-			WithDetail("The query holds %d bytes and needs %d more; the limit for all queries is %d.", a.used.Load(), bytes, a.pool.limit).
-			WithHint("Raise --memory-limit.")
+		return false
 	}
 	used := a.used.Add(bytes)
 	for peak := a.peak.Load(); used > peak && !a.peak.CompareAndSwap(peak, used); {
 		peak = a.peak.Load()
 	}
-	return nil
+	return true
 }
 
 // Release gives bytes back.

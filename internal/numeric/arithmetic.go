@@ -130,6 +130,10 @@ func (n Numeric) leadingGroup() (weight int, first uint64) {
 		return 0, 0
 	}
 	weight = n.Exponent() >> 2
+	if drop := n.Scale() + weight*groupDigits; n.large == nil && drop >= 0 {
+		quotient, _ := n.small.quoRem(powers[drop])
+		return weight, quotient.lo
+	}
 	return weight, n.Shift(-weight * groupDigits).Trunc(0).small.lo
 }
 

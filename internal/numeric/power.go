@@ -40,6 +40,9 @@ func Sqrt(n Numeric) (Numeric, error) {
 
 // SqrtAt returns the square root of a finite n that is not negative, rounded at a scale.
 func (n Numeric) SqrtAt(scale int) Numeric {
+	if square, fits := n.small.shift(max(2*scale-n.Scale(), 0)); fits && n.large == nil && 2*scale >= n.Scale() && square.hi < 1<<60 {
+		return fromSmall(uint128{lo: square.roundedRoot()}, false, scale)
+	}
 	square := n.Shift(2 * (scale + 1)).Trunc(0).coefficient(0)
 	return adopt(square.Sqrt(square), scale+1).Round(scale)
 }
@@ -169,7 +172,8 @@ func (n Numeric) isOdd() bool {
 func wholePower(base, exponent Numeric, n int64) (Numeric, error) {
 	weight := 0.0
 	if base.Sign() != 0 {
-		weight = float64(n) * base.roughLog10()
+		group, _ := base.leadingGroup() // PostgreSQL looks at four groups of digits
+		weight = float64(n) * base.Trunc((3-group)*groupDigits).roughLog10()
 	}
 	switch count := max(n, -n); {
 	case weight > MaxWholeDigits:

@@ -3,6 +3,7 @@ package numeric
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 	"math/big"
 	"math/bits"
 )
@@ -81,6 +82,24 @@ func (a uint128) quoRem(b uint128) (quotient, remainder uint128) {
 		remainder = remainder.sub(b)
 	}
 	return quotient, remainder
+}
+
+// roundedRoot returns the whole number nearest to the square root of a, which is below 2^124.
+func (a uint128) roundedRoot() uint64 {
+	if a.isZero() {
+		return 0
+	}
+	// A float has 53 right bits, and a step of Newton's doubles them. It never ends below the root's whole part.
+	root := uint64(math.Sqrt(float64(a.hi)*(1<<64) + float64(a.lo)))
+	quotient, _ := a.quoRem(uint128{lo: root})
+	for root = (root + quotient.lo) / 2; ; root-- {
+		if square, _ := (uint128{lo: root}).mul(uint128{lo: root}); square.cmp(a) <= 0 {
+			if a.sub(square).cmp(uint128{lo: root}) > 0 {
+				root++
+			}
+			return root
+		}
+	}
 }
 
 // digits counts decimal digits: none for zero.

@@ -1,5 +1,7 @@
 package vector
 
+import "github.com/pail/pail/internal/simd"
+
 // MaxRows is the most rows that a batch holds.
 const MaxRows = 2048
 
@@ -30,7 +32,9 @@ func (s Selection) Dense() bool { return s.Span() == len(s) }
 
 // Where returns the rows of s whose flag equals want, in out's memory. out may be s.
 func (s Selection) Where(flags []bool, want bool, out Selection) Selection {
-	out = Resize(out, len(s))
+	if out = Resize(out, len(s)); s.Dense() {
+		return out[:simd.SelectFlags(out, flags[:len(s)], want)]
+	}
 	n := 0
 	for _, i := range s {
 		out[n] = i

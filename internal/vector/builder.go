@@ -1,16 +1,19 @@
 package vector
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/types"
 )
 
-// Builder collects rows into a flat vector of any length that owns its values.
+// Builder collects rows into a vector of any length that owns its values. It is flat by default.
 type Builder struct {
 	Vector
-	arena Arena
+	// KeepsCodes leaves strings as codes for as long as they all come from one dictionary.
+	KeepsCodes bool
+	arena      Arena
 	// hasValues is false while every row is null, when numerics may still take any form.
 	hasValues bool
 }
@@ -28,6 +31,9 @@ func NewBuilder(t types.Type) *Builder {
 func (b *Builder) Append(src *Vector, sel Selection) {
 	start := b.length
 	hasValues := b.appendNulls(src, sel)
+	if b.KeepsCodes && b.appendCodes(src, sel, hasValues) {
+		return
+	}
 	if b.Storage == types.AsDecimal && hasValues {
 		b.acceptNumerics(src.Storage, src.Scale)
 	}
@@ -51,6 +57,36 @@ func (b *Builder) Append(src *Vector, sel Selection) {
 		}
 	case types.AsString:
 		b.copyStrings(b.Strings[start:], src, sel)
+	}
+}
+
+// appendCodes reports whether it could. If not, the builder is flat.
+func (b *Builder) appendCodes(src *Vector, sel Selection, hasValues bool) bool {
+	start := b.length
+	if !b.hasValues && hasValues && src.Dictionary != nil {
+		b.Dictionary, b.Codes, b.hasValues = src.Dictionary, b.Codes[:0], true
+	}
+	switch {
+	case b.Dictionary == nil:
+		return false
+	case hasValues && src.Dictionary != b.Dictionary:
+		b.Strings = Extend(b.Strings[:0], start)
+		b.decode(b.Strings)
+		b.Dictionary = nil
+		return false
+	}
+	if b.length, b.Codes = start+len(sel), Extend(b.Codes, start+len(sel)); hasValues {
+		take(b.Codes[start:], src.Codes, sel)
+	}
+	return true
+}
+
+// decode writes the strings of all rows of a vector that has a dictionary.
+func (v *Vector) decode(out []string) {
+	for i, code := range v.Codes[:v.length] {
+		if !v.IsNull(uint32(i)) {
+			out[i] = v.Dictionary.Values[code]
+		}
 	}
 }
 
@@ -103,10 +139,10 @@ func (b *Builder) acceptNumerics(storage types.Storage, scale int) {
 // Bytes is the memory that the builder holds.
 func (b *Builder) Bytes() int64 {
 	return b.arena.Bytes() + SizeOf(b.Nulls) + SizeOf(b.Bools) + SizeOf(b.Ints) + SizeOf(b.Floats) +
-		SizeOf(b.Strings) + SizeOf(b.Intervals) + SizeOf(b.Numerics)
+		SizeOf(b.Strings) + SizeOf(b.Codes) + SizeOf(b.Intervals) + SizeOf(b.Numerics)
 }
 
-// Concat joins flat vectors of type t into one. Strings stay borrowed from the parts.
+// Concat joins whole vectors of type t into one, which is flat unless they all have one dictionary. Strings stay borrowed.
 func Concat(t types.Type, parts []*Vector) *Vector {
 	if len(parts) == 1 {
 		return parts[0]
@@ -121,7 +157,11 @@ func Concat(t types.Type, parts []*Vector) *Vector {
 		storage = types.AsDecimal
 	}
 	all := &Vector{Scale: scale}
-	all.Reset(storage, total)
+	if len(parts) > 0 && parts[0].Dictionary != nil && !slices.ContainsFunc(parts, func(p *Vector) bool { return p.Dictionary != parts[0].Dictionary }) {
+		all.ResetDictionary(parts[0].Dictionary, total)
+	} else {
+		all.Reset(storage, total)
+	}
 	at := 0
 	for _, p := range parts {
 		all.copyAt(at, p)
@@ -142,13 +182,24 @@ func (v *Vector) copyAt(at int, src *Vector) {
 	case types.AsFloat:
 		copy(v.Floats[at:], src.Floats)
 	case types.AsString:
-		copy(v.Strings[at:], src.Strings)
+		v.copyStringsAt(at, src)
 	case types.AsInterval:
 		copy(v.Intervals[at:], src.Intervals)
 	case types.AsNumeric:
 		for i := range src.length {
 			v.Numerics[at+i] = src.NumericAt(uint32(i))
 		}
+	}
+}
+
+func (v *Vector) copyStringsAt(at int, src *Vector) {
+	switch {
+	case v.Dictionary != nil:
+		copy(v.Codes[at:], src.Codes)
+	case src.Dictionary != nil:
+		src.decode(v.Strings[at:])
+	default:
+		copy(v.Strings[at:], src.Strings)
 	}
 }
 

@@ -21,6 +21,14 @@ func (v *Vector) Gather(src *Vector, index []uint32, sel Selection) {
 	v.gather(src, index, sel)
 }
 
+// GatherAsCodes is Gather from a flat vector of strings that are also those of d. It copies no string.
+func (v *Vector) GatherAsCodes(src *Vector, d *Dictionary, index []uint32, sel Selection) {
+	v.ResetDictionary(d, sel.Span())
+	if copy(v.Codes, index); src.Nulls != nil {
+		gather(v.NullFlags(), src.Nulls, index, sel)
+	}
+}
+
 // GatherOrNull is Gather for an index that may hold NoRow. It returns the
 // selected rows that do not, in scratch's memory.
 func (v *Vector) GatherOrNull(src *Vector, index []uint32, sel, scratch Selection) Selection {

@@ -42,6 +42,22 @@ type Vector struct {
 // entries may be remembered under its address, and its strings may be kept.
 type Dictionary struct{ Values []string }
 
+// DictionaryUse tells when it pays to keep something for each entry of a dictionary.
+type DictionaryUse struct {
+	dictionary *Dictionary
+	rows       int
+}
+
+// Repays counts rows of a dictionary, and reports whether enough have come since another dictionary did.
+func (u *DictionaryUse) Repays(d *Dictionary, rows int) bool {
+	const entriesPerRow = 32 // an entry is cleared in about that share of the time that a string takes
+	if d != u.dictionary {
+		*u = DictionaryUse{dictionary: d}
+	}
+	u.rows += rows
+	return u.rows*entriesPerRow >= len(d.Values)
+}
+
 // Len is the number of rows, selected or not.
 func (v *Vector) Len() int { return v.length }
 

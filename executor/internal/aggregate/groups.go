@@ -20,7 +20,7 @@ type groups struct {
 }
 
 func (o *Operator) newGroups() *groups {
-	g := &groups{query: o.query, keys: o.query.NewBuffer(o.keyTypes), held: o.query.Memory.NewHolding()}
+	g := &groups{query: o.query, keys: o.query.NewBuffer(o.keyTypes).KeepingCodes(), held: o.query.Memory.NewHolding()}
 	for _, call := range o.aggregate.Calls {
 		g.accumulators = append(g.accumulators, newAccumulator(o.query, call))
 	}

@@ -60,7 +60,7 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if o.join.Merging {
 		return o.runMerging(sink)
 	}
-	rows := o.query.NewCollection(o.buildTypes, o.partitions)
+	rows := o.query.NewCollection(o.buildTypes, o.partitions).KeepingCodes()
 	defer rows.Release()
 	if err := o.query.Collect(rows, o.buildSide); err != nil {
 		return err
@@ -79,6 +79,7 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 		if tables[p].Relation, err = rows.Relation(p); err != nil {
 			return err
 		}
+		tables[p].codeStrings()
 		return o.build(&tables[p])
 	})
 	if err != nil {

@@ -10,6 +10,7 @@ type encoder struct {
 	// places holds each row's hash, or its place in the direct index.
 	places         []uint64
 	live, possible vector.Selection
+	touched        uint64
 }
 
 type columnEncoder struct {

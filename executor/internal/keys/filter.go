@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/pail/pail/internal/simd"
 	"github.com/pail/pail/internal/vector"
 )
 
@@ -100,6 +101,9 @@ func (f *Filter) Select(keys []int64, rows, out vector.Selection) vector.Selecti
 		return out[:n]
 	}
 	low, beyond := f.Min, f.Width()+1
+	if rows.Dense() {
+		return out[:simd.SelectMembers(out, keys[:len(rows)], words, low, beyond)]
+	}
 	for _, i := range rows {
 		offset := Clamp(uint64(keys[i]-low), beyond)
 		out[n] = i

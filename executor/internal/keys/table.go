@@ -128,6 +128,7 @@ func (t *Table) insertDirect(words [][]int64, rows vector.Selection, ids []uint3
 
 func (t *Table) insertHashed(words [][]int64, rows vector.Selection, ids []uint32) {
 	hashes := t.encoder.hash(words, rows)
+	t.encoder.touched += t.touch(hashes, rows)
 	for _, i := range rows {
 		at, found := t.probe(hashes[i], words, i)
 		if !found {
@@ -135,6 +136,26 @@ func (t *Table) insertHashed(words [][]int64, rows vector.Selection, ids []uint3
 		}
 		ids[i] = entryOf(t.slots.table[at])
 	}
+}
+
+// cachedSlots is the size up to which a table is taken to be in the CPU's nearer caches.
+const cachedSlots = 1 << 15
+
+// touch loads what probing a batch will need. These loads depend on no branch, so their cache
+// misses overlap. The result means nothing, but must be kept lest the loads be optimized away.
+func (t *Table) touch(hashes []uint64, rows vector.Selection) (sum uint64) {
+	if len(t.slots.table) <= cachedSlots || t.count == 0 {
+		return 0
+	}
+	for _, i := range rows {
+		sum += t.slots.table[t.slots.start(hashes[i])]
+	}
+	for _, i := range rows {
+		slot := t.slots.table[t.slots.start(hashes[i])]
+		hit := vector.Bit((slot^hashes[i])&tagMask == 0) & vector.Bit(slot != 0)
+		sum += uint64(t.rows[int(entryOf(slot))*t.width*hit])
+	}
+	return sum
 }
 
 // probe returns the slot that holds a row's key, or the empty one where it belongs.
@@ -195,6 +216,7 @@ func (f *Finder) Find(keys []*vector.Vector, rows vector.Selection, ids []uint32
 		return f.found[:n]
 	}
 	hashes := f.encoder.hash(words, rows)
+	f.encoder.touched += t.touch(hashes, rows)
 	for _, i := range rows {
 		at, found := t.probe(hashes[i], words, i)
 		ids[i], f.found[n] = entryOf(t.slots.table[at]), i

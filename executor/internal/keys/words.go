@@ -59,8 +59,9 @@ type wordEncoder struct {
 	bytes   byteKeys
 	words   []int64
 
+	use        vector.DictionaryUse
 	dictionary *vector.Dictionary
-	entryWords []int64
+	entryWords []int32
 }
 
 func newWordEncoder(t types.Type, strings *stringSet) wordEncoder {
@@ -83,7 +84,7 @@ func (e *wordEncoder) encode(v *vector.Vector, rows vector.Selection, add bool) 
 	}
 	e.words = vector.Resize(e.words, v.Len())
 	switch {
-	case v.Dictionary != nil:
+	case v.Dictionary != nil && (v.Dictionary == e.dictionary || e.use.Repays(v.Dictionary, len(rows))):
 		e.internEntries(v, rows, add)
 	case e.strings != nil:
 		for _, i := range rows {
@@ -119,10 +120,10 @@ func (e *wordEncoder) internEntries(v *vector.Vector, rows vector.Selection, add
 	}
 	words, entries, codes := e.words, e.entryWords, v.Codes
 	for _, i := range rows {
-		word := entries[codes[i]]
+		word := int64(entries[codes[i]])
 		if word == pending {
 			word = e.strings.number(e.bytes.at(v, i), add)
-			entries[codes[i]] = word
+			entries[codes[i]] = int32(word)
 		}
 		words[i] = word
 	}

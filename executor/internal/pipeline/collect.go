@@ -70,6 +70,13 @@ func (q *Query) NewCollection(columns []types.Type, partitions int) *Collection 
 	return &Collection{NewGrid(q, partitions, func() *Buffer { return q.NewBuffer(columns) }), columns}
 }
 
+// KeepingCodes is Buffer.KeepingCodes for all of the collection's buffers.
+func (c *Collection) KeepingCodes() *Collection {
+	create := c.create
+	c.create = func() *Buffer { return create().KeepingCodes() }
+	return c
+}
+
 // Collect runs input to its end, and keeps its rows.
 func (q *Query) Collect(c *Collection, input Operator) error {
 	return input.Run(q.NewSink(c.Needs(), func(worker int) Consumer {

@@ -10,7 +10,7 @@ import (
 // maxRows keeps row numbers within 32 bits, with room for vector.NoRow.
 const maxRows = 1 << 31
 
-// Relation is rows held in memory, as flat vectors of any length.
+// Relation is rows held in memory, as vectors of any length. They are flat, unless their buffer kept codes.
 type Relation struct {
 	Columns []*vector.Vector
 	Len     int
@@ -29,6 +29,14 @@ func (q *Query) NewBuffer(columns []types.Type) *Buffer {
 	for _, t := range columns {
 		builder := vector.NewBuilder(t)
 		b.builders, b.Columns = append(b.builders, builder), append(b.Columns, &builder.Vector)
+	}
+	return b
+}
+
+// KeepingCodes lets strings that come as codes stay so. Later operators then hash each string once.
+func (b *Buffer) KeepingCodes() *Buffer {
+	for _, builder := range b.builders {
+		builder.KeepsCodes = true
 	}
 	return b
 }

@@ -58,10 +58,10 @@ func (o *Operator) newSteps() steps {
 		column := slices.Index(o.Scan.Columns, f.Column)
 		s.all = append(s.all, &step{condition: &keyTest{filter: f.Slot.Filter, column: column}, columns: []int{column}, cost: 1.5, optional: true})
 	}
-	for _, condition := range o.Scan.Conditions {
+	for _, condition := range expr.JoinRanges(o.Scan.Conditions) {
 		columns := plan.Positions(o.Scan.Columns, plan.References(condition).Pick(o.Scan.Columns))
 		s.all = append(s.all, &step{
-			condition: o.Query.Exprs.Condition(condition, o.Scan.Columns), columns: columns,
+			condition: o.Query.Exprs.Predicate(condition, o.Scan.Columns), columns: columns,
 			cost: o.costOf(columns), pinned: plan.CanFail(condition),
 		})
 	}
@@ -115,7 +115,7 @@ type keyTest struct {
 }
 
 func (k *keyTest) Test(columns []*vector.Vector, rows vector.Selection) (_, _ vector.Selection, _ error) {
-	rows = vector.NotNull(columns[k.column:k.column+1], rows, &k.rows)
+	// Any integer may be tested, so nulls are dropped last, from the fewest rows.
 	k.rows = k.filter.Select(columns[k.column].Ints, rows, k.rows)
-	return k.rows, nil, nil
+	return vector.NotNull(columns[k.column:k.column+1], k.rows, &k.rows), nil, nil
 }

@@ -14,7 +14,15 @@ type pusher struct{ *draft.Draft }
 // PushFilters moves each condition as near to the scans as it can go. Conditions
 // that meet keep their order, lower ones first, since one may guard the next.
 func PushFilters(d *draft.Draft) {
-	d.Rewrite(func(n plan.Node) plan.Node { return pusher{d}.push(n, nil) })
+	p, live := pusher{d}, d.Live()
+	wants := make([]demand, len(d.Shared))
+	d.Root.Input = p.push(d.Root.Input, nil)
+	noteDemands(d.Root.Input, nil, wants)
+	for _, id := range live {
+		shared := d.Shared[id]
+		shared.Root = p.push(shared.Root, wants[id].conditions(shared.Root))
+		noteDemands(shared.Root, nil, wants)
+	}
 }
 
 // push returns n filtered by conditions, none of which is volatile.

@@ -40,6 +40,8 @@ func (s *split) Open(ctx context.Context, options table.ReadOptions) (table.Read
 	if s.table.corrupt || s.table.missing {
 		return &lenientReader{reader: r, leniency: s.table.leniency, vectors: make([]*vector.Vector, len(s.wanted))}, nil
 	}
+	// A lenient read must meet a file's damage itself, so only strict ones use the cache.
+	r.options.Cache = s.table.cache
 	return r, nil
 }
 

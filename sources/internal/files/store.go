@@ -11,6 +11,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/parquet"
 	"github.com/pail/pail/sources/internal/storage"
@@ -25,11 +26,12 @@ type Store struct {
 	descriptions cache[descriptionKey, format.File]
 	states       cache[string, *state]
 	verdicts     *Verdicts
+	columns      *decoded.Cache
 }
 
-// NewStore returns a store that keeps its layout checks in verdicts.
-func NewStore(verdicts *Verdicts) *Store {
-	s := &Store{verdicts: verdicts}
+// NewStore returns a store that keeps its layout checks in verdicts, and decoded columns in columns, which may be nil.
+func NewStore(verdicts *Verdicts, columns *decoded.Cache) *Store {
+	s := &Store{verdicts: verdicts, columns: columns}
 	s.descriptions.limit, s.states.limit = cachedChunks, cachedChunks
 	return s
 }
@@ -74,7 +76,7 @@ func (s *Statement) Open(d Declaration) (table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &fileTable{name: d.Name, verdicts: s.store.verdicts, leniency: leniency{
+	t := &fileTable{name: d.Name, verdicts: s.store.verdicts, cache: s.store.columns, leniency: leniency{
 		corrupt:  override(s.settings.IgnoreCorruptFiles, options.IgnoreCorrupt),
 		missing:  override(s.settings.IgnoreMissingFiles, options.IgnoreMissing),
 		warnings: s.warnings,

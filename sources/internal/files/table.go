@@ -6,6 +6,7 @@ import (
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/prune"
 )
@@ -19,6 +20,7 @@ type fileTable struct {
 	leniency
 	name, identity string
 	verdicts       *Verdicts
+	cache          *decoded.Cache
 }
 
 // part is what is left of a file after pruning.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/prune"
 	"github.com/pail/pail/sources/internal/storage"
 )
@@ -33,9 +34,11 @@ type File interface {
 	Open(context.Context, Span, ReadOptions) (table.Reader, error)
 }
 
-// Doubter is a File that may be read otherwise than its author meant.
-type Doubter interface {
-	// Doubt returns a warning, or nil.
+// Conformed is what Conform makes of a File.
+type Conformed interface {
+	// DistinctInTable estimates the values that a column has in all the files, or is 0.
+	DistinctInTable(column int) float64
+	// Doubt warns that the file may be read otherwise than its author meant, or is nil.
 	Doubt() *sqlerr.Error
 }
 
@@ -46,6 +49,8 @@ type ReadOptions struct {
 	Columns []int
 	// Filter lets the reader leave out rows that fail it.
 	Filter table.Predicate
+	// Cache, if not nil, may serve the columns of a format whose rows do not depend on the columns read.
+	Cache *decoded.Cache
 	// Dropped is told how many malformed records were left out.
 	Dropped func(records int64)
 }

@@ -26,7 +26,8 @@ type cursor struct {
 
 	out     vector.Vector
 	scratch [vector.MaxRows]uint32
-	present vector.Selection
+	// nulls are rows, present those that are selected and not null, and places where their values lie among those of the page.
+	nulls, present, places vector.Selection
 }
 
 func (f *Format) openCursor(l *leaf, file io.ReaderAt, chunk page.Chunk, account table.Account) *cursor {
@@ -102,19 +103,19 @@ func (c *cursor) skip(n int) (err error) {
 	}
 	c.position += int64(n)
 	values := n
-	for n > 0 && !c.page.Definition.SkipRun(c.leaf.MaxDefinition, n) {
-		levels := c.scratch[:min(n, len(c.scratch))]
-		if err := c.page.Definition.Read(levels); err != nil {
+	for ; n > 0 && !c.page.Definition.SkipRun(c.leaf.MaxDefinition, n); n -= vector.MaxRows {
+		if c.nulls, err = c.page.Definition.Nulls(c.leaf.MaxDefinition, 0, min(n, vector.MaxRows), c.nulls); err != nil {
 			return err
 		}
-		for _, level := range levels {
-			values -= vector.Bit(level != c.leaf.MaxDefinition)
-		}
-		n -= len(levels)
+		values -= len(c.nulls)
 	}
+	return c.skipValues(values)
+}
+
+func (c *cursor) skipValues(n int) (err error) {
 	if c.coded {
-		return c.codes.Skip(values)
+		return c.codes.Skip(n)
 	}
-	c.page.Values, err = c.leaf.skipPlain(c.page.Values, values)
+	c.page.Values, err = c.leaf.skipPlain(c.page.Values, n)
 	return err
 }

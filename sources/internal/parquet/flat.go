@@ -62,58 +62,12 @@ func (c *cursor) readInPage(rows vector.Selection) error {
 	from, to := int(rows[0]), rows.Span()
 	c.position += int64(to - from)
 	if !c.page.Definition.SkipRun(c.leaf.MaxDefinition, to-from) {
-		return c.readWithNulls(from, to)
+		return c.readWithNulls(rows)
 	}
 	if len(rows)*sparseRatio < to-from {
 		return c.pickValues(rows)
 	}
 	return c.readValues(from, to)
-}
-
-func (c *cursor) readWithNulls(from, to int) error {
-	levels := c.scratch[:to-from]
-	if err := c.page.Definition.Read(levels); err != nil {
-		return err
-	}
-	out, hadNulls, defined := &c.out, c.out.Nulls != nil, c.leaf.MaxDefinition
-	nulls, values := out.NullFlags()[from:to], 0
-	for i, level := range levels {
-		nulls[i] = level != defined
-		values += vector.Bit(level == defined)
-	}
-	if err := c.readValues(from, from+values); err != nil {
-		return err
-	}
-	switch {
-	case values == len(nulls):
-		if !hadNulls {
-			out.Nulls = nil
-		}
-	case out.Dictionary != nil:
-		spread(out.Codes[from:to], nulls, values)
-	case out.Storage == types.AsString:
-		spread(out.Strings[from:to], nulls, values)
-	case out.Storage == types.AsFloat:
-		spread(out.Floats[from:to], nulls, values)
-	case out.Storage == types.AsBool:
-		spread(out.Bools[from:to], nulls, values)
-	default:
-		spread(out.Ints[from:to], nulls, values)
-	}
-	return nil
-}
-
-// spread moves the first n values to the rows that are not null. A null row
-// gets a neighbour's value, which needs no branch and is a valid code.
-func spread[T any](values []T, nulls []bool, n int) {
-	i := len(nulls) - 1
-	for ; n > 0 && i >= n; i-- {
-		values[i] = values[n-1]
-		n -= vector.Bit(!nulls[i])
-	}
-	if n == 0 {
-		clear(values[:i+1])
-	}
 }
 
 // readValues decodes the page's next values into the rows from from up to to.

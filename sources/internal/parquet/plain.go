@@ -3,9 +3,11 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
+	"runtime"
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/pail/pail/internal/simd"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/parquet/page"
@@ -74,11 +76,9 @@ func (l *leaf) decodeInts(out []int64, src []byte) {
 }
 
 func widenInt32(out []int64, src []byte) {
-	for ; len(out) >= 4 && len(src) >= 16; out, src = out[4:], src[16:] {
-		out[0] = int64(int32(binary.LittleEndian.Uint32(src)))
-		out[1] = int64(int32(binary.LittleEndian.Uint32(src[4:])))
-		out[2] = int64(int32(binary.LittleEndian.Uint32(src[8:])))
-		out[3] = int64(int32(binary.LittleEndian.Uint32(src[12:])))
+	if runtime.GOARCH == "amd64" { // little-endian, and free of alignment
+		simd.Widen(out, unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(src))), len(out)), 0)
+		return
 	}
 	for i := range out {
 		out[i] = int64(int32(binary.LittleEndian.Uint32(src[4*i:])))

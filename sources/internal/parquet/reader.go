@@ -5,6 +5,7 @@ import (
 
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/prune"
 	"github.com/pail/pail/sources/internal/storage"
@@ -25,6 +26,9 @@ type reader struct {
 	// cursors are by leaf, and nested by column.
 	cursors []*cursor
 	nested  []*assembler
+	// cache may be nil. cached is by column.
+	cache  *decoded.Cache
+	cached []*cachedColumn
 }
 
 // Open implements format.File.
@@ -38,7 +42,7 @@ func (f *file) Open(_ context.Context, span format.Span, options format.ReadOpti
 		n := narrower{file: f, handle: handle, account: options.Account, block: span.Block, pages: map[int][]pageRange{}}
 		runs = runs.Intersect(n.rows(options.Filter))
 	}
-	return &reader{file: f, handle: handle, span: span, options: options.ReadOptions, runs: runs, cursors: make([]*cursor, len(f.leaves))}, nil
+	return &reader{file: f, handle: handle, span: span, options: options.ReadOptions, runs: runs, cache: options.Cache, cursors: make([]*cursor, len(f.leaves))}, nil
 }
 
 // Next implements table.Reader.
@@ -56,6 +60,9 @@ func (r *reader) Next() (int, error) {
 
 // Column implements table.Reader.
 func (r *reader) Column(column int, rows vector.Selection) (v *vector.Vector, err error) {
+	if v = r.fromCache(column, rows); v != nil {
+		return v, nil
+	}
 	if f := &r.file.fields[column]; f.kind == scalarField {
 		v, err = r.cursor(f.firstLeaf).read(r.first, r.rows, rows)
 	} else {
@@ -87,11 +94,15 @@ func (r *reader) assembler(column int) *assembler {
 
 // Close implements table.Reader.
 func (r *reader) Close() {
+	r.closeCursors()
+	_ = r.handle.Close()
+}
+
+func (r *reader) closeCursors() {
 	for _, c := range r.cursors {
 		if c != nil {
 			r.file.format.closeCursor(c)
 		}
 	}
 	r.cursors, r.nested = nil, nil
-	_ = r.handle.Close()
 }

@@ -23,6 +23,7 @@ func exactSums() lift.Set {
 		declare("sum(int4) int8", newSum),
 		declare("sum(int8) numeric", newSum),
 		declare("sum(numeric) numeric", newSum),
+		declare("$total(int8) int8", newSum),
 	)
 }
 

@@ -11,10 +11,10 @@ import (
 	"github.com/andybalholm/brotli"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/pail/pail/internal/simd"
 	"github.com/pail/pail/internal/sqlerr"
 )
 
@@ -49,11 +49,7 @@ func (c *codecs) decompress(codec compress.Compression, dst, src []byte) error {
 	case compress.Codecs.Uncompressed:
 		return filled(dst, copy(dst, src), nil)
 	case compress.Codecs.Snappy:
-		if size, err := s2.DecodedLen(src); err != nil || size != len(dst) {
-			return errWrongSize
-		}
-		_, err := s2.Decode(dst, src)
-		return err
+		return simd.Unsnappy(dst, src)
 	case compress.Codecs.Zstd:
 		return c.unzstd(dst, src)
 	case compress.Codecs.Gzip:

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/pail/pail/internal/simd"
 	"github.com/pail/pail/internal/vector"
 )
 
@@ -123,6 +124,7 @@ func (h *Hybrid) unpack(out []uint32) {
 	for i := range head {
 		out[i] = h.at(h.index + i)
 	}
+	head += simd.Unpack(out[head:tail], h.packed[(h.index+head)/8*h.width:], h.width)
 	unpackers[h.width](out[head:tail], h.packed[(h.index+head)/8*h.width:])
 	for i := tail; i < len(out); i++ {
 		out[i] = h.at(h.index + i)

@@ -1,0 +1,146 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/planner/internal/draft"
+)
+
+// groupingSets becomes a union of one aggregate for each set. The input runs once. If the
+// calls can be computed in steps, each set is aggregated from the smallest that contains it.
+func (l *lowerer) groupingSets(n *plan.GroupingSets) plan.Node {
+	union := &plan.SetOperation{Kind: plan.Union, All: true, Columns: n.Output(), Arms: make([]plan.Arm, len(n.Sets))}
+	keys := make([][]*plan.Column, len(n.Sets))
+	for number, set := range n.Sets {
+		for _, k := range set {
+			if column, _ := n.Keys[k].Expr.(*plan.Column); !slices.Contains(keys[number], column) {
+				keys[number] = append(keys[number], column)
+			}
+		}
+	}
+	if steps, ok := l.Stepwise(n.Calls); ok {
+		l.cascade(n, keys, steps, union.Arms)
+		return union
+	}
+	input, calls := l.withArguments(n.Input, n.Calls)
+	source := l.store(plan.Arm{Input: input, Columns: input.Output()}, input.Output())
+	for number := range n.Sets {
+		grouped, renamed := l.regroup(source, keys[number], calls)
+		union.Arms[number] = l.oneSet(n, number, grouped, renamed, plan.ColumnExprs(callColumns(calls)))
+	}
+	return union
+}
+
+// stored is rows that can be read again. Each reading has new columns, which stand for the names.
+type stored struct {
+	read  func() plan.Arm
+	names []*plan.Column
+}
+
+func (l *lowerer) store(rows plan.Arm, names []*plan.Column) stored {
+	return stored{l.Reuse(rows), names}
+}
+
+func (s stored) open() (plan.Node, plan.Substitution) {
+	reading, renamed := s.read(), plan.Substitution{}
+	for i, c := range s.names {
+		renamed[c] = reading.Columns[i]
+	}
+	return reading.Input, renamed
+}
+
+// regroup aggregates a reading. It also returns its columns, by the names of the keys and calls.
+func (l *lowerer) regroup(source stored, keys []*plan.Column, calls []plan.AggregateCall) (*plan.Aggregate, plan.Substitution) {
+	input, renamed := source.open()
+	rename := func(c *plan.Column) *plan.Column {
+		if _, known := renamed[c]; !known {
+			renamed[c] = l.Columns.Like(c)
+		}
+		column, _ := renamed[c].(*plan.Column)
+		return column
+	}
+	out, _ := plan.Rebuilder{Column: rename, Expr: func(e plan.Expr) plan.Expr { return plan.Substitute(e, renamed) }}.
+		Rebuild(&plan.Aggregate{Input: input, Keys: keys, Calls: calls}).(*plan.Aggregate)
+	return out, renamed
+}
+
+func callColumns(calls []plan.AggregateCall) []*plan.Column {
+	return (&plan.Aggregate{Calls: calls}).Output()
+}
+
+// cascade fills the arms from the largest sets down. A set that a later one is aggregated from is stored.
+func (l *lowerer) cascade(n *plan.GroupingSets, keys [][]*plan.Column, steps draft.Steps, arms []plan.Arm) {
+	var all []*plan.Column
+	for _, key := range slices.Concat(keys...) {
+		if !slices.Contains(all, key) {
+			all = append(all, key)
+		}
+	}
+	finest, partials := &plan.Aggregate{Input: n.Input, Keys: all, Calls: steps.First}, callColumns(steps.First)
+	type level struct {
+		keys []*plan.Column
+		stored
+	}
+	levels := []level{{all, l.store(plan.Arm{Input: finest, Columns: finest.Output()}, finest.Output())}}
+	order := make([]int, len(keys))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return len(keys[b]) - len(keys[a]) })
+	within := func(small, large []*plan.Column) bool { return plan.SetOf(small...).SubsetOf(plan.SetOf(large...)) }
+	for at, number := range order {
+		own, from := keys[number], len(levels)-1
+		for !within(own, levels[from].keys) {
+			from--
+		}
+		if len(own) < len(levels[from].keys) {
+			grouped, renamed := l.regroup(levels[from].stored, own, steps.Next)
+			if !slices.ContainsFunc(order[at+1:], func(later int) bool { return within(keys[later], own) }) {
+				arms[number] = l.oneSet(n, number, grouped, renamed, steps.Results(callColumns(grouped.Calls)))
+				continue
+			}
+			from, levels = len(levels), append(levels, level{own, l.store(plan.Arm{Input: grouped, Columns: grouped.Output()}, slices.Concat(own, partials))})
+		}
+		input, renamed := levels[from].open()
+		arms[number] = l.oneSet(n, number, input, renamed, steps.Results(partials))
+	}
+}
+
+// oneSet outputs a set's rows as the node does: with null for the keys that it lacks, its number, and the calls' results.
+func (l *lowerer) oneSet(n *plan.GroupingSets, number int, input plan.Node, renamed plan.Substitution, results []plan.Expr) plan.Arm {
+	var outputs []plan.Expr
+	for k, key := range n.Keys {
+		if outputs = append(outputs, key.Expr); !slices.Contains(n.Sets[number], k) {
+			outputs[k] = plan.NewNull(key.Column.Type)
+		}
+	}
+	outputs = append(append(outputs, &plan.Const{Type: types.Int4, Value: types.Value{Int: int64(number)}}), results...)
+	var items []plan.Item
+	columns := make([]*plan.Column, len(outputs))
+	for i, c := range n.Output() {
+		columns[i] = l.Define(c.Name, plan.Substitute(outputs[i], renamed), &items)
+	}
+	return plan.Arm{Input: plan.Extend(input, items...), Columns: columns}
+}
+
+// withArguments evaluates the calls' arguments once, below the sets.
+func (l *lowerer) withArguments(input plan.Node, calls []plan.AggregateCall) (plan.Node, []plan.AggregateCall) {
+	calls = slices.Clone(calls)
+	var filters, arguments []plan.Item
+	for i, call := range calls {
+		if call.Filter != nil {
+			call.Filter = l.Define("filter", call.Filter, &filters)
+		}
+		call.Args = slices.Clone(call.Args)
+		for a, arg := range call.Args {
+			if call.Filter != nil && plan.CanFail(arg) {
+				arg = &plan.Case{Whens: []plan.When{{Condition: call.Filter, Result: arg}}, Type: arg.ResultType()}
+			}
+			call.Args[a] = l.Define("argument", arg, &arguments)
+		}
+		calls[i] = call
+	}
+	return plan.Extend(plan.Extend(input, filters...), arguments...), calls
+}

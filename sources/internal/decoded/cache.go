@@ -1,0 +1,180 @@
+// Package decoded keeps the decoded columns of files between queries.
+package decoded
+
+import (
+	"container/list"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+const (
+	// A column is decoded whole once queries have asked for one in payingShare of its rows.
+	payingShare = 16
+	// maxGhosts bounds the columns that are remembered but not kept.
+	maxGhosts = 1 << 16
+)
+
+// Key names one column of one block, in one version of a file.
+type Key struct {
+	File          storage.File
+	Block, Column int
+}
+
+// Cache is safe for concurrent use. Its memory is reserved from the pool that queries use, and given up when they need it.
+//
+// When it is full, a column gets in only by displacing those that have not been used since
+// its own previous use. One large scan thus displaces nothing, however often it is repeated.
+type Cache struct {
+	limit   int64
+	account *memory.Account
+
+	mu      sync.Mutex
+	entries map[Key]*entry
+	// kept and ghosts have the least recently used entry in front.
+	kept, ghosts list.List
+	size, clock  int64
+}
+
+type entry struct {
+	key     Key
+	element *list.Element
+	column  *Column // nil for a ghost
+	// used is the time of its last use, and bytes its size if it has ever been decoded.
+	used, bytes int64
+	// asked counts the rows read from the file instead.
+	asked atomic.Int64
+	// claimed is set while the column is being decoded, and stays set if that failed.
+	claimed bool
+}
+
+// NewCache returns a cache of at most limit bytes, or nil if that is 0.
+func NewCache(limit int64, pool *memory.Pool) *Cache {
+	if limit <= 0 {
+		return nil
+	}
+	c := &Cache{limit: limit, account: pool.NewAccount(), entries: map[Key]*entry{}}
+	pool.ReclaimFrom(c.shrink)
+	return c
+}
+
+// Use is one reader's use of a column. It serves one goroutine.
+type Use struct {
+	cache    *Cache
+	entry    *entry
+	column   *Column
+	previous int64
+	declined bool
+}
+
+// Use notes that a reader wants a column.
+func (c *Cache) Use(key Key) *Use {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := c.entries[key]
+	switch {
+	case e == nil:
+		e = &entry{key: key}
+		c.entries[key] = e
+		c.remember(e)
+	case e.column == nil:
+		c.ghosts.MoveToBack(e.element)
+	default:
+		c.kept.MoveToBack(e.element)
+	}
+	use := &Use{cache: c, entry: e, column: e.column, previous: e.used}
+	c.clock++
+	e.used = c.clock
+	return use
+}
+
+func (c *Cache) remember(e *entry) {
+	if e.element = c.ghosts.PushBack(e); c.ghosts.Len() > maxGhosts {
+		oldest, _ := c.ghosts.Remove(c.ghosts.Front()).(*entry)
+		delete(c.entries, oldest.key)
+	}
+}
+
+// Source is how a column gets into the cache.
+type Source struct {
+	Rows int64
+	// Bytes is about the size of the decoded values.
+	Bytes int64
+	// Decode reads all of the column. Its error only keeps the column out.
+	Decode func() (*Column, error)
+}
+
+// Column returns the kept column, or else nil, and the caller then reads so many rows from the file.
+func (u *Use) Column(rows int, source func() Source) *Column {
+	if u.column != nil || u.declined {
+		return u.column
+	}
+	s := source()
+	if u.entry.asked.Add(int64(rows))*payingShare < s.Rows {
+		return nil
+	}
+	if u.declined = true; u.cache.claim(u, s.Bytes) {
+		if column, err := s.Decode(); err == nil {
+			u.column = column
+			u.cache.keep(u)
+		}
+	}
+	return u.column
+}
+
+// claim reports whether the caller should decode a column, for which there is room.
+func (c *Cache) claim(u *Use, bytes int64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if u.column = u.entry.column; u.column != nil || u.entry.claimed || !c.makeRoom(max(bytes, u.entry.bytes), u.previous) {
+		return false
+	}
+	u.entry.claimed = true
+	return true
+}
+
+func (c *Cache) keep(u *Use) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := u.entry
+	if e.claimed, e.bytes = false, u.column.bytes; c.entries[e.key] != e || !c.makeRoom(e.bytes, u.previous) || !c.account.ReserveSpare(e.bytes) {
+		return
+	}
+	c.ghosts.Remove(e.element)
+	e.column, e.element, c.size = u.column, c.kept.PushBack(e), c.size+e.bytes
+}
+
+// makeRoom drops columns last used before a time until so many bytes fit, and reports whether they do.
+func (c *Cache) makeRoom(bytes, before int64) bool {
+	for bytes <= c.limit && c.size+bytes > c.limit && c.dropOldest(before) {
+	}
+	return c.size+bytes <= c.limit
+}
+
+func (c *Cache) dropOldest(before int64) bool {
+	front := c.kept.Front()
+	if front == nil {
+		return false
+	}
+	e, _ := front.Value.(*entry)
+	if e.used >= before {
+		return false
+	}
+	c.kept.Remove(front)
+	c.account.Release(e.column.bytes)
+	c.size, e.column = c.size-e.column.bytes, nil
+	e.asked.Store(0)
+	c.remember(e)
+	return true
+}
+
+// shrink gives up at least so many bytes, if it has them.
+func (c *Cache) shrink(bytes int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for target := c.size - bytes; c.size > target && c.dropOldest(math.MaxInt64); {
+	}
+}
