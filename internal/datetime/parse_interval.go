@@ -107,7 +107,9 @@ func (sum *intervalSum) readFields(s string, fields int, style IntervalStyle) fa
 		case strings.Contains(t.text, ":"):
 			unit, f = Day, sum.readClock(t.text, fields == MinuteField|SecondField)
 		default:
-			if f = sum.readNumber(t.text, unit); unit == Hour {
+			if f = sum.readNumber(t.text, unit); strings.LastIndexByte(t.text, '-') > 0 {
+				unit = Month
+			} else if unit == Hour {
 				unit = Day
 			}
 		}
@@ -142,7 +144,7 @@ func (sum *intervalSum) readClock(s string, minutesFirst bool) fault {
 	if s[0] == '-' {
 		micros = -micros
 	}
-	sum.addTo(&sum.micros, micros, 1)
+	sum.micros = micros // as in PostgreSQL, in place of any fraction of a day to its right
 	return cmp.Or(f, sum.mark(1<<Hour|1<<Minute|secondUnits))
 }
 

@@ -12,4 +12,5 @@ const (
 	SQLJSONMemberNotFound        Code = "2203A"
 	SQLJSONNumberNotFound        Code = "2203B"
 	SQLJSONObjectNotFound        Code = "2203C"
+	InvalidSQLJSONDatetime       Code = "22031"
 )

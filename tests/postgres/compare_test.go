@@ -98,9 +98,10 @@ func show(result sqltest.Result, r rules) string {
 }
 
 func nearlyEqual(want, got string) bool {
+	const leastNormal = 0x1p-1022 // below it floats have few digits
 	a, errA := strconv.ParseFloat(want, 64)
 	b, errB := strconv.ParseFloat(got, 64)
-	return want == got || errA == nil && errB == nil && a != b && math.Abs(a-b) <= 1e-13*min(math.Abs(a), math.Abs(b))
+	return want == got || errA == nil && errB == nil && a != b && math.Abs(a-b) <= max(1e-13*min(math.Abs(a), math.Abs(b)), leastNormal)
 }
 
 // expression compares e for each row as a constant, and then over columns for the rows that have a value.

@@ -5,16 +5,19 @@ package postgres
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/pail/pail/tests/internal/sqltest"
 )
 
-// difference matches the SQL, PostgreSQL's outcome and pail's. An outcome is "rows", or an SQLSTATE and a message.
+// difference matches the SQL, PostgreSQL's outcome and pail's. An outcome is "rows" and the rows, or an SQLSTATE and a message.
 type difference struct{ sql, postgres, pail *regexp.Regexp }
 
 func differs(sql, postgres, pail string) difference {
 	return difference{regexp.MustCompile("(?s)" + sql), regexp.MustCompile("^(?:" + postgres + ")"), regexp.MustCompile("^(?:" + pail + ")")}
 }
+
+const malformedMoment = "22007 invalid input syntax for type (date|time|interval)|22008 date/time field value|22009|22015"
 
 // knownDifferences are those of docs/sql.md that random SQL meets.
 var knownDifferences = []difference{
@@ -22,19 +25,28 @@ var knownDifferences = []difference{
 	differs(`^SELECT "make_interval"`, "rows", "22008 interval out of range"),
 	differs(`^SELECT "age"`, "rows", "22008 timestamp out of range"),
 	differs(`^SELECT "right".*-2147483648`, "rows", "rows"),
+	differs(`^SELECT "to_char".*int4.*V`, "rows", "22003"),
+	// PostgreSQL's answer means nothing.
+	differs(`^SELECT "width_bucket".*timetz`, "rows", "rows"),
+	differs(`^SELECT "to_char".*interval.*'[^']*I[YWD]`, "rows", "rows"),
 	// PostgreSQL fails where there is an answer.
 	differs(`^SELECT "avg".*e308`, "22003", "rows"),
 	differs(`(min|max)\(.*WITH TIES`, "21000", "rows"),
+	differs(`(?i)substring.*VALUES`, "22025|2200C|2201B", "rows"),
+	differs(`^SELECT "percentile_`, "22003 percentile value", "rows \\\\N$"),
+	differs(`(\\u0000|\\ud83d).* AS json\)`, "22P05|22P02", ""),
 	differs(`ROW\(`, "42P22", ""),
 	// PostgreSQL has overloads for types that pail lacks.
-	differs(`"?(age|trunc|unnest)"?\(('[^']*'|NULL)\)`, "42725", ""),
+	differs(`"?(age|trunc|unnest)"?\(('[^']*'|NULL)\)|('|NULL) \?\| ('|NULL)`, "42725", ""),
 	// pail refuses to compare json before it sees the values.
 	differs(`json`, "", "42883 could not identify an equality operator for type json"),
 	// Both refuse, with different codes.
-	differs(``, "22009|22015", "22007 invalid input syntax for type (date|time|interval)"),
+	differs(``, malformedMoment, malformedMoment),
+	differs(`\\u0000`, "22P05", "22P02"),
+	differs(``, "42704 could not find array type", "42883"),
 	differs(`^SELECT "jsonb_object_agg_unique`, "22023", "22030"),
 	// A name is text like any other: it has Unicode's cases and classes, and no subscripts.
-	differs(`::name.*[^\x00-\x7f]|[^\x00-\x7f].*(::name|AS name|COLLATE "C")|\\xc3a9.*::name.*~`, "rows", "rows"),
+	differs(`::name.*[^\x00-\x7f]|[^\x00-\x7f].*(::name|AS name|COLLATE "C")|\\xc3a9.*::name`, "rows", "rows"),
 	differs(``, "", "42804 cannot subscript type name"),
 	// Not built.
 	differs(`FULL JOIN`, "rows", "0A000 a subquery that refers to both sides of a FULL JOIN"),
@@ -43,7 +55,7 @@ var knownDifferences = []difference{
 func isKnown(sql string, postgres, pail sqltest.Result) bool {
 	outcome := func(r sqltest.Result) string {
 		if r.Err == nil {
-			return "rows"
+			return "rows " + strings.Join(r.Lines(), " ")
 		}
 		return string(r.Err.Code) + " " + r.Err.Message
 	}

@@ -219,8 +219,9 @@ func (p *parser) step() *Node {
 		return &Node{Op: Key, Text: name}
 	}
 	if name = strings.ToLower(name); name == "datetime" {
-		p.fail(sqlerr.Unsupported("the jsonpath method .datetime()"))
-	} else if !slices.Contains([]string{"type", "size", "double", "ceiling", "floor", "abs", "keyvalue"}, name) {
+		return p.datetime()
+	}
+	if !slices.Contains([]string{"type", "size", "double", "ceiling", "floor", "abs", "keyvalue"}, name) {
 		p.unexpected()
 	}
 	p.expect(")")
@@ -241,6 +242,16 @@ func (p *parser) subscript() *Node {
 		n.Ranges = append(n.Ranges, r)
 	}
 	p.subscripts--
+	return n
+}
+
+// datetime keeps the method's template, if it has one, as the node's value.
+func (p *parser) datetime() *Node {
+	n := &Node{Op: Method, Text: "datetime"}
+	if p.token != ")" {
+		n.Value = jsonb.NewString(p.quoted(p.advance()))
+	}
+	p.expect(")")
 	return n
 }
 

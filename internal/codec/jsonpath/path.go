@@ -141,6 +141,9 @@ func (n *Node) formatStep() string {
 	case Filter:
 		return "?(" + n.Right.format(-2) + ")"
 	case Method:
+		if n.Value != "" {
+			return "." + n.Text + "(" + quote(n.Value.Text()) + ")"
+		}
 		return "." + n.Text + "()"
 	case Descendants:
 		return ".**" + n.formatLevels()

@@ -17,12 +17,13 @@ type Expressions struct {
 	yielding map[types.Type][]*function.Function
 }
 
-// NewExpressions leaves out what is volatile, and window functions, which Query has.
+// NewExpressions leaves out what is volatile or takes a type of the system catalog, and window functions, which Query has.
 func NewExpressions(r *function.Registry) *Expressions {
 	x := &Expressions{registry: r, yielding: map[types.Type][]*function.Function{}}
 	for _, name := range r.Names() {
 		overloads := slices.DeleteFunc(slices.Clone(r.Overloads(name)), func(f *function.Function) bool {
-			return hidden(name) || f.Volatility == function.Volatile || f.Window != function.NotAWindow
+			return hidden(name) || f.Volatility == function.Volatile || f.Window != function.NotAWindow ||
+				slices.ContainsFunc(f.Args, hasNoValues)
 		})
 		// Operators have many overloads and see the most use.
 		for range (len(overloads) + 5) / 6 {
@@ -156,12 +157,24 @@ func (d drawing) call(f *function.Function, t types.Type, depth int) *Expr {
 	case e.Aggregate && args == "":
 		e.template = name + "(*)"
 	case e.Aggregate:
-		// The order decides a float's sum, and which of two equal values is the least.
-		e.template = name + "(" + args + " ORDER BY n)" + d.maybe(10, " FILTER (WHERE n > 1)")
+		// The order decides a float's sum.
+		e.template = name + "(" + args + " ORDER BY n)" + d.maybe(10, " FILTER (WHERE n > 1)") + evenOut(f)
 	default:
 		e.template = name + "(" + args + ")"
 	}
 	return e
+}
+
+// evenOut hides which of two equal values min or max kept: 0 or -0, and a char with or without its blanks.
+func evenOut(f *function.Function) string {
+	switch {
+	case f.Name != "min" && f.Name != "max":
+	case f.Result.IsFloat():
+		return " + 0::int2"
+	case f.Result == types.Bpchar:
+		return "::text"
+	}
+	return ""
 }
 
 // argument is the one that comes after nth others of the same declared type.

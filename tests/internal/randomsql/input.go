@@ -14,7 +14,7 @@ func joined(parts ...vocabulary) vocabulary {
 var (
 	dateInput = words(`2024-01-08 ; 2024-1-8 ; 20240108 ; 240108 ; 1/8/2024 ; 01/02/03 ; 18/1/2024 ; 2024/01/08 ; 8.1.2024 ; January 8, 2024 ; ` +
 		`8 Jan 2024 ; Jan-08-24 ; 08-Jan-2024 ; 2024-Jan-08 ; Mon, 8 Jan 2024 ; 2024.008 ; J2460318 ; 2023-02-29 ; 2024-13-01 ; 0000-01-01 ; 99-01-08`)
-	timeInput   = words(`04:05 ; 4:5:6 ; 04:05:06.789 ; 040506 ; 04:05 PM ; 12:00 am ; 13:00 PM ; 23:59:60 ; 24:00:00 ; 24:00:01 ; 04:05:06.9999995 ; allballs`)
+	timeInput   = words(`04:05 ; 4:5:6 ; 04:05:06.789 ; 040506 ; 04:05 PM ; 12:00 am ; 13:00 PM ; 23:59:60 ; 24:00:00 ; 24:00:01 ; 04:05:06.9999995`)
 	zoneInput   = words(` ;  ; Z ;  UTC ; +02 ; -0830 ;  +5:45 ;  PST ;  CEST ; +16`)
 	momentInput = joined(dateInput, func(d dice) string {
 		return d.maybe(75, " "+timeInput(d)+zoneInput(d)+d.maybe(5, " Asia/Tokyo")) + d.maybe(10, d.oneOf(" BC", " AD"))

@@ -13,7 +13,8 @@ var (
 		`50% ; é ; Éa ß ; 日本語 ; 😀x ; ǆ ; 1 ; -7 ; 1.50 ; true ; null ; select ; 2024-02-29 ; {a} ; x.y ; , ; ` + "a\nb ; \t")
 	documents = list(`null ; true ; 0 ; -1.50 ; 1e3 ; 12345678901234567890 ; "a" ; "" ; "é\n\u00e9" ; [] ; {} ; [1, 2, 3] ; ["a", "b", null] ; ` +
 		`[[1], [2, [3]]] ; {"a": 1} ; {"b":2,"a":1,"a":3} ; {"a": {"b": [1, 2, {"c": null}]}, "b": "x"} ; [{"a": 1}, {"a": 2.5, "b": true}] ; ` +
-		`{"aa": null, "b": [], "": {}} ; [1, "1", 1.0, false] ; {"a": "2024-02-29", "b": "12:30:00"}`)
+		`{"aa": null, "b": [], "": {}} ; [1, "1", 1.0, false] ; {"a": "2024-02-29", "b": "12:30:00"} ; ` +
+		`["2024-02-29 11:00:00.5", "2024-02-29T13:00:00+05:30", "2024-2-1"] ; ["12:00:00+02", "12:00:00.25"] ; {"a": "2024-01-02", "b": "12:30"}`)
 	instants = list(`2024-02-29 12:34:56.789 ; 2000-01-01 ; 1999-12-31 23:59:59.999999 ; 1970-01-01 ; 1969-12-31 23:59:59.5 ; ` +
 		`2024-03-10 02:30 ; 2024-11-03 01:30 ; 2021-01-03 06:00 ; 2023-01-31 18:00 ; 1900-02-28 ; 0001-01-01 ; 0044-03-15 12:00 BC ; ` +
 		`12345-06-07 08:09:10 ; infinity ; -infinity`)
@@ -52,7 +53,9 @@ var edgeValues = map[types.ID][]string{
 	types.JSONBID: documents,
 	types.JSONPathID: list(`$ ; $.a ; $.* ; $[*] ; $[0] ; $[last] ; $[0 to 1] ; $.** ; $.a.b[*] ; strict $.a ; strict $[*].a ; $[*] ? (@ > 1) ; ` +
 		`$.a == 1 ; exists($.b) ; $.size() ; $[*].type() ; $.a + 1 ; -$[*] ; $.abs() ; $[*].double() ; $[*].a.floor() ; $.a / 0 ; $ == $a ; ` +
-		`$[*] ? (@ like_regex "^A" flag "i") ; $.* ? (@ starts with "x") ; ($.a > 0) is unknown ; $[*] ? (@.a < 2 || !(@.b == true)) ; $.**{1 to 2}`),
+		`$[*] ? (@ like_regex "^A" flag "i") ; $.* ? (@ starts with "x") ; ($.a > 0) is unknown ; $[*] ? (@.a < 2 || !(@.b == true)) ; $.**{1 to 2} ; ` +
+		`$.*.datetime() ; $.*.datetime().type() ; $[*].datetime() ? (@ < "2024-02-29 12:00:00".datetime()) ; $.a.datetime("YYYY-DD-MM") ; ` +
+		`$[*].datetime() > "12:00:00+01".datetime() ; $[*].datetime() ; $.b.datetime("HH24:MI:SS")`),
 }
 
 // scalarTypes and arrayTypes stand in for pseudo-types. The common ones come twice.
@@ -64,6 +67,13 @@ var (
 	}
 	arrayTypes = []types.Type{types.ArrayOf(types.Int4), types.ArrayOf(types.Text), types.ArrayOf(types.Numeric)}
 )
+
+func hasNoValues(t types.Type) bool {
+	if t.ID == types.ArrayID {
+		t = t.Element()
+	}
+	return edgeValues[t.ID] == nil && !t.IsPseudo() && t.ID != types.RecordID
+}
 
 // value draws the text of a value of type t.
 func (d dice) value(t types.Type) string {

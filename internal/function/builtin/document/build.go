@@ -87,7 +87,7 @@ func appendJSON(dst []byte, t types.Type, v types.Value, style *codec.Style, sep
 	case t.ID == types.BoolID:
 		return strconv.AppendBool(dst, v.Bool)
 	case t.ID == types.JSONID || t.ID == types.JSONBID,
-		t.Category() == types.NumberCategory && t.ID != types.OIDID && v.Numeric.IsFinite() && math.Abs(v.Float) <= math.MaxFloat64:
+		t.Category() == types.NumberCategory && !t.IsUnsigned() && v.Numeric.IsFinite() && math.Abs(v.Float) <= math.MaxFloat64:
 		return codec.AppendText(dst, t, v, style)
 	case t.ID == types.DateID:
 		return append(datetime.AppendDate(append(dst, '"'), v.Int, datetime.DateStyle{}), '"')
@@ -185,6 +185,9 @@ type members struct {
 }
 
 func (m *members) add(c *lift.Call, argTypes []types.Type, pair []types.Value, r rules) error {
+	if c.Result.ID == types.JSONBID && r.skipNulls && !r.unique && pair[1].Null && !pair[0].Null {
+		return nil
+	}
 	text, err := appendKey(append(m.text, ", "...), c, argTypes[0], pair[0])
 	if err == nil && r.unique {
 		err = m.keys.add(string(text[len(m.text)+len(", "):]))

@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/pail/pail/internal/codec"
@@ -15,6 +16,7 @@ import (
 
 // evaluator runs one path on one document. Its errors make predicates unknown, and can be silenced.
 type evaluator struct {
+	pathQuery
 	*pathMemo
 	call                     *lift.Call
 	root, current, variables jsonb.Value
@@ -131,6 +133,12 @@ func (e *evaluator) step(results []jsonb.Value, n *jsonpath.Node, v jsonb.Value)
 			results = append(results, v)
 		}
 		return results, nil
+	case n.Op == jsonpath.Method && n.Text == "datetime":
+		moment, err := e.readMoment(n, v)
+		if err != nil {
+			return results, err
+		}
+		return append(results, moment), nil
 	case n.Op == jsonpath.Method:
 		values, err := e.method(n.Text, v)
 		return append(results, values...), err
@@ -188,6 +196,9 @@ func (e *evaluator) method(name string, v jsonb.Value) (results []jsonb.Value, _
 	const wrongKind = "jsonpath item method .%s() can only be applied to %s"
 	switch kind := v.Kind(); {
 	case name == "type":
+		if t, _, ok := asMoment(v); ok {
+			return []jsonb.Value{jsonb.NewString(t.String())}, nil
+		}
 		return []jsonb.Value{jsonb.NewString(kind.String())}, nil
 	case name == "size" && kind == jsonb.ArrayKind:
 		return number(numeric.FromInt(int64(v.Len()))), nil
@@ -223,6 +234,9 @@ func (e *evaluator) method(name string, v jsonb.Value) (results []jsonb.Value, _
 
 func (e *evaluator) sign(n *jsonpath.Node) ([]jsonb.Value, error) {
 	items, err := e.unwrapped(n.Left)
+	if e.onlyExistence && n == e.path.Root && !e.path.Strict {
+		items = slices.DeleteFunc(items, func(v jsonb.Value) bool { return v.Kind() != jsonb.NumberKind })
+	}
 	for i, v := range items {
 		if v.Kind() != jsonb.NumberKind {
 			return items[:i], sqlerr.New(sqlerr.SQLJSONNumberNotFound, "operand of unary jsonpath operator %s is not a numeric value", n.Text)

@@ -69,9 +69,9 @@ func (e *evaluator) testPairs(n *jsonpath.Node) (result truth) {
 
 func (e *evaluator) testPair(n *jsonpath.Node, a, b jsonb.Value) truth {
 	switch op := comparisons[n.Text]; {
-	case n.Op == jsonpath.LikeRegex && a.Kind() == jsonb.StringKind:
+	case n.Op == jsonpath.LikeRegex && isText(a):
 		return truthOf(e.matchesRegex(n, a.Text()))
-	case n.Op == jsonpath.StartsWith && a.Kind() == jsonb.StringKind && b.Kind() == jsonb.StringKind:
+	case n.Op == jsonpath.StartsWith && isText(a) && isText(b):
 		return truthOf(strings.HasPrefix(a.Text(), b.Text()))
 	case n.Op != jsonpath.Comparison:
 		return isUnknown
@@ -79,6 +79,8 @@ func (e *evaluator) testPair(n *jsonpath.Node, a, b jsonb.Value) truth {
 		return truthOf(op == types.NotEqual)
 	case a.Kind() != b.Kind() || a.IsContainer():
 		return isUnknown
+	case a.Kind() == jsonb.StringKind && (!isText(a) || !isText(b)):
+		return e.compareMoments(op, a, b)
 	case a.Kind() == jsonb.NumberKind:
 		return truthOf(op.Holds(numeric.Cmp(a.Number(), b.Number())))
 	default:

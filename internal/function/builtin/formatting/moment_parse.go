@@ -66,6 +66,7 @@ type momentReader struct {
 	text, rest string
 	err        error
 	exact      bool // FX
+	standard   bool // the text must fill the template, and have its very separators
 	skipped    int  // characters skipped beyond what the template asked for
 
 	parts          [partCount]int64 // 0 if not given
@@ -83,8 +84,18 @@ func (r *momentReader) fail(format string, args ...any) {
 func readMoment(c *lift.Call, text, template string) *momentReader {
 	nodes, _ := cached(c, template, parseMomentTemplate)
 	r := &momentReader{text: text, rest: text, precision: -1}
-	for i := 0; i < len(nodes) && r.rest != ""; i++ {
-		n := nodes[i]
+	r.read(nodes)
+	return r
+}
+
+func (r *momentReader) read(nodes []node) {
+	for i, n := range nodes {
+		if r.rest == "" {
+			if r.standard {
+				r.fail("input string is too short for datetime format")
+			}
+			break
+		}
 		if r.exact = r.exact || n.key == "FX"; n.key != "" || i == 0 {
 			r.skipSpaces()
 		}
@@ -104,7 +115,6 @@ func readMoment(c *lift.Call, text, template string) *momentReader {
 	if r.iso && r.gregorian {
 		r.fail("invalid combination of date conventions")
 	}
-	return r
 }
 
 func startsWithDigit(n node) bool {
@@ -123,6 +133,9 @@ func isSeparator(c byte) bool { return c < 0x7f && !isDigit(c) && !unicode.IsLet
 func (r *momentReader) literal(n node) {
 	_, size := utf8.DecodeRuneInString(r.rest)
 	switch {
+	case r.standard && !strings.HasPrefix(r.rest, n.text):
+		r.fail(`unmatched format character "%s"`, n.text)
+		return
 	case r.exact || size == 0:
 	case !n.quoted && isSeparator(n.text[0]):
 		if !isSeparator(r.rest[0]) {

@@ -19,18 +19,28 @@ func parseDate(c *lift.Call, text, template string) (int64, error) {
 }
 
 func parseTimestamp(c *lift.Call, text, template string) (int64, error) {
-	r, zone := readMoment(c, text, template), c.Zone()
+	r := readMoment(c, text, template)
 	days, micros, err := r.resolve()
 	if err != nil {
 		return 0, err
 	}
-	if hours, minutes := r.parts[zoneHourPart], r.parts[zoneMinutePart]; uint64(hours) > 15 || uint64(minutes) > 59 {
-		return 0, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, text)
-	} else if r.zoneSign != 0 {
-		zone = time.FixedZone("", int(r.zoneSign*(hours*3600+minutes*60)))
+	zone, err := r.zone(c.Zone())
+	if err != nil {
+		return 0, err
 	}
 	instant, err := datetime.At(days, micros, zone)
 	return datetime.RoundTimestamp(instant, r.precision), err
+}
+
+func (r *momentReader) zone(otherwise *time.Location) (*time.Location, error) {
+	switch hours, minutes := r.parts[zoneHourPart], r.parts[zoneMinutePart]; {
+	case uint64(hours) > 15 || uint64(minutes) > 59:
+		return nil, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, r.text)
+	case r.zoneSign == 0:
+		return otherwise, nil
+	default:
+		return time.FixedZone("", int(r.zoneSign*(hours*3600+minutes*60))), nil
+	}
 }
 
 func (r *momentReader) resolve() (days, micros int64, _ error) {

@@ -26,6 +26,14 @@ func formatNumber(c *lift.Call, args []types.Value) (types.Value, error) {
 			return types.Null, lift.OutOfRange(c.Args[0])
 		}
 	}
+	if t.roman && c.Args[0].ID == types.NumericID {
+		if !args[0].Numeric.IsFinite() {
+			return types.Null, sqlerr.New(sqlerr.FeatureNotSupported, "cannot convert %s to integer", args[0].Numeric)
+		}
+		if n, ok := args[0].Numeric.Round(0).Int64At(0); !ok || n != int64(int32(n)) {
+			return types.Null, lift.OutOfRange(types.Int4)
+		}
+	}
 	w := numberWriter{numberTemplate: t, out: c.Buffer, leads: t.signLeads()}
 	w.start(w.decimalText(c.Args[0], args[0]))
 	for _, n := range t.nodes {

@@ -150,10 +150,20 @@ func extractValue(c *lift.Call, args []types.Value) (types.Value, error) {
 		return v, badUnit(args[0].String, t)
 	case n.IsNaN():
 		return types.Null, nil
+	case c.Result.ID == types.Float8ID && t.ID == types.IntervalID && unit == datetime.Epoch:
+		return lift.Float(floatSeconds(v.Interval)), nil
 	case c.Result.ID == types.Float8ID:
 		return lift.Float(n.Float64()), nil
 	}
 	return types.Value{Numeric: n}, nil
+}
+
+const secondsPerYear = 365.25 * datetime.SecondsPerDay
+
+// floatSeconds rounds at each step, as PostgreSQL does.
+func floatSeconds(v interval) float64 {
+	return float64(v.Micros)/datetime.MicrosPerSecond + float64(v.Months/12)*secondsPerYear +
+		float64(v.Months%12)*datetime.DaysPerMonth*datetime.SecondsPerDay + float64(v.Days)*datetime.SecondsPerDay
 }
 
 // extractNumber returns NaN for a field that an infinity does not have.
@@ -177,7 +187,6 @@ func extractNumber(v types.Value, t types.Type, unit datetime.Unit, zone *time.L
 }
 
 func intervalField(v interval, unit datetime.Unit) (numeric.Numeric, bool) {
-	const secondsPerYear = 365.25 * datetime.SecondsPerDay
 	months := int64(v.Months)
 	switch unit {
 	case datetime.Epoch:

@@ -56,13 +56,16 @@ func truncateKernel(site function.Site) function.Kernel {
 	var memo unitMemo
 	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) (err error) {
 		names, values, zone := args[0].Strings, args[1].Ints, zoneOf(site.Result, site.Env)
+		var refusal error
 		for k, i := range rows {
 			if k == 0 || !args[0].Constant {
-				if err = checkTruncation(memo.parse(names[i]), names[i], site.Result); err != nil {
-					return err
-				}
+				refusal = checkTruncation(memo.parse(names[i]), names[i], site.Result)
 			}
-			if out.Ints[i], err = datetime.Truncate(values[i], memo.unit, zone); err != nil {
+			if !datetime.IsFinite(values[i]) {
+				out.Ints[i] = values[i]
+			} else if refusal != nil {
+				return refusal
+			} else if out.Ints[i], err = datetime.Truncate(values[i], memo.unit, zone); err != nil {
 				return err
 			}
 		}
