@@ -52,8 +52,7 @@ func TestLakeDiscovery(t *testing.T) {
 	wantEqual(t, rowsOf(t, filesAt(t, s, lake+"/*.db/**/a.par*")), "2")
 	_, err := s.Relation(named("broken"))
 	wantCode(t, err, sqlerr.DataCorrupted, "broken.parquet")
-	_, err = s.Relation(named("text"))
-	wantCode(t, err, sqlerr.FeatureNotSupported, "csv")
+	wantEqual(t, find(t, s, named("text")).Columns()[0].Name, "x")
 
 	writeFile(t, lake+"/shop.db/visits/new", id, "9")
 	wantEqual(t, rowsOf(t, find(t, s, named("shop.visits"))), "1 2")
@@ -129,7 +128,7 @@ func TestBadOptions(t *testing.T) {
 		{sqlerr.InvalidParameterValue, []string{"sorted_by", "id sideways"}},
 		{sqlerr.InvalidParameterValue, []string{"verify_layout", "perhaps"}},
 		{sqlerr.UndefinedColumn, []string{"sorted_by", `"no such" DESC`}},
-		{sqlerr.FeatureNotSupported, []string{"format", "avro"}},
+		{sqlerr.FeatureNotSupported, []string{"format", "iceberg"}},
 	} {
 		_, err := s.Files("", options(append(c.pairs, "location", lake+"/t")...))
 		wantCode(t, err, c.code)

@@ -42,8 +42,8 @@ func newState(listing storage.Listing, files []*dataFile, declared []table.Colum
 	s := &state{key: stateKey(declared, options), options: options, listing: listing, columns: declared, files: files}
 	for _, f := range files {
 		f.folders = foldersOf(listing.Base, f.stored.Path)
-		if doubter, ok := f.content.(format.Doubter); ok && s.doubt == nil {
-			s.doubt = doubter.Doubt()
+		if conformed, ok := f.content.(format.Conformed); ok && s.doubt == nil {
+			s.doubt = conformed.Doubt()
 		}
 		for _, block := range f.blocks() {
 			s.rows += block.Rows

@@ -138,6 +138,9 @@ func (s *state) countFolders(column int) float64 {
 func (s *state) sampleDistinct(parts []part, column int, apart bool) float64 {
 	blocks := 0
 	for _, p := range parts {
+		if conformed, ok := p.file.content.(format.Conformed); ok && p.file.sources[column].origin == fromFile {
+			return conformed.DistinctInTable(p.file.sources[column].column)
+		}
 		blocks += len(p.spans)
 	}
 	var rows, distinct, samples float64

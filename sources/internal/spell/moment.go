@@ -120,33 +120,67 @@ func Timestamp(s string, isInstant bool) (micros int64, ok bool) {
 	return m.local, m.kinds != 0 && !m.rounded
 }
 
+// numericMoment is the fast way to read 1/2/2024, with or without 3:04 or 3:04:05. It gives the first two numbers as they come.
+func numericMoment(s string) (first, second, year int, clock int64, kinds Forms) {
+	var numbers [6]int
+	count, start := 0, 0
+	for ; count < len(numbers) && start <= len(s); count++ {
+		end := skipDigits(s, start)
+		widths := [...][2]int{{1, 2}, {1, 2}, {4, 4}, {1, 2}, {2, 2}, {2, 2}}[count]
+		marks := [...]string{"/.-", "/.-", " ", ":", ":", ""}[count]
+		if end-start < widths[0] || end-start > widths[1] || end < len(s) && strings.IndexByte(marks, s[end]) < 0 {
+			return 0, 0, 0, 0, 0
+		}
+		for _, digit := range []byte(s[start:end]) {
+			numbers[count] = numbers[count]*10 + int(digit-'0')
+		}
+		start = end + 1
+	}
+	switch {
+	case numbers[2] == 0 || count == 4 || numbers[3] > 23 || numbers[4] > 59 || numbers[5] > 59:
+	case count == 3:
+		kinds = date | timestamp
+	default:
+		kinds = timestamp
+	}
+	return numbers[0], numbers[1], numbers[2], int64(numbers[3]*3600+numbers[4]*60+numbers[5]) * datetime.MicrosPerSecond, kinds
+}
+
 // localPattern matches a date that ends in its year, or one whose order is plain, and then a time.
 var localPattern = regexp.MustCompile(`^(?:(\d\d?)[/.-](\d\d?)[/.-]\d{4}|\d{4}/\d\d?/\d\d?|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4})` +
 	`( \d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?)?$`)
 
 // localMoment returns the forms of a date or a timestamp as people write it.
 func localMoment(s string) Forms {
+	if first, second, year, _, kinds := numericMoment(s); kinds != 0 {
+		return inOrders(kinds, datetime.ValidCivil(year, first, second), datetime.ValidCivil(year, second, first), first == second)
+	}
 	m := localPattern.FindStringSubmatch(s)
 	if m == nil {
 		return 0
 	}
-	var notations Forms
-	if _, err := (datetime.Parser{Zone: time.UTC, Order: datetime.MDY}).Timestamp(s); err == nil {
-		notations |= English
+	_, monthFirst := datetime.Parser{Zone: time.UTC, Order: datetime.MDY}.Timestamp(s)
+	_, dayFirst := datetime.Parser{Zone: time.UTC, Order: datetime.DMY}.Timestamp(s)
+	kinds := timestamp
+	if m[3] == "" {
+		kinds |= date
 	}
-	if _, err := (datetime.Parser{Zone: time.UTC, Order: datetime.DMY}).Timestamp(s); err == nil {
-		notations |= European
-	}
+	return inOrders(kinds, monthFirst == nil, dayFirst == nil, m[1] == m[2])
+}
+
+// inOrders adds the notations in which a date is valid. alike says that they read it the same.
+func inOrders(kinds Forms, monthFirst, dayFirst, alike bool) Forms {
 	switch {
-	case notations == 0:
-		return 0
-	case m[1] == m[2]:
-		notations |= Plain
+	case monthFirst && dayFirst && alike:
+		return kinds | anyNotation
+	case monthFirst && dayFirst:
+		return kinds | English | European
+	case monthFirst:
+		return kinds | English
+	case dayFirst:
+		return kinds | European
 	}
-	if m[3] != "" {
-		return timestamp | notations
-	}
-	return date | timestamp | notations
+	return 0
 }
 
 // Template is a pattern of to_date. It is for one goroutine at a time.

@@ -77,10 +77,7 @@ func (p *Parser) moment(s string) (types.Value, error) {
 		if err != nil {
 			return types.Value{}, err
 		}
-		if p.Type == types.Date {
-			micros, _ = datetime.Split(micros)
-		}
-		return codec.Fit(p.Type, types.Value{Int: micros}, false)
+		return p.fit(micros)
 	}
 	notation := p.Notation
 	if notation != English && notation != European {
@@ -89,8 +86,23 @@ func (p *Parser) moment(s string) (types.Value, error) {
 				WithHint("Give the option date_format, such as 'DD/MM/YYYY'.")
 		}
 	}
+	if month, day, year, clock, kinds := numericMoment(s); kinds != 0 {
+		if notation == European {
+			month, day = day, month
+		}
+		if datetime.ValidCivil(year, month, day) {
+			return p.fit(datetime.Date(year, month, day)*datetime.MicrosPerDay + clock)
+		}
+	}
 	if p.style.DateStyle.Order = datetime.MDY; notation == European {
 		p.style.DateStyle.Order = datetime.DMY
 	}
 	return codec.ParseText(p.Type, s, p.style)
+}
+
+func (p *Parser) fit(micros int64) (types.Value, error) {
+	if p.Type == types.Date {
+		micros, _ = datetime.Split(micros)
+	}
+	return codec.Fit(p.Type, types.Value{Int: micros}, false)
 }

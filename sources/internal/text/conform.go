@@ -25,6 +25,8 @@ type file struct {
 	fields   []int
 	readings []spell.Reading
 	summary  []format.Block
+	// distinct estimates each column's values in the whole table.
+	distinct []float64
 }
 
 // Columns implements format.File.
@@ -35,7 +37,7 @@ func (f *file) Blocks() []format.Block { return f.summary }
 
 var totalLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum|summe|gesamt|totale?|totaal)\s*:?\s*$`)
 
-// Doubt implements format.Doubter.
+// Doubt implements format.Conformed.
 func (f *file) Doubt() *sqlerr.Error {
 	if !f.dialect.Header || f.rows < 2 || !totalLabel.MatchString(f.lastLabel) {
 		return nil
@@ -43,6 +45,12 @@ func (f *file) Doubt() *sqlerr.Error {
 	return sqlerr.New(sqlerr.Warning, "the last row of file %q looks like a total, and is read as a row", f.stored.Path).
 		WithHint("Leave it out with a condition on its label, %q.", f.lastLabel)
 }
+
+// DistinctInTable implements format.Conformed.
+func (f *file) DistinctInTable(column int) float64 { return f.distinct[column] }
+
+// Distinct implements format.File.
+func (*file) Distinct(int, int) int64 { return 0 }
 
 // Conform implements format.Conformer.
 func (f *Format) Conform(files []format.File) {
@@ -65,12 +73,18 @@ func (f *Format) conform(all []*surveyed) []*file {
 			if joint[c.Name] == nil {
 				joint[c.Name] = &evidence{}
 			}
-			joint[c.Name].add(s.evidence[files[i].fields[k]])
+			joint[c.Name].add(&s.evidence[files[i].fields[k]])
 		}
 	}
 	convention := f.convention(all, joint)
+	distinct := map[string]float64{}
+	for name, e := range joint {
+		distinct[name] = e.distinct.count()
+	}
 	for _, conformed := range files {
+		conformed.distinct = make([]float64, len(conformed.columns)+1)
 		for k, c := range conformed.columns {
+			conformed.distinct[k] = distinct[c.Name]
 			t, notation := joint[c.Name].resolve(convention, conformed.dialect.Markup)
 			if f.inferred {
 				conformed.columns[k].Type = t
@@ -206,7 +220,7 @@ func (f *file) summarize() {
 	columns, blocks := make([]format.Summary, len(f.columns)), int64(max(len(f.blocks), 1))
 	for k, field := range f.fields {
 		if field != rawRecord {
-			e := f.evidence[field]
+			e := &f.evidence[field]
 			columns[k] = format.Summary{NullCount: (f.rows - e.values) / blocks, Width: float64(e.bytes) / float64(max(e.values, 1))}
 		}
 		columns[k].Bytes = f.stored.Size / blocks / int64(len(columns))

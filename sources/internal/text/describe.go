@@ -17,6 +17,8 @@ import (
 const (
 	sampleSize       = 64 << 10
 	defaultBlockSize = 8 << 20
+	// defaultWindowSize keeps the text that is being scanned in the processor's cache.
+	defaultWindowSize = 512 << 10
 )
 
 // Format reads the files of one table. It implements format.Format and format.Conformer.
@@ -24,15 +26,16 @@ type Format struct {
 	syntax  Syntax
 	options Options
 	// declared leaves out the corrupt-record column, which is corrupt if it is declared.
-	declared  []table.Column
-	corrupt   *table.Column
-	inferred  bool
-	blockSize int64
+	declared []table.Column
+	corrupt  *table.Column
+	inferred bool
+
+	blockSize, windowSize int64
 }
 
 // NewFormat returns the format of a table with these columns, which are none if they are to be inferred.
 func NewFormat(syntax Syntax, options Options, declared []table.Column) *Format {
-	f := &Format{syntax: syntax, options: options, inferred: len(declared) == 0, blockSize: defaultBlockSize}
+	f := &Format{syntax: syntax, options: options, inferred: len(declared) == 0, blockSize: defaultBlockSize, windowSize: defaultWindowSize}
 	for _, c := range declared {
 		if c.Name == f.corruptName() {
 			f.corrupt = &c
@@ -59,7 +62,7 @@ type surveyed struct {
 
 // Describe implements format.Format.
 func (f *Format) Describe(ctx context.Context, system storage.System, stored storage.File) (format.File, error) {
-	src := source{system: system, stored: stored}
+	src := source{system: system, stored: stored, windowSize: f.windowSize}
 	if err := src.detect(f.options.Encoding); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ type evidence struct {
 	// excluded are the forms that some scalar lacks, and excludedInLists those that some element does.
 	excluded, excludedInLists spell.Forms
 	values, bytes             int64
+	distinct                  sketch
 }
 
 func (e *evidence) has(k Kind) bool { return e.kinds&(1<<k) != 0 }
@@ -20,7 +21,8 @@ func (e *evidence) has(k Kind) bool { return e.kinds&(1<<k) != 0 }
 // present reports whether any record had the field, if only as a null.
 func (e *evidence) present() bool { return e.kinds > 1<<Absent }
 
-func (e *evidence) add(other evidence) {
+func (e *evidence) add(other *evidence) {
+	e.distinct.merge(&other.distinct)
 	e.kinds, e.excluded, e.excludedInLists = e.kinds|other.kinds, e.excluded|other.excluded, e.excludedInLists|other.excludedInLists
 	e.values, e.bytes = e.values+other.values, e.bytes+other.bytes
 }
@@ -32,19 +34,17 @@ type witness struct {
 }
 
 func (w witness) observe(e *evidence, cells []Cell) {
-	seen := *e
 	for _, c := range cells {
-		if seen.kinds |= 1 << c.Kind; c.Kind <= Null {
+		if e.kinds |= 1 << c.Kind; c.Kind <= Null {
 			continue
 		}
-		seen.values, seen.bytes = seen.values+1, seen.bytes+int64(len(c.Text))
-		if c.Kind == List {
-			w.observeList(&seen, c.Text)
-		} else if seen.excluded != spell.Any {
-			seen.excluded |= ^w.formsOf(c)
+		e.values, e.bytes = e.values+1, e.bytes+int64(len(c.Text))
+		if e.distinct.add(c.Text); c.Kind == List {
+			w.observeList(e, c.Text)
+		} else if e.excluded != spell.Any {
+			e.excluded |= ^w.formsOf(c)
 		}
 	}
-	*e = seen
 }
 
 func (w witness) observeList(e *evidence, list string) {

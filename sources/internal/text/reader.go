@@ -166,6 +166,3 @@ func (r *reader) Column(column int, _ vector.Selection) (*vector.Vector, error) 
 
 // Close implements table.Reader.
 func (r *reader) Close() { r.window.close() }
-
-// Distinct implements format.File.
-func (*file) Distinct(int, int) int64 { return 0 }

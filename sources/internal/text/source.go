@@ -42,7 +42,8 @@ type source struct {
 	stored      storage.File
 	compression compression
 	// encoding is nil if the file is only presumed to be UTF-8.
-	encoding encoding.Encoding
+	encoding   encoding.Encoding
+	windowSize int64
 }
 
 // detect finds the file's compression and encoding from its first bytes. A byte order mark outranks the stated encoding.

@@ -157,7 +157,8 @@ func (s *survey) admit(w *window, b *Batch, until int64) int {
 
 // extend adds the stretch that follows. places numbers the names so far.
 func (s *survey) extend(part *survey, places map[string]int) {
-	for field, e := range part.evidence {
+	for field := range part.evidence {
+		e := &part.evidence[field]
 		if part.names != nil {
 			name := part.names[field]
 			if _, known := places[name]; !known {

@@ -10,9 +10,6 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// windowSize keeps the text that is being scanned in the processor's cache.
-const windowSize = 512 << 10
-
 // window slides over a source, and scans the records that it holds whole.
 type window struct {
 	source  *source
@@ -45,7 +42,7 @@ func openWindow(s *source, d *Dialect, offset int64, account table.Account) (*wi
 	if !s.seekable() {
 		size = s.stored.Size * likelyRatio
 	}
-	if err = w.resize(int(min(size, windowSize))); err == nil {
+	if err = w.resize(int(min(size, s.windowSize))); err == nil {
 		err = w.fill()
 	}
 	if err != nil {

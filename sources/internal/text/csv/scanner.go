@@ -15,8 +15,10 @@ type scanner struct {
 	null          string
 	// spaced drops the spaces that follow a delimiter.
 	spaced bool
-	// tidy passes over rows of empty cells, and empty cells beyond the last column, as spreadsheets leave them.
-	tidy bool
+	// tidy passes over rows of empty cells, and padded over empty cells beyond the header's, as spreadsheets leave them.
+	tidy, padded bool
+	// unnamed counts the last columns, which a record may lack since the header gives them no names.
+	unnamed int
 
 	unescaped []byte
 }
@@ -76,7 +78,7 @@ func (c *scanner) skipEmpty(s string, start int) int {
 func (c *scanner) record(s string, from int, final bool, b *text.Batch, wanted int) int {
 	row, columns, surplus := len(b.Records), b.Columns, false
 	for i, field := from, 0; ; i, field = i+len(c.delimiter), field+1 {
-		if field == wanted && !b.Whole {
+		if i, field = c.plainCells(s, i, field, row, columns[:wanted]); field == wanted && !b.Whole {
 			if end := c.plainRest(s, i); end != unfinished {
 				b.Add(from, end)
 				return end
@@ -96,7 +98,7 @@ func (c *scanner) record(s string, from int, final bool, b *text.Batch, wanted i
 			cell = s[start:i]
 		}
 		if field >= len(columns) {
-			surplus = surplus || cell != "" || !c.tidy
+			surplus = surplus || cell != "" || !c.padded
 		} else if cells := columns[field]; cells != nil && (quoted || cell != "" && cell != c.null) {
 			cells[row] = text.Cell{Text: cell, Kind: text.Bare}
 		}
@@ -104,15 +106,40 @@ func (c *scanner) record(s string, from int, final bool, b *text.Batch, wanted i
 			return unfinished
 		}
 		if i == len(s) || isLineEnd(s[i]) {
-			addRecord(b, from, i, field+1, surplus)
+			c.addRecord(b, from, i, field+1, surplus)
 			return i
 		}
 	}
 }
 
+// plainCells is the fast way through cells that have no quotes and end in a delimiter. It returns the first that is otherwise.
+func (c *scanner) plainCells(s string, start, field, row int, columns [][]text.Cell) (int, int) {
+	if len(c.delimiter) > 1 || c.delimiter[0] == none || c.null != "" {
+		return start, field
+	}
+	delimiter, quote := c.delimiter[0], c.quote
+	for i := start; field < len(columns) && i+text.WordSize <= len(s); {
+		word := text.Word(s, i)
+		marks := text.Equal(word, delimiter) | text.Below(word, '\r'+1)
+		if marks == 0 {
+			i += text.WordSize
+			continue
+		}
+		if i += text.First(marks); s[i] != delimiter || s[start] == quote || s[start] == ' ' {
+			break
+		}
+		if cells := columns[field]; cells != nil && i > start {
+			cells[row] = text.Cell{Text: s[start:i], Kind: text.Bare}
+		}
+		i++
+		start, field = i, field+1
+	}
+	return start, field
+}
+
 // addRecord judges a record's width. As in Spark, only a read of every column minds it.
-func addRecord(b *text.Batch, from, to, cells int, surplus bool) {
-	if !b.Whole || cells >= len(b.Columns) && !surplus {
+func (c *scanner) addRecord(b *text.Batch, from, to, cells int, surplus bool) {
+	if !b.Whole || cells >= len(b.Columns)-c.unnamed && !surplus {
 		b.Add(from, to)
 		return
 	}
@@ -179,7 +206,10 @@ func (c *scanner) unusualCell(s string, start int, final bool, b *text.Batch) (c
 	case end == after:
 		return cell, end, true, ""
 	case strings.ContainsAny(cell, "\r\n"), strings.Contains(cell, c.delimiter), strings.HasSuffix(cell, `\`):
-		return "", lineEnd(s, open), false, "has text after its closing quote"
+		if end = lineEnd(s, open); end == len(s) && !final {
+			end = unfinished
+		}
+		return "", end, false, "has text after its closing quote"
 	}
 	// The quotes are a part of the text, as in: "Big" nails.
 	return s[start:end], end, false, ""

@@ -33,12 +33,15 @@ func Sniff(sample text.Sample) (text.Dialect, error) {
 			d.Header = *o.Header
 		}
 		if d.Header {
-			d.Start, d.Names = first.to, first.cells
+			d.Start, d.Names, c.padded = first.to, first.cells, true
+			for c.unnamed < len(d.Names) && blank(d.Names[len(d.Names)-1-c.unnamed]) {
+				c.unnamed++
+			}
 		} else {
 			d.Start, d.Names = first.from, make([]string, cmp.Or(len(sample.Declared), len(first.cells)))
 		}
 	}
-	c.null, c.spaced, c.tidy = o.Null, t.spaced(), len(sample.Declared) == 0
+	c.null, c.spaced = o.Null, t.spaced()
 	d.DecimalComma = c.delimiter != ","
 	return withAlternatives(d, c, o), nil
 }

@@ -115,13 +115,14 @@ func valueLike(cell string) bool {
 // hasHeader takes the first row as names unless it looks like the others.
 func (t trial) hasHeader(declared []table.Column) bool {
 	first := t.rows[0].cells
+	matches := 0
 	for _, c := range declared {
 		if slices.ContainsFunc(first, func(name string) bool { return strings.EqualFold(spell.Trim(name), c.Name) }) {
-			return true
+			matches++
 		}
 	}
 	if len(declared) > 0 { // a stray word among numbers is a malformed record
-		return !slices.ContainsFunc(first, valueLike) && t.namesValues(0)
+		return 2*matches > min(len(declared), len(first)) || !slices.ContainsFunc(first, valueLike) && (matches > 0 || t.namesValues(0))
 	}
 	return t.namesValues(0) || !slices.ContainsFunc(first, valueLike) || t.namesYears()
 }

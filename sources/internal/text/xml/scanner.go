@@ -10,6 +10,9 @@ import (
 	"github.com/pail/pail/sources/internal/text"
 )
 
+// maxParts bounds the memory of one record's tree.
+const maxParts = 1 << 20
+
 // scanner reads the elements of one name, at any depth, and passes over the rest.
 type scanner struct {
 	tag  string
@@ -24,7 +27,7 @@ func (c *scanner) Scan(s string, final bool, b *text.Batch) {
 		token, err := d.RawToken()
 		if start, ok := token.(xml.StartElement); ok && named(start.Name, c.tag) {
 			var row element
-			if err = row.read(d, start, 0); err == nil {
+			if err = row.read(d, start, 0, new(0)); err == nil {
 				c.setCells(&row, b)
 				b.Add(from, base+int(d.InputOffset()))
 			}
@@ -104,8 +107,11 @@ func (c *scanner) setCells(row *element, b *text.Batch) {
 	}
 }
 
-// read reads an element's attributes and content, up to its end tag.
-func (e *element) read(d *xml.Decoder, start xml.StartElement, depth int) error {
+// read reads an element's attributes and content, up to its end tag. parts counts those of the record so far.
+func (e *element) read(d *xml.Decoder, start xml.StartElement, depth int, parts *int) error {
+	if *parts += 1 + len(start.Attr); *parts > maxParts {
+		return fmt.Errorf("a record has more than %d elements and attributes", maxParts)
+	}
 	if depth > text.MaxDepth {
 		return fmt.Errorf("elements are nested more than %d deep", text.MaxDepth)
 	}
@@ -120,7 +126,7 @@ func (e *element) read(d *xml.Decoder, start xml.StartElement, depth int) error 
 			content = append(content, t...)
 		case xml.StartElement:
 			child := &element{}
-			if err := child.read(d, t, depth+1); err != nil {
+			if err := child.read(d, t, depth+1, parts); err != nil {
 				return err
 			}
 			e.add(t.Name.Local, child)
