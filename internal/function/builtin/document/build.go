@@ -42,7 +42,7 @@ func standardForms() lift.Set {
 			return arrayOf(c, args, 1, rules{skipNulls: args[0].Bool})
 		}),
 		lift.Values("$json_object(bool, bool, any...) json stable nullable", func(c *lift.Call, args []types.Value) (types.Value, error) {
-			return objectOf(c, args, 2, rules{skipNulls: args[0].Bool, unique: args[1].Bool})
+			return objectOf(c, args, 2, rules{skipNulls: args[0].Bool, unique: args[1].Bool, becomesJSONB: slices.Contains(c.Args, types.JSONB)})
 		}),
 		lift.Pure3("$is_json(text, text, bool) bool", func(text, wanted string, unique bool) bool {
 			if jsontext.Validate(text) != nil || unique && !hasUniqueKeys(text) {
@@ -69,7 +69,11 @@ func hasUniqueKeys(doc string) bool {
 }
 
 // rules are ABSENT ON NULL and WITH UNIQUE KEYS.
-type rules struct{ skipNulls, unique bool }
+type rules struct {
+	skipNulls, unique bool
+	// becomesJSONB is set for a json result that the binder converts.
+	becomesJSONB bool
+}
 
 func convert(c *lift.Call, args []types.Value) (types.Value, error) {
 	separator := ","
@@ -194,7 +198,7 @@ func (m *members) add(c *lift.Call, argTypes []types.Type, pair []types.Value, r
 	}
 	text = appendJSON(append(text, " : "...), argTypes[1], pair[1], c.Env.Style, ",")
 	// A jsonb object also leaves out JSON's null.
-	if isNull := pair[1].Null || c.Result.ID == types.JSONBID && bytes.HasSuffix(text, []byte(" : null")); !isNull || !r.skipNulls {
+	if isNull := pair[1].Null || (r.becomesJSONB || c.Result.ID == types.JSONBID) && bytes.HasSuffix(text, []byte(" : null")); !isNull || !r.skipNulls {
 		m.text = text
 	}
 	return err
