@@ -29,7 +29,6 @@ linters:
     - godox
     - gomoddirectives
     - intrange
-    - makezero
     - misspell
     - nilnesserr
     - noctx
@@ -40,10 +39,16 @@ linters:
     - unconvert
     - usestdlibvars
     - usetesting
-    - wastedassign
   exclusions:
     presets: [std-error-handling]
   settings:
+    gocritic:
+      # These mistake appending to a reused buffer, and testing for a prefix of a literal.
+      disabled-checks: [appendAssign, argOrder]
+    misspell:
+      ignore-rules: [taht] # Tahiti's time
+    staticcheck:
+      checks: [all, -QF*]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -48,8 +48,8 @@ func TestCancelNeedsTheSecret(t *testing.T) {
 	// The rows are far more than a socket holds, so the query is still running when the request comes.
 	c.query("SELECT repeat('x', 100) AS a FROM generate_series(1, 300000)", "columns a:25")
 	cancel(t, address, pgproto3.BackendKeyData{ProcessID: c.key.ProcessID, SecretKey: c.key.SecretKey + 1})
-	row, reply := c.next(), ""
-	for reply = row; reply == row; {
+	reply := c.next()
+	for row := reply; reply == row; {
 		reply = c.next()
 	}
 	if reply != "SELECT 300000" {

@@ -63,7 +63,7 @@ func TestBadStartUpsAreRefused(t *testing.T) {
 		"\x00\x00\x00\x09\x00\x02\x00\x00\x00":     "FATAL 0A000", // version 2
 		"\x00\x00\x00\x0d\x00\x03\x00\x00user\x00": "FATAL 08P01", // no value
 		"\x00\x00\x00\x04":                         "FATAL 08P01",
-		"GET ":                                     "FATAL 08P01",
+		"POST":                                     "FATAL 08P01",
 	} {
 		c := dial(t, address)
 		c.sendBytes(packet)

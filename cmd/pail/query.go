@@ -28,7 +28,7 @@ func queryCommand() *cobra.Command {
 		Long:    "Run SQL with no server. It may read any location, and keeps nothing unless given --data-dir.",
 		Example: `  pail query lake -c 'SELECT count(*) FROM orders'`,
 		Args:    cobra.MaximumNArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, args) },
+		RunE:    o.run,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&o.command, "command", "c", "", "the `SQL` to run")

@@ -27,7 +27,7 @@ func serveCommand() *cobra.Command {
 		Short: "Serve a folder of tables over the PostgreSQL protocol",
 		Long:  "Serve a folder of tables over the PostgreSQL protocol.\n\n" + variablesHelp,
 		Args:  cobra.MaximumNArgs(1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return o.run(cmd, args) },
+		RunE:  o.run,
 	}
 	addWithVariables(cmd.Flags(), o.define)
 	return cmd

@@ -31,7 +31,7 @@ func (w windowed) call(k kind) string {
 	switch {
 	case k == integerKind && w.chance(20):
 		return w.oneOf("row_number()", "ntile(3)") + " OVER (" + w.total + ")"
-	case k == integerKind && w.chance(20):
+	case k == integerKind && w.chance(25):
 		return w.oneOf("rank()", "dense_rank()") + " OVER (" + w.partition() + "ORDER BY " + w.sortKey() + ")"
 	case k == decimalKind && w.chance(20):
 		return "round((" + w.oneOf("percent_rank()", "cume_dist()") + " OVER (" + w.partition() + "ORDER BY " + w.sortKey() + "))::numeric, 2)"
