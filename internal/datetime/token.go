@@ -74,7 +74,7 @@ func skip(s string, i int, set string) int { return len(s) - len(strings.TrimLef
 
 func tokenize(s string) (tokens []token, ok bool) {
 	for s = strings.ToLower(s); s != ""; {
-		kind, end := numberToken, 1
+		kind, end := numberToken, 0
 		switch c := s[0]; {
 		case isDigit(c):
 			kind, end = scanDigits(s)
