@@ -17,7 +17,7 @@ func (t *task) declare(ctx context.Context, d *statement.Declare) error {
 	if err != nil {
 		return err
 	}
-	p := &portal{columns: queryColumns(d.Query), tag: "SELECT 0", hold: d.Hold}
+	p := &portal{columns: queryColumns(d.Query), tag: "SELECT 0", hold: d.Hold, scroll: !d.NoScroll, parsed: t.parsed}
 	for i := range p.columns {
 		p.columns[i].Binary = d.Binary
 	}

@@ -23,6 +23,8 @@ func (t *task) define(ctx context.Context) (string, error) {
 		tag, change = "DROP "+string(d.Kind), func() error { return t.snapshot.Drop(d) }
 	case *statement.Rename:
 		tag, change = "ALTER "+string(d.Kind), func() error { return t.snapshot.Rename(d) }
+	case *statement.Comment:
+		tag, change = "COMMENT", func() error { return t.snapshot.Comment(d) }
 	case *statement.Truncate:
 		tag, change = "TRUNCATE TABLE", func() error { return t.truncate(d) }
 	case *statement.CreateTable:

@@ -8,9 +8,11 @@ package engine
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/pail/pail/executor"
 	"github.com/pail/pail/internal/memory"
@@ -37,6 +39,8 @@ type Config struct {
 	Metrics *metrics.Server
 	// Trusted lets SQL name any location.
 	Trusted bool
+	// Users lists, for pg_roles, who may log in and whether as an admin. It may be nil.
+	Users func() iter.Seq2[string, bool]
 }
 
 // Engine serves many sessions. It is safe for concurrent use.
@@ -46,6 +50,9 @@ type Engine struct {
 	memory   *memory.Pool
 	metrics  *metrics.Server
 	trusted  bool
+	users    func() iter.Seq2[string, bool]
+	start    time.Time
+	roster   roster
 	lastID   atomic.Int32
 }
 
@@ -56,7 +63,7 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{catalog: catalog, memory: pool, metrics: config.Metrics, trusted: config.Trusted}
+	e := &Engine{catalog: catalog, memory: pool, metrics: config.Metrics, trusted: config.Trusted, users: config.Users, start: time.Now()}
 	e.executor = executor.New(cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), e.memory)
 	if e.metrics == nil {
 		e.metrics = metrics.New()

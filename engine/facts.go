@@ -1,8 +1,17 @@
 package engine
 
-import "github.com/pail/pail/internal/function"
+import (
+	"maps"
+	"slices"
+	"time"
 
-// sessionFacts is the session as one statement's functions see it. It implements function.Session.
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/sources"
+)
+
+// sessionFacts is the session as one statement's functions and system tables see it.
+// It implements function.Session, function.Server and sources.Server.
 type sessionFacts struct {
 	session *Session
 	// existing returns those of some schemas that exist.
@@ -26,4 +35,54 @@ func (f sessionFacts) Setting(name string) (string, bool) {
 
 func (f sessionFacts) SetSetting(name, value string, local bool) (string, error) {
 	return f.session.settings.Set(name, value, local)
+}
+
+func (f sessionFacts) Started() time.Time { return f.session.engine.start }
+
+func (f sessionFacts) Signal(processID int32, terminate bool) (bool, error) {
+	return f.session.signal(processID, terminate)
+}
+
+// Roles begins with those of the open sessions, which keep the rights that they logged in with.
+func (f sessionFacts) Roles() (roles []function.Role) {
+	for _, s := range append([]*Session{f.session}, f.session.engine.roster.list()...) {
+		roles = append(roles, function.Role{Name: s.login.User, Admin: !s.login.Reader, CanLogIn: true})
+	}
+	if list := f.session.engine.users; list != nil {
+		for name, admin := range list() {
+			roles = append(roles, function.Role{Name: name, Admin: admin, CanLogIn: true})
+		}
+	}
+	return roles
+}
+
+func (f sessionFacts) Settings() []settings.State { return f.session.settings.States() }
+
+func (f sessionFacts) Backends() (all []sources.Backend) {
+	for _, s := range f.session.engine.roster.list() {
+		all = append(all, s.backend(f.session))
+	}
+	return all
+}
+
+func (f sessionFacts) Cursors() (all []sources.Cursor) {
+	for _, name := range slices.Sorted(maps.Keys(f.session.portals)) {
+		if p := f.session.portals[name]; p.parsed != nil {
+			binary := len(p.columns) > 0 && p.columns[0].Binary
+			all = append(all, sources.Cursor{Name: name, SQL: p.parsed.PublicText(), Hold: p.hold, Binary: binary, Scroll: p.scroll, Created: p.created})
+		}
+	}
+	return all
+}
+
+func (f sessionFacts) PreparedStatements() (all []sources.PreparedStatement) {
+	for _, name := range slices.Sorted(maps.Keys(f.session.prepared)) {
+		if p := f.session.prepared[name]; name != "" && p.parsed != nil {
+			all = append(all, sources.PreparedStatement{
+				Name: name, SQL: p.parsed.PublicText(), Parameters: p.parameters, Results: columnTypes(p.columns),
+				FromSQL: p.fromSQL, Executions: p.executions, Created: p.created,
+			})
+		}
+	}
+	return all
 }

@@ -5,23 +5,28 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/parser"
 )
 
 // portal is what Bind or DECLARE makes. The two share their names.
 type portal struct {
 	number  int64
+	created time.Time
+	// parsed is nil for a text that holds no statement.
+	parsed  *parser.Statement
 	columns []Column
 	// rows is set at once for a query, and for another statement if its result is read in parts.
 	rows *cursor.Cursor
 	// tag is that of a portal that has rows. Each Execute gives it its own count.
-	tag  string
-	hold bool
+	tag          string
+	hold, scroll bool
 	// spent is set once the portal has failed, or has run a statement that leaves no rows to read.
 	spent bool
 
@@ -49,7 +54,8 @@ func (s *Session) Bind(portal, statement string, b Binding) error {
 
 // bindPortal plans a query at once. Another statement is bound again when it runs, as it must see all that ran before it.
 func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b Binding) (err error) {
-	p := &portal{prepared: source}
+	p := &portal{prepared: source, parsed: source.parsed}
+	source.executions++
 	if p.parameters, err = b.values(source.parameters, t.env.Style); err != nil {
 		return err
 	}
@@ -72,11 +78,7 @@ func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b 
 }
 
 func (s *Session) newCursor(source cursor.Source, columns []Column, keep int64) *cursor.Cursor {
-	columnTypes := make([]types.Type, len(columns))
-	for i, c := range columns {
-		columnTypes[i] = c.Type
-	}
-	return cursor.New(source, columnTypes, keep, s.engine.memory)
+	return cursor.New(source, columnTypes(columns), keep, s.engine.memory)
 }
 
 func (s *Session) addPortal(name string, p *portal) error {
@@ -85,7 +87,7 @@ func (s *Session) addPortal(name string, p *portal) error {
 	}
 	s.ClosePortal(name)
 	s.portalsMade++
-	p.number, s.portals[name] = s.portalsMade, p
+	p.number, p.created, s.portals[name] = s.portalsMade, s.requestStart, p
 	return nil
 }
 
@@ -132,6 +134,7 @@ func (s *Session) executePortal(ctx context.Context, name string, maxRows int64,
 	if err := s.enterPortal(name, p); err != nil {
 		return false, err
 	}
+	s.enter(p.parsed)
 	if p.columns != nil {
 		if err := w.Columns(p.columns); err != nil {
 			return false, err

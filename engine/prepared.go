@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -20,6 +21,10 @@ type prepared struct {
 	parameters []types.Type
 	// columns are those that the client was promised.
 	columns []Column
+
+	created    time.Time
+	fromSQL    bool
+	executions int
 }
 
 // Prepare is Parse.
@@ -66,7 +71,7 @@ func declaredTypes(oids []uint32) ([]types.Type, error) {
 
 // prepare is PREPARE.
 func (t *task) prepare(c *statement.Prepare) error {
-	return t.keep(c.Name, &prepared{parsed: t.parsed.Body(), parameters: c.Parameters})
+	return t.keep(c.Name, &prepared{parsed: t.parsed.Body(), parameters: c.Parameters, fromSQL: true})
 }
 
 // keep infers a statement's parameters and columns, and gives it a name.
@@ -80,7 +85,7 @@ func (t *task) keep(name string, p *prepared) (err error) {
 	if t.session.prepared[name] != nil {
 		return sqlerr.New(sqlerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	t.session.prepared[name] = p
+	p.created, t.session.prepared[name] = t.session.requestStart, p
 	return nil
 }
 
@@ -93,7 +98,7 @@ func (t *task) rebind(p *prepared, parameters []types.Value) (err error) {
 	switch t.statement.(type) {
 	case *statement.Fetch, *statement.Execute:
 	default:
-		if !slices.Equal(t.columns(), p.columns) {
+		if !slices.EqualFunc(t.columns(), p.columns, func(a, b Column) bool { return a.Name == b.Name && a.Type == b.Type }) {
 			return resultChanged()
 		}
 	}
@@ -110,7 +115,7 @@ func (t *task) resolve(ctx context.Context, e *statement.Execute) error {
 	if p.parsed == nil || !p.parsed.IsPreparable() {
 		return sqlerr.Unsupported("EXECUTE of anything but a query, INSERT, UPDATE or DELETE")
 	}
-	if e.Arguments == nil {
+	if p.executions++; e.Arguments == nil {
 		return t.rebind(p, nil)
 	}
 	q, err := t.plan(ctx, e.Arguments)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
@@ -12,6 +13,15 @@ type Column struct {
 	Type types.Type
 	// Binary is the form that Bind, or a binary cursor, asked for.
 	Binary bool
+	Origin statement.Origin
+}
+
+// columnTypes is nil for no result set.
+func columnTypes(columns []Column) (all []types.Type) {
+	for _, c := range columns {
+		all = append(all, c.Type)
+	}
+	return all
 }
 
 // ResultWriter takes the results of statements. An error that it returns fails the statement.

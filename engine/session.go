@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"net/netip"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -16,6 +17,13 @@ import (
 // Login is what a client gives at start-up.
 type Login struct {
 	User, Database string
+	// Reader is set unless the user is an admin.
+	Reader bool
+	// Client, TLSVersion and Cipher are only shown, and may be left out.
+	Client             netip.AddrPort
+	TLSVersion, Cipher string
+	// Terminate makes the connection end. It may be nil, and is called from any goroutine.
+	Terminate func()
 	// Parameters are the start-up parameters, "options" included. "user" and "database" are ignored.
 	Parameters map[string]string
 	// Notify may be nil. It is called only on the session's goroutine, and never from inside a ResultWriter's method.
@@ -27,6 +35,7 @@ type Session struct {
 	engine       *Engine
 	login        Login
 	id           int32
+	start        time.Time
 	initializing bool
 	settings     *settings.Store
 	random       function.Random
@@ -41,30 +50,36 @@ type Session struct {
 	portalsMade int64
 	// requestStart is when the client's latest message began to run.
 	requestStart time.Time
+	// style is what Style last returned, with the catalog of the latest statement.
+	style codec.Style
 
 	// mutex guards what other goroutines reach.
-	mutex   sync.Mutex
-	cancel  context.CancelFunc
-	notices []notice
+	mutex    sync.Mutex
+	cancel   context.CancelFunc
+	notices  []notice
+	activity activity
 }
 
 // Connect begins a session.
 func (e *Engine) Connect(login Login) (*Session, error) {
-	store, err := settings.NewStore(login.User, login.Parameters)
+	store, err := settings.NewStore(login.User, !login.Reader, login.Parameters)
 	if err != nil {
 		return nil, err
 	}
 	e.metrics.CountConnections(1)
-	return &Session{
-		engine: e, login: login, id: e.lastID.Add(1), settings: store, connection: e.catalog.Connect(),
+	s := &Session{
+		engine: e, login: login, id: e.lastID.Add(1), start: time.Now(), settings: store, connection: e.catalog.Connect(),
 		prepared: map[string]*prepared{}, portals: map[string]*portal{},
-	}, nil
+	}
+	e.roster.add(s)
+	return s, nil
 }
 
 // request does the work of one message, about some SQL, where Cancel can stop it. An error aborts the transaction.
 func (s *Session) request(ctx context.Context, sql string, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer s.leave()
 	s.mutex.Lock()
 	s.cancel = cancel
 	s.mutex.Unlock()
@@ -108,7 +123,12 @@ func inCharacters(e *sqlerr.Error, sql string) *sqlerr.Error {
 }
 
 // Style is not to be changed.
-func (s *Session) Style() *codec.Style { return &s.settings.Current().Style }
+func (s *Session) Style() *codec.Style {
+	objects := s.style.Objects
+	s.style = s.settings.Current().Style
+	s.style.Objects = objects
+	return &s.style
+}
 
 // ProcessID is unique among the engine's sessions.
 func (s *Session) ProcessID() int32 { return s.id }
@@ -131,5 +151,6 @@ func (s *Session) Close() {
 	s.closePortals(func(*portal) bool { return true })
 	s.connection.Close()
 	s.connection = nil
+	s.engine.roster.remove(s)
 	s.engine.metrics.CountConnections(-1)
 }

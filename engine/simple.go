@@ -42,6 +42,7 @@ func (s *Session) runStatement(ctx context.Context, parsed *parser.Statement, la
 	if err := s.admit(parsed); err != nil {
 		return err
 	}
+	s.enter(parsed)
 	t := s.newTask()
 	t.parsed = parsed
 	if t.statement, err = parsed.BindSimple(t.environment()); err != nil {

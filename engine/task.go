@@ -31,15 +31,17 @@ type task struct {
 
 func (s *Session) newTask() *task {
 	values := s.settings.Current()
+	facts := &sessionFacts{session: s}
 	snapshot := s.transaction.catalog.Snapshot(sources.Access{
 		Settings: values.Query, SearchPath: values.SearchPath, Warn: s.warn, Notify: s.inform,
-		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing,
+		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing, Reader: s.login.Reader, Server: facts,
 	})
 	style := values.Style
-	style.Now = s.transaction.start
+	style.Now, style.Objects, s.style.Objects = s.transaction.start, snapshot.System(), snapshot.System()
+	facts.existing = snapshot.SchemaFilter()
 	return &task{session: s, snapshot: snapshot, settings: values, env: function.Env{
 		Style: &style, TransactionStart: s.transaction.start, StatementStart: s.requestStart,
-		Session: sessionFacts{s, snapshot.SchemaFilter()},
+		Session: facts, Server: facts, Catalog: snapshot.System(),
 	}}
 }
 
@@ -65,7 +67,11 @@ func (t *task) ready(ctx context.Context) (err error) {
 func (t *task) columns() []Column {
 	switch bound := t.statement.(type) {
 	case *statement.Select:
-		return queryColumns(bound.Query)
+		columns := queryColumns(bound.Query)
+		for i, origin := range bound.Origins {
+			columns[i].Origin = origin
+		}
+		return columns
 	case *statement.Explain:
 		return explainColumns(bound)
 	case *statement.Insert:
@@ -122,7 +128,7 @@ func (t *task) run(ctx context.Context, w ResultWriter) (string, error) {
 	case *statement.Declare:
 		return "DECLARE CURSOR", t.declare(ctx, bound)
 	case *statement.CreateTable, *statement.CreateForeignTable, *statement.CreateView, *statement.CreateSchema,
-		*statement.Drop, *statement.Rename, *statement.Truncate:
+		*statement.Drop, *statement.Rename, *statement.Truncate, *statement.Comment:
 		return t.define(ctx)
 	}
 	return t.session.command(ctx, t.statement, w.Rows)

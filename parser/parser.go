@@ -49,6 +49,17 @@ func (s *Statement) BindSimple(env Environment) (_ statement.Statement, err erro
 // Text is the statement's own SQL.
 func (s *Statement) Text() string { return s.tree.Text() }
 
+// PublicText is Text, or only the command if the statement is of a kind that may hold a password.
+func (s *Statement) PublicText() string {
+	switch s.tree.Node.Node.(type) {
+	case *pg.Node_CreateRoleStmt, *pg.Node_AlterRoleStmt, *pg.Node_CreateUserMappingStmt, *pg.Node_AlterUserMappingStmt,
+		*pg.Node_CreateForeignServerStmt, *pg.Node_AlterForeignServerStmt, *pg.Node_CreateSubscriptionStmt, *pg.Node_AlterSubscriptionStmt:
+		return s.tree.Command() + " ..."
+	default:
+		return s.Text()
+	}
+}
+
 // Body returns the statement inside a PREPARE, and otherwise nil. Its Text is that of the PREPARE.
 func (s *Statement) Body() *Statement {
 	prepare := s.tree.Node.GetPrepareStmt()

@@ -20,6 +20,7 @@ import (
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/storage"
+	"github.com/pail/pail/sources/internal/system"
 )
 
 const verdictsFile = "layout-checks"
@@ -45,6 +46,7 @@ type Catalog struct {
 	files    *files.Store
 	verdicts *files.Verdicts
 	memory   *memory.Pool
+	oids     *system.Numbers
 
 	// commits orders the changes to committed and directory. Readers do not take it.
 	commits   sync.Mutex
@@ -55,13 +57,14 @@ type Catalog struct {
 // Open opens a catalog. It reads no table.
 func Open(config Config) (*Catalog, error) {
 	c := &Catalog{fence: &storage.Fence{}, verdicts: &files.Verdicts{}, memory: cmp.Or(config.Memory, memory.NewPool(math.MaxInt64))}
+	c.oids = system.SharedNumbers()
 	c.committed.Store(&catalog.Definitions{})
 	for _, location := range config.Allow {
-		system, path, err := storage.Locate(location)
+		store, path, err := storage.Locate(location)
 		if err != nil {
 			return nil, err
 		}
-		c.fence.Allowed = append(c.fence.Allowed, system.Resolve(path))
+		c.fence.Allowed = append(c.fence.Allowed, store.Resolve(path))
 	}
 	if config.Lake != "" {
 		if err := c.openLake(config.Lake); err != nil {
@@ -78,18 +81,18 @@ func Open(config Config) (*Catalog, error) {
 }
 
 func (c *Catalog) openLake(location string) error {
-	system, root, err := storage.Locate(location)
+	store, root, err := storage.Locate(location)
 	if err != nil {
 		return err
 	}
-	entry, err := system.Stat(root)
+	entry, err := store.Stat(root)
 	if err != nil {
 		return err
 	}
 	if !entry.Folder {
 		return sqlerr.New(sqlerr.WrongObjectType, "lake %q is not a folder", location)
 	}
-	c.lake.System, c.lake.Root = system, system.Resolve(root)
+	c.lake.System, c.lake.Root = store, store.Resolve(root)
 	c.fence.Allowed = append(c.fence.Allowed, c.lake.Root)
 	return nil
 }

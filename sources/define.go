@@ -18,6 +18,9 @@ func (s *Snapshot) edit(apply func(*catalog.Editor) error) error {
 		return err
 	}
 	if editor.Shared() != state.definitions.Shared() {
+		if s.access.Reader {
+			return onlyAdmins("change the catalog")
+		}
 		state.changes = append(state.changes, change{editor.Lifetime, apply, state.definitions})
 	}
 	state.definitions = editor.Definitions
@@ -49,7 +52,23 @@ func (s *Snapshot) place(name statement.Name, temporary bool) (statement.Name, e
 		}
 		name.Schema = s.access.SearchPath[first]
 	}
-	return name, nil
+	return name, s.mayChange(name)
+}
+
+// mayChange checks the right to create, change or drop a relation. A name without a schema is none that exists.
+func (s *Snapshot) mayChange(name statement.Name) error {
+	switch {
+	case catalog.IsSystemSchema(name.Schema):
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: %q is part of the system catalog", name.String())
+	case s.access.Reader && name.Schema != "" && name.Schema != catalog.TemporarySchema:
+		return onlyAdmins("change schema " + name.Schema)
+	}
+	return nil
+}
+
+func onlyAdmins(action string) error {
+	return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to %s", action).
+		WithDetail("Users who are not admins may only read, and make temporary objects.")
 }
 
 func (s *Snapshot) create(r catalog.Relation, waived bool, waiver catalog.Conflict) error {
@@ -90,11 +109,11 @@ func (s *Snapshot) CreateForeignTable(c *statement.CreateForeignTable) error {
 }
 
 func (s *Snapshot) locate(location string) (storage.System, string, error) {
-	system, path, err := storage.Locate(location)
+	store, path, err := storage.Locate(location)
 	if err != nil {
 		return nil, "", err
 	}
-	return system, path, s.fence().Check(system, path)
+	return store, path, s.fence().Check(store, path)
 }
 
 // CreateView is CREATE VIEW. A view of a temporary relation is temporary too.
@@ -141,7 +160,11 @@ func (s *Snapshot) Drop(d *statement.Drop) error {
 	if d.Kind != statement.SchemaObject {
 		qualified.Names = nil
 		for _, name := range d.Names {
-			qualified.Names = append(qualified.Names, s.qualify(name))
+			name = s.qualify(name)
+			if err := s.mayChange(name); err != nil {
+				return err
+			}
+			qualified.Names = append(qualified.Names, name)
 		}
 	}
 	return s.edit(func(e *catalog.Editor) error { return e.Drop(qualified) })
@@ -150,6 +173,9 @@ func (s *Snapshot) Drop(d *statement.Drop) error {
 // Rename is ALTER ... RENAME TO.
 func (s *Snapshot) Rename(r *statement.Rename) error {
 	name := s.qualify(r.Name)
+	if err := s.mayChange(name); err != nil {
+		return err
+	}
 	if r.IfExists && !s.editor().Has(name) {
 		s.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "relation %q does not exist, skipping", name.Name))
 		return nil

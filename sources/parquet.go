@@ -52,6 +52,9 @@ func NewParquetWriter(folder string, columns []table.Column, layout ParquetLayou
 // CopyParquet begins the folder of a COPY, if the statement may write there. The
 // writer does not sort: rows must reach it in the order that is returned.
 func (s *Snapshot) CopyParquet(c *statement.CopyParquet, columns []table.Column) (*ParquetWriter, []table.SortKey, error) {
+	if s.access.Reader {
+		return nil, nil, onlyAdmins("COPY to a folder")
+	}
 	options, err := files.ParseOptions(append(slices.Clip(c.Layout), statement.Option{Name: "location", Value: c.Folder}))
 	if err != nil {
 		return nil, nil, err

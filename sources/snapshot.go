@@ -13,6 +13,7 @@ import (
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/storage"
+	"github.com/pail/pail/sources/internal/system"
 )
 
 // Access is how one statement meets the catalog.
@@ -20,34 +21,44 @@ type Access struct {
 	// Context stops the work of finding a table's columns. It may be nil.
 	Context  context.Context
 	Settings settings.Query
-	// SearchPath may name schemas that do not exist. pg_temp comes first unless it is listed.
+	// SearchPath may name schemas that do not exist. pg_temp and pg_catalog come first unless they are listed.
 	SearchPath []string
-	// Warn is told of skipped files, from any goroutine but from one at a time.
+	// Warn is told of skipped files, from any goroutine.
 	// Notify is given notices such as "already exists, skipping". Either may be nil.
 	Warn, Notify func(*sqlerr.Error)
 	// Trusted lets the statement name any location.
 	Trusted bool
 	// Transient definitions are not saved, and hide saved ones. They stay trusted whoever reads them.
 	Transient bool
+	// Reader lets the statement change only temporary relations.
+	Reader bool
+	// Server is needed to read the system catalog.
+	Server Server
 }
 
 // Snapshot is the catalog as one statement sees it. It implements statement.Catalog.
 type Snapshot struct {
+	catalog     *Catalog
 	transaction *Transaction
 	access      Access
 	lake        *lake.Listing
 	files       *files.Statement
 	found       map[statement.Name]*statement.Relation
+	system      system.View
 }
 
 // Snapshot begins a statement. It sees what others have committed, and the transaction's own changes.
 func (t *Transaction) Snapshot(access Access) *Snapshot {
 	c := t.connection.catalog
 	s := &Snapshot{
-		transaction: t, access: access, lake: c.lake.List(),
+		catalog: c, transaction: t, access: access, lake: c.lake.List(),
 		files: c.files.Statement(cmp.Or(access.Context, context.Background()), access.Settings, access.Warn), found: map[statement.Name]*statement.Relation{},
 	}
 	_ = t.catchUp(s.lake) // after a conflict the transaction keeps its view, and Commit reports it
+	s.system = system.View{
+		Definitions: t.state.definitions, Lake: &c.lake, Files: fileFacts{s}, SearchPath: access.SearchPath,
+		Shared: c.oids, Temporary: t.connection.oids, Server: access.Server,
+	}
 	return s
 }
 
@@ -63,24 +74,19 @@ func (s *Snapshot) fence() *storage.Fence {
 	if s.access.Trusted {
 		return nil
 	}
-	return s.transaction.connection.catalog.fence
+	return s.catalog.fence
 }
 
 // qualify looks along the search path. It leaves a name as it is if that finds nothing.
 func (s *Snapshot) qualify(name statement.Name) statement.Name {
-	if name.Schema != "" {
-		return name
+	return catalog.Qualify(name, s.access.SearchPath, s.exists)
+}
+
+func (s *Snapshot) exists(name statement.Name) bool {
+	if catalog.IsSystemSchema(name.Schema) {
+		return system.Has(name)
 	}
-	path, editor := s.access.SearchPath, s.editor()
-	if !slices.Contains(path, catalog.TemporarySchema) {
-		path = append([]string{catalog.TemporarySchema}, path...)
-	}
-	for _, schema := range path {
-		if qualified := (statement.Name{Schema: schema, Name: name.Name}); editor.Has(qualified) {
-			return qualified
-		}
-	}
-	return name
+	return s.editor().Has(name)
 }
 
 // Relation implements statement.Catalog.
@@ -97,15 +103,20 @@ func (s *Snapshot) Relation(name statement.Name) (*statement.Relation, error) {
 }
 
 func (s *Snapshot) open(name statement.Name) (_ *statement.Relation, err error) {
-	r, defined := &statement.Relation{Name: name}, s.editor().Relation(name)
-	declaration := files.Declaration{Name: name.Name, Fence: s.fence()}
+	if !s.exists(name) {
+		_, err := s.lake.Location(name) // the lake may be unreadable
+		return nil, err
+	}
+	r, defined := &statement.Relation{Name: name, OID: s.system.OID(name)}, s.editor().Relation(name)
+	var location string
 	switch {
+	case system.Has(name):
+		r.Table = s.system.Table(name)
+		return r, nil
 	case defined == nil:
-		location, err := s.lake.Location(name)
-		if location == "" {
+		if location, err = s.lake.Location(name); err != nil {
 			return nil, err
 		}
-		declaration.Options = []statement.Option{{Name: "location", Value: location}}
 	case defined.View != nil:
 		r.View = defined.View
 		return r, nil
@@ -115,13 +126,8 @@ func (s *Snapshot) open(name statement.Name) (_ *statement.Relation, err error) 
 			r.Defaults = append(r.Defaults, c.Default)
 		}
 		return r, nil
-	default:
-		declaration.Columns, declaration.Options = tableColumns(defined.Columns), defined.Options
-		if defined.Lifetime == catalog.Transient {
-			declaration.Fence = nil
-		}
 	}
-	if r.Table, err = s.files.Open(declaration); err != nil {
+	if r.Table, err = s.files.Open(s.declaration(name, location, defined)); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -160,7 +166,7 @@ func (s *Snapshot) SchemaFilter() func(schemas []string) []string {
 	return func(schemas []string) (existing []string) {
 		editor := catalog.Editor{Definitions: definitions, Lake: c.lake.List()}
 		for _, schema := range schemas {
-			if (editor.HasSchema(schema) || schema == "pg_catalog") && !slices.Contains(existing, schema) {
+			if editor.HasSchema(schema) && !slices.Contains(existing, schema) {
 				existing = append(existing, schema)
 			}
 		}

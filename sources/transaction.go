@@ -6,6 +6,7 @@ import (
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/lake"
+	"github.com/pail/pail/sources/internal/system"
 )
 
 // Connection owns a schema pg_temp.
@@ -14,11 +15,12 @@ type Connection struct {
 	temporary catalog.Definitions
 	// memory holds the temporary tables as they are now. Their older states share most of their rows.
 	memory memory.Holding
+	oids   *system.Numbers
 }
 
 // Connect returns a connection with no temporary relations.
 func (c *Catalog) Connect() *Connection {
-	return &Connection{catalog: c, memory: c.memory.NewAccount().NewHolding()}
+	return &Connection{catalog: c, memory: c.memory.NewAccount().NewHolding(), oids: system.TemporaryNumbers()}
 }
 
 // Close releases the memory of the temporary tables.

@@ -45,6 +45,9 @@ func (s *Snapshot) Replace(name statement.Name) (*TableWriter, error) {
 
 func (s *Snapshot) writable(name statement.Name) (*catalog.Relation, error) {
 	name = s.qualify(name)
+	if err := s.mayChange(name); err != nil {
+		return nil, err
+	}
 	switch r := s.editor().Relation(name); {
 	case !s.editor().Has(name):
 		return nil, catalog.NoRelation(name)

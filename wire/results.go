@@ -63,10 +63,12 @@ func rowDescription(columns []engine.Column) *pgproto3.RowDescription {
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
-			Name:         []byte(printable(column.Name)),
-			DataTypeOID:  column.Type.OID(),
-			DataTypeSize: column.Type.Size(),
-			TypeModifier: column.Type.Modifier(),
+			Name:                 []byte(printable(column.Name)),
+			TableOID:             column.Origin.Relation,
+			TableAttributeNumber: uint16(column.Origin.Column),
+			DataTypeOID:          column.Type.OID(),
+			DataTypeSize:         column.Type.Size(),
+			TypeModifier:         column.Type.Modifier(),
 		}
 		if column.Binary {
 			fields[i].Format = pgproto3.BinaryFormat

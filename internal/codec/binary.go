@@ -43,10 +43,15 @@ func appendInteger(dst []byte, n int64, size int) []byte {
 }
 
 func appendBinary(dst []byte, t types.Type, v types.Value) []byte {
+	if t.IsUnsigned() {
+		return appendInteger(dst, v.Int, 4)
+	}
 	switch t.ID {
+	case types.CharID:
+		return append(dst, CharByte(v.String))
 	case types.BoolID:
 		return append(dst, byte(vector.Bit(v.Bool)))
-	case types.Int2ID, types.Int4ID, types.Int8ID, types.OIDID, types.TimeID:
+	case types.Int2ID, types.Int4ID, types.Int8ID, types.TimeID:
 		return appendInteger(dst, v.Int, int(t.Size()))
 	case types.Float4ID:
 		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Float)))

@@ -30,7 +30,19 @@ func ParseText(t types.Type, s string, style *Style) (types.Value, error) {
 }
 
 func parseText(t types.Type, s string, style *Style) (v types.Value, err error) {
+	switch {
+	case t.NamesObject():
+		v.Int, err = parseObject(t, s, style)
+		return v, err
+	case t.IsVector():
+		v.String, err = parseVector(t.Element(), s)
+		return v, err
+	}
 	switch t.ID {
+	case types.CharID:
+		v.String = Char(CharByte(s))
+	case types.XIDID:
+		v.Int, err = parseInteger(types.OID, s)
 	case types.BoolID:
 		v.Bool, err = parseBool(s)
 	case types.Int2ID, types.Int4ID, types.Int8ID, types.OIDID:

@@ -55,13 +55,16 @@ func (r *binaryReader) integer(size int) (n int64) {
 }
 
 func (r *binaryReader) value(t types.Type) (v types.Value, err error) {
+	if t.IsUnsigned() {
+		return types.Value{Int: int64(uint32(r.integer(4)))}, nil
+	}
 	switch t.ID {
 	case types.BoolID:
 		v.Bool = r.integer(1) != 0
 	case types.Int2ID, types.Int4ID, types.Int8ID:
 		v.Int = r.integer(int(t.Size()))
-	case types.OIDID:
-		v.Int = int64(uint32(r.integer(4)))
+	case types.CharID:
+		v.String = Char(byte(r.integer(1)))
 	case types.Float4ID:
 		v.Float = float64(math.Float32frombits(uint32(r.integer(4))))
 	case types.Float8ID:

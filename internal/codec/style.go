@@ -20,6 +20,8 @@ type Style struct {
 	EscapeBytea bool
 	// Now is the meaning of the input 'now'. If it is zero, the clock gives it.
 	Now time.Time
+	// Objects gives the reg* types their text. If it is nil, only types have names.
+	Objects Objects
 }
 
 // DefaultStyle returns a new copy of a fresh connection's style.

@@ -49,10 +49,16 @@ func TextEncoder(t types.Type, style *Style) Encoder {
 
 // AppendText appends the text form of a value that is not null.
 func AppendText(dst []byte, t types.Type, v types.Value, style *Style) []byte {
+	switch {
+	case t.NamesObject():
+		return appendObject(dst, t, v.Int, style)
+	case t.IsVector():
+		return appendVector(dst, v.String)
+	}
 	switch t.ID {
 	case types.BoolID:
 		return append(dst, "ft"[vector.Bit(v.Bool)])
-	case types.Int2ID, types.Int4ID, types.Int8ID, types.OIDID:
+	case types.Int2ID, types.Int4ID, types.Int8ID, types.OIDID, types.XIDID:
 		return strconv.AppendInt(dst, v.Int, 10)
 	case types.Float4ID, types.Float8ID:
 		return appendFloat(dst, v.Float, floatBits(t), style.ExtraFloatDigits)

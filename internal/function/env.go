@@ -16,6 +16,8 @@ type Env struct {
 	TransactionStart time.Time
 	StatementStart   time.Time
 	Session          Session
+	Catalog          Catalog
+	Server           Server
 }
 
 // Session is the connection that runs a statement. Several workers may call it at once.

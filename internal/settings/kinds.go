@@ -14,6 +14,11 @@ import (
 type Kind struct {
 	// Takes says it in words, for the manual.
 	Takes string
+	// Type, Unit, Least, Greatest and Choices say it as pg_settings does. An empty Type is a string.
+	Type, Unit, Least, Greatest string
+	Choices                     []string
+	// withoutUnit turns what SHOW prints into a number of Unit. It is nil for kinds that are no numbers.
+	withoutUnit func(string) string
 	// apply stores a value in v's typed fields, and returns it as SHOW prints it. It is nil if the setting is read-only.
 	apply func(v *Values, name, value string) (string, error)
 	// item spells one of the items of SET name = a, b. It is nil if the setting is no list.
@@ -32,20 +37,23 @@ func invalid(name, value string) *sqlerr.Error {
 
 // only refuses all valid values but those that pail can honour.
 func (k Kind) only(honoured ...string) Kind {
-	return Kind{Takes: "only " + quoteAll(honoured), apply: func(v *Values, name, value string) (string, error) {
-		shown, err := k.apply(v, name, value)
+	apply := k.apply
+	k.Takes = "only " + quoteAll(honoured)
+	k.apply = func(v *Values, name, value string) (string, error) {
+		shown, err := apply(v, name, value)
 		if err == nil && !slices.Contains(honoured, shown) {
 			err = sqlerr.Unsupported(`value "%s" for parameter "%s"`, value, name).WithHint("Available values: %s.", strings.Join(honoured, ", "))
 		}
 		return shown, err
-	}}
+	}
+	return k
 }
 
 func quoteAll(values []string) string { return "`" + strings.Join(values, "`, `") + "`" }
 
 // boolean, like the other kinds, takes a nil store for a setting that only SHOW reads.
 func boolean(store func(*Values, bool)) Kind {
-	return Kind{Takes: "boolean", apply: func(v *Values, name, value string) (string, error) {
+	return Kind{Takes: "boolean", Type: "bool", apply: func(v *Values, name, value string) (string, error) {
 		on, ok := parseBool(strings.ToLower(value))
 		if !ok {
 			return "", sqlerr.New(sqlerr.InvalidParameterValue, `parameter "%s" requires a Boolean value`, name)
@@ -68,7 +76,7 @@ func parseBool(s string) (value, ok bool) {
 }
 
 func choice(store func(*Values, string), choices ...string) Kind {
-	return Kind{Takes: quoteAll(choices), apply: func(v *Values, name, value string) (string, error) {
+	return Kind{Takes: quoteAll(choices), Type: "enum", Choices: choices, apply: func(v *Values, name, value string) (string, error) {
 		chosen := strings.ToLower(value)
 		if !slices.Contains(choices, chosen) {
 			return "", invalid(name, value).WithHint("Available values: %s.", strings.Join(choices, ", "))
@@ -115,13 +123,22 @@ func duration(store func(*Values, time.Duration)) Kind {
 }
 
 func (q quantity) kind(takes string, store func(*Values, int64)) Kind {
-	return Kind{Takes: takes, apply: func(v *Values, name, value string) (string, error) {
+	k := Kind{Takes: takes, Type: "integer", Least: strconv.FormatInt(q.low, 10), Greatest: strconv.FormatInt(q.high, 10)}
+	if i := slices.IndexFunc(q.units, func(u unit) bool { return u.factor == 1 }); i >= 0 {
+		k.Unit = q.units[i].name
+	}
+	k.withoutUnit = func(shown string) string {
+		n, _ := q.parse("", shown) // format wrote it
+		return strconv.FormatInt(n, 10)
+	}
+	k.apply = func(v *Values, name, value string) (string, error) {
 		n, err := q.parse(name, value)
 		if err == nil && store != nil {
 			store(v, n)
 		}
 		return q.format(n), err
-	}}
+	}
+	return k
 }
 
 func (q quantity) parse(name, value string) (int64, error) {

@@ -16,7 +16,7 @@ var rewrite = flag.Bool("rewrite", false, "rewrite the table in docs/settings.md
 
 func newStore(t *testing.T, parameters map[string]string) *Store {
 	t.Helper()
-	s, err := NewStore("ann", parameters)
+	s, err := NewStore("ann", true, parameters)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,7 +112,7 @@ func TestStartUpOptions(t *testing.T) {
 		t.Errorf("got %+v", v)
 	}
 	for _, options := range []string{"-x", "-c timezone", "-c"} {
-		if _, err := NewStore("ann", map[string]string{"options": options}); !sqlerr.Is(err, sqlerr.SyntaxError) {
+		if _, err := NewStore("ann", true, map[string]string{"options": options}); !sqlerr.Is(err, sqlerr.SyntaxError) {
 			t.Errorf("%s gives %v", options, err)
 		}
 	}

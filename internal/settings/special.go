@@ -81,7 +81,7 @@ func ownRole(also ...string) Kind {
 
 func searchPath() Kind {
 	return Kind{Takes: "a list of schemas", item: quoteName, apply: func(v *Values, name, value string) (string, error) {
-		schemas, ok := splitNames(value)
+		schemas, ok := SplitNames(value, ",")
 		if !ok {
 			return "", invalid(name, value).WithDetail("List syntax is invalid.")
 		}
@@ -95,7 +95,7 @@ func searchPath() Kind {
 	}}
 }
 
-// quoteName spells a name so that splitNames gives it back.
+// quoteName spells a name so that SplitNames gives it back.
 func quoteName(name string) string {
 	if name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_0123456789") == "" && !unicode.IsDigit(rune(name[0])) {
 		return name
@@ -103,26 +103,26 @@ func quoteName(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
-// splitNames reads a list of identifiers, each quoted or folded to lower case.
-func splitNames(list string) (names []string, ok bool) {
+// SplitNames reads a list of identifiers, each quoted or folded to lower case.
+func SplitNames(list, separator string) (names []string, ok bool) {
 	if strings.TrimSpace(list) == "" {
 		return nil, true
 	}
 	for {
-		name, rest, found := cutName(strings.TrimSpace(list))
+		name, rest, found := cutName(strings.TrimSpace(list), separator)
 		names = append(names, codec.CutName(name))
 		if rest = strings.TrimSpace(rest); !found || rest == "" {
 			return names, found
 		}
-		if list, found = strings.CutPrefix(rest, ","); !found {
+		if list, found = strings.CutPrefix(rest, separator); !found {
 			return nil, false
 		}
 	}
 }
 
-func cutName(s string) (name, rest string, ok bool) {
+func cutName(s, separator string) (name, rest string, ok bool) {
 	if !strings.HasPrefix(s, `"`) {
-		end := strings.IndexFunc(s+",", func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+		end := strings.IndexFunc(s+separator, func(r rune) bool { return string(r) == separator || unicode.IsSpace(r) })
 		return strings.ToLower(s[:end]), s[end:], end > 0
 	}
 	var parts []string

@@ -10,8 +10,11 @@ import (
 )
 
 // NewStore returns the settings of a connection that gave these start-up parameters.
-func NewStore(user string, parameters map[string]string) (*Store, error) {
+func NewStore(user string, admin bool, parameters map[string]string) (*Store, error) {
 	values := defaults(user)
+	if !admin {
+		values.shown["is_superuser"] = "off"
+	}
 	s := &Store{state: Savepoint{values, values}, custom: map[string]bool{}}
 	if err := s.applyOptions(parameters["options"]); err != nil {
 		return nil, err

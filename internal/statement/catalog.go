@@ -44,6 +44,7 @@ type Option struct{ Name, Value string }
 type Relation struct {
 	// Name has the schema in which the relation was found.
 	Name Name
+	OID  uint32
 	// Exactly one of Table and View is set.
 	Table table.Table
 	View  *View

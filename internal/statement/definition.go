@@ -95,3 +95,15 @@ type Rename struct {
 	To       string
 	IfExists bool
 }
+
+// Comment is COMMENT ON.
+type Comment struct {
+	is
+	// Kind is TableObject for a column of any relation.
+	Kind ObjectKind
+	// Name has the name of a schema in its Name field.
+	Name   Name
+	Column string
+	// Text is empty to remove the comment.
+	Text string
+}

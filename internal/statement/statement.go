@@ -16,6 +16,15 @@ func (is) statement() {}
 type Select struct {
 	is
 	Query *plan.Query
+	// Origins has an entry for each output.
+	Origins []Origin
+}
+
+// Origin is the column of a relation that an output repeats. It is zero for a computed one.
+type Origin struct {
+	Relation uint32
+	// Column counts from 1.
+	Column int16
 }
 
 // Explain is EXPLAIN, with PostgreSQL's defaults for the options left out.

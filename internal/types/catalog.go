@@ -15,6 +15,7 @@ const (
 	UserCategory     Category = 'U'
 	BitCategory      Category = 'V'
 	UnknownCategory  Category = 'X'
+	InternalCategory Category = 'Z'
 )
 
 type entry struct {
@@ -51,6 +52,16 @@ var catalog = [...]entry{
 	TimetzID:             {"timetz", "time with time zone", 1266, 1270, 12, DatetimeCategory},
 	BitID:                {"bit", "bit", 1560, 1561, -1, BitCategory},
 	VarbitID:             {"varbit", "bit varying", 1562, 1563, -1, BitCategory},
+	CharID:               {"char", `"char"`, 18, 1002, 1, InternalCategory},
+	RegclassID:           {"regclass", "regclass", 2205, 2210, 4, NumberCategory},
+	RegtypeID:            {"regtype", "regtype", 2206, 2211, 4, NumberCategory},
+	RegprocID:            {"regproc", "regproc", 24, 1008, 4, NumberCategory},
+	RegprocedureID:       {"regprocedure", "regprocedure", 2202, 2207, 4, NumberCategory},
+	RegnamespaceID:       {"regnamespace", "regnamespace", 4089, 4090, 4, NumberCategory},
+	RegroleID:            {"regrole", "regrole", 4096, 4097, 4, NumberCategory},
+	XIDID:                {"xid", "xid", 28, 1011, 4, UserCategory},
+	ACLItemID:            {"aclitem", "aclitem", 1033, 1034, 16, UserCategory},
+	NodeTreeID:           {"pg_node_tree", "pg_node_tree", 194, 0, -1, InternalCategory},
 	VoidID:               {"void", "void", 2278, 0, 4, PseudoCategory},
 	RecordID:             {"record", "record", 2249, 2287, -1, PseudoCategory},
 	AnyID:                {"any", "\"any\"", 2276, 0, 4, PseudoCategory},
@@ -62,8 +73,13 @@ var catalog = [...]entry{
 	ArrayID:              {size: -1, category: ArrayCategory},
 }
 
+var vectorOIDs = map[ID]uint32{Int2ID: 22, OIDID: 30}
+
 // String is the name that PostgreSQL's messages use, without the modifier.
 func (t Type) String() string {
+	if t.vector {
+		return t.CatalogName()
+	}
 	if t.ID == ArrayID {
 		return t.Element().String() + "[]"
 	}
@@ -72,6 +88,9 @@ func (t Type) String() string {
 
 // CatalogName is pg_type.typname.
 func (t Type) CatalogName() string {
+	if t.vector {
+		return catalog[t.Elem].name + "vector"
+	}
 	if t.ID == ArrayID {
 		return "_" + catalog[t.Elem].name
 	}
@@ -80,6 +99,9 @@ func (t Type) CatalogName() string {
 
 // OID is PostgreSQL's number for the type.
 func (t Type) OID() uint32 {
+	if t.vector {
+		return vectorOIDs[t.Elem]
+	}
 	if t.ID == ArrayID {
 		return catalog[t.Elem].arrayOID
 	}
@@ -113,7 +135,7 @@ func All() []Type {
 			all = append(all, ArrayOf(Type{ID: ID(id)}))
 		}
 	}
-	return all
+	return append(all, Int2Vector, OIDVector)
 }
 
 var byName, byOID = func() (map[string]Type, map[uint32]Type) {

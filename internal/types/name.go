@@ -12,7 +12,7 @@ import (
 func (t Type) FullName() string {
 	modifier := int(t.Modifier())
 	switch {
-	case t.ID == ArrayID:
+	case t.ID == ArrayID && !t.vector:
 		return t.Element().FullName() + "[]"
 	case modifier < 0:
 		return t.String()

@@ -12,7 +12,7 @@ var records sync.Map // a description of the fields, to *[]Field
 func RecordOf(fields []Field) Type {
 	var key []byte
 	for _, f := range fields {
-		key = fmt.Appendf(key, "%q %d %d %d %p;", f.Name, f.Type.ID, f.Type.Elem, f.Type.mod, f.Type.fields)
+		key = fmt.Appendf(key, "%q %d %d %p;", f.Name, f.Type.OID(), f.Type.mod, f.Type.fields)
 	}
 	own := slices.Clone(fields)
 	interned, _ := records.LoadOrStore(string(key), &own)

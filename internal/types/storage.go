@@ -35,7 +35,8 @@ func (t Type) Storage() Storage {
 	switch t.ID {
 	case BoolID:
 		return AsBool
-	case Int2ID, Int4ID, Int8ID, OIDID, DateID, TimeID, TimetzID, TimestampID, TimestamptzID:
+	case Int2ID, Int4ID, Int8ID, OIDID, DateID, TimeID, TimetzID, TimestampID, TimestamptzID,
+		RegclassID, RegtypeID, RegprocID, RegprocedureID, RegnamespaceID, RegroleID, XIDID:
 		return AsInt
 	case Float4ID, Float8ID:
 		return AsFloat
@@ -51,7 +52,7 @@ func (t Type) Storage() Storage {
 // ComparesBytewise reports whether t is stored as strings whose bytes compare as its values do.
 func (t Type) ComparesBytewise() bool {
 	switch t.ID {
-	case UnknownID, TextID, VarcharID, NameID, ByteaID, UUIDID, BitID, VarbitID:
+	case UnknownID, TextID, VarcharID, NameID, ByteaID, UUIDID, BitID, VarbitID, CharID, ACLItemID, NodeTreeID:
 		return true
 	default:
 		return false

@@ -32,6 +32,16 @@ const (
 	TimetzID
 	BitID
 	VarbitID
+	CharID // "char", of one byte
+	RegclassID
+	RegtypeID
+	RegprocID
+	RegprocedureID
+	RegnamespaceID
+	RegroleID
+	XIDID
+	ACLItemID
+	NodeTreeID
 	VoidID
 	ArrayID
 	RecordID
@@ -49,6 +59,8 @@ type Type struct {
 	ID ID
 	// Elem is an array's element type. The modifier and the fields then describe the element.
 	Elem ID
+	// vector marks the arrays int2vector and oidvector, which count from 0 and have a text form of their own.
+	vector bool
 	// mod is PostgreSQL's typmod plus one, so that the zero value has none.
 	mod    int32
 	fields *[]Field // interned, so that equal record types compare equal
@@ -90,6 +102,19 @@ var (
 	Varbit      = Type{ID: VarbitID}
 	Void        = Type{ID: VoidID}
 	Record      = Type{ID: RecordID} // in a signature: any record
+
+	Char         = Type{ID: CharID}
+	Regclass     = Type{ID: RegclassID}
+	Regtype      = Type{ID: RegtypeID}
+	Regproc      = Type{ID: RegprocID}
+	Regprocedure = Type{ID: RegprocedureID}
+	Regnamespace = Type{ID: RegnamespaceID}
+	Regrole      = Type{ID: RegroleID}
+	XID          = Type{ID: XIDID}
+	ACLItem      = Type{ID: ACLItemID}
+	NodeTree     = Type{ID: NodeTreeID}
+	Int2Vector   = Type{ID: ArrayID, Elem: Int2ID, vector: true}
+	OIDVector    = Type{ID: ArrayID, Elem: OIDID, vector: true}
 
 	Any                = Type{ID: AnyID}
 	AnyElement         = Type{ID: AnyElementID}
@@ -154,7 +179,7 @@ func ArrayOf(elem Type) Type {
 
 // Element returns an array type's element type.
 func (t Type) Element() Type {
-	t.ID, t.Elem = t.Elem, 0
+	t.ID, t.Elem, t.vector = t.Elem, 0, false
 	return t
 }
 
@@ -163,6 +188,15 @@ func (t Type) IsInteger() bool { return t.ID == Int2ID || t.ID == Int4ID || t.ID
 
 // IsFloat reports whether t is float4 or float8.
 func (t Type) IsFloat() bool { return t.ID == Float4ID || t.ID == Float8ID }
+
+// NamesObject reports whether t is one of the reg* types: an OID whose text is an object's name.
+func (t Type) NamesObject() bool { return RegclassID <= t.ID && t.ID <= RegroleID }
+
+// IsUnsigned reports whether t has the 32 bits of an OID.
+func (t Type) IsUnsigned() bool { return t.ID == OIDID || t.ID == XIDID || t.NamesObject() }
+
+// IsVector reports whether t is int2vector or oidvector.
+func (t Type) IsVector() bool { return t.vector }
 
 // IsPseudo reports whether t only stands for other types in a signature.
 func (t Type) IsPseudo() bool { return t.ID >= AnyID }

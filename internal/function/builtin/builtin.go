@@ -8,6 +8,7 @@ import (
 	"github.com/pail/pail/internal/function/builtin/aggregate"
 	"github.com/pail/pail/internal/function/builtin/arithmetic"
 	"github.com/pail/pail/internal/function/builtin/cast"
+	"github.com/pail/pail/internal/function/builtin/catalog"
 	"github.com/pail/pail/internal/function/builtin/composite"
 	"github.com/pail/pail/internal/function/builtin/document"
 	"github.com/pail/pail/internal/function/builtin/formatting"
@@ -36,6 +37,7 @@ func families() []family {
 		{"Patterns", pattern.Functions()},
 		{"Series", series.Functions()},
 		{"The server, and chance", system.Functions()},
+		{"The catalog", catalog.Functions()},
 		{"Dates and times", temporal.Functions()},
 		{"Strings", textual.Functions()},
 	}

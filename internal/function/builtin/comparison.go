@@ -12,7 +12,7 @@ func comparisons() (all lift.Set) {
 	for _, t := range []types.Type{
 		types.Bool, types.Numeric, types.Text, types.Bpchar, types.Name, types.Bytea, types.UUID, types.Date, types.Time,
 		types.Timestamp, types.Timestamptz, types.Interval, types.JSONB, types.OID, types.AnyArray, types.Record,
-		types.Timetz, types.Bit, types.Varbit,
+		types.Timetz, types.Bit, types.Varbit, types.Char, types.XID,
 	} {
 		families = append(families, []types.Type{t})
 	}

@@ -93,7 +93,7 @@ func (b *Binder) subscript(container operand, indices []*pg.A_Indices) plan.Expr
 		args = append(args, b.arrayIndex(index.Uidx, math.MaxInt32))
 	}
 	if isSlice {
-		return b.hidden("$slice", container.typ, args...)
+		return b.hidden("$slice", types.ArrayOf(container.typ.Element()), args...)
 	}
 	return b.hidden("$subscript", container.typ.Element(), args...)
 }

@@ -6,6 +6,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -53,6 +54,8 @@ type Binder struct {
 	wholeRows map[string]bool
 	// headings hold the column name of each scalar subquery.
 	headings map[*pg.SubLink]string
+	// origins hold, for the columns of tables and views, which they are.
+	origins map[*plan.Column]statement.Origin
 }
 
 // Run calls bind with a Binder, and returns its result and the parameters' types.
@@ -77,6 +80,15 @@ func Run[T any](in Input, bind func(*Binder) T) (T, []types.Type, error) {
 
 // Query binds SELECT, VALUES or TABLE.
 func (b *Binder) Query(s *pg.SelectStmt) *plan.Query { return b.finish(b.query(s)) }
+
+// Select is Query for a client, which is told where each output comes from.
+func (b *Binder) Select(s *pg.SelectStmt) *statement.Select {
+	r := b.query(s)
+	return &statement.Select{Query: b.finish(r), Origins: mapped(r.targets, func(t target) statement.Origin {
+		column, _ := cmp.Or(t.written, t.value.expr).(*plan.Column)
+		return b.origins[column]
+	})}
+}
 
 // Uses lists the relations that have been read, other than through views.
 func (b *Binder) Uses() []statement.Use { return b.uses }

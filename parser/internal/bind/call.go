@@ -120,7 +120,7 @@ func (b *Binder) pseudoCall(c invocation) plan.Expr {
 	}
 	name, arg := syntax.Builtin(c.Funcname), c.args[0]
 	if name == "pg_typeof" {
-		return text(arg.typ.String())
+		return &plan.Const{Type: types.Regtype, Value: types.Value{Int: int64(arg.typ.OID())}}
 	}
 	to, ok := types.ByName(name)
 	if !ok || to.IsPseudo() || to.Category() == types.PseudoCategory || to == types.Unknown || b.in.Registry.Exact(name, arg.typ) != nil {

@@ -52,7 +52,7 @@ func (b *Binder) convert(o operand, to types.Type, context function.CastContext)
 		o = b.adopt(o, to)
 	}
 	e := o.expr
-	if !o.isUnknown() && !resolve.SameShape(o.typ, to) {
+	if !o.isUnknown() && (!resolve.SameShape(o.typ, to) || o.typ.IsVector() != to.IsVector()) {
 		f := b.resolver.Cast(o.typ, to, context)
 		if f == nil {
 			return nil

@@ -181,11 +181,22 @@ func (b *Binder) rangeVar(n *pg.RangeVar) fromItem {
 	}
 	s := source{name: n.Relname, schema: r.Name.Schema}
 	if r.View == nil {
-		return b.scan(r.Table, s, n.Alias)
+		return b.originating(r, b.scan(r.Table, s, n.Alias))
 	}
 	var node plan.Node
 	node, s.columns = b.view(r, n.Location)
-	return b.named(node, s, n.Alias)
+	return b.originating(r, b.named(node, s, n.Alias))
+}
+
+// originating notes that an item's columns are those of a relation.
+func (b *Binder) originating(r *statement.Relation, item fromItem) fromItem {
+	if b.origins == nil {
+		b.origins = map[*plan.Column]statement.Origin{}
+	}
+	for i, a := range item.columns() {
+		b.origins[a.column] = statement.Origin{Relation: r.OID, Column: int16(i + 1)}
+	}
+	return item
 }
 
 func (b *Binder) scan(t table.Table, s source, alias *pg.Alias) fromItem {

@@ -40,7 +40,7 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 		if into := syntax.Into(n.SelectStmt); into != nil {
 			return t.createTableAs(into, n.SelectStmt)
 		}
-		return &statement.Select{Query: t.Query(n.SelectStmt)}
+		return t.Select(n.SelectStmt)
 	case *pg.Node_InsertStmt:
 		return t.Insert(n.InsertStmt)
 	case *pg.Node_UpdateStmt:

@@ -47,6 +47,8 @@ func (t translator) definition(node *pg.Node) statement.Statement {
 			s.Tables = append(s.Tables, t.Name(relation.GetRangeVar()))
 		}
 		return s
+	case *pg.Node_CommentStmt:
+		return t.comment(n.CommentStmt)
 	case *pg.Node_DropStmt:
 		return t.drop(n.DropStmt)
 	case *pg.Node_RenameStmt:
@@ -223,4 +225,21 @@ func (t translator) drop(n *pg.DropStmt) statement.Statement {
 		d.Names = append(d.Names, t.Qualified(syntax.Strings(parts), nowhere))
 	}
 	return d
+}
+
+func (t translator) comment(n *pg.CommentStmt) statement.Statement {
+	c := &statement.Comment{Kind: objectKind(n.Objtype), Text: n.Comment}
+	parts := syntax.Strings(n.Object.GetList().GetItems())
+	switch {
+	case n.Objtype == pg.ObjectType_OBJECT_COLUMN && len(parts) == 1:
+		t.Errorf(nowhere, sqlerr.SyntaxError, "column name must be qualified")
+	case n.Objtype == pg.ObjectType_OBJECT_COLUMN:
+		c.Kind, c.Column, parts = statement.TableObject, parts[len(parts)-1], parts[:len(parts)-1]
+	case c.Kind == statement.SchemaObject:
+		parts = []string{n.Object.GetString_().GetSval()}
+	case c.Kind == "":
+		return nil
+	}
+	c.Name = t.Qualified(parts, nowhere)
+	return c
 }

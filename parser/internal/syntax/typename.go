@@ -12,11 +12,10 @@ import (
 )
 
 // unbuiltTypes are PostgreSQL's types that pail lacks, as opposed to names that mean nothing.
-const unbuiltTypes = `char money xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
-	tsvector tsquery jsonpath int4range int8range numrange daterange tsrange tstzrange int4multirange int8multirange
-	nummultirange datemultirange tsmultirange tstzmultirange regclass regtype regproc regprocedure regoper regoperator
-	regnamespace regrole regconfig regdictionary regcollation xid xid8 cid tid pg_lsn oidvector int2vector aclitem
-	serial smallserial bigserial serial2 serial4 serial8`
+const unbuiltTypes = `money xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
+	tsvector tsquery int4range int8range numrange daterange tsrange tstzrange int4multirange int8multirange
+	nummultirange datemultirange tsmultirange tstzmultirange regoper regoperator regconfig regdictionary regcollation
+	xid8 cid tid pg_lsn serial smallserial bigserial serial2 serial4 serial8`
 
 const (
 	maxNumericPrecision = 1000
@@ -27,9 +26,12 @@ const (
 )
 
 // Builtin returns the name of a built-in object, without the schema pg_catalog.
-// It returns "" for a name in any other schema.
+// One in information_schema keeps its schema, and a name in any other schema gives "".
 func Builtin(name []*pg.Node) string {
 	parts := Strings(name)
+	if len(parts) > 1 && parts[len(parts)-2] == "information_schema" {
+		return strings.Join(parts[len(parts)-2:], ".")
+	}
 	if len(parts) > 1 && parts[len(parts)-2] != "pg_catalog" {
 		return ""
 	}

@@ -11,9 +11,6 @@ import (
 	"github.com/pail/pail/sources/internal/memtable"
 )
 
-// TemporarySchema holds a connection's own relations.
-const TemporarySchema = "pg_temp"
-
 // Lifetime says how long a definition lasts. A shorter one hides a longer one of the same name.
 type Lifetime uint8
 
@@ -29,6 +26,8 @@ type Relation struct {
 	Kind     statement.ObjectKind
 	Name     statement.Name
 	Lifetime Lifetime
+	// key, if set, is Key.
+	key string
 	// Columns is empty for a foreign table that infers them.
 	Columns []statement.ColumnDefinition
 
@@ -38,6 +37,9 @@ type Relation struct {
 	OnCommit statement.OnCommit
 }
 
+// Key tells a relation from the others in its schema, and stays the same when it is renamed.
+func (r *Relation) Key() string { return cmp.Or(r.key, r.Name.Name) }
+
 func (r *Relation) uses(name statement.Name) bool {
 	return r.View != nil && slices.ContainsFunc(r.View.Uses, func(u statement.Use) bool { return u.Resolved == name })
 }
@@ -46,6 +48,7 @@ func (r *Relation) uses(name statement.Name) bool {
 type layer struct {
 	schemas   map[string]bool
 	relations map[statement.Name]*Relation
+	comments  map[statement.Name]Comments
 }
 
 // Definitions is one state of the catalog. The zero value is empty.
@@ -103,6 +106,23 @@ func (d Definitions) Schemas() []string {
 	return slices.Sorted(maps.Keys(all))
 }
 
+// freeKey returns the key for a new relation: its name, unless one that was renamed still has that.
+func (d Definitions) freeKey(name statement.Name) string {
+	taken := map[string]bool{}
+	for lifetime := range Temporary + 1 {
+		for other, r := range d.layer(lifetime).relations {
+			if r.key != "" && other.Schema == name.Schema && other != name {
+				taken[r.key] = true
+			}
+		}
+	}
+	key := name.Name
+	for taken[key] {
+		key += "'"
+	}
+	return key
+}
+
 func (d *Definitions) put(r *Relation) {
 	l := d.layer(r.Lifetime)
 	l.relations = with(l.relations, r.Name, r)
@@ -126,6 +146,7 @@ func (d *Definitions) remove(name statement.Name, longest Lifetime) {
 }
 
 func (d *Definitions) removeSchema(name string, longest Lifetime) {
+	d.forget(statement.Name{Schema: name}, longest)
 	for lifetime := longest; lifetime <= Temporary; lifetime++ {
 		if l := d.layer(lifetime); l.schemas[name] {
 			l.schemas = without(l.schemas, name)

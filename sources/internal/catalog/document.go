@@ -12,17 +12,27 @@ import (
 )
 
 // formatVersion is that of the whole data directory. A release reads every earlier one.
-const formatVersion = 1
+// Version 2 added comments, and the keys of renamed relations.
+const formatVersion = 2
 
 // document is the saved catalog. It has types of its own, so that no renaming in Go changes the format.
 type document struct {
 	Version   int             `json:"version"`
 	Schemas   []string        `json:"schemas,omitempty"`
 	Relations []savedRelation `json:"relations,omitempty"`
+	Comments  []savedComment  `json:"comments,omitempty"`
+}
+
+// savedComment has no Name if it is on a schema.
+type savedComment struct {
+	savedName
+	Column string `json:"column,omitempty"`
+	Text   string `json:"text"`
 }
 
 type savedRelation struct {
 	savedName
+	Key     string        `json:"key,omitempty"`
 	Columns []savedColumn `json:"columns,omitempty"`
 	// A foreign table has options, and a view SQL.
 	Options []savedOption `json:"options,omitempty"`
@@ -58,12 +68,17 @@ func encode(l layer) ([]byte, error) {
 	for _, r := range sorted(l.relations) {
 		doc.Relations = append(doc.Relations, encodeRelation(r))
 	}
+	for _, name := range slices.SortedFunc(maps.Keys(l.comments), CompareNames) {
+		for _, column := range slices.Sorted(maps.Keys(l.comments[name])) {
+			doc.Comments = append(doc.Comments, savedComment{savedName(name), column, l.comments[name][column]})
+		}
+	}
 	data, err := json.MarshalIndent(doc, "", "  ")
 	return append(data, '\n'), err
 }
 
 func encodeRelation(r *Relation) savedRelation {
-	saved := savedRelation{savedName: savedName(r.Name)}
+	saved := savedRelation{savedName: savedName(r.Name), Key: r.key}
 	for _, c := range r.Columns {
 		saved.Columns = append(saved.Columns, savedColumn{c.Name, c.Type.CatalogName(), c.Type.Modifier(), c.NotNull, c.Default})
 	}
@@ -91,7 +106,11 @@ func decode(data []byte) (*layer, error) {
 	if doc.Version < 1 {
 		return nil, errors.New("it has no format version")
 	}
-	l := &layer{schemas: map[string]bool{}, relations: map[statement.Name]*Relation{}}
+	l := &layer{schemas: map[string]bool{}, relations: map[statement.Name]*Relation{}, comments: map[statement.Name]Comments{}}
+	for _, saved := range doc.Comments {
+		name := statement.Name(saved.savedName)
+		l.comments[name] = with(l.comments[name], saved.Column, saved.Text)
+	}
 	for _, schema := range doc.Schemas {
 		l.schemas[schema] = true
 	}
@@ -104,7 +123,7 @@ func decode(data []byte) (*layer, error) {
 }
 
 func decodeRelation(saved savedRelation) (*Relation, error) {
-	r := &Relation{Kind: statement.ForeignTableObject, Name: statement.Name(saved.savedName)}
+	r := &Relation{Kind: statement.ForeignTableObject, Name: statement.Name(saved.savedName), key: saved.Key}
 	var names []string
 	for _, c := range saved.Columns {
 		t, ok := types.ByName(c.Type)

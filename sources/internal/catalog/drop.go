@@ -48,7 +48,7 @@ func (e *Editor) dropTarget(d statement.Drop, name statement.Name) (*Relation, e
 	r, err := e.defined(name, "drop")
 	// Clients see foreign tables as ordinary ones, so they may drop them as such.
 	if err == nil && r.Kind != d.Kind && (r.Kind != statement.ForeignTableObject || d.Kind != statement.TableObject) {
-		return nil, wrongKind(d.Kind, r).WithHint("Use DROP %s to remove a %s.", r.Kind, noun(r.Kind))
+		return nil, WrongKind(d.Kind, name).WithHint("Use DROP %s to remove a %s.", r.Kind, noun(r.Kind))
 	}
 	return r, err
 }
@@ -70,6 +70,8 @@ func (e *Editor) dropSchemas(d statement.Drop) error {
 			if err := e.skipIf(d.IfExists, NoSchema(schema)); err != nil {
 				return err
 			}
+		case IsSystemSchema(schema):
+			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %s because it is required by the database system", schema)
 		case schema == lake.Public || e.Lake.HasSchema(schema):
 			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %s because it is a folder of the lake", schema)
 		default:
@@ -110,6 +112,7 @@ func (e *Editor) dropAll(subjects []string, targets, dependents []*Relation, cas
 	}
 	for _, r := range slices.Concat(targets, dependents) {
 		e.remove(r.Name, e.Lifetime)
+		e.forget(r.Name, e.Lifetime)
 	}
 	return nil
 }

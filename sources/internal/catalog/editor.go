@@ -27,7 +27,7 @@ func (e *Editor) notice(code sqlerr.Code, format string, args ...any) {
 
 // HasSchema reports whether a schema is defined or discovered.
 func (e *Editor) HasSchema(name string) bool {
-	return name == lake.Public || name == TemporarySchema || slices.Contains(e.Schemas(), name) || e.Lake.HasSchema(name)
+	return name == lake.Public || name == TemporarySchema || IsSystemSchema(name) || slices.Contains(e.Schemas(), name) || e.Lake.HasSchema(name)
 }
 
 // Has reports whether a relation is defined or discovered.
@@ -38,7 +38,7 @@ func (e *Editor) Has(name statement.Name) bool {
 // CreateSchema is CREATE SCHEMA.
 func (e *Editor) CreateSchema(name string, ifNotExists bool) error {
 	taken := e.HasSchema(name)
-	if e.Lifetime == Transient && name != lake.Public {
+	if e.Lifetime == Transient && name != lake.Public && !IsSystemSchema(name) {
 		taken = e.layer(Transient).schemas[name]
 	}
 	switch {
@@ -89,6 +89,11 @@ func (e *Editor) Create(r Relation, conflict Conflict) error {
 			return err
 		}
 	}
+	if old != nil {
+		r.key = old.key
+	} else if key := e.freeKey(r.Name); key != r.Name.Name {
+		r.key = key
+	}
 	e.remove(r.Name, r.Lifetime)
 	e.put(&r)
 	return nil
@@ -100,7 +105,7 @@ func (e *Editor) checkReferences(r *Relation) error {
 	}
 	if r.View != nil {
 		for _, use := range r.View.Uses {
-			if e.HasSchema(use.Resolved.Schema) && !e.Has(use.Resolved) {
+			if e.HasSchema(use.Resolved.Schema) && !IsSystemSchema(use.Resolved.Schema) && !e.Has(use.Resolved) {
 				return NoRelation(use.Resolved)
 			}
 		}
@@ -146,9 +151,10 @@ func (e *Editor) Rename(kind statement.ObjectKind, name statement.Name, to strin
 		return err
 	}
 	renamed := *old
+	renamed.key = old.Key()
 	switch renamed.Name.Name = to; {
 	case kind != statement.TableObject && kind != old.Kind:
-		return wrongKind(kind, old)
+		return WrongKind(kind, name)
 	case e.Has(renamed.Name):
 		return alreadyExists(renamed.Name)
 	case renamed.Rows != nil:
@@ -156,6 +162,7 @@ func (e *Editor) Rename(kind statement.ObjectKind, name statement.Name, to strin
 	}
 	e.remove(name, e.Lifetime)
 	e.put(&renamed)
+	e.moveComments(name, renamed.Name)
 	for _, r := range e.Relations() {
 		if r.uses(name) {
 			e.put(redirected(*r, name, renamed.Name))
@@ -200,6 +207,7 @@ func (e *Editor) FinishTransaction() {
 		case statement.DropTable:
 			for _, doomed := range append(e.dependents([]*Relation{r}), r) {
 				e.remove(doomed.Name, Temporary)
+				e.forget(doomed.Name, Temporary)
 			}
 		}
 	}
@@ -219,8 +227,9 @@ func alreadyExists(name statement.Name) error {
 	return sqlerr.New(sqlerr.DuplicateTable, "relation %q already exists", name.Name)
 }
 
-func wrongKind(wanted statement.ObjectKind, r *Relation) *sqlerr.Error {
-	return sqlerr.New(sqlerr.WrongObjectType, "%q is not a %s", r.Name.Name, noun(wanted))
+// WrongKind is the error for a relation that is not of the kind that a statement names.
+func WrongKind(wanted statement.ObjectKind, name statement.Name) *sqlerr.Error {
+	return sqlerr.New(sqlerr.WrongObjectType, "%q is not a %s", name.Name, noun(wanted))
 }
 
 func noun(kind statement.ObjectKind) string { return strings.ToLower(string(kind)) }

@@ -52,12 +52,14 @@ func find(from, to types.Type) conversion {
 		return conversion{}
 	case from.ID == types.UnknownID:
 		return throughText(from, to, function.Implicit)
+	case from.ID == types.ArrayID && to.IsVector():
+		return conversion{}
 	case from.ID == types.ArrayID && to.ID == types.ArrayID:
 		return betweenArrays(from.Element(), to.Element())
 	case from.ID == types.RecordID && to.ID == types.RecordID:
 		return betweenRecords(from, to)
 	}
-	for _, family := range [...]func(from, to types.Type) conversion{betweenNumbers, betweenStrings, betweenTimes, ofBool, ofJSON, ofBits} {
+	for _, family := range [...]func(from, to types.Type) conversion{ofObjects, ofChar, betweenNumbers, betweenStrings, betweenTimes, ofBool, ofJSON, ofBits} {
 		if c := family(from, to); c.context != function.NotACast {
 			return c
 		}
@@ -91,7 +93,7 @@ func (c conversion) makeKernel(site function.Site) function.Kernel {
 func throughText(from, to types.Type, context function.CastContext) conversion {
 	c := conversion{context: context, neverFails: to.Category() == types.StringCategory}
 	for _, t := range [...]types.Type{from, to} {
-		if t.Category() == types.DatetimeCategory || t.ID == types.IntervalID || t.ID == types.ArrayID || t.ID == types.RecordID {
+		if t.Category() == types.DatetimeCategory || t.ID == types.IntervalID || t.ID == types.ArrayID || t.ID == types.RecordID || t.NamesObject() {
 			c.volatility = function.Stable
 		}
 	}
@@ -155,7 +157,7 @@ func ofJSON(from, to types.Type) conversion {
 	if from.ID == types.JSONID && to.ID == types.JSONBID || from.ID == types.JSONBID && to.ID == types.JSONID {
 		return throughText(from, to, function.Assignment)
 	}
-	if from.ID != types.JSONBID || to.ID == types.OIDID || to.ID != types.BoolID && to.Category() != types.NumberCategory {
+	if from.ID != types.JSONBID || to.IsUnsigned() || to.ID != types.BoolID && to.Category() != types.NumberCategory {
 		return conversion{}
 	}
 	fromNumeric := find(types.Numeric, to)

@@ -91,7 +91,7 @@ func appendJSON(dst []byte, t types.Type, v types.Value, style *codec.Style, sep
 	case t.ID == types.BoolID:
 		return strconv.AppendBool(dst, v.Bool)
 	case t.ID == types.JSONID || t.ID == types.JSONBID,
-		t.Category() == types.NumberCategory && t.ID != types.OIDID && v.Numeric.IsFinite() && math.Abs(v.Float) <= math.MaxFloat64:
+		t.Category() == types.NumberCategory && !t.IsUnsigned() && v.Numeric.IsFinite() && math.Abs(v.Float) <= math.MaxFloat64:
 		return codec.AppendText(dst, t, v, style)
 	case t.ID == types.DateID:
 		return append(datetime.AppendDate(append(dst, '"'), v.Int, datetime.DateStyle{}), '"')

@@ -1,15 +1,11 @@
 package system
 
 import (
-	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/function/lift"
-	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 )
 
@@ -20,12 +16,12 @@ func typeInformation() lift.Set {
 		}
 	}
 	return lift.Set{
-		lift.Values("pg_typeof(any) text stable nullable safe", func(c *lift.Call, _ []types.Value) (types.Value, error) {
-			return lift.String(c.Args[0].String()), nil
+		lift.Values("pg_typeof(any) regtype stable nullable safe", func(c *lift.Call, _ []types.Value) (types.Value, error) {
+			return lift.Int(int64(c.Args[0].OID())), nil
 		}),
 		lift.Values("format_type(oid, int4) text stable nullable safe", formatType),
 		lift.With2("pg_input_is_valid(text, text) bool stable", func(c *lift.Call, input, typeName string) (bool, error) {
-			t, err := parseTypeName(typeName)
+			t, err := types.Parse(typeName)
 			if err != nil {
 				return false, err
 			}
@@ -52,39 +48,4 @@ func formatType(_ *lift.Call, args []types.Value) (types.Value, error) {
 		return lift.String(strings.Replace(t.String(), "character", "bpchar", 1)), nil
 	}
 	return lift.String(t.WithModifier(int32(args[1].Int)).FullName()), nil
-}
-
-var typeName = regexp.MustCompile(`^(?:pg_catalog\.)?([a-z0-9_ ]+?) ?(?:\( ?(\d{1,8}) ?(?:, ?(-?\d{1,4}) ?)?\))?( with[a-z ]+)? ?(\[\d*\])*$`)
-
-// parseTypeName reads a type as SQL writes it, such as numeric(10, 2)[].
-func parseTypeName(text string) (types.Type, error) {
-	aliases := map[string]string{"int": "int4", "decimal": "numeric", "dec": "numeric", "float": "float8", "char": "character"}
-	if m := typeName.FindStringSubmatch(strings.Join(strings.Fields(strings.ToLower(text)), " ")); m != nil {
-		name := cmp.Or(aliases[m[1]], m[1]+m[4])
-		for _, t := range types.All() {
-			if t.IsPseudo() || name != t.CatalogName() && name != t.String() {
-				continue
-			}
-			if name == "character" {
-				m[2] = cmp.Or(m[2], "1")
-			}
-			if t = withModifier(t, m[2], m[3]); m[5] != "" {
-				t = types.ArrayOf(t)
-			}
-			return t, nil
-		}
-	}
-	return types.Unknown, sqlerr.New(sqlerr.UndefinedObject, `type "%s" does not exist`, text)
-}
-
-func withModifier(t types.Type, first, second string) types.Type {
-	n, _ := strconv.Atoi(first)
-	scale, _ := strconv.Atoi(second)
-	switch {
-	case n > 0 && t.ID == types.NumericID:
-		return types.NumericOf(n, scale)
-	case n > 0 && t.Category() == types.StringCategory:
-		return t.WithLength(n)
-	}
-	return t
 }

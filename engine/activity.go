@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/parser"
+	"github.com/pail/pail/sources"
+)
+
+// roster is an engine's open sessions.
+type roster struct {
+	mutex    sync.Mutex
+	sessions map[int32]*Session
+}
+
+func (r *roster) add(s *Session) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.sessions == nil {
+		r.sessions = map[int32]*Session{}
+	}
+	r.sessions[s.id] = s
+}
+
+func (r *roster) remove(s *Session) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	delete(r.sessions, s.id)
+}
+
+func (r *roster) list() []*Session {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.SortedFunc(maps.Values(r.sessions), func(a, b *Session) int { return cmp.Compare(a.id, b.id) })
+}
+
+// activity is what other sessions see of one. The session's mutex guards it.
+type activity struct {
+	// statement is the latest that ran, or nil.
+	statement                                *parser.Statement
+	active                                   bool
+	status                                   byte
+	statementStart, transactionStart, change time.Time
+}
+
+// enter shows that a statement runs.
+func (s *Session) enter(parsed *parser.Statement) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.activity = activity{statement: parsed, active: true, statementStart: s.requestStart, change: s.requestStart, transactionStart: s.transaction.start}
+}
+
+// leave shows that the session waits for its client.
+func (s *Session) leave() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	a := &s.activity
+	if s.cancel, a.status = nil, s.Status(); a.active {
+		a.active, a.change = false, time.Now()
+	}
+	if s.transaction == nil {
+		a.transactionStart = time.Time{}
+	}
+}
+
+// oversees reports whether s may see what another session does, and stop it.
+func (s *Session) oversees(other *Session) bool {
+	return !s.login.Reader || s.login.User == other.login.User
+}
+
+func (s *Session) backend(viewer *Session) sources.Backend {
+	b := sources.Backend{ProcessID: s.id, User: s.login.User, Database: s.login.Database, Application: s.settings.Current().Show("application_name")}
+	if !viewer.oversees(s) {
+		b.Query = "<insufficient privilege>"
+		return b
+	}
+	s.mutex.Lock()
+	a := s.activity
+	s.mutex.Unlock()
+	b.Client, b.TLSVersion, b.Cipher = s.login.Client, s.login.TLSVersion, s.login.Cipher
+	b.Start, b.TransactionStart, b.QueryStart, b.LastStateChange = s.start, a.transactionStart, a.statementStart, a.change
+	if a.statement != nil {
+		b.Query = a.statement.PublicText()
+	}
+	switch {
+	case a.active:
+		b.State = "active"
+	case a.status == 'T':
+		b.State = "idle in transaction"
+	case a.status == 'E':
+		b.State = "idle in transaction (aborted)"
+	default:
+		b.State = "idle"
+	}
+	return b
+}
+
+// signal is pg_cancel_backend, or pg_terminate_backend.
+func (s *Session) signal(processID int32, terminate bool) (bool, error) {
+	sessions := s.engine.roster.list()
+	i := slices.IndexFunc(sessions, func(other *Session) bool { return other.id == processID })
+	switch {
+	case i < 0:
+		s.warn(sqlerr.New(sqlerr.Warning, "PID %d is not a PostgreSQL backend process", processID))
+		return false, nil
+	case !s.oversees(sessions[i]):
+		return false, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to signal process %d", processID).
+			WithDetail("Only admins may stop the connections of other users.")
+	case !terminate:
+		sessions[i].Cancel()
+	case sessions[i].login.Terminate == nil:
+		return false, sqlerr.Unsupported("terminating a session that has no connection")
+	default:
+		sessions[i].login.Terminate()
+	}
+	return true, nil
+}

@@ -1,0 +1,76 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/types"
+)
+
+func names() lift.Set {
+	all := lift.ForTypes("regclass regtype regproc regprocedure regnamespace regrole", func(t types.Type, of func(string) string) lift.Set {
+		return lift.Set{lift.Values(of("to_T(text) T stable"), func(c *lift.Call, args []types.Value) (types.Value, error) {
+			v, absent := codec.ParseText(t, args[0].String, c.Env.Style)
+			v.Null = absent != nil
+			return v, nil
+		})}
+	})
+	// All of these live in pg_catalog, which is always searched.
+	for kind := range strings.FieldsSeq("collation conversion opclass operator opfamily statistics_obj ts_config ts_dict ts_parser ts_template") {
+		all = append(all, constant("pg_"+kind+"_is_visible(oid) bool", lift.Bool(true)))
+	}
+	return append(all,
+		ofRelation("pg_table_is_visible(oid) bool", func(r function.Relation) types.Value { return lift.Bool(r.Visible()) }),
+		asking("pg_type_is_visible(oid) bool", func(_ function.Catalog, args []types.Value) types.Value {
+			_, known := types.ByOID(oid(args[0]))
+			return types.Value{Bool: true, Null: !known}
+		}),
+		ofRoutine("pg_function_is_visible(oid) bool", func(f *function.Function) types.Value { return lift.Bool(!strings.Contains(f.Name, ".")) }),
+		asking("pg_get_userbyid(oid) name", func(catalog function.Catalog, args []types.Value) types.Value {
+			roles := catalog.Roles()
+			if i := slices.IndexFunc(roles, func(r function.Role) bool { return r.OID == oid(args[0]) }); i >= 0 {
+				return lift.String(roles[i].Name)
+			}
+			return lift.String(fmt.Sprintf("unknown (OID=%d)", args[0].Int))
+		}),
+		asking("pg_my_temp_schema() oid", func(catalog function.Catalog, _ []types.Value) types.Value {
+			return lift.Int(int64(catalog.TemporarySchema()))
+		}),
+		constant("pg_is_other_temp_schema(oid) bool", lift.Bool(false)),
+		lift.Pure1("pg_encoding_to_char(int4) name", func(n int64) string { return encodings[n] }),
+		lift.Pure1("pg_char_to_encoding(name) int4", encodingNumber),
+	)
+}
+
+// encodings are those that a client may ask for.
+var encodings = map[int64]string{0: "SQL_ASCII", 6: "UTF8"}
+
+func encodingNumber(name string) int64 {
+	bare := strings.NewReplacer("-", "", "_", "")
+	for n, known := range encodings {
+		if strings.EqualFold(bare.Replace(name), bare.Replace(known)) {
+			return n
+		}
+	}
+	return -1
+}
+
+func comments() lift.Set {
+	inClass := func(catalog function.Catalog, args []types.Value) types.Value {
+		return nullIfEmpty(catalog.Comment(args[1].String, oid(args[0]), 0))
+	}
+	return lift.Set{
+		asking("obj_description(oid, name) text", inClass),
+		asking("shobj_description(oid, name) text", inClass),
+		asking("obj_description(oid) text", func(catalog function.Catalog, args []types.Value) types.Value {
+			return nullIfEmpty(catalog.Comment("", oid(args[0]), 0))
+		}),
+		asking("col_description(oid, int4) text", func(catalog function.Catalog, args []types.Value) types.Value {
+			return nullIfEmpty(catalog.Comment("pg_class", oid(args[0]), int(args[1].Int)))
+		}),
+	}
+}

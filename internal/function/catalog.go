@@ -1,0 +1,49 @@
+package function
+
+import (
+	"context"
+	"time"
+
+	"github.com/pail/pail/internal/codec"
+)
+
+// Catalog is the system catalog, as one statement sees it. Several workers may call it at once.
+type Catalog interface {
+	codec.Objects
+	// Relation is nil if there is none with the OID.
+	Relation(oid uint32) Relation
+	// DatabaseBytes is the size of all relations.
+	DatabaseBytes() int64
+	// Routine is nil if there is no function with the OID.
+	Routine(oid uint32) *Function
+	Roles() []Role
+	// Comment is empty if there is none. class names the object's catalog, if that is known, and column 0 is the object itself.
+	Comment(class string, oid uint32, column int) string
+	// TemporarySchema is 0 if the connection has no temporary relation.
+	TemporarySchema() uint32
+}
+
+// Relation is a table or a view of a Catalog.
+type Relation interface {
+	// Visible reports whether the search path finds it.
+	Visible() bool
+	Temporary() bool
+	// Definition is a view's SQL, and empty for a table.
+	Definition() string
+	ColumnNames(context.Context) []string
+	Bytes() int64
+}
+
+// Role is a user.
+type Role struct {
+	OID             uint32
+	Name            string
+	Admin, CanLogIn bool
+}
+
+// Server is what a function may know of the server, and do to its other connections.
+type Server interface {
+	Started() time.Time
+	// Signal cancels a connection's statement or, with terminate, ends the connection. It is false if there is none.
+	Signal(processID int32, terminate bool) (bool, error)
+}

@@ -1,0 +1,193 @@
+package system
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/catalog"
+)
+
+// ofInformation has information_schema.
+func ofInformation(name string) source {
+	switch name {
+	case "information_schema_catalog_name":
+		return whole(1, func(v *View, out *rows) { out.add().text("catalog_name", v.Server.Database()) })
+	case "enabled_roles":
+		return whole(1, func(v *View, out *rows) { out.add().text("role_name", v.Server.User()) })
+	case "character_sets":
+		return whole(1, characterSets)
+	case "collations":
+		return whole(len(collations), standardCollations)
+	case "foreign_servers":
+		return whole(1, foreignServers)
+	case "schemata":
+		return whole(8, schemata)
+	case "tables":
+		return eachRelation(standardTable)
+	case "views":
+		return eachRelation(standardView)
+	case "view_table_usage":
+		return eachRelation(viewUsage)
+	case "table_privileges", "role_table_grants":
+		return eachRelation(tablePrivileges)
+	case "columns":
+		return eachColumn(standardColumn)
+	case "column_privileges":
+		return eachColumn(columnPrivileges)
+	case "routines":
+		return whole(len(routines().functions), standardRoutines)
+	case "parameters":
+		return whole(len(routines().functions), parameters)
+	}
+	return nil
+}
+
+// named fills in the three columns that name an object.
+func named(out *rows, prefix, database, schema, name string) *rows {
+	return out.text(prefix+"_catalog", database).text(prefix+"_schema", schema).text(prefix+"_name", name)
+}
+
+func (r *relation) addRow(out *rows) *rows {
+	return out.add().text("table_catalog", r.view.Server.Database()).text("table_schema", r.schema.name).text("table_name", r.name.Name)
+}
+
+func characterSets(v *View, out *rows) {
+	out.add().text("character_set_name", "UTF8").text("character_repertoire", "UCS").text("form_of_use", "UTF8").
+		text("default_collate_catalog", v.Server.Database())
+}
+
+func standardCollations(v *View, out *rows) {
+	for _, c := range collations {
+		named(out.add(), "collation", v.Server.Database(), catalog.SystemSchema, c.name).text("pad_attribute", "NO PAD")
+	}
+}
+
+func foreignServers(v *View, out *rows) {
+	out.add().each(types.Value{String: v.Server.Database()}, "foreign_server_catalog", "foreign_data_wrapper_catalog").
+		each(types.Value{String: filesServer}, "foreign_server_name", "foreign_data_wrapper_name").text("authorization_identifier", ownerName)
+}
+
+func schemata(v *View, out *rows) {
+	for _, s := range v.loaded().schemas {
+		out.add().text("catalog_name", v.Server.Database()).text("schema_name", s.name).text("schema_owner", ownerName)
+	}
+}
+
+func standardTable(r *relation, out *rows) {
+	r.addRow(out).text("table_type", choose(r.Temporary(), "LOCAL TEMPORARY", choose(r.isView(), "VIEW", "BASE TABLE"))).
+		yes("is_insertable_into", r.writable()).yes("is_typed", false)
+}
+
+func standardView(r *relation, out *rows) {
+	if r.isView() {
+		r.addRow(out).optional("view_definition", r.Definition()).text("check_option", "NONE").each(types.Value{String: "NO"},
+			"is_updatable", "is_insertable_into", "is_trigger_updatable", "is_trigger_deletable", "is_trigger_insertable_into")
+	}
+}
+
+func viewUsage(r *relation, out *rows) {
+	for _, used := range r.reads() {
+		named(used.addRow(out), "view", r.view.Server.Database(), r.schema.name, r.name.Name)
+	}
+}
+
+// eachGrant adds a row for each privilege of the owner's, and one for everyone's SELECT.
+func (r *relation) eachGrant(out *rows, privileges string, finish func(privilege string)) {
+	add := func(grantee, privilege string) {
+		r.addRow(out).text("grantor", r.owner()).text("grantee", grantee).text("privilege_type", privilege).yes("is_grantable", grantee == r.owner())
+		finish(privilege)
+	}
+	for privilege := range strings.FieldsSeq(privileges) {
+		add(r.owner(), privilege)
+	}
+	if !r.Temporary() {
+		add("PUBLIC", "SELECT")
+	}
+}
+
+func tablePrivileges(r *relation, out *rows) {
+	r.eachGrant(out, "INSERT SELECT UPDATE DELETE TRUNCATE REFERENCES TRIGGER", func(privilege string) { out.yes("with_hierarchy", privilege == "SELECT") })
+}
+
+func columnPrivileges(c column, out *rows) {
+	c.relation.eachGrant(out, "INSERT SELECT UPDATE REFERENCES", func(string) { out.text("column_name", c.Name) })
+}
+
+func standardType(t types.Type) string { return choose(t.ID == types.ArrayID, "ARRAY", t.String()) }
+
+func standardColumn(c column, out *rows) {
+	c.relation.addRow(out).text("column_name", c.Name).int("ordinal_position", c.number).optional("column_default", c.Default).
+		yes("is_nullable", !c.NotNull).text("data_type", standardType(c.Type)).
+		text("udt_catalog", c.relation.view.Server.Database()).text("udt_schema", catalog.SystemSchema).text("udt_name", c.Type.CatalogName()).
+		text("dtd_identifier", strconv.Itoa(c.number)).each(types.Value{String: "NO"}, "is_self_referencing", "is_identity", "identity_cycle").
+		text("is_generated", "NEVER").yes("is_updatable", c.relation.writable())
+	if c.Type.ID != types.ArrayID {
+		describeLength(c.Type, out)
+		describePrecision(c.Type, out)
+	}
+}
+
+func describeLength(t types.Type, out *rows) {
+	const longestText, longestCharacter = 1 << 30, 4
+	n, limited := t.Length()
+	if limited {
+		out.int("character_maximum_length", n)
+	}
+	if t.Category() == types.StringCategory && t.ID != types.NameID {
+		out.int("character_octet_length", choose(limited, n*longestCharacter, longestText))
+	}
+}
+
+func describePrecision(t types.Type, out *rows) {
+	const microsecondDigits = 6
+	switch {
+	case t.IsInteger():
+		out.int("numeric_precision", 8*int(t.Size())).int("numeric_precision_radix", 2).int("numeric_scale", 0)
+	case t.IsFloat():
+		out.int("numeric_precision", choose(t.ID == types.Float4ID, 24, 53)).int("numeric_precision_radix", 2)
+	case t.ID == types.NumericID:
+		out.int("numeric_precision_radix", 10)
+		if precision, scale, ok := t.PrecisionScale(); ok {
+			out.int("numeric_precision", precision).int("numeric_scale", scale)
+		}
+	case t.ID == types.DateID:
+		out.int("datetime_precision", 0)
+	case t.ID == types.IntervalID:
+		_, precision := datetime.IntervalModifier(t.Modifier())
+		_, fields, _ := strings.Cut(t.FullName(), " ")
+		out.int("datetime_precision", choose(precision < 0, microsecondDigits, precision)).optional("interval_type", strings.ToUpper(fields))
+	case t.Category() == types.DatetimeCategory:
+		out.int("datetime_precision", choose(t.Modifier() < 0, microsecondDigits, int(t.Modifier())))
+	}
+}
+
+func (r routine) addRow(v *View, out *rows) *rows {
+	home, name := r.home()
+	return named(out.add(), "specific", v.Server.Database(), home.name, name+"_"+strconv.Itoa(int(r.oid)))
+}
+
+func standardRoutines(v *View, out *rows) {
+	for _, r := range routines().functions {
+		home, name := r.home()
+		named(r.addRow(v, out), "routine", v.Server.Database(), home.name, name)
+		named(out, "type_udt", v.Server.Database(), catalog.SystemSchema, r.Result.CatalogName()).text("data_type", standardType(r.Result)).
+			optional("routine_type", choose(r.Aggregate == nil && r.Window == function.NotAWindow, "FUNCTION", "")).
+			text("routine_body", "EXTERNAL").text("external_language", "INTERNAL").text("parameter_style", "GENERAL").
+			yes("is_deterministic", r.Volatility == function.Immutable).yes("is_null_call", !r.CalledOnNull).text("security_type", "INVOKER")
+	}
+}
+
+func parameters(v *View, out *rows) {
+	for _, r := range routines().functions {
+		for i, t := range r.Args {
+			named(r.addRow(v, out), "udt", v.Server.Database(), catalog.SystemSchema, t.CatalogName()).int("ordinal_position", i+1).
+				text("parameter_mode", "IN").yes("is_result", false).yes("as_locator", false).text("data_type", standardType(t))
+			if i < len(r.ArgNames) {
+				out.optional("parameter_name", r.ArgNames[i])
+			}
+		}
+	}
+}

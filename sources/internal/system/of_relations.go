@@ -1,0 +1,156 @@
+package system
+
+import (
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// ofRelations has the parts of pg_catalog that tell of schemas, tables, views and columns.
+func ofRelations(name string) source {
+	switch name {
+	case "pg_namespace":
+		return whole(8, namespaces)
+	case "pg_class":
+		return eachRelation(class)
+	case "pg_attribute":
+		return eachColumn(attribute)
+	case "pg_attrdef":
+		return whole(1, defaults)
+	case "pg_description":
+		return whole(8, descriptions)
+	case "pg_rewrite":
+		return eachRelation(rule)
+	case "pg_depend":
+		return eachRelation(dependencies)
+	case "pg_tables":
+		return eachRelation(tableSummary)
+	case "pg_views":
+		return eachRelation(viewSummary)
+	case "pg_stat_all_tables", "pg_stat_user_tables":
+		return eachRelation(tableActivity(name == "pg_stat_all_tables"))
+	case "pg_statio_user_tables":
+		return eachRelation(tableReads)
+	}
+	return nil
+}
+
+// grants gives the owner and everyone else privileges, each a letter.
+func grants(owner, public string) []string {
+	return []string{ownerName + "=" + owner + "/" + ownerName, "=" + public + "/" + ownerName}
+}
+
+func namespaces(v *View, out *rows) {
+	for _, s := range v.loaded().schemas {
+		out.add().oid("oid", s.oid).text("nspname", s.name).oid("nspowner", ownerOID).texts("nspacl", grants("UC", "U")...)
+	}
+}
+
+// class reports no pages and no estimate of rows: either would make clients read tables in other ways.
+func class(r *relation, out *rows) {
+	out.add().oid("oid", r.oid).text("relname", r.name.Name).oid("relnamespace", r.schema.oid).oid("relowner", r.view.roleOID(r.owner())).
+		text("relkind", choose(r.isView(), "v", "r")).text("relpersistence", choose(r.Temporary(), "t", "p")).
+		oid("relam", choose[uint32](r.isView(), 0, heapOID)).float("reltuples", -1).bool("relhasrules", r.isView()).
+		bool("relispopulated", true).text("relreplident", choose(r.isView(), "n", "d")).texts("reloptions", r.options()...)
+	if !r.Temporary() {
+		out.texts("relacl", grants("arwdDxt", "r")...)
+	}
+	if out.wants("relnatts") {
+		out.int("relnatts", len(r.columns(out.ctx)))
+	}
+}
+
+func attribute(c column, out *rows) {
+	t := c.Type
+	out.add().oid("attrelid", c.relation.oid).text("attname", c.Name).int("attnum", c.number).
+		oid("atttypid", t.OID()).int("attlen", int(t.Size())).int("atttypmod", int(t.Modifier())).
+		int("attndims", vector.Bit(t.ID == types.ArrayID)).bool("attbyval", passedByValue(t)).
+		text("attalign", alignment(t)).text("attstorage", storage(t)).oid("attcollation", collation(t)).
+		bool("attnotnull", c.NotNull).bool("atthasdef", c.Default != "").bool("attislocal", true).
+		int("attcacheoff", -1).int("attstattarget", -1)
+}
+
+func defaults(v *View, out *rows) {
+	for _, r := range v.loaded().relations {
+		if r.defined == nil {
+			continue
+		}
+		for i, c := range r.defined.Columns {
+			if c.Default != "" {
+				out.add().oid("oid", r.partOID(i+1)).oid("adrelid", r.oid).int("adnum", i+1).text("adbin", c.Default)
+			}
+		}
+	}
+}
+
+func descriptions(v *View, out *rows) {
+	add := func(class string, oid uint32, column int, comment string) {
+		if comment != "" {
+			out.add().oid("objoid", oid).oid("classoid", classOID(class)).int("objsubid", column).text("description", comment)
+		}
+	}
+	for _, s := range v.loaded().schemas {
+		add("pg_namespace", s.oid, 0, v.Definitions.Comments(statement.Name{Schema: s.name})[""])
+	}
+	for _, r := range v.loaded().relations {
+		comments := v.Definitions.Comments(r.name)
+		if add("pg_class", r.oid, 0, comments[""]); len(comments) > vector.Bit(comments[""] != "") {
+			for i, c := range r.columns(out.ctx) {
+				add("pg_class", r.oid, i+1, comments[c.Name])
+			}
+		}
+	}
+}
+
+// rule is the one that PostgreSQL keeps a view's query in.
+func rule(r *relation, out *rows) {
+	if r.Definition() != "" {
+		out.add().oid("oid", r.partOID(0)).text("rulename", "_RETURN").oid("ev_class", r.oid).text("ev_type", "1").
+			text("ev_enabled", "O").bool("is_instead", true).text("ev_qual", "<>").text("ev_action", r.Definition())
+	}
+}
+
+func dependencies(r *relation, out *rows) {
+	add := func(class string, oid uint32, neededClass string, needed uint32, kind string) {
+		out.add().oid("classid", classOID(class)).oid("objid", oid).oid("refclassid", classOID(neededClass)).oid("refobjid", needed).text("deptype", kind)
+	}
+	if r.builtin == nil {
+		add("pg_class", r.oid, "pg_namespace", r.schema.oid, "n")
+	}
+	if r.Definition() != "" {
+		add("pg_rewrite", r.partOID(0), "pg_class", r.oid, "i")
+	}
+	for _, used := range r.reads() {
+		add("pg_rewrite", r.partOID(0), "pg_class", used.oid, "n")
+	}
+}
+
+func tableSummary(r *relation, out *rows) {
+	if !r.isView() {
+		out.add().text("schemaname", r.schema.name).text("tablename", r.name.Name).text("tableowner", r.owner()).
+			each(types.Value{}, "hasindexes", "hasrules", "hastriggers", "rowsecurity")
+	}
+}
+
+func viewSummary(r *relation, out *rows) {
+	if r.isView() {
+		out.add().text("schemaname", r.schema.name).text("viewname", r.name.Name).text("viewowner", r.owner()).optional("definition", r.Definition())
+	}
+}
+
+// tableActivity is that of a PostgreSQL that gathers no statistics.
+func tableActivity(all bool) func(*relation, *rows) {
+	return func(r *relation, out *rows) {
+		if !r.isView() && (all || r.builtin == nil) {
+			out.add().oid("relid", r.oid).text("schemaname", r.schema.name).text("relname", r.name.Name).each(types.Value{},
+				"seq_scan", "seq_tup_read", "n_tup_ins", "n_tup_upd", "n_tup_del", "n_tup_hot_upd", "n_tup_newpage_upd", "n_live_tup", "n_dead_tup",
+				"n_mod_since_analyze", "n_ins_since_vacuum", "vacuum_count", "autovacuum_count", "analyze_count", "autoanalyze_count")
+		}
+	}
+}
+
+func tableReads(r *relation, out *rows) {
+	if !r.isView() && r.builtin == nil {
+		out.add().oid("relid", r.oid).text("schemaname", r.schema.name).text("relname", r.name.Name).each(types.Value{}, "heap_blks_read", "heap_blks_hit")
+	}
+}

@@ -1,0 +1,148 @@
+package system
+
+import (
+	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/types"
+)
+
+const utf8Encoding = 6
+
+// ofServer has the parts of pg_catalog that tell of the server, its users and its connections.
+func ofServer(name string) source {
+	switch name {
+	case "pg_settings":
+		return listed(Server.Settings, setting)
+	case "pg_stat_activity":
+		return listed(Server.Backends, activity)
+	case "pg_stat_ssl":
+		return listed(Server.Backends, encryption)
+	case "pg_cursors":
+		return listed(Server.Cursors, cursor)
+	case "pg_prepared_statements":
+		return listed(Server.PreparedStatements, preparedStatement)
+	case "pg_roles":
+		return eachRole(role)
+	case "pg_user":
+		return eachRole(user)
+	case "pg_database":
+		return whole(1, database)
+	case "pg_collation":
+		return whole(len(collations), collationRows)
+	}
+	return ofFixtures(name)
+}
+
+// ofFixtures has the relations of one row that never changes.
+func ofFixtures(name string) source {
+	one := func(fill func(*rows)) source { return whole(1, func(_ *View, out *rows) { fill(out.add()) }) }
+	switch name {
+	case "pg_am":
+		return one(func(r *rows) { r.oid("oid", heapOID).text("amname", "heap").text("amtype", "t") })
+	case "pg_language":
+		return one(func(r *rows) { r.oid("oid", internalLanguageOID).text("lanname", "internal").oid("lanowner", ownerOID) })
+	case "pg_tablespace":
+		return one(func(r *rows) {
+			r.oid("oid", defaultTablespaceOID).text("spcname", "pg_default").oid("spcowner", ownerOID)
+		})
+	case "pg_foreign_data_wrapper":
+		return one(func(r *rows) { r.oid("oid", filesWrapperOID).text("fdwname", filesServer).oid("fdwowner", ownerOID) })
+	case "pg_foreign_server":
+		return one(func(r *rows) {
+			r.oid("oid", filesServerOID).text("srvname", filesServer).oid("srvowner", ownerOID).oid("srvfdw", filesWrapperOID)
+		})
+	}
+	return nil
+}
+
+const filesServer = "files"
+
+// listed is the source of a row for each item that the server lists.
+func listed[T any](list func(Server) []T, fill func(*View, T, *rows)) source {
+	return func(v *View) []part {
+		items := list(v.Server)
+		return []part{{estimate: len(items), fill: func(out *rows) {
+			for _, item := range items {
+				fill(v, item, out.add())
+			}
+		}}}
+	}
+}
+
+func eachRole(fill func(function.Role, *rows)) source {
+	return whole(4, func(v *View, out *rows) {
+		for _, r := range v.Roles() {
+			fill(r, out)
+		}
+	})
+}
+
+// hiddenPassword stands for every password, as in PostgreSQL.
+const hiddenPassword = "********"
+
+func role(r function.Role, out *rows) {
+	out.add().oid("oid", r.OID).text("rolname", r.Name).bool("rolsuper", r.Admin).bool("rolinherit", true).bool("rolcanlogin", r.CanLogIn).
+		each(types.Value{}, "rolcreaterole", "rolcreatedb", "rolreplication", "rolbypassrls").int("rolconnlimit", -1).text("rolpassword", hiddenPassword)
+}
+
+func user(r function.Role, out *rows) {
+	if r.CanLogIn {
+		out.add().oid("usesysid", r.OID).text("usename", r.Name).bool("usesuper", r.Admin).
+			each(types.Value{}, "usecreatedb", "userepl", "usebypassrls").text("passwd", hiddenPassword)
+	}
+}
+
+func database(v *View, out *rows) {
+	out.add().oid("oid", databaseOID).text("datname", v.Server.Database()).oid("datdba", ownerOID).int("encoding", utf8Encoding).
+		text("datlocprovider", "c").bool("datallowconn", true).int("datconnlimit", -1).oid("dattablespace", defaultTablespaceOID).
+		text("datcollate", "C").text("datctype", "C.UTF-8")
+}
+
+var collations = []struct {
+	oid          uint32
+	name, locale string
+	encoding     int
+}{{defaultCollationOID, "default", "", -1}, {cCollationOID, "C", "C", -1}, {951, "POSIX", "POSIX", -1}, {962, "ucs_basic", "C", utf8Encoding}}
+
+func collationRows(_ *View, out *rows) {
+	for _, c := range collations {
+		out.add().oid("oid", c.oid).text("collname", c.name).oid("collnamespace", systemSchemaOID).oid("collowner", ownerOID).
+			text("collprovider", choose(c.locale == "", "d", "c")).bool("collisdeterministic", true).int("collencoding", c.encoding).
+			optional("collcollate", c.locale).optional("collctype", c.locale)
+	}
+}
+
+func setting(_ *View, s settings.State, out *rows) {
+	out.text("name", s.Name).text("setting", s.Value).optional("unit", s.Kind.Unit).text("category", s.Category).text("short_desc", s.Description).
+		text("context", choose(s.ReadOnly, "internal", "user")).text("vartype", s.Kind.Type).text("source", s.Source).
+		optional("min_val", s.Kind.Least).optional("max_val", s.Kind.Greatest).texts("enumvals", s.Kind.Choices...).
+		text("boot_val", s.Boot).text("reset_val", s.Reset).bool("pending_restart", false)
+}
+
+func activity(v *View, b Backend, out *rows) {
+	out.oid("datid", databaseOID).text("datname", b.Database).int("pid", int(b.ProcessID)).oid("usesysid", v.roleOID(b.User)).
+		text("usename", b.User).text("application_name", b.Application).time("backend_start", b.Start).time("xact_start", b.TransactionStart).
+		time("query_start", b.QueryStart).time("state_change", b.LastStateChange).optional("state", b.State).text("query", b.Query).
+		text("backend_type", "client backend")
+	if b.Client.IsValid() {
+		out.text("client_addr", b.Client.Addr().Unmap().String()).int("client_port", int(b.Client.Port()))
+	}
+}
+
+func encryption(_ *View, b Backend, out *rows) {
+	out.int("pid", int(b.ProcessID)).bool("ssl", b.TLSVersion != "").optional("version", b.TLSVersion).optional("cipher", b.Cipher)
+}
+
+func cursor(_ *View, c Cursor, out *rows) {
+	out.text("name", c.Name).text("statement", c.SQL).bool("is_holdable", c.Hold).bool("is_binary", c.Binary).
+		bool("is_scrollable", c.Scroll).time("creation_time", c.Created)
+}
+
+func preparedStatement(_ *View, p PreparedStatement, out *rows) {
+	out.text("name", p.Name).text("statement", p.SQL).time("prepare_time", p.Created).bool("from_sql", p.FromSQL).
+		text("parameter_types", array.List(typeOIDs(p.Parameters)).Encode(types.Regtype)).int("generic_plans", 0).int("custom_plans", p.Executions)
+	if p.Results != nil {
+		out.text("result_types", array.List(typeOIDs(p.Results)).Encode(types.Regtype))
+	}
+}

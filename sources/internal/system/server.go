@@ -1,0 +1,51 @@
+package system
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/types"
+)
+
+// Server is what the catalog tells of the server and of the connection.
+// The first three may be called from any goroutine, and the others only while a statement is bound.
+type Server interface {
+	User() string
+	Database() string
+	// Roles need no OIDs. The first of a name counts.
+	Roles() []function.Role
+
+	Settings() []settings.State
+	Backends() []Backend
+	Cursors() []Cursor
+	PreparedStatements() []PreparedStatement
+}
+
+// Backend is a connection, as pg_stat_activity and pg_stat_ssl show it.
+type Backend struct {
+	ProcessID                   int32
+	User, Database, Application string
+	Client                      netip.AddrPort
+	// TLSVersion and Cipher are empty without TLS.
+	TLSVersion, Cipher                                   string
+	State, Query                                         string
+	Start, TransactionStart, QueryStart, LastStateChange time.Time
+}
+
+// Cursor is a row of pg_cursors.
+type Cursor struct {
+	Name, SQL            string
+	Hold, Binary, Scroll bool
+	Created              time.Time
+}
+
+// PreparedStatement is a row of pg_prepared_statements.
+type PreparedStatement struct {
+	Name, SQL           string
+	Parameters, Results []types.Type
+	FromSQL             bool
+	Executions          int
+	Created             time.Time
+}

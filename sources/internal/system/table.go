@@ -1,0 +1,180 @@
+package system
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// source divides a relation's rows into parts. It runs while the statement is bound, and the parts while it is executed.
+type source func(*View) []part
+
+type part struct {
+	// subject, if set, is the relation that all the rows describe. A filter may then skip the part, and the files behind it.
+	subject  *relation
+	estimate int
+	fill     func(*rows)
+}
+
+// whole is the source of about so many rows that cost little.
+func whole(estimate int, fill func(*View, *rows)) source {
+	return func(v *View) []part { return []part{{estimate: estimate, fill: func(out *rows) { fill(v, out) }}} }
+}
+
+// eachRelation is the source of about one row for each relation.
+func eachRelation(fill func(*relation, *rows)) source {
+	return func(v *View) []part {
+		relations := v.loaded().relations
+		return []part{{estimate: len(relations), fill: func(out *rows) {
+			for _, r := range relations {
+				if out.ctx.Err() == nil && out.definition.mayDescribe(r, out.filter) {
+					fill(r, out)
+				}
+			}
+		}}}
+	}
+}
+
+// column is one of a relation's, counted from 1.
+type column struct {
+	statement.ColumnDefinition
+	relation *relation
+	number   int
+}
+
+// eachColumn is the source of about one row for each column. Each relation is a part, so that a join's keys prune too.
+func eachColumn(fill func(column, *rows)) source {
+	const usualColumns = 12
+	return func(v *View) (parts []part) {
+		for _, r := range v.loaded().relations {
+			parts = append(parts, part{subject: r, estimate: usualColumns, fill: func(out *rows) {
+				for i, c := range r.columns(out.ctx) {
+					fill(column{c, r, i + 1}, out)
+				}
+			}})
+		}
+		return parts
+	}
+}
+
+// keyOf returns the value that a column has in all rows about a relation, if it is one that names the relation.
+func (d *definition) keyOf(r *relation, column int) (types.Value, bool) {
+	switch d.columns[column].Name {
+	case "attrelid":
+		return types.Value{Int: int64(r.oid)}, true
+	case "oid":
+		return types.Value{Int: int64(r.oid)}, d.name.Name == "pg_class"
+	case "relnamespace":
+		return types.Value{Int: int64(r.schema.oid)}, true
+	case "relname":
+		return types.Value{String: r.name.Name}, true
+	case "table_name":
+		return types.Value{String: r.name.Name}, d.name.Name != "view_table_usage"
+	case "table_schema":
+		return types.Value{String: r.schema.name}, d.name.Name != "view_table_usage"
+	}
+	return types.Null, false
+}
+
+// mayDescribe is false if no row about a relation can pass a filter.
+func (d *definition) mayDescribe(r *relation, filter table.Predicate) bool {
+	switch p := filter.(type) {
+	case table.And:
+		return !slices.ContainsFunc(p, func(q table.Predicate) bool { return !d.mayDescribe(r, q) })
+	case table.Or:
+		return slices.ContainsFunc(p, func(q table.Predicate) bool { return d.mayDescribe(r, q) })
+	case table.Compare:
+		key, known := d.keyOf(r, p.Column)
+		return !known || p.Op.Holds(codec.Compare(d.columns[p.Column].Type, key, p.Value))
+	case table.In:
+		key, known := d.keyOf(r, p.Column)
+		return !known || slices.ContainsFunc(p.Values, func(v types.Value) bool { return v.Int == key.Int && v.String == key.String })
+	}
+	return true
+}
+
+// systemTable implements table.Table.
+type systemTable struct {
+	*definition
+	parts []part
+}
+
+// Table opens a system relation. It must be called on the connection's own goroutine.
+func (v *View) Table(name statement.Name) table.Table {
+	t := &systemTable{definition: find(name)}
+	if s := sourceOf(name.Name); s != nil {
+		t.parts = s(v)
+	}
+	return t
+}
+
+func (t *systemTable) Name() string     { return t.name.Name }
+func (t *systemTable) Identity() string { return "system " + t.name.Name }
+
+func (t *systemTable) Columns() []table.Column {
+	columns := make([]table.Column, len(t.columns))
+	for i, c := range t.columns {
+		columns[i] = table.Column{Name: c.Name, Type: c.Type}
+	}
+	return columns
+}
+
+func (t *systemTable) Scan(request table.Request) (*table.Scan, error) {
+	const usualWidth = 8
+	request.Columns = slices.Clone(request.Columns)
+	scan := &table.Scan{}
+	for _, p := range t.parts {
+		if s := (&split{t.definition, p, &request}); s.MayMatch(request.Filter) {
+			scan.Splits, scan.Rows = append(scan.Splits, s), scan.Rows+s.Rows()
+		}
+	}
+	scan.Bytes = scan.Rows * usualWidth * int64(len(request.Columns))
+	scan.Statistics = slices.Repeat([]table.Statistics{{Min: types.Null, Max: types.Null, Width: usualWidth}}, len(request.Columns))
+	return scan, nil
+}
+
+type split struct {
+	definition *definition
+	part
+	request *table.Request
+}
+
+func (s *split) Rows() int64 { return int64(s.estimate) }
+
+func (s *split) MayMatch(p table.Predicate) bool {
+	return s.subject == nil || s.definition.mayDescribe(s.subject, p)
+}
+
+func (s *split) Open(ctx context.Context, options table.ReadOptions) (table.Reader, error) {
+	out := newRows(ctx, s.definition, s.request)
+	s.fill(out)
+	return &reader{rows: out, batchRows: cmp.Or(options.BatchRows, vector.MaxRows), vectors: vector.NewVectors(len(out.wanted))}, ctx.Err()
+}
+
+type reader struct {
+	*rows
+	batchRows, from, to int
+	vectors             []*vector.Vector
+}
+
+func (r *reader) Next() (int, error) {
+	r.from, r.to = r.to, min(r.to+r.batchRows, r.count)
+	return r.to - r.from, nil
+}
+
+func (r *reader) Column(column int, selected vector.Selection) (*vector.Vector, error) {
+	v := r.vectors[column]
+	v.Reset(r.definition.columns[r.wanted[column]].Type.Storage(), r.to-r.from)
+	for _, i := range selected {
+		v.Set(i, r.cells[(r.from+int(i))*len(r.wanted)+column])
+	}
+	return v, nil
+}
+
+func (*reader) Close() {}
