@@ -74,6 +74,9 @@ func Typed(s string) bool {
 	return forms != 0 && forms&wordy == 0
 }
 
+// IsMoment reports whether a text looks like a date or a time.
+func IsMoment(s string) bool { return Classify(Trim(s))&(timestamp|instant) != 0 }
+
 // Trim drops the spaces and tabs around a text.
 func Trim(s string) string {
 	if s != "" && s[0] > ' ' && s[len(s)-1] > ' ' {

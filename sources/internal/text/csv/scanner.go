@@ -24,7 +24,8 @@ type scanner struct {
 }
 
 const (
-	none = '\n'
+	none         = '\n'
+	dosEndOfFile = 0x1a
 	// unfinished is the end of something that may go on beyond the text.
 	unfinished = -1
 )
@@ -65,7 +66,7 @@ func (c *scanner) skipEmpty(s string, start int) int {
 			if i += len(c.delimiter); !c.tidy {
 				return start
 			}
-		case s[i] == ' ':
+		case s[i] == ' ', s[i] == dosEndOfFile:
 			i++
 		default:
 			return start

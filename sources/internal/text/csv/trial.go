@@ -60,6 +60,12 @@ func (r row) filled() (n int) {
 	return n
 }
 
+// couldName reports whether the row is of words that all differ.
+func (r row) couldName() bool {
+	words := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(r.cells), blank)))
+	return !slices.ContainsFunc(words, valueLike) && len(slices.Compact(words)) == r.filled()
+}
+
 // regularity is the share of the rows that are as wide as the first.
 func (t trial) regularity() float64 {
 	regular := 0
@@ -124,25 +130,48 @@ func (t trial) hasHeader(declared []table.Column) bool {
 	if len(declared) > 0 { // a stray word among numbers is a malformed record
 		return 2*matches > min(len(declared), len(first)) || !slices.ContainsFunc(first, valueLike) && (matches > 0 || t.namesValues(0))
 	}
-	return t.namesValues(0) || !slices.ContainsFunc(first, valueLike) || t.namesYears()
+	return t.namesValues(0) || !t.beginsWithValues() || t.namesSeries()
 }
 
-// namesYears reports whether the first row is a word or more and then consecutive years, and the second is not.
-func (t trial) namesYears() bool {
-	years := func(cells []string) bool {
+// beginsWithValues reports whether some value of the first row has its like below it, or nothing at all.
+func (t trial) beginsWithValues() bool {
+	for column, first := range t.rows[0].cells {
+		if !valueLike(first) {
+			continue
+		}
+		alone := true
+		for _, r := range t.rows[1:] {
+			if column >= len(r.cells) || blank(r.cells[column]) {
+				continue
+			}
+			if alone = false; valueLike(r.cells[column]) && spell.IsMoment(r.cells[column]) == spell.IsMoment(first) {
+				return true
+			}
+		}
+		if alone {
+			return true
+		}
+	}
+	return false
+}
+
+// namesSeries reports whether the first row, unlike the second, ends in consecutive
+// years, or is a data frame's: nothing above its index, and then 0, 1 and so on.
+func (t trial) namesSeries() bool {
+	series := func(cells []string) bool {
 		start := slices.IndexFunc(cells, valueLike)
 		if start < 1 || len(cells)-start < 2 {
 			return false
 		}
 		first, _, _ := spell.Scaled(cells[start])
 		for i, cell := range cells[start:] {
-			if year, scale, ok := spell.Scaled(cell); !ok || scale != 0 || year != first+int64(i) {
+			if n, scale, ok := spell.Scaled(cell); !ok || scale != 0 || n != first+int64(i) {
 				return false
 			}
 		}
-		return 1800 <= first && first <= 2200
+		return 1800 <= first && first <= 2200 || first == 0 && cells[start-1] == ""
 	}
-	return len(t.rows) > 1 && years(t.rows[0].cells) && !years(t.rows[1].cells)
+	return len(t.rows) > 1 && series(t.rows[0].cells) && !series(t.rows[1].cells)
 }
 
 // titleRows counts the rows above the header. They must be much sparser than a row that can only be a header.
@@ -150,7 +179,7 @@ func (t trial) titleRows() int {
 	for h := 1; h < min(len(t.rows)-1, maxTitles); h++ {
 		header := t.rows[h]
 		filled := header.filled()
-		if filled < 2 || len(t.rows[h+1].cells) != len(header.cells) || slices.ContainsFunc(header.cells, valueLike) {
+		if filled < 2 || len(t.rows[h+1].cells) != len(header.cells) || !header.couldName() {
 			continue
 		}
 		sure := t.namesValues(h)
