@@ -29,6 +29,8 @@ type Config struct {
 	Lake, DataDir string
 	// Allow lists further locations that SQL may name.
 	Allow []string
+	// Secrets lists files that SQL may not read, even in the lake. Empty names are ignored.
+	Secrets []string
 	// Threads is the CPUs available if it is 0.
 	Threads int
 	// MemoryLimit is in bytes; 0 is no limit.
@@ -40,7 +42,7 @@ type Config struct {
 	// Trusted lets SQL name any location.
 	Trusted bool
 	// Users lists, for pg_roles, who may log in and whether as an admin. It may be nil.
-	Users func() iter.Seq2[string, bool]
+	Users iter.Seq2[string, bool]
 }
 
 // Engine serves many sessions. It is safe for concurrent use.
@@ -50,7 +52,7 @@ type Engine struct {
 	memory   *memory.Pool
 	metrics  *metrics.Server
 	trusted  bool
-	users    func() iter.Seq2[string, bool]
+	users    iter.Seq2[string, bool]
 	start    time.Time
 	roster   roster
 	lastID   atomic.Int32
@@ -59,7 +61,7 @@ type Engine struct {
 // Open opens an engine.
 func Open(config Config) (*Engine, error) {
 	pool := memory.NewPool(cmp.Or(config.MemoryLimit, math.MaxInt64))
-	catalog, err := sources.Open(sources.Config{Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Memory: pool, CacheSize: config.CacheSize})
+	catalog, err := sources.Open(sources.Config{Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Secrets: config.Secrets, Memory: pool, CacheSize: config.CacheSize})
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func (f sessionFacts) Roles() (roles []function.Role) {
 		roles = append(roles, function.Role{Name: s.login.User, Admin: !s.login.Reader, CanLogIn: true})
 	}
 	if list := f.session.engine.users; list != nil {
-		for name, admin := range list() {
+		for name, admin := range list {
 			roles = append(roles, function.Role{Name: name, Admin: admin, CanLogIn: true})
 		}
 	}

@@ -33,6 +33,8 @@ type Config struct {
 	DataDir string
 	// Allow lists further locations that SQL may name.
 	Allow []string
+	// Secrets lists local files that SQL may not read. Empty names are ignored.
+	Secrets []string
 	// Memory is what temporary tables count against. If it is nil, they have no limit.
 	Memory *memory.Pool
 	// CacheSize is the most bytes of decoded columns to keep, out of Memory.
@@ -65,6 +67,11 @@ func Open(config Config) (*Catalog, error) {
 			return nil, err
 		}
 		c.fence.Allowed = append(c.fence.Allowed, store.Resolve(path))
+	}
+	for _, secret := range config.Secrets {
+		if path, err := filepath.Abs(secret); secret != "" && err == nil {
+			c.fence.Denied = append(c.fence.Denied, storage.Local{}.Resolve(path))
+		}
 	}
 	if config.Lake != "" {
 		if err := c.openLake(config.Lake); err != nil {

@@ -31,6 +31,10 @@ type connection struct {
 // message, and once working ends it cancels the running statement.
 func (s *server) serve(accepting, working context.Context, socket net.Conn) {
 	defer socket.Close()
+	accepting, stopAccepting := context.WithCancel(accepting)
+	defer stopAccepting()
+	working, stopWorking := context.WithCancel(working)
+	defer stopWorking()
 	ctx, hangUp := context.WithCancel(working)
 	defer hangUp()
 	in, out := newInput(socket, hangUp), &output{socket: socket}
@@ -38,7 +42,7 @@ func (s *server) serve(accepting, working context.Context, socket net.Conn) {
 	defer context.AfterFunc(accepting, in.interrupt)()
 	defer context.AfterFunc(working, hurry)()
 
-	err := s.converse(ctx, in, out)
+	err := s.converse(ctx, in, out, func() { stopAccepting(); stopWorking() })
 	if accepting.Err() != nil {
 		err = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command")
 	}
@@ -50,7 +54,7 @@ func (s *server) serve(accepting, working context.Context, socket net.Conn) {
 }
 
 // converse returns the reason why the connection ends.
-func (s *server) converse(ctx context.Context, in *input, out *output) (err error) {
+func (s *server) converse(ctx context.Context, in *input, out *output, terminate func()) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.Logger.ErrorContext(ctx, "panic in a connection", "cause", cause, "stack", string(debug.Stack()))
@@ -61,6 +65,7 @@ func (s *server) converse(ctx context.Context, in *input, out *output) (err erro
 	if err != nil {
 		return err
 	}
+	login.Terminate = terminate
 	out.send(&pgproto3.AuthenticationOk{})
 	session, err := s.engine.Connect(login)
 	if err != nil {

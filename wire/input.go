@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -20,6 +21,8 @@ const (
 // input is the reading side of a socket. All but interrupt serve one goroutine.
 type input struct {
 	socket net.Conn
+	// secure is set once reader reads through TLS.
+	secure *tls.Conn
 	reader *bufio.Reader
 
 	hangUp  func()

@@ -1,11 +1,10 @@
 // Package wire speaks version 3.0 of PostgreSQL's protocol for an engine. It knows no SQL.
-//
-// It has no logins and no TLS: whoever reaches the listener is trusted.
 package wire
 
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pail/pail/engine"
+	"github.com/pail/pail/internal/users"
 )
 
 const (
@@ -22,11 +22,15 @@ const (
 
 // Config adjusts a server. Its zero value works.
 type Config struct {
+	// Users are checked by SCRAM-SHA-256. If it is empty, whoever reaches the listener is an admin.
+	Users users.File
+	// Certificate, if set, is offered to the clients that ask for TLS. It needs its Leaf.
+	Certificate *tls.Certificate
 	// StartupTimeout is how long a client may take over start-up: a minute if it is 0.
 	StartupTimeout time.Duration
 	// ShutdownGrace is how long running statements may go on after the server is told to stop.
 	ShutdownGrace time.Duration
-	// Logger is told of panics and of failures to accept. It is slog's default if nil.
+	// Logger is told of panics, of refused logins and of failures to accept. It is slog's default if nil.
 	Logger *slog.Logger
 }
 

@@ -29,7 +29,7 @@ const (
 	extensionPrefix = "_pq_."
 )
 
-// startUp reads packets until one asks for a session. It returns io.EOF after a CancelRequest.
+// startUp reads packets until one asks for a session, and checks its login. It returns io.EOF after a CancelRequest.
 func (s *server) startUp(in *input, out *output) (engine.Login, error) {
 	in.setDeadline(time.Now().Add(s.StartupTimeout))
 	defer in.setDeadline(time.Time{})
@@ -45,12 +45,20 @@ func (s *server) startUp(in *input, out *output) (engine.Login, error) {
 				s.keys.cancel(key)
 			}
 			return engine.Login{}, io.EOF
-		case (code == sslRequest || code == gssRequest) && !slices.Contains(declined, code):
+		case code == sslRequest && s.Certificate != nil && in.secure == nil:
+			if err := s.encrypt(in, out); err != nil {
+				return engine.Login{}, err
+			}
+		case (code == sslRequest || code == gssRequest) && in.secure == nil && !slices.Contains(declined, code):
 			declined = append(declined, code)
 			out.sendBytes('N')
 			out.flush()
 		default:
-			return negotiate(out, code, body)
+			login, err := negotiate(out, code, body)
+			if err == nil {
+				err = s.admit(in, out, &login)
+			}
+			return login, err
 		}
 	}
 }

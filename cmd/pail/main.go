@@ -36,7 +36,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), queryCommand(), inspectCommand(), demoCommand(), versionCommand())
+	root.AddCommand(serveCommand(), queryCommand(), inspectCommand(), demoCommand(), userCommand(), versionCommand())
 	return root
 }
 

@@ -37,23 +37,11 @@ func (o *serveOptions) define(flags *pflag.FlagSet) {
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:5433", "the `ADDRESS` of the PostgreSQL protocol")
 	flags.StringVar(&o.http, "http", "127.0.0.1:9433", "the `ADDRESS` of /metrics, /healthz and /readyz")
 	o.engineOptions.define(flags)
-	flags.StringVar(&o.users, "users", "", "a `FILE` of logins (not supported yet)")
-	flags.StringVar(&o.tlsCert, "tls-cert", "", "a certificate's `FILE` (not supported yet)")
-	flags.StringVar(&o.tlsKey, "tls-key", "", "its key's `FILE` (not supported yet)")
+	flags.StringVar(&o.users, "users", "", "a `FILE` of logins, from pail user add; needed for any address but loopback")
+	flags.StringVar(&o.tlsCert, "tls-cert", "", "the PEM `FILE` of the certificate for TLS")
+	flags.StringVar(&o.tlsKey, "tls-key", "", "the PEM `FILE` of its key")
 	flags.BoolVar(&o.pprof, "pprof", false, "serve /debug/pprof/ on the HTTP address")
 	flags.Lookup("pprof").Hidden = true
-}
-
-func (o *serveOptions) settle(args []string) error {
-	switch {
-	case o.users != "":
-		return errors.New("--users is not supported yet")
-	case o.tlsCert != "":
-		return errors.New("--tls-cert is not supported yet")
-	case o.tlsKey != "":
-		return errors.New("--tls-key is not supported yet")
-	}
-	return o.engineOptions.settle(args)
 }
 
 func (o *serveOptions) run(cmd *cobra.Command, args []string) error {
@@ -89,7 +77,7 @@ func loopbackAddress(ctx context.Context, flag, address string) (string, error) 
 	chosen := ips[0]
 	for _, ip := range ips {
 		if !ip.IsLoopback() {
-			return "", fmt.Errorf("%s %s is not a loopback address: without --users, which is not supported yet, anyone who reaches it would be trusted", flag, address)
+			return "", fmt.Errorf("%s %s is not a loopback address: without --users, anyone who reaches it would be trusted", flag, address)
 		}
 		if ip.Unmap().Is4() {
 			chosen = ip.Unmap()

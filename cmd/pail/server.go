@@ -28,6 +28,7 @@ const (
 
 // server is an open engine, and the addresses at which to serve it.
 type server struct {
+	access
 	engine       *engine.Engine
 	metrics      *metrics.Server
 	listen, http string
@@ -37,17 +38,23 @@ type server struct {
 // openServer binds nothing yet. The caller closes the engine.
 func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *server, err error) {
 	s = &server{metrics: metrics.New(), pprof: o.pprof}
-	if s.listen, err = loopbackAddress(ctx, "--listen", o.listen); err != nil {
+	if s.access, err = o.access(); err != nil {
 		return nil, err
 	}
-	if s.http, err = loopbackAddress(ctx, "--http", o.http); err != nil {
+	if s.listen, err = s.address(ctx, "--listen", o.listen); err != nil {
+		return nil, err
+	}
+	if s.http, err = s.address(ctx, "--http", o.http); err != nil {
 		return nil, err
 	}
 	config := o.config()
 	if !o.cacheSize.given {
 		config.CacheSize = config.MemoryLimit / 4
 	}
-	config.Metrics = s.metrics
+	config.Metrics, config.Secrets = s.metrics, []string{o.users, o.tlsKey}
+	if s.users != "" {
+		config.Users = s.users.Roles()
+	}
 	if s.engine, err = openEngine(ctx, config, scripts...); err != nil {
 		return nil, err
 	}
@@ -69,12 +76,12 @@ func (s *server) run(ctx context.Context, out io.Writer) error {
 	s.metrics.SetReady(true)
 	fmt.Fprint(out, greeting(s.engine.Tables(), sqlListener.Addr(), httpListener.Addr()))
 
-	web := &http.Server{Handler: s.handler(), ReadHeaderTimeout: readHeaderTimeout}
+	web := &http.Server{Handler: s.guard(s.handler()), ReadHeaderTimeout: readHeaderTimeout}
 	group, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() { s.metrics.SetReady(false) })
 	group.Go(func() error {
 		defer web.Close()
-		return wire.Serve(ctx, sqlListener, s.engine, wire.Config{ShutdownGrace: shutdownGrace})
+		return wire.Serve(ctx, sqlListener, s.engine, wire.Config{Users: s.users, Certificate: s.certificate, ShutdownGrace: shutdownGrace})
 	})
 	group.Go(func() error {
 		if err := web.Serve(httpListener); !errors.Is(err, http.ErrServerClosed) {
