@@ -9,7 +9,7 @@ import (
 
 // Fence says which locations SQL may name. A nil Fence allows all.
 type Fence struct {
-	// Allowed and Denied are folders whose links are resolved. Denied wins.
+	// Allowed and Denied are folders or files whose links are resolved. Denied wins.
 	Allowed, Denied []string
 }
 
@@ -19,6 +19,11 @@ func (f *Fence) Check(system System, path string) error {
 		return nil
 	}
 	return f.checkTarget(path, system.Resolve(path))
+}
+
+// deniesName spares the plain files of an allowed folder a full check, unless one has the name of something denied.
+func (f *Fence) deniesName(name string) bool {
+	return f != nil && slices.ContainsFunc(f.Denied, func(denied string) bool { return strings.HasSuffix(denied, name) })
 }
 
 func (f *Fence) checkTarget(path, target string) error {

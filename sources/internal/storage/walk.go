@@ -124,7 +124,7 @@ func (w *walker) visit(entry Entry, pattern []string) error {
 	if !entry.Folder && len(pattern) > 0 {
 		return nil
 	}
-	if !entry.Link && !entry.Folder {
+	if !entry.Link && !entry.Folder && !w.fence.deniesName(entry.Name()) {
 		w.files = append(w.files, entry.File)
 		return nil
 	}
