@@ -1,12 +1,13 @@
 package spell
 
 import (
+	"strings"
+
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
-	"strings"
 )
 
 // Reading says how to read one column.
