@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/builtin/catalog"
 	"github.com/pail/pail/internal/types"
 )
 
@@ -20,7 +21,11 @@ type Expressions struct {
 // NewExpressions leaves out what is volatile or takes a type of the system catalog, and window functions, which Query has.
 func NewExpressions(r *function.Registry) *Expressions {
 	x := &Expressions{registry: r, yielding: map[types.Type][]*function.Function{}}
+	ofCatalog := catalog.Functions() // their answers differ from server to server
 	for _, name := range r.Names() {
+		if slices.ContainsFunc(ofCatalog, func(f *function.Function) bool { return f.Name == name }) {
+			continue
+		}
 		overloads := slices.DeleteFunc(slices.Clone(r.Overloads(name)), func(f *function.Function) bool {
 			return hidden(name) || f.Volatility == function.Volatile || f.Window != function.NotAWindow ||
 				slices.ContainsFunc(f.Args, hasNoValues)
