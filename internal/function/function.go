@@ -62,7 +62,7 @@ type Function struct {
 	Window WindowKind
 }
 
-// Hypothetical, as DirectArgs, means as many direct arguments as ordered ones, of the same types.
+// Hypothetical as DirectArgs means as many direct arguments as ordered ones, of the same types.
 const Hypothetical = -1
 
 // CastContext says where a cast may be applied. Each includes those before it.

@@ -32,7 +32,7 @@ var knownDifferences = []difference{
 	// PostgreSQL fails where there is an answer.
 	differs(`^SELECT "avg".*e308`, "22003", "rows"),
 	differs(`(min|max)\(.*WITH TIES`, "21000", "rows"),
-	differs(`(?i)substring.*VALUES`, "22025|2200C|2201B", "rows"),
+	differs(`(?i)substring`, "22025|2200C|2201B", `rows( (\S*\|\d|\\N))+$`),
 	differs(`^SELECT "percentile_`, "22003 percentile value", "rows \\\\N$"),
 	differs(`(\\u0000|\\ud83d).* AS json\)`, "22P05|22P02", ""),
 	differs(`ROW\(`, "42P22", ""),
@@ -48,6 +48,10 @@ var knownDifferences = []difference{
 	// A name is text like any other: it has Unicode's cases and classes, and no subscripts.
 	differs(`::name.*[^\x00-\x7f]|[^\x00-\x7f].*(::name|AS name|COLLATE "C")|\\xc3a9.*::name`, "rows", "rows"),
 	differs(``, "", "42804 cannot subscript type name"),
+	// A group takes the first alternative that allows the match, and not the longest.
+	differs(`\(a\|ab\)[^']`, "rows", "rows"),
+	// A lone point is not a number.
+	differs(`AS interval`, "rows", `22007 invalid input syntax for type interval: "[^\d]*\.[^\d]*"`),
 	// Not built.
 	differs(`FULL JOIN`, "rows", "0A000 a subquery that refers to both sides of a FULL JOIN"),
 }

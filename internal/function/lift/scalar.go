@@ -15,7 +15,7 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// ErrNull, returned by a lifted function, makes its result null.
+// ErrNull from a lifted function makes its result null.
 var ErrNull = errors.New("the result is null")
 
 // Call is one call site in one worker.

@@ -47,6 +47,7 @@ var (
 	charsets  = words(`UTF8 ; utf-8 ; LATIN1 ; SQL_ASCII`)
 	bounds    = words(`{2} ; {0} ; {1,2} ; {2,2} ; {-1} ; {} ; {NULL}`)
 	moderate  = words(`0 ; 1 ; -1 ; 2 ; 0.5 ; -2.5 ; 10 ; 3.000 ; 0.001 ; 17.25 ; 100 ; NaN ; Infinity ; -Infinity`)
+	decimals  = words(`0 ; 1 ; -1 ; 0.01 ; 2.505 ; -17.25 ; 3037000.4999 ; 99999999999999.99 ; -99999999999999.99 ; NaN`)
 	nearby    = words(`2024-01-31 ; 2024-03-09 02:30 ; 2024-03-12 ; 2024-02-29 12:00 ; 2023-12-01`)
 	strides   = words(`1 day ; 1 mon ; -7 days ; 36 hours ; 0`)
 	shares    = words(`0 ; 0.25 ; 0.5 ; 0.9 ; 1 ; 1.5`)

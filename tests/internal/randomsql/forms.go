@@ -58,7 +58,7 @@ var forms = []form{
 	{"text", `(<text> COLLATE "C")`},
 	{"numeric", "EXTRACT({YEAR,EPOCH,DOW,SECOND} FROM <timestamptz>)"},
 	{"numeric", "(<int4> {+,-,*,/,%} <numeric>)"},
-	{"numeric", "(CAST(<numeric> AS numeric(18,4)) {+,-,*,/,%} CAST(<numeric> AS numeric(12,2)))"},
+	{"numeric", "(CAST(<decimal> AS numeric(18,4)) {+,-,*,/,%} CAST(<decimal> AS numeric(16,2)))"},
 	{"timestamp", "(<timestamptz> AT TIME ZONE <zone>)"},
 	{"jsonb", "(<jsonb>)[{0,-1,'a'}][{1,'b'}]"},
 	{"json", "JSON_OBJECT('a': <T>, 'b': <int4> {,ABSENT ON NULL})"},
@@ -72,7 +72,7 @@ var forms = []form{
 var (
 	formArgument     = regexp.MustCompile(`<\w+(\[\])?>`)
 	formChoice       = regexp.MustCompile(`\{[^}]*\}`)
-	formVocabularies = map[string]vocabulary{"like": likes, "similar": similars, "zone": zones}
+	formVocabularies = map[string]vocabulary{"like": likes, "similar": similars, "zone": zones, "decimal": decimals}
 )
 
 func (d drawing) form(f form, t types.Type, depth int) *Expr {

@@ -21,18 +21,8 @@ func formatNumber(c *lift.Call, args []types.Value) (types.Value, error) {
 	if t.scientific {
 		return lift.String(t.scientificText(c.Args[0], args[0])), nil
 	}
-	if least, greatest := c.Args[0].IntegerRange(); c.Args[0].IsInteger() && t.shift > 0 {
-		if n, ok := numeric.FromInt(args[0].Int).Int64At(t.shift); !ok || n < least || n > greatest {
-			return types.Null, lift.OutOfRange(c.Args[0])
-		}
-	}
-	if t.roman && c.Args[0].ID == types.NumericID {
-		if !args[0].Numeric.IsFinite() {
-			return types.Null, sqlerr.New(sqlerr.FeatureNotSupported, "cannot convert %s to integer", args[0].Numeric)
-		}
-		if n, ok := args[0].Numeric.Round(0).Int64At(0); !ok || n != int64(int32(n)) {
-			return types.Null, lift.OutOfRange(types.Int4)
-		}
+	if err := t.checkRange(c.Args[0], args[0]); err != nil {
+		return types.Null, err
 	}
 	w := numberWriter{numberTemplate: t, out: c.Buffer, leads: t.signLeads()}
 	w.start(w.decimalText(c.Args[0], args[0]))
@@ -40,6 +30,29 @@ func formatNumber(c *lift.Call, args []types.Value) (types.Value, error) {
 		w.write(n)
 	}
 	return lift.String(c.Keep(w.out)), w.err
+}
+
+// checkRange fails where PostgreSQL goes through an integer: an int4 for RN, and the value's own type for V.
+func (t *numberTemplate) checkRange(of types.Type, v types.Value) error {
+	n := v.Numeric
+	if of.IsInteger() {
+		n = numeric.FromInt(v.Int)
+	}
+	switch {
+	case t.roman && !n.IsFinite():
+		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot convert %s to integer", n)
+	case t.roman:
+		of, n = types.Int4, n.Round(0)
+	case of.IsInteger():
+		n = n.Shift(t.shift)
+	default:
+		return nil
+	}
+	least, greatest := of.IntegerRange()
+	if whole, ok := n.Int64At(0); !ok || whole < least || whole > greatest {
+		return lift.OutOfRange(of)
+	}
+	return nil
 }
 
 func (t *numberTemplate) overflowText() string {
