@@ -13,9 +13,8 @@ import (
 // sessionFacts is the session as one statement's functions and system tables see it.
 // It implements function.Session, function.Server and sources.Server.
 type sessionFacts struct {
-	session *Session
-	// existing returns those of some schemas that exist.
-	existing func([]string) []string
+	session  *Session
+	snapshot *sources.Snapshot
 }
 
 func (f sessionFacts) User() string     { return f.session.login.User }
@@ -25,7 +24,7 @@ func (f sessionFacts) ProcessID() int32 { return f.session.id }
 func (f sessionFacts) Random() *function.Random { return &f.session.random }
 
 func (f sessionFacts) SearchPath() []string {
-	return f.existing(f.session.settings.Current().SearchPath)
+	return f.snapshot.SearchedSchemas(f.session.settings.Current().SearchPath)
 }
 
 func (f sessionFacts) Setting(name string) (string, bool) {

@@ -68,7 +68,7 @@ func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b 
 		}
 	}
 	if selection, ok := t.statement.(*statement.Select); ok {
-		q, err := t.plan(ctx, selection.Query)
+		q, err := t.planPrepared(ctx, source, selection)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
@@ -14,13 +16,18 @@ import (
 	"github.com/pail/pail/parser"
 )
 
-// prepared is a statement that is parsed once. Each execution binds and plans it anew.
+// prepared is a statement that is parsed once. Each execution binds and plans it anew, unless nothing could differ.
 type prepared struct {
 	// parsed is nil for a text that holds no statement.
 	parsed     *parser.Statement
 	parameters []types.Type
 	// columns are those that the client was promised.
 	columns []Column
+	// bound, if set, is a query that depends on no catalog. It holds for as long as boundUnder are the settings.
+	bound      *statement.Select
+	boundUnder *settings.Values
+	// planned, if set, is the plan of a query of nothing but literals.
+	planned *physical.Plan
 
 	created    time.Time
 	fromSQL    bool
@@ -91,7 +98,10 @@ func (t *task) keep(name string, p *prepared) (err error) {
 
 // rebind binds a prepared statement against the catalog as it is now.
 func (t *task) rebind(p *prepared, parameters []types.Value) (err error) {
-	t.parsed, t.parameters = p.parsed, parameters
+	if t.parsed, t.parameters = p.parsed, parameters; p.boundUnder == t.settings {
+		t.statement = p.bound
+		return nil
+	}
 	if t.statement, _, err = p.parsed.Bind(t.environment(), p.parameters); err != nil {
 		return inCharacters(sqlerr.From(err), "") // the position is in a text that the client has not just sent
 	}
@@ -101,6 +111,9 @@ func (t *task) rebind(p *prepared, parameters []types.Value) (err error) {
 		if !slices.EqualFunc(t.columns(), p.columns, func(a, b Column) bool { return a.Name == b.Name && a.Type == b.Type }) {
 			return resultChanged()
 		}
+	}
+	if selection, ok := t.statement.(*statement.Select); ok && !t.snapshot.Consulted() {
+		p.bound, p.boundUnder, p.planned = selection, t.settings, nil
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/planner"
 )
@@ -22,8 +23,9 @@ type query struct {
 	uncounted bool
 	planning  time.Duration
 
-	running *executor.Cursor
 	started time.Time
+	// running is nil, once the query has started, if the plan needs no executor.
+	running *executor.Cursor
 	cancel  context.CancelCauseFunc
 }
 
@@ -35,10 +37,24 @@ func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &query{
-		engine: t.session.engine, plan: planned, planning: time.Since(start),
-		options: executor.Options{Env: t.env, Settings: t.settings.Query},
-	}, nil
+	return t.newQuery(planned, time.Since(start)), nil
+}
+
+func (t *task) newQuery(planned *physical.Plan, planning time.Duration) *query {
+	return &query{engine: t.session.engine, plan: planned, planning: planning, options: executor.Options{Env: t.env, Settings: t.settings.Query}}
+}
+
+// planPrepared plans a prepared query, only once if it has no parameter, function or table on which a plan could depend.
+func (t *task) planPrepared(ctx context.Context, p *prepared, selection *statement.Select) (*query, error) {
+	if selection == p.bound && p.planned != nil {
+		t.session.settings.FixModes()
+		return t.newQuery(p.planned, 0), nil
+	}
+	q, err := t.plan(ctx, selection.Query)
+	if err == nil && selection == p.bound && isLiteralRow(selection.Query) {
+		p.planned = q.plan
+	}
+	return q, err
 }
 
 // execute plans a query, and emits all of its rows.
@@ -52,10 +68,17 @@ func (t *task) execute(ctx context.Context, bound *plan.Query, emit cursor.Emit)
 
 // Next lets ctx cancel the query only for the length of the call: a suspended portal outlives the message that began it.
 func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
-	if q.running == nil {
-		q.options.Env.Context, q.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
-		q.running, q.started = q.engine.executor.Start(q.plan, q.options), time.Now()
+	if q.started.IsZero() {
+		q.started = time.Now()
 		q.engine.metrics.CountPlan(q.plan)
+		if row := foldedRow(q.plan); row != nil && !q.options.Analyze {
+			return row, nil
+		}
+		q.options.Env.Context, q.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+		q.running = q.engine.executor.Start(q.plan, q.options)
+	}
+	if q.running == nil {
+		return nil, nil
 	}
 	defer context.AfterFunc(ctx, func() { q.cancel(context.Cause(ctx)) })()
 	return q.running.Next()
@@ -63,13 +86,12 @@ func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 
 // Close counts the query unless it failed: the session counts each error, whatever its stage.
 func (q *query) Close(err error) {
-	if q.running == nil {
-		return
+	if q.running != nil {
+		q.running.Close()
+		q.cancel(nil)
+		q.engine.metrics.CountScanned(q.running.FetchedBytes())
 	}
-	q.running.Close()
-	q.cancel(nil)
-	q.engine.metrics.CountScanned(q.running.FetchedBytes())
-	if err == nil && !q.uncounted {
+	if err == nil && !q.uncounted && !q.started.IsZero() {
 		q.engine.metrics.CountQuery(q.planning+time.Since(q.started), nil)
 	}
 }

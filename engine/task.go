@@ -38,7 +38,7 @@ func (s *Session) newTask() *task {
 	})
 	style := values.Style
 	style.Now, style.Objects, s.style.Objects = s.transaction.start, snapshot.System(), snapshot.System()
-	facts.existing = snapshot.SchemaFilter()
+	facts.snapshot = snapshot
 	return &task{session: s, snapshot: snapshot, settings: values, env: function.Env{
 		Style: &style, TransactionStart: s.transaction.start, StatementStart: s.requestStart,
 		Session: facts, Server: facts, Catalog: snapshot.System(),

@@ -42,18 +42,16 @@ type Snapshot struct {
 	transaction *Transaction
 	access      Access
 	lake        *lake.Listing
-	files       *files.Statement
-	found       map[statement.Name]*statement.Relation
-	system      system.View
+	// files and found are nil until a relation is asked for.
+	files  *files.Statement
+	found  map[statement.Name]*statement.Relation
+	system system.View
 }
 
 // Snapshot begins a statement. It sees what others have committed, and the transaction's own changes.
 func (t *Transaction) Snapshot(access Access) *Snapshot {
 	c := t.connection.catalog
-	s := &Snapshot{
-		catalog: c, transaction: t, access: access, lake: c.lake.List(),
-		files: c.files.Statement(cmp.Or(access.Context, context.Background()), access.Settings, access.Warn), found: map[statement.Name]*statement.Relation{},
-	}
+	s := &Snapshot{catalog: c, transaction: t, access: access, lake: c.lake.List()}
 	_ = t.catchUp(s.lake) // after a conflict the transaction keeps its view, and Commit reports it
 	s.system = system.View{
 		Definitions: t.state.definitions, Lake: &c.lake, Files: fileFacts{s}, SearchPath: access.SearchPath,
@@ -61,6 +59,17 @@ func (t *Transaction) Snapshot(access Access) *Snapshot {
 	}
 	return s
 }
+
+// consult readies the snapshot to open relations.
+func (s *Snapshot) consult() {
+	if s.files == nil {
+		s.files = s.catalog.files.Statement(cmp.Or(s.access.Context, context.Background()), s.access.Settings, s.access.Warn)
+		s.found = map[statement.Name]*statement.Relation{}
+	}
+}
+
+// Consulted reports whether anything has been looked up that another snapshot might answer differently.
+func (s *Snapshot) Consulted() bool { return s.files != nil || s.system.Consulted() }
 
 func (s *Snapshot) editor() *catalog.Editor {
 	editor := &catalog.Editor{Definitions: s.transaction.state.definitions, Lake: s.lake}
@@ -91,6 +100,7 @@ func (s *Snapshot) exists(name statement.Name) bool {
 
 // Relation implements statement.Catalog.
 func (s *Snapshot) Relation(name statement.Name) (*statement.Relation, error) {
+	s.consult()
 	name = s.qualify(name)
 	if r, ok := s.found[name]; ok {
 		return r, nil
@@ -143,6 +153,7 @@ func tableColumns(definitions []statement.ColumnDefinition) []table.Column {
 
 // Files implements statement.Catalog. An empty format is taken from the options or the files.
 func (s *Snapshot) Files(format string, options []statement.Option) (table.Table, error) {
+	s.consult()
 	name := "files"
 	if option := (statement.Option{Name: "format", Value: format}); format != "" {
 		if name = "read_" + format; !slices.Contains(options, option) {
@@ -157,21 +168,6 @@ func (s *Snapshot) Schemas() []string {
 	schemas := append(s.editor().Schemas(), s.lake.Schemas()...)
 	slices.Sort(schemas)
 	return slices.Compact(schemas)
-}
-
-// SchemaFilter returns a function that keeps those of some schemas that exist, each once.
-// Unlike the snapshot, it may be used from any goroutine.
-func (s *Snapshot) SchemaFilter() func(schemas []string) []string {
-	definitions, c := s.transaction.state.definitions, s.transaction.connection.catalog
-	return func(schemas []string) (existing []string) {
-		editor := catalog.Editor{Definitions: definitions, Lake: c.lake.List()}
-		for _, schema := range schemas {
-			if editor.HasSchema(schema) && !slices.Contains(existing, schema) {
-				existing = append(existing, schema)
-			}
-		}
-		return existing
-	}
 }
 
 // Entry is a relation in a listing.

@@ -25,6 +25,17 @@ type (
 // System is the catalog as functions see it. Unlike the snapshot, it may be used from any goroutine.
 func (s *Snapshot) System() function.Catalog { return &s.system }
 
+// SearchedSchemas returns those of some schemas that exist, each once. It may be called from any goroutine.
+func (s *Snapshot) SearchedSchemas(schemas []string) (existing []string) {
+	editor := catalog.Editor{Definitions: s.system.Definitions, Lake: s.catalog.lake.List()}
+	for _, schema := range schemas {
+		if editor.HasSchema(schema) && !slices.Contains(existing, schema) {
+			existing = append(existing, schema)
+		}
+	}
+	return existing
+}
+
 // declaration says how to read a table of files: a defined one, or else the lake's at a location.
 func (s *Snapshot) declaration(name statement.Name, location string, defined *catalog.Relation) files.Declaration {
 	d := files.Declaration{Name: name.Name, Fence: s.fence(), Options: []statement.Option{{Name: "location", Value: location}}}

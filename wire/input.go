@@ -26,11 +26,13 @@ type input struct {
 	reader *bufio.Reader
 
 	hangUp  func()
-	watcher *time.Timer
 	watched chan struct{}
 
 	mu          sync.Mutex
 	interrupted bool
+	// A timer ticks while statements run, and reads ahead for one that is still running at its second tick.
+	// Setting one for each statement would wake another thread each time.
+	ticking, watching, noticed, reading bool
 }
 
 // newInput returns an input that calls hangUp if the client leaves while it is watched.
@@ -73,15 +75,33 @@ func (in *input) interrupt() {
 
 // watch looks out for the client's leaving. Nothing may be read until unwatch.
 func (in *input) watch() {
-	if in.watcher == nil {
-		in.watcher = time.AfterFunc(watchDelay, in.readAhead)
-	} else {
-		in.watcher.Reset(watchDelay)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.watching, in.noticed = true, false; !in.ticking {
+		in.ticking = true
+		time.AfterFunc(watchDelay, in.tick)
+	}
+}
+
+func (in *input) tick() {
+	in.mu.Lock()
+	in.reading, in.ticking = in.watching && in.noticed, in.watching && !in.noticed
+	reading := in.reading
+	if in.noticed = true; in.ticking {
+		time.AfterFunc(watchDelay, in.tick)
+	}
+	in.mu.Unlock()
+	if reading {
+		in.readAhead()
 	}
 }
 
 func (in *input) unwatch() {
-	if !in.watcher.Stop() {
+	in.mu.Lock()
+	reading := in.reading
+	in.watching, in.reading = false, false
+	in.mu.Unlock()
+	if reading {
 		in.setDeadline(time.Now())
 		<-in.watched
 		in.setDeadline(time.Time{})

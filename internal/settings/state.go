@@ -33,11 +33,23 @@ func (s *Store) States() []State {
 		}
 		if state.Kind.Type == "" {
 			state.Definition = new(*d)
-			state.Kind.Type = "string"
+			state.Kind.Type = d.typeOfText()
 		}
 		states[i] = state
 	}
 	return states
+}
+
+// typeOfText is the type of a setting whose kind has none. A read-only one is what its value looks like.
+func (d *Definition) typeOfText() string {
+	switch {
+	case d.Kind.apply != nil:
+	case d.Default == "on" || d.Default == "off":
+		return "bool"
+	case strings.Trim(d.Default, "0123456789") == "":
+		return "integer"
+	}
+	return "string"
 }
 
 func (d *Definition) bare(shown string) string {

@@ -52,6 +52,8 @@ type Binder struct {
 	untyped []*plan.Param
 	// wholeRows names the FROM items that are read as a whole on the nullable side of a join.
 	wholeRows map[string]bool
+	// tableOIDs gives each table the hidden column tableoid, and namesTableOID notes that the statement asks for one.
+	tableOIDs, namesTableOID bool
 	// headings hold the column name of each scalar subquery.
 	headings map[*pg.SubLink]string
 	// origins hold, for the columns of tables and views, which they are.
@@ -61,13 +63,18 @@ type Binder struct {
 // Run calls bind with a Binder, and returns its result and the parameters' types.
 func Run[T any](in Input, bind func(*Binder) T) (T, []types.Type, error) {
 	// A whole-row reference may show that a FROM item, already bound, needs a
-	// column that tells padded rows from real ones. Then it all starts again.
-	wholeRows := map[string]bool{}
+	// column that tells padded rows from real ones. Then it all starts again,
+	// as it does at the first mention of tableoid.
+	wholeRows, tableOIDs := map[string]bool{}, false
 	for {
 		known := len(wholeRows)
 		b := &Binder{in: in, resolver: resolve.Resolver{Registry: in.Registry}, wholeRows: wholeRows, headings: map[*pg.SubLink]string{}}
-		b.in.Parameters = slices.Clone(in.Parameters)
+		b.in.Parameters, b.tableOIDs = slices.Clone(in.Parameters), tableOIDs
 		bound := bind(b)
+		if b.failed() && b.namesTableOID && !tableOIDs {
+			tableOIDs = true
+			continue
+		}
 		if b.settleParameters(); b.err != nil {
 			var none T
 			return none, nil, b.err

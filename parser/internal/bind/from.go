@@ -181,11 +181,23 @@ func (b *Binder) rangeVar(n *pg.RangeVar) fromItem {
 	}
 	s := source{name: n.Relname, schema: r.Name.Schema}
 	if r.View == nil {
-		return b.originating(r, b.scan(r.Table, s, n.Alias))
+		return b.withTableOID(r, b.originating(r, b.scan(r.Table, s, n.Alias)))
 	}
 	var node plan.Node
 	node, s.columns = b.view(r, n.Location)
 	return b.originating(r, b.named(node, s, n.Alias))
+}
+
+const tableOID = "tableoid"
+
+// withTableOID adds the only system column that pail's tables have, if the statement needs it.
+func (b *Binder) withTableOID(r *statement.Relation, item fromItem) fromItem {
+	if s := &item.sources[0]; b.tableOIDs && !slices.ContainsFunc(s.columns, func(a attribute) bool { return a.name == tableOID }) {
+		column := b.factory.New(tableOID, types.OID)
+		s.columns = append(s.columns, attribute{name: tableOID, qualifier: s.name, column: column, unstarred: true})
+		item.node = plan.Extend(item.node, plan.Item{Column: column, Expr: &plan.Const{Type: types.OID, Value: types.Value{Int: int64(r.OID)}}})
+	}
+	return item
 }
 
 // originating notes that an item's columns are those of a relation.

@@ -124,6 +124,9 @@ func standardColumn(c column, out *rows) {
 		text("udt_catalog", c.relation.view.Server.Database()).text("udt_schema", catalog.SystemSchema).text("udt_name", c.Type.CatalogName()).
 		text("dtd_identifier", strconv.Itoa(c.number)).each(types.Value{String: "NO"}, "is_self_referencing", "is_identity", "identity_cycle").
 		text("is_generated", "NEVER").yes("is_updatable", c.relation.writable())
+	if collation(c.Type) == cCollationOID {
+		named(out, "collation", c.relation.view.Server.Database(), catalog.SystemSchema, "C")
+	}
 	if c.Type.ID != types.ArrayID {
 		describeLength(c.Type, out)
 		describePrecision(c.Type, out)

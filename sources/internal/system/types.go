@@ -60,7 +60,9 @@ func conversions(t types.Type) map[string]string {
 	if t != types.ACLItem && (!t.IsPseudo() || t.Size() < 0) {
 		names["typreceive"], names["typsend"] = prefix+"recv", prefix+"send"
 	}
-	if t.ID == types.ArrayID {
+	if t == types.JSONB {
+		names["typsubscript"] = "jsonb_subscript_handler"
+	} else if t.ID == types.ArrayID {
 		names["typsubscript"] = "array_subscript_handler"
 	}
 	return names

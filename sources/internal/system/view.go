@@ -66,6 +66,9 @@ func (v *View) loaded() *objects {
 	return v.objects
 }
 
+// Consulted reports whether the view has listed its objects. No worker may be using it.
+func (v *View) Consulted() bool { return v.objects != nil }
+
 func (v *View) schema(name string) schema {
 	switch name {
 	case catalog.SystemSchema:
