@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pail/pail/internal/function/builtin"
+	"github.com/pail/pail/tests/internal/pgserver"
 	"github.com/pail/pail/tests/internal/randomsql"
 	"github.com/pail/pail/tests/internal/sqltest"
 )
@@ -35,7 +36,7 @@ var (
 )
 
 func TestAgreesWithPostgres(t *testing.T) {
-	address := startPostgres(t)
+	address := pgserver.Start(t)
 	t.Run("expressions", func(t *testing.T) {
 		t.Parallel()
 		expressions := randomsql.NewExpressions(builtin.Registry())
