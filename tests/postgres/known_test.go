@@ -28,13 +28,14 @@ var knownDifferences = []difference{
 	differs(`^SELECT "to_char".*int4.*V`, "rows", "22003"),
 	// PostgreSQL's answer means nothing.
 	differs(`^SELECT "width_bucket".*timetz`, "rows", "rows"),
-	differs(`^SELECT "to_char".*interval.*'[^']*I[YWD]`, "rows", "rows"),
+	differs(`^SELECT "to_char".*interval.*'[^']*(I[YWD]|WW)`, "rows", "rows"),
 	// PostgreSQL fails where there is an answer.
 	differs(`^SELECT "avg".*e308`, "22003", "rows"),
 	differs(`(min|max)\(.*WITH TIES`, "21000", "rows"),
 	differs(`(?i)substring`, "22025|2200C|2201B", `rows( (\S*\|\d|\\N))+$`),
 	differs(`^SELECT "percentile_`, "22003 percentile value", "rows \\\\N$"),
 	differs(`(\\u0000|\\ud83d).* AS json\)`, "22P05|22P02", ""),
+	differs(`NATURAL|USING`, "42803 subquery uses ungrouped column", "rows"),
 	differs(`ROW\(`, "42P22", ""),
 	// PostgreSQL has overloads for types that pail lacks.
 	differs(`"?(age|trunc|unnest)"?\(('[^']*'|NULL)\)|('|NULL) \?\| ('|NULL)`, "42725", ""),

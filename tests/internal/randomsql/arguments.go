@@ -117,8 +117,8 @@ func byEachName(grouped map[string][]vocabulary) map[string][]vocabulary {
 var undetermined = strings.Fields(`version now transaction_timestamp statement_timestamp pg_backend_pid current_database current_query
 	current_schemas current_setting any_value`)
 
-// otherwiseTyped lists the functions that docs/sql.md gives another result type, and those that need a column definition list.
-var otherwiseTyped = strings.Fields(`pg_typeof json_to_record jsonb_to_record json_to_recordset jsonb_to_recordset
+// rowTyped lists the functions that need a column definition list, or a row to take one from.
+var rowTyped = strings.Fields(`json_to_record jsonb_to_record json_to_recordset jsonb_to_recordset
 	json_populate_record jsonb_populate_record json_populate_recordset jsonb_populate_recordset`)
 
 // approximate lists the functions whose last bits depend on the C library or on the order of a sum.
@@ -127,5 +127,5 @@ var approximate = strings.Fields(`acos acosd acosh asin asind asinh atan atan2 a
 
 // hidden reports the functions that are not drawn by name. A $ marks one that stands for a form of syntax.
 func hidden(name string) bool {
-	return name[0] == '$' || slices.Contains(undetermined, name) || slices.Contains(otherwiseTyped, name)
+	return name[0] == '$' || slices.Contains(undetermined, name) || slices.Contains(rowTyped, name)
 }

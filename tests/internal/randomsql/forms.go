@@ -63,7 +63,6 @@ var forms = []form{
 	{"jsonb", "(<jsonb>)[{0,-1,'a'}][{1,'b'}]"},
 	{"json", "JSON_OBJECT('a': <T>, 'b': <int4> {,ABSENT ON NULL})"},
 	{"json", "JSON_ARRAY(<T>, <T> {,NULL ON NULL})"},
-	{"text", "pg_typeof(<T>)::text"},
 	{"text", "(SELECT r::text FROM jsonb_to_record(<jsonb>) r(a {int4,text,jsonb,numeric[]}, b {text,json,bool}))"},
 	{"text", "ARRAY(SELECT r::text FROM json_to_recordset(<json>) r(a {float8,varchar(2),json}, b text) ORDER BY 1)::text"},
 	{"record", "ROW(<T>, <text>, <int4[]>)"},

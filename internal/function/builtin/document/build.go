@@ -189,7 +189,7 @@ type members struct {
 }
 
 func (m *members) add(c *lift.Call, argTypes []types.Type, pair []types.Value, r rules) error {
-	if c.Result.ID == types.JSONBID && r.skipNulls && !r.unique && pair[1].Null && !pair[0].Null {
+	if r.skipNulls && !r.unique && pair[1].Null && !pair[0].Null {
 		return nil
 	}
 	text, err := appendKey(append(m.text, ", "...), c, argTypes[0], pair[0])
