@@ -18,7 +18,7 @@ type execution struct {
 	plan    *physical.Plan
 	options Options
 
-	keyFilters map[*physical.Scan][]scan.KeyFilter
+	scans      map[*physical.Scan]*scan.Operator
 	recursions map[*plan.WorkTable]*stream.Recursive
 	// shared holds the results of each shared subplan that has run: its own, or else its members'.
 	shared map[plan.SharedID][]result
@@ -28,7 +28,7 @@ type execution struct {
 func newExecution(q *pipeline.Query, p *physical.Plan, options Options) *execution {
 	e := &execution{
 		query: q, plan: p, options: options,
-		keyFilters: map[*physical.Scan][]scan.KeyFilter{}, recursions: map[*plan.WorkTable]*stream.Recursive{},
+		scans: map[*physical.Scan]*scan.Operator{}, recursions: map[*plan.WorkTable]*stream.Recursive{},
 		shared: map[plan.SharedID][]result{}, meters: map[*physical.Node]*meter{},
 	}
 	q.Exprs.Shared = e.sharedValue

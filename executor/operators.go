@@ -29,7 +29,16 @@ func (e *execution) bareOperator(node *physical.Node) pipeline.Operator {
 	q := e.query
 	switch op := node.Operator.(type) {
 	case *physical.Scan:
-		return &scan.Operator{Query: q, Scan: op, Output: node.Columns, KeyFilters: e.keyFilters[op], Whole: node.Partitioning.Single}
+		out := e.scanOf(op)
+		out.Output, out.Whole = node.Columns, node.Partitioning.Single
+		return out
+	case *physical.Sort:
+		out := &sorting.Operator{Query: q, Node: node, Sort: op, Input: e.operator(node.Inputs[0])}
+		if op.Bounded != nil {
+			out.Bound = keys.NewBound(op.Keys[0].Direction)
+			e.scanOf(op.Bounded).Bound, e.scanOf(op.Bounded).Bounded = out.Bound, op.Column
+		}
+		return out
 	case *physical.Values:
 		return stream.Values(q, node.Columns, op.Rows)
 	case *physical.SharedScan:
@@ -55,6 +64,14 @@ func (e *execution) bareOperator(node *physical.Node) pipeline.Operator {
 	return e.unaryOperator(node, e.operator(node.Inputs[0]), node.Inputs[0].Columns)
 }
 
+// scanOf returns the one operator of a scan, to which the operators above it add their filters.
+func (e *execution) scanOf(s *physical.Scan) *scan.Operator {
+	if e.scans[s] == nil {
+		e.scans[s] = &scan.Operator{Query: e.query, Scan: s}
+	}
+	return e.scans[s]
+}
+
 func (e *execution) unaryOperator(node *physical.Node, input pipeline.Operator, columns []*plan.Column) pipeline.Operator {
 	q := e.query
 	switch op := node.Operator.(type) {
@@ -62,8 +79,6 @@ func (e *execution) unaryOperator(node *physical.Node, input pipeline.Operator, 
 		return stream.Filter(q, input, columns, op.Conditions)
 	case *physical.Project:
 		return stream.Project(q, input, columns, op.Exprs)
-	case *physical.Sort:
-		return &sorting.Operator{Query: q, Node: node, Sort: op, Input: input}
 	case *physical.Window:
 		return &window.Operator{Query: q, Window: op, Input: input, Columns: columns}
 	case *physical.Generate:
@@ -94,7 +109,8 @@ func (e *execution) join(node *physical.Node, op *physical.Join) pipeline.Operat
 		if slots[f.Key] == nil {
 			slots[f.Key] = &keys.FilterSlot{}
 		}
-		e.keyFilters[f.Scan] = append(e.keyFilters[f.Scan], scan.KeyFilter{Column: f.Column, Slot: slots[f.Key]})
+		filtered := e.scanOf(f.Scan)
+		filtered.KeyFilters = append(filtered.KeyFilters, scan.KeyFilter{Column: f.Column, Slot: slots[f.Key]})
 	}
 	return join.New(e.query, node, op, e.operator(node.Inputs[0]), e.operator(node.Inputs[1]), slots)
 }

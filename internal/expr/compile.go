@@ -67,11 +67,27 @@ type compiler struct {
 	*Context
 	columns []*plan.Column
 	lets    map[*plan.Column]*let
-	// memoized is set while compiling a condition that is already tested once for each dictionary entry.
+	// memoized is set while compiling an expression that is already computed once for each dictionary entry.
 	memoized bool
 }
 
+// mapped returns the evaluator that computes e once for each entry of a dictionary, or nil if e is not of one string column.
+func (c *compiler) mapped(e plan.Expr) Evaluator {
+	switch e.(type) {
+	case *plan.Call, *plan.Case, *plan.Coalesce:
+		if i := c.soleStringColumn(e); i >= 0 {
+			c.memoized = true
+			defer func() { c.memoized = false }()
+			return &dictionaryMap{column: i, inner: c.value(e), storage: e.ResultType().Storage()}
+		}
+	}
+	return nil
+}
+
 func (c *compiler) value(e plan.Expr) Evaluator {
+	if mapped := c.mapped(e); mapped != nil {
+		return mapped
+	}
 	switch e := e.(type) {
 	case *plan.Column:
 		if l := c.lets[e]; l != nil {

@@ -56,6 +56,8 @@ type Function struct {
 	// stand before it, or Hypothetical. Rows reach its accumulator sorted.
 	DirectArgs  int
 	WithinGroup bool
+	// TakesAnyOrder spares that sort.
+	TakesAnyOrder bool
 	// Generator makes the state of a set-returning function for one worker.
 	Generator func(Site) Generator
 	// Window marks a function that only the window operator computes.

@@ -106,6 +106,8 @@ type KeyFilter struct {
 type Aggregate struct {
 	Keys  []*plan.Column
 	Calls []plan.AggregateCall
+	// Dependent are some of Keys whose values are expected, but not promised, to follow from the others'.
+	Dependent []*plan.Column
 	// Streaming promises that the rows of a group are adjacent.
 	Streaming bool
 }
@@ -115,6 +117,9 @@ type Sort struct {
 	Keys []plan.SortKey
 	// Keep, if above 0, is how many rows of each partition are needed.
 	Keep int64
+	// Bounded, if set, is a scan that may drop rows by Column, its source of the first key, once Keep better ones are known.
+	Bounded *Scan
+	Column  *plan.Column
 }
 
 // Limit is plan.Limit over a single partition.

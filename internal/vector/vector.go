@@ -50,7 +50,7 @@ type DictionaryUse struct {
 
 // Repays counts rows of a dictionary, and reports whether enough have come since another dictionary did.
 func (u *DictionaryUse) Repays(d *Dictionary, rows int) bool {
-	const entriesPerRow = 32 // an entry is cleared in about that share of the time that a string takes
+	const entriesPerRow = 8
 	if d != u.dictionary {
 		*u = DictionaryUse{dictionary: d}
 	}
@@ -135,23 +135,30 @@ func (v *Vector) NumericAt(i uint32) numeric.Numeric {
 }
 
 // Value returns row i. Its string is borrowed, like the vector's.
-func (v *Vector) Value(i uint32) types.Value {
-	if v.IsNull(i) {
-		return types.Null
+func (v *Vector) Value(i uint32) (value types.Value) {
+	v.Load(i, &value)
+	return value
+}
+
+// Load is Value, without the cost of copying the result.
+func (v *Vector) Load(i uint32, value *types.Value) {
+	if *value = (types.Value{}); v.IsNull(i) {
+		value.Null = true
+		return
 	}
 	switch v.Storage {
 	case types.AsBool:
-		return types.Value{Bool: v.Bools[i]}
+		value.Bool = v.Bools[i]
 	case types.AsInt:
-		return types.Value{Int: v.Ints[i]}
+		value.Int = v.Ints[i]
 	case types.AsFloat:
-		return types.Value{Float: v.Floats[i]}
+		value.Float = v.Floats[i]
 	case types.AsInterval:
-		return types.Value{Interval: v.Intervals[i]}
+		value.Interval = v.Intervals[i]
 	case types.AsNumeric, types.AsDecimal:
-		return types.Value{Numeric: v.NumericAt(i)}
-	default:
-		return types.Value{String: v.StringAt(i)}
+		value.Numeric = v.NumericAt(i)
+	case types.AsString:
+		value.String = v.StringAt(i)
 	}
 }
 

@@ -18,7 +18,7 @@ func newAccumulator(q *pipeline.Query, call plan.AggregateCall) function.Accumul
 		site.Order = append(site.Order, key.Direction)
 	}
 	inner := call.Function.Aggregate(site)
-	if !call.Distinct && len(call.OrderBy) == 0 {
+	if !call.Distinct && (len(call.OrderBy) == 0 || call.Function.TakesAnyOrder) {
 		return inner
 	}
 	b := &buffered{query: q, inner: inner, call: call, types: append([]types.Type{types.Int8}, plan.TypesOf(inputsOf(call))...)}
@@ -154,7 +154,7 @@ func (b *buffered) Clear() {
 		builder.Clear()
 	}
 	if b.call.Distinct {
-		b.seen = keys.NewTable(b.types[:1+len(b.call.Args)])
+		b.seen = keys.NewTable(b.types[:1+len(b.call.Args)], 0)
 	}
 }
 

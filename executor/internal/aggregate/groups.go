@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"github.com/pail/pail/executor/internal/keys"
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/memory"
@@ -13,7 +12,7 @@ type groups struct {
 	query *pipeline.Query
 	// keys has a row for each group: its key as it first appeared.
 	keys         *pipeline.Buffer
-	table        *keys.Table // nil if there are no key columns, or groups are found by adjacency
+	index        *index // nil if there are no key columns, or groups are found by adjacency
 	accumulators []function.Accumulator
 	ids          []uint32
 	held         memory.Holding
@@ -27,10 +26,11 @@ func (o *Operator) newGroups() *groups {
 	return g
 }
 
-func (o *Operator) newHashedGroups() *groups {
+// newHashedGroups is told the most groups that there will be, or 0.
+func (o *Operator) newHashedGroups(expected int) *groups {
 	g := o.newGroups()
 	if len(o.keyTypes) > 0 {
-		g.table = keys.NewTable(o.keyTypes)
+		g.index = o.newIndex(expected)
 	}
 	return g
 }
@@ -54,16 +54,16 @@ func (g *groups) add(keyColumns []*vector.Vector, rows vector.Selection) error {
 // find returns the group of each selected row, indexed by row, starting new groups as needed.
 func (g *groups) find(keyColumns []*vector.Vector, rows vector.Selection) ([]uint32, error) {
 	g.ids = vector.Resize(g.ids, rows.Span())
-	if g.table == nil {
+	if g.index == nil {
 		return g.ids, g.add(nil, vector.All(1-g.count())) // ids stay 0
 	}
-	return g.ids, g.add(keyColumns, g.table.Insert(keyColumns, rows, g.ids))
+	return g.ids, g.index.find(g, keyColumns, rows, g.ids)
 }
 
 func (g *groups) account() error {
 	var bytes int64
-	if g.table != nil {
-		bytes = g.table.Bytes()
+	if g.index != nil {
+		bytes = g.index.bytes()
 	}
 	for _, accumulator := range g.accumulators {
 		bytes += accumulator.Bytes()
@@ -71,11 +71,20 @@ func (g *groups) account() error {
 	return g.held.Resize(bytes)
 }
 
+// freeze ends the finding of groups. Their strings can then be absorbed without being copied.
+func (g *groups) freeze() {
+	g.index = nil
+	g.keys.CodeStrings()
+}
+
 // absorb merges some of other's groups into g.
 func (g *groups) absorb(other *groups, chosen []uint32) error {
 	gatherer := pipeline.NewGatherer(len(other.keys.Columns))
 	return g.query.Batches(0, len(chosen), func(from, to int) error {
-		ids, err := g.find(gatherer.Gather(other.keys.Columns, chosen[from:to]), vector.All(to-from))
+		for c, v := range gatherer {
+			other.keys.Gather(v, c, chosen[from:to], vector.All(to-from))
+		}
+		ids, err := g.find(gatherer, vector.All(to-from))
 		if err != nil {
 			return err
 		}

@@ -79,7 +79,7 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 		if tables[p].Relation, err = rows.Relation(p); err != nil {
 			return err
 		}
-		tables[p].codeStrings()
+		tables[p].CodeStrings()
 		return o.build(&tables[p])
 	})
 	if err != nil {

@@ -206,7 +206,7 @@ func (p *prober) load(columns []int) {
 		case p.view[c] != nil:
 			continue
 		case c >= p.probeWidth:
-			p.table.gather(p.gathered[c], c-p.probeWidth, p.pairs.build, p.pairs.selected)
+			p.table.Gather(p.gathered[c], c-p.probeWidth, p.pairs.build, p.pairs.selected)
 		case p.pairs.probe != nil:
 			p.gathered[c].Gather(p.batch.Columns[c], p.pairs.probe, p.pairs.selected)
 		default:

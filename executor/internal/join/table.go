@@ -14,9 +14,7 @@ import (
 // table is one partition of the build side. Once built, only matched changes.
 type table struct {
 	pipeline.Relation
-	// dictionaries is nil, or has one for each column that codeStrings gave one.
-	dictionaries []*vector.Dictionary
-	index        index
+	index index
 	// first holds each key's first row, and next each row's successor with the
 	// same key, or vector.NoRow. next is nil if the keys are unique.
 	first, next []uint32
@@ -31,26 +29,6 @@ func (t *table) isMatched(row uint32) bool { return t.matched[row>>5].Load()>>(r
 func (t *table) setMatched(row uint32) {
 	if !t.isMatched(row) {
 		t.matched[row>>5].Or(1 << (row & 31))
-	}
-}
-
-// codeStrings makes each flat column of strings its own dictionary, with the row for a code.
-// Pairs then carry codes, and whatever tests or groups a string does so once for each build row.
-func (t *table) codeStrings() {
-	t.dictionaries = make([]*vector.Dictionary, len(t.Columns))
-	for c, v := range t.Columns {
-		if v.Storage == types.AsString && v.Dictionary == nil {
-			t.dictionaries[c] = &vector.Dictionary{Values: v.Strings}
-		}
-	}
-}
-
-// gather sets out to a column's values at the selected ones of some rows.
-func (t *table) gather(out *vector.Vector, column int, rows []uint32, selected vector.Selection) {
-	if t.dictionaries != nil && t.dictionaries[column] != nil {
-		out.GatherAsCodes(t.Columns[column], t.dictionaries[column], rows, selected)
-	} else {
-		out.Gather(t.Columns[column], rows, selected)
 	}
 }
 
@@ -101,7 +79,7 @@ func (o *Operator) newIndex(columns []*vector.Vector) (index, func([]*vector.Vec
 			return ranks, ranks.newFinder().Find
 		}
 	}
-	hashed := keys.NewTable(o.keyTypes)
+	hashed := keys.NewTable(o.keyTypes, columns[0].Len())
 	return hashIndex{hashed}, hashed.Insert
 }
 

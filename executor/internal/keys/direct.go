@@ -63,6 +63,9 @@ func (d *directIndex) place(row []int64) (place uint64) {
 func (t *Table) planDirect(words [][]int64, rows vector.Selection) *directIndex {
 	// A small batch bounds a small input, which does not repay clearing a large array.
 	limit := float64(max(min(directFloor, 256*len(rows)), directSpread*(t.count+len(rows))))
+	if t.expected > 0 {
+		limit = float64(directSpread * t.expected)
+	}
 	d, size := &directIndex{}, uint64(1)
 	for c, column := range words {
 		low, high := int64(math.MaxInt64), int64(math.MinInt64)

@@ -119,7 +119,7 @@ func newTupleRouter(scheme layout.Scheme) *tupleRouter {
 	for k := range tupleTypes {
 		tupleTypes[k] = scheme.TupleType(k)
 	}
-	known, id := NewTable(tupleTypes), []uint32{0}
+	known, id := NewTable(tupleTypes, 0), []uint32{0}
 	for _, tuple := range scheme.Tuples {
 		for k, value := range tuple {
 			r.transformed[k].Fill(tupleTypes[k], value, 1)

@@ -52,42 +52,92 @@ func (s *slots) place(slot uint64) {
 
 // stringSet numbers strings from 0 in the order of their arrival.
 type stringSet struct {
-	slots slots
-	data  []byte
-	ends  []int // string i is data[ends[i]:ends[i+1]]
+	slots  slots
+	values []string
+	arena  vector.Arena
+	// borrowed is the size of the values that lie in dictionaries, which the set keeps alive.
+	borrowed int64
 }
 
 func newStringSet() *stringSet {
-	s := &stringSet{ends: []int{0}}
+	s := &stringSet{}
 	s.slots.grow(0)
 	return s
 }
 
-// number returns a string's number. If it has none, it gets one if add is set, and is otherwise unseen.
-func (s *stringSet) number(key string, add bool) int64 {
-	hash := xxh3.HashString(key)
+// lookup is a batch of strings to number.
+type lookup struct {
+	keys    []string
+	hashes  []uint64
+	numbers []int32
+	// lasting says that the keys outlive the set, and need not be copied.
+	lasting bool
+	touched uint64
+}
+
+// number finds each key's number. One that has none gets one if add is set, and is otherwise unseen.
+//
+// Each pass but the last depends on no branch, so that its cache misses overlap.
+func (s *stringSet) number(l *lookup, add bool) {
+	l.hashes, l.numbers = vector.Resize(l.hashes, len(l.keys)), vector.Resize(l.numbers, len(l.keys))
+	for k := 0; l.lasting && k < len(l.keys); k++ {
+		l.touched += touchEnds(l.keys[k])
+	}
+	for k, key := range l.keys {
+		l.hashes[k] = xxh3.HashString(key)
+	}
+	if add && !s.slots.fits(len(s.values)+len(l.keys)) {
+		s.slots.grow(2*len(s.values) + len(l.keys))
+	}
+	if len(s.values) > cachedSlots/4 {
+		s.touch(l)
+	}
+	for k := range l.keys {
+		l.numbers[k] = s.find(l.keys[k], l.hashes[k], add, l.lasting)
+	}
+}
+
+func touchEnds(s string) uint64 {
+	if s == "" {
+		return 0
+	}
+	return uint64(s[0] ^ s[len(s)-1])
+}
+
+func (s *stringSet) touch(l *lookup) {
+	for k, hash := range l.hashes {
+		slot := s.slots.table[s.slots.start(hash)]
+		l.numbers[k] = int32(entryOf(slot)) * int32(vector.Bit((slot^hash)&tagMask == 0)&vector.Bit(slot != 0))
+	}
+	for _, id := range l.numbers {
+		l.touched += uint64(len(s.values[id]))
+	}
+	for _, id := range l.numbers {
+		l.touched += touchEnds(s.values[id])
+	}
+}
+
+func (s *stringSet) find(key string, hash uint64, add, lasting bool) int32 {
 	at := s.slots.start(hash)
 	for ; s.slots.table[at] != 0; at = s.slots.next(at) {
-		if slot := s.slots.table[at]; (slot^hash)&tagMask == 0 {
-			if id := entryOf(slot); string(s.data[s.ends[id]:s.ends[id+1]]) == key {
-				return int64(id)
-			}
+		if slot := s.slots.table[at]; (slot^hash)&tagMask == 0 && s.values[entryOf(slot)] == key {
+			return int32(entryOf(slot))
 		}
 	}
 	if !add {
 		return unseen
 	}
-	id := len(s.ends) - 1
-	s.slots.table[at] = tagged(hash, uint32(id))
-	start := len(s.data)
-	s.data, s.ends = vector.Extend(s.data, start+len(key)), vector.Extend(s.ends, id+2)
-	s.ends[id+1] = start + copy(s.data[start:], key)
-	if !s.slots.fits(id + 1) {
-		s.slots.grow(2 * id)
+	if lasting {
+		s.borrowed += int64(len(key))
+	} else {
+		key = s.arena.Copy(key)
 	}
-	return int64(id)
+	id := len(s.values)
+	s.slots.table[at], s.values = tagged(hash, uint32(id)), vector.Extend(s.values, id+1)
+	s.values[id] = key
+	return int32(id)
 }
 
 func (s *stringSet) bytes() int64 {
-	return vector.SizeOf(s.slots.table) + vector.SizeOf(s.data) + vector.SizeOf(s.ends)
+	return vector.SizeOf(s.slots.table) + vector.SizeOf(s.values) + s.arena.Bytes() + s.borrowed
 }

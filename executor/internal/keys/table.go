@@ -13,10 +13,10 @@ import (
 // column that has had a null. While the words' ranges are small, they index an
 // array directly; otherwise they are hashed.
 type Table struct {
-	columns []tableColumn
-	width   int
-	rows    []int64
-	count   int
+	columns         []tableColumn
+	width           int
+	rows            []int64
+	count, expected int
 
 	direct *directIndex // nil while hashing
 	slots  slots
@@ -34,9 +34,9 @@ type tableColumn struct {
 	standIn int64
 }
 
-// NewTable returns an empty table for keys of one or more columns.
-func NewTable(keyTypes []types.Type) *Table {
-	t := &Table{width: len(keyTypes), direct: &directIndex{}}
+// NewTable returns an empty table for keys of one or more columns. expected, unless 0, is the most keys that it will get.
+func NewTable(keyTypes []types.Type, expected int) *Table {
+	t := &Table{width: len(keyTypes), direct: &directIndex{}, expected: expected}
 	for _, typ := range keyTypes {
 		column := tableColumn{typ: typ}
 		if isInterned(typ) {
@@ -88,7 +88,7 @@ func (t *Table) reindex(words [][]int64, rows vector.Selection) {
 		return
 	}
 	refill := t.slots.table == nil
-	t.slots.grow(2*t.count + len(rows))
+	t.slots.grow(max(2*t.count+len(rows), t.expected))
 	for id := 0; refill && id < t.count; id++ {
 		var hash uint64
 		for _, word := range t.row(uint32(id)) {
@@ -104,7 +104,7 @@ func (t *Table) add(words [][]int64, row uint32) uint32 {
 	id := uint32(t.count)
 	t.count++
 	if need := t.count * t.width; need > len(t.rows) {
-		t.rows = vector.Extend(t.rows, 2*need)
+		t.rows = vector.Extend(t.rows, max(2*need, t.expected*t.width))
 	}
 	stored := t.row(id)
 	for c, column := range words {

@@ -58,10 +58,14 @@ type wordEncoder struct {
 	strings *stringSet // nil unless the type is interned
 	bytes   byteKeys
 	words   []int64
+	lookup  lookup
+	// encoded holds the current batch's keys, if they are not its own strings.
+	encoded vector.Arena
 
 	use        vector.DictionaryUse
 	dictionary *vector.Dictionary
 	entryWords []int32
+	firsts     vector.Selection
 }
 
 func newWordEncoder(t types.Type, strings *stringSet) wordEncoder {
@@ -87,8 +91,8 @@ func (e *wordEncoder) encode(v *vector.Vector, rows vector.Selection, add bool) 
 	case v.Dictionary != nil && (v.Dictionary == e.dictionary || e.use.Repays(v.Dictionary, len(rows))):
 		e.internEntries(v, rows, add)
 	case e.strings != nil:
-		for _, i := range rows {
-			e.words[i] = e.strings.number(e.bytes.at(v, i), add)
+		for k, number := range e.intern(v, rows, add) {
+			e.words[rows[k]] = int64(number)
 		}
 	case v.Storage == types.AsBool:
 		for _, i := range rows {
@@ -119,14 +123,44 @@ func (e *wordEncoder) internEntries(v *vector.Vector, rows vector.Selection, add
 		}
 	}
 	words, entries, codes := e.words, e.entryWords, v.Codes
+	var least int32
 	for _, i := range rows {
-		word := int64(entries[codes[i]])
-		if word == pending {
-			word = e.strings.number(e.bytes.at(v, i), add)
-			entries[codes[i]] = int32(word)
-		}
-		words[i] = word
+		words[i], least = int64(entries[codes[i]]), min(least, entries[codes[i]])
 	}
+	if least != pending {
+		return
+	}
+	firsts, n := vector.Resize(e.firsts, len(rows)), 0
+	for _, i := range rows {
+		firsts[n] = i
+		n += vector.Bit(entries[codes[i]] == pending)
+		entries[codes[i]] = max(entries[codes[i]], unseen)
+	}
+	e.firsts = firsts
+	for k, number := range e.intern(v, firsts[:n], add) {
+		entries[codes[firsts[k]]] = number
+	}
+	for _, i := range rows {
+		words[i] = int64(entries[codes[i]])
+	}
+}
+
+// intern returns the numbers of some rows' strings, in the order of the rows.
+func (e *wordEncoder) intern(v *vector.Vector, rows vector.Selection, add bool) []int32 {
+	l := &e.lookup
+	l.keys, l.lasting = vector.Resize(l.keys, len(rows)), v.Dictionary != nil && e.bytes.encode == nil
+	if e.bytes.encode == nil {
+		for k, i := range rows {
+			l.keys[k] = v.StringAt(i)
+		}
+	} else {
+		e.encoded.Reset()
+		for k, i := range rows {
+			l.keys[k] = e.encoded.Copy(e.bytes.at(v, i))
+		}
+	}
+	e.strings.number(l, add)
+	return l.numbers
 }
 
 // floatWord makes -0 equal 0, and all NaNs equal.

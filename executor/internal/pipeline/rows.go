@@ -14,6 +14,28 @@ const maxRows = 1 << 31
 type Relation struct {
 	Columns []*vector.Vector
 	Len     int
+	// dictionaries is nil, or has one for each column that CodeStrings gave one.
+	dictionaries []*vector.Dictionary
+}
+
+// CodeStrings makes each flat column of strings its own dictionary, with the row for a code. Gathered
+// rows then carry codes: their strings are never copied, and are tested or hashed once. The rows must never change again.
+func (r *Relation) CodeStrings() {
+	r.dictionaries = make([]*vector.Dictionary, len(r.Columns))
+	for c, v := range r.Columns {
+		if v.Storage == types.AsString && v.Dictionary == nil {
+			r.dictionaries[c] = &vector.Dictionary{Values: v.Strings}
+		}
+	}
+}
+
+// Gather sets out to a column's values at the selected ones of some rows.
+func (r *Relation) Gather(out *vector.Vector, column int, rows []uint32, selected vector.Selection) {
+	if r.dictionaries != nil && r.dictionaries[column] != nil {
+		out.GatherAsCodes(r.Columns[column], r.dictionaries[column], rows, selected)
+	} else {
+		out.Gather(r.Columns[column], rows, selected)
+	}
 }
 
 // Buffer collects rows for one goroutine, and accounts for their memory.

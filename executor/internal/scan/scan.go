@@ -3,6 +3,7 @@ package scan
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/pail/pail/executor/internal/keys"
@@ -25,6 +26,9 @@ type Operator struct {
 	Scan       *physical.Scan
 	Output     []*plan.Column
 	KeyFilters []KeyFilter
+	// Bound, unless nil, is a top-N sort's on the column Bounded.
+	Bound   *keys.Bound
+	Bounded *plan.Column
 	// Whole makes all splits one partition, in order.
 	Whole bool
 }
@@ -57,7 +61,33 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 		})
 	}
 	tasks, rows := o.tasks(o.Whole || sink.Order && len(o.Scan.Order) > 0, everyPartition, o.keyBounds())
-	return o.Query.Produce(sink, len(tasks), rows, func(worker, i int, next pipeline.Consumer) error { return read(worker, tasks[i], next) })
+	if o.Bound != nil && o.Bound.Descending && rows > reversedRows {
+		slices.Reverse(tasks)
+	}
+	return o.Query.Produce(sink, len(tasks), rows, func(worker, i int, next pipeline.Consumer) error {
+		if o.Bound != nil && !slices.ContainsFunc(slices.Concat(tasks[i].runs...), o.mayMatter) {
+			return nil
+		}
+		return read(worker, tasks[i], next)
+	})
+}
+
+// Tables tend to grow in the order of their dates and keys, so one of over
+// reversedRows is read from its end for the greatest. That tightens a bound soonest.
+const reversedRows = 1 << 16
+
+func (o *Operator) mayMatter(split table.Split) bool {
+	field := o.fieldOf(o.Bounded)
+	low, high := o.Bound.Range()
+	return low == math.MinInt64 && high == math.MaxInt64 || split.MayMatch(between(field, low, high)) ||
+		o.Bound.NullsFirst && split.MayMatch(table.IsNull{Column: field})
+}
+
+func between(field int, low, high int64) table.And {
+	return table.And{
+		table.Compare{Column: field, Op: types.GreaterOrEqual, Value: types.Value{Int: low}},
+		table.Compare{Column: field, Op: types.LessOrEqual, Value: types.Value{Int: high}},
+	}
 }
 
 const everyPartition = -1
@@ -98,9 +128,7 @@ func (o *Operator) fieldOf(c *plan.Column) int { return o.Scan.Fields[slices.Ind
 func (o *Operator) keyBounds() table.And {
 	var bounds table.And
 	for _, f := range o.KeyFilters {
-		bounds = append(bounds,
-			table.Compare{Column: o.fieldOf(f.Column), Op: types.GreaterOrEqual, Value: types.Value{Int: f.Slot.Filter.Min}},
-			table.Compare{Column: o.fieldOf(f.Column), Op: types.LessOrEqual, Value: types.Value{Int: f.Slot.Filter.Max}})
+		bounds = append(bounds, between(o.fieldOf(f.Column), f.Slot.Filter.Min, f.Slot.Filter.Max)...)
 	}
 	return bounds
 }

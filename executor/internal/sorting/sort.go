@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pail/pail/executor/internal/keys"
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/physical"
@@ -18,6 +19,8 @@ type Operator struct {
 	Node  *physical.Node
 	Sort  *physical.Sort
 	Input pipeline.Operator
+	// Bound is nil unless the sort has a bounded scan.
+	Bound *keys.Bound
 }
 
 // Run collects the input, then sorts and outputs each partition as one task.
@@ -51,11 +54,11 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 
 // order returns the needed rows of a relation, sorted.
 func (o *Operator) order(r pipeline.Relation) ([]uint32, error) {
-	keys := make([]Key, len(o.Sort.Keys))
+	columns := make([]Key, len(o.Sort.Keys))
 	for k, key := range o.Sort.Keys {
-		keys[k] = Key{Column: r.Columns[slices.Index(o.Node.Columns, key.Column)], Type: key.Column.Type, Direction: key.Direction}
+		columns[k] = Key{Column: r.Columns[slices.Index(o.Node.Columns, key.Column)], Type: key.Column.Type, Direction: key.Direction}
 	}
-	order, err := Order(keys, r.Len, o.Query.Err)
+	order, err := Order(columns, r.Len, o.Query.Err)
 	if keep := o.Sort.Keep; keep > 0 && keep < int64(len(order)) {
 		order = order[:keep]
 	}
@@ -65,6 +68,9 @@ func (o *Operator) order(r pipeline.Relation) ([]uint32, error) {
 func (o *Operator) collect(rows *pipeline.Collection) error {
 	if o.Sort.Keep == 0 || rows.Partitions() > 1 {
 		return o.Query.Collect(rows, o.Input)
+	}
+	if o.Bound != nil {
+		o.Bound.Reset()
 	}
 	return o.Input.Run(o.Query.NewSink(pipeline.Needs{}, func(worker int) pipeline.Consumer {
 		return pipeline.PushFunc((&topN{Operator: o, kept: rows.At(worker, 0)}).push)
@@ -105,7 +111,9 @@ func (t *topN) trim() error {
 	}
 	key := t.Sort.Keys[0]
 	worst := best.Columns[slices.Index(t.Node.Columns, key.Column)].Value(uint32(best.Len - 1))
-	worst.String = strings.Clone(worst.String)
+	if worst.String = strings.Clone(worst.String); t.Bound != nil && !worst.Null {
+		t.Bound.Tighten(worst.Int)
+	}
 	t.bound = t.Query.Exprs.Filter(plan.Conjuncts(notAfter(key, worst)), t.Node.Columns)
 	return nil
 }

@@ -30,7 +30,7 @@ func (r *Recursive) Run(sink *pipeline.Sink) error {
 		ids  []uint32
 	)
 	if r.Distinct {
-		seen = keys.NewTable(r.Types)
+		seen = keys.NewTable(r.Types, 0)
 	}
 	held, current, next := q.Memory.NewHolding(), q.NewBuffer(r.Types), q.NewBuffer(r.Types)
 	defer held.Release()

@@ -249,9 +249,9 @@ func (f ValueFunc) Kernel(site function.Site) function.Kernel {
 }
 
 func rowOf(values []types.Value, args []*vector.Vector, row uint32) []types.Value {
-	values = values[:0]
-	for _, arg := range args {
-		values = append(values, arg.Value(row))
+	values = vector.Resize(values, len(args))
+	for k, arg := range args {
+		arg.Load(row, &values[k])
 	}
 	return values
 }

@@ -227,3 +227,22 @@ func (r Relation) With(other Relation) Relation {
 	}
 	return Relation{Rows: r.Rows * other.Rows, columns: columns}
 }
+
+// Dependent returns the strings among keys that seem to follow from another: those of a table of which one key is nearly unique.
+func (r Relation) Dependent(keys []*plan.Column) (dependent []*plan.Column) {
+	const nearlyAll = 0.9
+	determinants := map[float64]*plan.Column{} // by the size of the table, which tells tables apart well enough
+	for _, key := range keys {
+		stats, known := r.columns[key]
+		best := determinants[stats.TableRows]
+		if known && stats.Domain >= nearlyAll*stats.TableRows && (best == nil || key.Type.IsInteger() && !best.Type.IsInteger()) {
+			determinants[stats.TableRows] = key
+		}
+	}
+	for _, key := range keys {
+		if best := determinants[r.columns[key].TableRows]; best != nil && best != key && key.Type.Storage() == types.AsString {
+			dependent = append(dependent, key)
+		}
+	}
+	return dependent
+}

@@ -33,8 +33,7 @@ func trace(n *physical.Node, columns plan.ColumnSet, found func(*physical.Scan, 
 	}
 	switch op := n.Operator.(type) {
 	case *physical.Scan:
-		// A lenient or projection-sensitive read must decode what it would have without the filter.
-		if matches := columns.Pick(op.Columns); len(matches) > 0 && !op.Source.Lenient && !op.Source.ProjectionSensitive && op.Source.Withheld == nil {
+		if matches := columns.Pick(op.Columns); len(matches) > 0 && mayDropRows(op) {
 			found(op, matches[0])
 		}
 	case *physical.Filter, *physical.Exchange, *physical.Regroup, *physical.Generate:
@@ -56,6 +55,11 @@ func trace(n *physical.Node, columns plan.ColumnSet, found func(*physical.Scan, 
 	case *physical.Join:
 		traceJoin(n, op, columns, found)
 	}
+}
+
+// mayDropRows is false for a lenient or projection-sensitive read, which must decode what it would have without a filter.
+func mayDropRows(s *physical.Scan) bool {
+	return !s.Source.Lenient && !s.Source.ProjectionSensitive && s.Source.Withheld == nil
 }
 
 func sourcesOf(columns plan.ColumnSet, outputs []*plan.Column, definitions []plan.Expr) (sources plan.ColumnSet) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
 )
 
 // One worker merges all of a table's files, so a large scan that filters out most rows is better read in parallel and sorted.
@@ -99,9 +100,38 @@ func keepingFirst(n *physical.Node, rows int64) *physical.Node {
 	out := *n
 	switch op := n.Operator.(type) {
 	case *physical.Sort:
-		out.Operator = &physical.Sort{Keys: op.Keys, Keep: rows}
+		top := &physical.Sort{Keys: op.Keys, Keep: rows}
+		if first := op.Keys[0].Column; first.Type.Storage() == types.AsInt && n.Partitioning.Single {
+			top.Bounded, top.Column = rowSource(n.Inputs[0], first)
+		}
+		out.Operator = top
 	case *physical.Project:
 		out.Inputs = []*physical.Node{keepingFirst(n.Inputs[0], rows)}
 	}
 	return &out
+}
+
+// rowSource follows a column down to the scan whose rows each make their own rows of n. A bound tightens
+// while the scan runs, so it must not reach one under a grouping, which would then see part of a group.
+func rowSource(n *physical.Node, column *plan.Column) (*physical.Scan, *plan.Column) {
+	at := slices.Index(n.Columns, column)
+	if at < 0 {
+		return nil, nil
+	}
+	switch op := n.Operator.(type) {
+	case *physical.Scan:
+		if mayDropRows(op) {
+			return op, column
+		}
+	case *physical.Filter, *physical.Exchange, *physical.Regroup:
+		return rowSource(n.Inputs[0], column)
+	case *physical.Project:
+		source, _ := plan.Uncast(op.Exprs[at]).(*plan.Column)
+		return rowSource(n.Inputs[0], source)
+	case *physical.Join:
+		if !op.Kind.EmitsBuildLast() {
+			return rowSource(n.Inputs[0], column)
+		}
+	}
+	return nil, nil
 }

@@ -25,7 +25,7 @@ func orderedSets() lift.Set {
 		}))
 	}
 	return lift.Set{
-		within(1, lift.Aggregate("percentile_cont(float8, float8) float8", percentiles(continuous))),
+		within(1, declareFloatPercentile()),
 		within(1, lift.Aggregate("percentile_cont(float8, interval) interval", percentiles(continuous))),
 		within(1, lift.Aggregate("percentile_cont(float8[], float8) float8[]", percentiles(continuous))),
 		within(1, lift.Aggregate("percentile_cont(float8[], interval) interval[]", percentiles(continuous))),
@@ -85,8 +85,8 @@ func percentiles(pick percentile) func(*sample, *lift.Call) (types.Value, error)
 			fractions.Load(s.direct.String)
 		}
 		for i, f := range fractions.Elements {
-			if !(0 <= f.Float && f.Float <= 1) {
-				return f, sqlerr.New(sqlerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", f.Float)
+			if err := checkFraction(f.Float); err != nil {
+				return f, err
 			}
 			if !f.Null && err == nil {
 				fractions.Elements[i], err = pick(s, c.Args[1], f.Float)
@@ -97,6 +97,13 @@ func percentiles(pick percentile) func(*sample, *lift.Call) (types.Value, error)
 		}
 		return fractions.Elements[0], err
 	}
+}
+
+func checkFraction(f float64) error {
+	if 0 <= f && f <= 1 {
+		return nil
+	}
+	return sqlerr.New(sqlerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", f)
 }
 
 func discrete(s *sample, _ types.Type, fraction float64) (types.Value, error) {

@@ -25,6 +25,9 @@ func statistics() (all lift.Set) {
 			if t.IsFloat() {
 				return lift.Alias(lift.Aggregate(s.names[0]+of("(T) float8"), s.ofFloats), s.names[1:]...)
 			}
+			if t == types.Int2 || t == types.Int4 {
+				return lift.Alias(lift.Aggregate(s.names[0]+of("(T) numeric"), s.ofIntegers), s.names[1:]...)
+			}
 			return lift.Alias(lift.Aggregate(s.names[0]+of("(T) numeric"), s.ofNumerics), s.names[1:]...)
 		})...)
 	}
@@ -145,4 +148,23 @@ func (s spread) ofNumerics(m *exactMoments, _ *lift.Call) (types.Value, error) {
 		result = result.SqrtAt(result.Scale())
 	}
 	return types.Value{Numeric: result}, err
+}
+
+// integerMoments is exactMoments for integers whose squares fit 64 bits.
+type integerMoments struct{ sum, squares total }
+
+func (m *integerMoments) Bytes() int { return 0 }
+
+func (m *integerMoments) Add(c *lift.Call, args []types.Value) error {
+	return m.Merge(c, &integerMoments{totalOf(args[0].Int, 1), totalOf(args[0].Int*args[0].Int, 1)})
+}
+
+func (m *integerMoments) Merge(_ *lift.Call, other *integerMoments) error {
+	m.sum.add(other.sum)
+	m.squares.add(other.squares)
+	return nil
+}
+
+func (s spread) ofIntegers(m *integerMoments, c *lift.Call) (types.Value, error) {
+	return s.ofNumerics(&exactMoments{m.sum.count, numeric.FromInt128(m.sum.hi, m.sum.lo, 0), numeric.FromInt128(m.squares.hi, m.squares.lo, 0)}, c)
 }

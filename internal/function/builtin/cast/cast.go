@@ -4,6 +4,7 @@ package cast
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/jsonb"
@@ -22,6 +23,8 @@ type conversion struct {
 	convert func(c *lift.Call, v types.Value) (types.Value, error)
 	// kernel, if set, does the same for a vector, faster.
 	kernel function.Kernel
+	// kernelIn is instead of kernel where that needs the time zone.
+	kernelIn func(*time.Location) function.Kernel
 }
 
 func unchanged(context function.CastContext) conversion {
@@ -84,6 +87,8 @@ func (c conversion) makeKernel(site function.Site) function.Kernel {
 	switch {
 	case c.kernel != nil && site.Result.Modifier() < 0:
 		return c.kernel
+	case c.kernelIn != nil && site.Result.Modifier() < 0:
+		return c.kernelIn(site.Env.Style.Zone)
 	case site.Result.ID == types.NumericID && (site.Args[0].IsInteger() || site.Args[0].ID == types.NumericID):
 		return fitDecimals(site.Result, plain.Kernel(site))
 	}
@@ -141,6 +146,12 @@ func ofBool(from, to types.Type) conversion {
 	case from.ID == types.BoolID && to.ID == types.Int4ID:
 		c.convert = func(_ *lift.Call, v types.Value) (types.Value, error) {
 			return lift.Int(int64(vector.Bit(v.Bool))), nil
+		}
+		c.kernel = func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+			for _, i := range rows {
+				out.Ints[i] = int64(vector.Bit(args[0].Bools[i]))
+			}
+			return nil
 		}
 	case from.ID == types.BoolID && to.Category() == types.StringCategory && to.ID != types.NameID:
 		c.context = function.Assignment

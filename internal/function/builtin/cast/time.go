@@ -67,8 +67,23 @@ func zoned(context function.CastContext, convert func(int64, *time.Location) (in
 	}}
 	if local {
 		c.volatility = function.Stable
+		c.kernelIn = func(zone *time.Location) function.Kernel { return zonedKernel(convert, zone) }
 	}
 	return c
+}
+
+func zonedKernel(convert func(int64, *time.Location) (int64, error), zone *time.Location) function.Kernel {
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) (err error) {
+		for _, i := range rows {
+			if out.Ints[i], err = convert(args[0].Ints[i], zone); err != nil {
+				if !errors.Is(err, lift.ErrNull) {
+					return err
+				}
+				out.SetNull(i)
+			}
+		}
+		return nil
+	}
 }
 
 var errDateTooLate = sqlerr.New(sqlerr.DatetimeFieldOverflow, "date out of range for timestamp")

@@ -1,0 +1,155 @@
+package aggregate
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/pail/pail/executor/internal/keys"
+	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/vector"
+)
+
+// Sizes are in batches, so that tests with tiny batches reach every path.
+const (
+	// regroupBatches of groups are the most that one worker will merge alone.
+	regroupBatches = 8
+	// A worker stops grouping by itself at manyGroups, or at someGroups if it has had hardly more rows.
+	someGroups, manyGroups = 64, 256
+	// heldBatches of rows wait for a partition before they are grouped there.
+	heldBatches = 32
+)
+
+// regrouping does the work of a hash exchange. While groups are few, it moves only each worker's partial
+// results. Once a worker has many, it parts its further rows instead, and each is hashed once, in a table that fits the cache.
+type regrouping struct {
+	*Operator
+	// labels is set if the output must follow the scheme. Otherwise the leading keys will do, which is cheaper.
+	labels bool
+	shards []shard
+	held   *pipeline.Grid[pipeline.Buffer]
+	parted atomic.Int64
+}
+
+// shard is the groups of one partition, which any worker may add to.
+type shard struct {
+	sync.Mutex
+	groups *groups
+}
+
+func (o *Operator) newRegrouping(labels bool) *regrouping {
+	return &regrouping{
+		Operator: o, labels: labels, shards: make([]shard, o.scheme.Count),
+		held: pipeline.NewGrid(o.query, o.scheme.Count, func() *pipeline.Buffer { return o.query.NewBuffer(plan.TypesOf(o.columns)).KeepingCodes() }),
+	}
+}
+
+func (r *regrouping) release() {
+	r.held.Each((*pipeline.Buffer).Release)
+	for p := range r.shards {
+		if g := r.shards[p].groups; g != nil {
+			g.release()
+		}
+	}
+}
+
+// newRouter also returns what picks the router's keys from all of them.
+func (r *regrouping) newRouter() (*keys.Router, func([]*vector.Vector) []*vector.Vector) {
+	if r.labels {
+		return keys.NewRouter(*r.scheme), func(all []*vector.Vector) []*vector.Vector { return all }
+	}
+	return keys.NewRouter(layout.Scheme{Family: layout.PailHash, Keys: r.leadingTypes, Count: r.scheme.Count}), pipeline.NewPicker(r.leadingKeys).Pick
+}
+
+// consumer gives rows to a worker's own groups until that no longer pays.
+func (r *regrouping) consumer(worker int, own *groups) pipeline.PushFunc {
+	grouper, rows := r.newGrouper(), 0
+	router, pick := r.newRouter()
+	return func(b *vector.Batch) error {
+		if groups, batch := own.count(), r.query.BatchRows; groups < someGroups*batch || groups < manyGroups*batch && groups < rows/8*7 {
+			rows += len(b.Rows)
+			return grouper.add(own, b)
+		}
+		r.parted.Add(int64(len(b.Rows)))
+		for p, rows := range router.Split(pick(grouper.keys.Pick(b.Columns)), b.Rows) {
+			held := r.held.At(worker, p)
+			err := held.Append(b.Columns, rows)
+			if err == nil && held.Len >= heldBatches*r.query.BatchRows {
+				err = r.groupHeld(grouper, p, held, 0)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func (r *regrouping) groupsOf(partition, expected int) *groups {
+	s := &r.shards[partition]
+	if s.groups == nil {
+		s.groups = r.newHashedGroups(expected)
+	}
+	return s.groups
+}
+
+func (r *regrouping) groupHeld(grouper grouper, partition int, held *pipeline.Buffer, expected int) error {
+	r.shards[partition].Lock()
+	defer r.shards[partition].Unlock()
+	defer held.Clear()
+	g, viewer := r.groupsOf(partition, expected), pipeline.NewViewer(held.Columns)
+	return r.query.Batches(0, held.Len, func(from, to int) error {
+		return grouper.add(g, &vector.Batch{Columns: viewer.Slice(from, to), Rows: vector.All(to - from)})
+	})
+}
+
+// finish routes the workers' own groups, then completes and outputs each partition.
+func (r *regrouping) finish(parts []*groups, total int64, sink *pipeline.Sink) error {
+	routed := make([][][]uint32, len(parts)) // by worker, then partition
+	err := r.query.Parallel(len(parts), total, func(_, i int) (err error) {
+		routed[i], err = r.route(parts[i])
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return r.query.Produce(sink, len(r.shards), total+r.parted.Load(), func(_, p int, next pipeline.Consumer) error {
+		expected := 0
+		for _, lists := range routed {
+			expected += len(lists[p])
+		}
+		for _, held := range r.held.Partition(p) {
+			expected += held.Len
+		}
+		merged := r.groupsOf(p, expected)
+		defer func() { merged.release(); r.shards[p].groups = nil }()
+		for i, part := range parts {
+			if err := merged.absorb(part, routed[i][p]); err != nil {
+				return err
+			}
+		}
+		for _, held := range r.held.Partition(p) {
+			if err := r.groupHeld(r.newGrouper(), p, held, expected); err != nil {
+				return err
+			}
+		}
+		return r.newEmitter(next).emit(merged, 0, merged.count(), p)
+	})
+}
+
+func (r *regrouping) route(g *groups) ([][]uint32, error) {
+	lists := make([][]uint32, len(r.shards))
+	for p := range lists {
+		lists[p] = make([]uint32, 0, g.count()/len(lists)*9/8)
+	}
+	router, pick := r.newRouter()
+	viewer := pipeline.NewViewer(pick(g.keys.Columns))
+	g.freeze()
+	return lists, r.query.Batches(0, g.count(), func(from, to int) error {
+		for i, p := range router.Labels(viewer.Slice(from, to), vector.All(to-from)) {
+			lists[p] = append(lists[p], uint32(from+i))
+		}
+		return nil
+	})
+}
