@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Protocol
 
 import datasets
-from engines import duckdb_over, serve
+import planning
+from engines import duckdb_connections, duckdb_over, serve
 from files import SmallFiles, TextFile
-from race import race
+from race import race, race_together
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,13 @@ class AgainstDuckDB:
 
     about: str
     data_set: datasets.Maker
+    cache: bool = False
+    duckdb_loaded: bool = False
 
     def run(self, options: Options) -> bool:
         data = self.data_set(options.small)
-        with serve(options.pail, data) as server:
-            passed = race(server.connect("pail"), duckdb_over(data), options.chosen(data.queries), options.runs)
+        with serve(options.pail, data, self.cache) as server:
+            passed = race(server.connect("pail"), duckdb_over(data, self.duckdb_loaded), options.chosen(data.queries), options.runs)
             print(f"pail's peak resident memory: {server.stop() / 2**20:.0f} MiB")
         return passed
 
@@ -65,6 +68,39 @@ class OnAgainstOff:
             return race(on, off, options.chosen(queries), options.runs)
 
 
+@dataclass(frozen=True)
+class ManyClients:
+    about: str
+    clients: int
+
+    def run(self, options: Options) -> bool:
+        data = datasets.tpch_bucketed(options.small)
+        with serve(options.pail, data) as server:
+            ours = [server.connect("pail") for _ in range(self.clients)]
+            return race_together(ours, duckdb_connections(data, self.clients), options.chosen(data.queries), options.runs)
+
+
+@dataclass(frozen=True)
+class Planning:
+    about: str
+
+    def run(self, options: Options) -> bool:
+        data = datasets.tpch_bucketed(options.small)
+        with serve(options.pail, data) as server:
+            planning.report(server.connect("pail"), options.chosen(data.queries), options.runs)
+        return True
+
+
+@dataclass(frozen=True)
+class SparkAlone:
+    about: str
+
+    def run(self, options: Options) -> bool:
+        lake, queries = datasets.tpch_bucketed(options.small).folder / "lake", datasets.tpch(options.small).folder / "queries"
+        datasets.run_script("spark", "spark_times.py", lake, queries)
+        return True
+
+
 CO_BUCKETED = {
     "join": "SELECT count(*), sum(l_extendedprice), max(o_totalprice) FROM lineitem JOIN orders ON l_orderkey = o_orderkey",
     "aggregate": "SELECT l_orderkey FROM lineitem GROUP BY l_orderkey HAVING sum(l_quantity) > 300",
@@ -74,6 +110,13 @@ BENCHMARKS: dict[str, Benchmark] = {
     "tpch-bucketed": AgainstDuckDB("TPC-H at scale 1, written by Spark in 8 sorted buckets", datasets.tpch_bucketed),
     "tpch": AgainstDuckDB("TPC-H at scale 1, a Parquet file for each table", datasets.tpch),
     "tpcds": AgainstDuckDB("TPC-DS at scale 1, a Parquet file for each table", datasets.tpcds),
+    "tpch-cached": AgainstDuckDB("tpch-bucketed with pail's column cache on", datasets.tpch_bucketed, cache=True),
+    "tpch-in-memory": AgainstDuckDB("tpch-cached against DuckDB's tables in memory", datasets.tpch_bucketed, cache=True, duckdb_loaded=True),
+    "tpch-bucketed-10": AgainstDuckDB("tpch-bucketed at scale 10; the data takes 8 GB", datasets.tpch_bucketed_10),
+    "tpch-spark": SparkAlone("Spark's own times on tpch-bucketed"),
+    "dashboard": AgainstDuckDB("22 dashboard queries on 5 million events, in zstd pages and no order", datasets.dashboard),
+    "eight-clients": ManyClients("Eight clients that each run all of tpch-bucketed", 8),
+    "planning": Planning("Planning time as queries grow"),
     "exchange-elision": OnAgainstOff("lineitem joined to orders, the aggregate of TPC-H 18, and that whole query, on buckets",
                                      datasets.tpch_bucketed, "pail.exchange_elision", ("q18",), CO_BUCKETED),
     "subplan-merging": OnAgainstOff("TPC-DS 9 and 88", datasets.tpcds, "pail.subplan_merging", ("q09", "q88")),
@@ -81,4 +124,4 @@ BENCHMARKS: dict[str, Benchmark] = {
     "json-lines": TextFile("TPC-H 1 on lineitem at scale 1, as one file of JSON lines", "jsonl", "read_json"),
     "small-files": SmallFiles("A table of 10,000 Parquet files in 1,000 folders"),
 }
-DEFAULT = ("tpch-bucketed", "tpch", "exchange-elision", "subplan-merging", "csv", "json-lines", "small-files")
+DEFAULT = ("tpch-bucketed", "tpch", "tpch-cached", "dashboard", "eight-clients", "planning", "exchange-elision", "subplan-merging", "csv", "json-lines", "small-files")

@@ -25,16 +25,15 @@ Maker = Callable[[bool], DataSet]  # takes whether to make the small one
 
 
 def tpch(small: bool) -> DataSet:
-    return _generated("tpch", "0.01" if small else "1", small)
+    return _generated("tpch", "0.01" if small else "1", "tpch-small" if small else "tpch")
 
 
 def tpcds(small: bool) -> DataSet:
-    return _generated("tpcds", "0.1" if small else "1", small)
+    return _generated("tpcds", "0.1" if small else "1", "tpcds-small" if small else "tpcds")
 
 
 def tpch_bucketed(small: bool) -> DataSet:
-    plain = tpch(small)
-    return DataSet(_written(f"{plain.folder.name}-bucketed", "spark", "bucketed.py", str(plain.folder / "lake")), plain.queries)
+    return _bucketed(tpch(small))
 
 
 def lineitem_text(suffix: str, small: bool) -> DataSet:
@@ -49,20 +48,40 @@ def small_files(small: bool) -> DataSet:
     return DataSet(folder, {"one-folder": "SELECT count(*), sum(amount) FROM events WHERE shop = 7"})
 
 
-def _generated(kind: str, scale: str, small: bool) -> DataSet:
-    folder = _written(f"{kind}-small" if small else kind, "generator", "tpc.py", kind, scale)
+def dashboard(small: bool) -> DataSet:
+    events = "60000" if small else "5000000"
+    named = (block.split("\n", 1) for block in (WRITERS.parent / "dashboard.sql").read_text().split("\n\n"))
+    return DataSet(_written(f"dashboard-{events}", "generator", "dashboard.py", events), {name[3:]: sql for name, sql in named})
+
+
+def tpch_bucketed_10(small: bool) -> DataSet:
+    plain = _generated("tpch", "0.1" if small else "10", f"tpch-{'0.1' if small else '10'}")
+    return _bucketed(plain)
+
+
+def _bucketed(plain: DataSet) -> DataSet:
+    return DataSet(_written(f"{plain.folder.name}-bucketed", "spark", "bucketed.py", str(plain.folder / "lake")), plain.queries)
+
+
+def _generated(kind: str, scale: str, name: str) -> DataSet:
+    folder = _written(name, "generator", "tpc.py", kind, scale)
     return DataSet(folder, {path.stem: path.read_text() for path in sorted((folder / "queries").glob("*.sql"))})
 
 
+def run_script(environment: str, script: str, *args: str | Path) -> None:
+    python = PEERS / environment / "bin/python"
+    if not python.exists():
+        subprocess.run(["micromamba", "create", "-y", "-q", "-p", PEERS / environment, "-c", "conda-forge", PACKAGES[environment]], check=True)
+    subprocess.run([python, WRITERS / script, *args], check=True)
+
+
 def _written(name: str, environment: str, script: str, *args: str) -> Path:
-    folder, python = PEERS / "data" / name, PEERS / environment / "bin/python"
+    folder = PEERS / "data" / name
     if folder.exists():
         return folder
     print(f"Writing {folder}", flush=True)
-    if not python.exists():
-        subprocess.run(["micromamba", "create", "-y", "-q", "-p", PEERS / environment, "-c", "conda-forge", PACKAGES[environment]], check=True)
     unfinished = folder.with_suffix(".part")
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir(parents=True)
-    subprocess.run([python, WRITERS / script, *args, unfinished], check=True)
+    run_script(environment, script, *args, unfinished)
     return unfinished.rename(folder)

@@ -19,14 +19,22 @@ from datasets import DataSet
 from race import Contender
 
 
-def duckdb_over(data: DataSet) -> Contender:
-    """DuckDB in this process, with PostgreSQL's division and order of nulls. Like pail, it keeps footers and no column data."""
-    db = duckdb.connect()
-    db.sql("SET integer_division = true; SET default_null_order = 'nulls_last_on_asc_first_on_desc'; SET parquet_metadata_cache = true")
+def duckdb_over(data: DataSet, loaded: bool = False) -> Contender:
+    """DuckDB in this process. Like pail with no cache, it keeps footers and no column data, unless it is loaded."""
+    return duckdb_connections(data, 1, loaded)[0]
+
+
+def duckdb_connections(data: DataSet, count: int, loaded: bool = False) -> list[Contender]:
+    db = duckdb.connect(config={"integer_division": True, "default_null_order": "nulls_last_on_asc_first_on_desc"})
+    db.sql("SET GLOBAL parquet_metadata_cache = true")
     for entry in (data.folder / "lake").iterdir():
         files = str(entry / "*.parquet" if entry.is_dir() else entry).replace("'", "''")
-        db.sql(f"CREATE VIEW \"{entry.stem}\" AS FROM read_parquet('{files}')")
-    return Contender(f"DuckDB {duckdb.__version__}", lambda sql: db.sql(sql).fetchall(), duckdb.Error)
+        db.sql(f"CREATE {'TABLE' if loaded else 'VIEW'} \"{entry.stem}\" AS FROM read_parquet('{files}')")
+
+    def contender(connection: duckdb.DuckDBPyConnection) -> Contender:
+        return Contender(f"DuckDB {duckdb.__version__}", lambda sql: connection.sql(sql).fetchall(), duckdb.Error)
+
+    return [contender(db.cursor()) for _ in range(count)]
 
 
 @dataclass
@@ -47,10 +55,12 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(pail: Path, data: DataSet) -> Iterator[Server]:
-    """Runs pail on free loopback ports, with a fresh data directory and no column cache."""
+def serve(pail: Path, data: DataSet, cache: bool = False) -> Iterator[Server]:
+    """Runs pail on free loopback ports, with a fresh data directory."""
     with tempfile.TemporaryDirectory(prefix="pail-bench-") as state:
-        command = [str(pail), "serve", "lake", "--cache-size", "0", "--data-dir", state, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        command = [str(pail), "serve", "lake", "--data-dir", state, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        if not cache:
+            command += ["--cache-size", "0"]
         if (data.folder / "catalog.sql").exists():
             command += ["--init", "catalog.sql"]
         with subprocess.Popen(command, cwd=data.folder, stdout=subprocess.PIPE, text=True) as process:

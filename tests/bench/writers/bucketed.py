@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from pyspark.sql import SparkSession
@@ -28,7 +30,8 @@ def write(spark: SparkSession, name: str, key: str, source: Path, out: Path) -> 
     return f"CREATE FOREIGN TABLE {name} () SERVER files\n  OPTIONS ({options});\n"
 
 
-def main(source: Path, out: Path) -> None:
+@contextlib.contextmanager
+def local_spark(more: dict[str, str]) -> Iterator[SparkSession]:
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     with tempfile.TemporaryDirectory(prefix="pail-spark-") as scratch:
         settings = {
@@ -39,11 +42,15 @@ def main(source: Path, out: Path) -> None:
             "spark.log.level": "OFF",
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
-            "spark.sql.adaptive.enabled": "false",
             "spark.sql.warehouse.dir": f"{scratch}/warehouse",
         }
-        with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
-            catalog = [write(spark, name, key, source, out) for name, key in KEYS.items()]
+        with SparkSession.builder.master("local[2]").config(map=settings | more).getOrCreate() as spark:
+            yield spark
+
+
+def main(source: Path, out: Path) -> None:
+    with local_spark({"spark.sql.adaptive.enabled": "false"}) as spark:
+        catalog = [write(spark, name, key, source, out) for name, key in KEYS.items()]
     for checksum in out.rglob(".*.crc"):
         checksum.unlink()
     (out / "catalog.sql").write_text("\n".join(catalog))
