@@ -36,7 +36,7 @@ func (b *Binder) rangeFunction(n *pg.RangeFunction) fromItem {
 	defer func() { b.level.clause = inFrom }()
 	calls := b.fromCalls(n)
 	name := b.heading(calls[0].node)
-	if format, ok := strings.CutPrefix(name, "read_"); ok && calls[0].node.GetFuncCall() != nil && slices.Contains([]string{"parquet", "csv", "json"}, format) {
+	if format, ok := strings.CutPrefix(name, "read_"); ok && calls[0].node.GetFuncCall() != nil && slices.Contains([]string{"parquet", "csv", "json", "iceberg"}, format) {
 		return b.fileFunction(n, calls, format)
 	}
 	var rows functionRows

@@ -23,8 +23,8 @@ type dataFile struct {
 	// bucket is 0 unless the file is numbered with one of the table's buckets.
 	bucket   int
 	numbered bool
-	// folderLabel is the partition of its folders.
-	folderLabel int
+	// partition is its label among the table's partitions.
+	partition int
 }
 
 type origin uint8

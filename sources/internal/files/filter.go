@@ -1,40 +1,18 @@
 package files
 
-import "github.com/pail/pail/internal/table"
+import (
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/prune"
+)
 
 // ownFilter renumbers a predicate's columns as the file's. A test of any other column passes every row.
 func (f *dataFile) ownFilter(p table.Predicate) table.Predicate {
-	each := func(parts []table.Predicate) []table.Predicate {
-		own := make([]table.Predicate, len(parts))
-		for i, part := range parts {
-			own[i] = f.ownFilter(part)
+	return prune.Renumber(p, func(column int) int {
+		if s := f.sources[column]; s.origin == fromFile {
+			return s.column
 		}
-		return own
-	}
-	renumber := func(column *int) bool {
-		s := f.sources[*column]
-		*column = s.column
-		return s.origin == fromFile
-	}
-	switch p := p.(type) {
-	case table.And:
-		return table.And(each(p))
-	case table.Or:
-		return table.Or(each(p))
-	case table.Compare:
-		if renumber(&p.Column) {
-			return p
-		}
-	case table.In:
-		if renumber(&p.Column) {
-			return p
-		}
-	case table.IsNull:
-		if renumber(&p.Column) {
-			return p
-		}
-	}
-	return nil
+		return -1
+	})
 }
 
 // ownWanted returns the file's columns that some of the table's come from.

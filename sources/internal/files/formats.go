@@ -13,6 +13,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/avro"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/text"
 	"github.com/pail/pail/sources/internal/text/csv"
@@ -24,10 +25,11 @@ var (
 	textOptions = []string{"mode", "corrupt_record_column", "encoding", "date_format"}
 	// optionsOf lists the options that each format takes, beyond the common ones.
 	optionsOf = map[string][]string{
-		"csv":  append([]string{"header", "delimiter", "quote", "escape", "null", "null_string", "skip", "decimal_separator"}, textOptions...),
-		"json": textOptions,
-		"xml":  append([]string{"row_tag", "decimal_separator"}, textOptions...),
-		"avro": {"positional_field_matching"},
+		"csv":     append([]string{"header", "delimiter", "quote", "escape", "null", "null_string", "skip", "decimal_separator"}, textOptions...),
+		"json":    textOptions,
+		"xml":     append([]string{"row_tag", "decimal_separator"}, textOptions...),
+		"avro":    {"positional_field_matching"},
+		"iceberg": iceberg.TravelOptions(),
 	}
 	syntaxOf = map[string]text.Syntax{"csv": csv.Sniff, "json": json.Sniff, "xml": xml.Sniff}
 )
@@ -66,11 +68,8 @@ func (s *Store) newFormat(o *Options, declared []table.Column) (format.Format, e
 
 // formatOf goes by the names of most files, and if none tells, by the content of the first.
 func formatOf(system storage.System, listing storage.Listing) string {
-	metadata, votes, best := listing.Base+"/metadata/", map[string]int64{}, ""
+	votes, best := map[string]int64{}, ""
 	for _, f := range listing.Files {
-		if strings.HasPrefix(f.Path, metadata) && strings.Contains(f.Path[len(metadata):], ".metadata.json") {
-			return "iceberg"
-		}
 		// Bytes decide, so that a note beside the data does not.
 		if _, name := splitName(path.Base(f.Path)); name != "" {
 			if votes[name] += f.Size; votes[name] > votes[best] {

@@ -32,6 +32,9 @@ func (s *Statement) Inspect(d Declaration) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if snapshot, ok := opened.(*icebergTable); ok {
+		return snapshot.inspect()
+	}
 	t, _ := opened.(*fileTable)
 	r := &Report{Name: t.nameInLake(), Location: t.options.Location, Format: t.options.Format, Columns: t.columns, Files: len(t.files), Rows: t.rows}
 	for _, f := range t.files {

@@ -23,7 +23,7 @@ func (s *state) adoptFolders() {
 		varies := func(f *dataFile) bool { return f.sources[c].origin != fromConstant }
 		if !slices.ContainsFunc(s.files, varies) && slices.ContainsFunc(s.files, named) && codec.Comparable(column.Type) {
 			s.columns[c].FromFolder = true
-			s.folderKeys, keys = append(s.folderKeys, c), append(keys, column.Type)
+			s.partitionKeys, keys = append(s.partitionKeys, c), append(keys, column.Type)
 		}
 	}
 	if keys == nil {
@@ -32,12 +32,12 @@ func (s *state) adoptFolders() {
 	builder := layout.NewKeyedBuilder(keys, make([]layout.Transform, len(keys)))
 	for _, f := range s.files {
 		tuple := make([]types.Value, len(keys))
-		for k, c := range s.folderKeys {
+		for k, c := range s.partitionKeys {
 			tuple[k] = f.sources[c].known.Min
 		}
-		f.folderLabel = builder.Label(tuple)
+		f.partition = builder.Label(tuple)
 	}
-	s.folderScheme = builder.Scheme
+	s.partitions = builder.Scheme
 }
 
 // reportLayout adds the table's buckets, folders and order to a scan, with the checks that prove them.
@@ -53,8 +53,8 @@ func (t *fileTable) reportLayout(scan *table.Scan, wanted []int, parts []part, l
 	if t.bucketKeys != nil {
 		scan.Layouts = append(scan.Layouts, &table.Layout{Scheme: t.scheme, Fields: t.bucketKeys, Labels: labels(func(f *dataFile) int { return f.bucket })})
 	}
-	if t.folderKeys != nil {
-		scan.Layouts = append(scan.Layouts, &table.Layout{Scheme: t.folderScheme, Fields: t.folderKeys, Labels: labels(func(f *dataFile) int { return f.folderLabel })})
+	if t.partitionKeys != nil {
+		scan.Layouts = append(scan.Layouts, &table.Layout{Scheme: t.partitions, Fields: t.partitionKeys, Labels: labels(func(f *dataFile) int { return f.partition })})
 	}
 	if scan.Order = t.reportOrder(wanted); scan.Order != nil {
 		var last *dataFile

@@ -95,6 +95,8 @@ func (o *Options) set(option statement.Option) (err error) {
 		var positional *bool
 		positional, err = format.ParseBool(option)
 		o.ForFormat, o.positional = append(o.ForFormat, option), err == nil && *positional
+	case "snapshot_id", "as_of", "ref":
+		o.ForFormat = append(o.ForFormat, option)
 	default:
 		if !slices.Contains(formatOptions(), option.Name) {
 			return sqlerr.New(sqlerr.InvalidOptionName, "invalid option %q", option.Name).

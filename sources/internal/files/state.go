@@ -30,9 +30,9 @@ type state struct {
 	bucketKeys []int
 	scheme     layout.Scheme
 	order      []table.SortKey
-	// folderKeys is nil unless key=value folders give it folderScheme.
-	folderKeys   []int
-	folderScheme layout.Scheme
+	// partitionKeys is nil unless key=value folders, or Iceberg, give it partitions.
+	partitionKeys []int
+	partitions    layout.Scheme
 
 	// statistics gives each column's, over all files.
 	statistics []func() table.Statistics
@@ -45,9 +45,6 @@ func newState(listing storage.Listing, files []*dataFile, declared []table.Colum
 		if conformed, ok := f.content.(format.Conformed); ok && s.doubt == nil {
 			s.doubt = conformed.Doubt()
 		}
-		for _, block := range f.blocks() {
-			s.rows += block.Rows
-		}
 	}
 	find := format.FindColumn
 	if len(declared) == 0 {
@@ -56,16 +53,27 @@ func newState(listing storage.Listing, files []*dataFile, declared []table.Colum
 	if len(s.columns) == 0 {
 		return s, nil
 	}
-	for _, f := range files {
+	if err := s.bind(find); err != nil {
+		return nil, err
+	}
+	s.adoptFolders()
+	return s, s.adoptLayout()
+}
+
+// bind finds the columns in each file, and readies their statistics.
+func (s *state) bind(find func([]table.Column, string) int) error {
+	for _, f := range s.files {
 		if err := f.bind(s.columns, find); err != nil {
-			return nil, err
+			return err
+		}
+		for _, block := range f.blocks() {
+			s.rows += block.Rows
 		}
 	}
 	for column := range s.columns {
 		s.statistics = append(s.statistics, sync.OnceValue(func() table.Statistics { return s.measureAll(column) }))
 	}
-	s.adoptFolders()
-	return s, s.adoptLayout()
+	return nil
 }
 
 func findExact(columns []table.Column, name string) int {

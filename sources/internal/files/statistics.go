@@ -40,7 +40,8 @@ func (s *state) measureAll(column int) table.Statistics {
 	t := s.columns[column].Type
 	stats.Distinct = possibleValues(t, stats, s.rows)
 	// Blocks share no values if they follow one another, or are each a bucket of this column.
-	apart := ascending || slices.Equal(s.bucketKeys, []int{column}) && len(s.files) <= s.scheme.Count
+	apart := ascending || slices.Equal(s.bucketKeys, []int{column}) && len(s.files) <= s.scheme.Count ||
+		slices.Equal(s.partitionKeys, []int{column}) && len(s.files) <= s.partitions.Count && len(parts) > 1
 	if counted := s.countFolders(column); counted > 0 {
 		stats.Distinct = counted
 	} else if sampled := s.sampleDistinct(parts, column, apart); sampled > 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/parquet"
 	"github.com/pail/pail/sources/internal/storage"
 )
@@ -25,6 +26,7 @@ type Store struct {
 	parquet      parquet.Format
 	descriptions cache[descriptionKey, format.File]
 	states       cache[string, *state]
+	snapshots    cache[snapshotKey, *iceberg.Snapshot]
 	verdicts     *Verdicts
 	columns      *decoded.Cache
 }
@@ -32,7 +34,7 @@ type Store struct {
 // NewStore returns a store that keeps its layout checks in verdicts, and decoded columns in columns, which may be nil.
 func NewStore(verdicts *Verdicts, columns *decoded.Cache) *Store {
 	s := &Store{verdicts: verdicts, columns: columns}
-	s.descriptions.limit, s.states.limit = cachedChunks, cachedChunks
+	s.descriptions.limit, s.states.limit, s.snapshots.limit = cachedChunks, cachedChunks, cachedChunks
 	return s
 }
 
@@ -49,11 +51,12 @@ type Declaration struct {
 // Statement is one statement's view of files: all its tables at one location have the same ones.
 // It is not safe for concurrent use, though its tables are.
 type Statement struct {
-	ctx      context.Context
-	store    *Store
-	settings settings.Query
-	warnings *warnings
-	listings map[listingKey]storage.Listing
+	ctx       context.Context
+	store     *Store
+	settings  settings.Query
+	warnings  *warnings
+	listings  map[listingKey]storage.Listing
+	documents map[listingKey]foundDocument
 }
 
 type listingKey struct {
@@ -63,7 +66,10 @@ type listingKey struct {
 
 // Statement begins a statement. warn is told of skipped files and dropped records, by one goroutine at a time.
 func (s *Store) Statement(ctx context.Context, query settings.Query, warn func(*sqlerr.Error)) *Statement {
-	return &Statement{ctx: ctx, store: s, settings: query, warnings: &warnings{warn: warn}, listings: map[listingKey]storage.Listing{}}
+	return &Statement{
+		ctx: ctx, store: s, settings: query, warnings: &warnings{warn: warn},
+		listings: map[listingKey]storage.Listing{}, documents: map[listingKey]foundDocument{},
+	}
 }
 
 // Open lists a table's files and reads the footers that are not yet known.
@@ -76,11 +82,12 @@ func (s *Statement) Open(d Declaration) (table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &fileTable{name: d.Name, verdicts: s.store.verdicts, cache: s.store.columns, leniency: leniency{
-		corrupt:  override(s.settings.IgnoreCorruptFiles, options.IgnoreCorrupt),
-		missing:  override(s.settings.IgnoreMissingFiles, options.IgnoreMissing),
-		warnings: s.warnings,
-	}}
+	t := s.newTable(d.Name, options)
+	if snapshot, err := s.IcebergSnapshot(d); err != nil {
+		return nil, err
+	} else if snapshot != nil {
+		return s.openSnapshot(t, snapshot, d.Columns), nil
+	}
 	listing, err := s.list(system, listingKey{location, d.Fence})
 	if err != nil && (len(d.Columns) == 0 || !t.forgive(location, err)) {
 		return nil, err
@@ -100,6 +107,15 @@ func (s *Statement) Open(d Declaration) (table.Table, error) {
 		s.warnings.send(t.doubt)
 	}
 	return t, nil
+}
+
+// newTable returns a table that lacks its state.
+func (s *Statement) newTable(name string, options Options) *fileTable {
+	return &fileTable{name: name, verdicts: s.store.verdicts, cache: s.store.columns, leniency: leniency{
+		corrupt:  override(s.settings.IgnoreCorruptFiles, options.IgnoreCorrupt),
+		missing:  override(s.settings.IgnoreMissingFiles, options.IgnoreMissing),
+		warnings: s.warnings,
+	}}
 }
 
 func override(setting bool, option *bool) bool {
@@ -146,11 +162,15 @@ func (s *Store) stateOf(ctx context.Context, key string, system storage.System, 
 	if err != nil {
 		return nil, err
 	}
-	// Damage lasts as long as a file's version does. Other failures may pass.
+	s.remember(key, fresh)
+	return fresh, nil
+}
+
+// remember keeps a state unless it has a failure that may pass. Damage lasts as long as a file's version does.
+func (s *Store) remember(key string, fresh *state) {
 	if !slices.ContainsFunc(fresh.files, func(f *dataFile) bool { return f.err != nil && !sqlerr.Is(f.err, sqlerr.DataCorrupted) }) {
 		s.states.put(key, fresh, fresh.weight())
 	}
-	return fresh, nil
 }
 
 // describeListing settles the format, if the options leave it to the files, and describes each file.

@@ -22,6 +22,11 @@ const (
 type field struct {
 	kind fieldKind
 	name string
+	// id is -1 if the file records none.
+	id int
+	// dropped hides a member of a record. added are the members that a record's file lacks.
+	dropped bool
+	added   []Member
 	// children are a record's fields, a list's element, or a map's key and value.
 	children []field
 	// The field is stored in the leaves from firstLeaf up to endLeaf.
@@ -43,7 +48,7 @@ func (b *fieldBuilder) member(n schema.Node, at levels) field {
 	switch n.RepetitionType() {
 	case parquet.Repetitions.Repeated:
 		element := b.value(n, at.repeated())
-		return field{listField, nameOf(n), []field{element}, element.firstLeaf, element.endLeaf, at}
+		return field{kind: listField, name: nameOf(n), id: int(n.FieldID()), children: []field{element}, firstLeaf: element.firstLeaf, endLeaf: element.endLeaf, levels: at}
 	case parquet.Repetitions.Optional:
 		at.definition++
 	}
@@ -52,7 +57,7 @@ func (b *fieldBuilder) member(n schema.Node, at levels) field {
 
 // value describes a node whose own repetition is already counted in at.
 func (b *fieldBuilder) value(n schema.Node, at levels) field {
-	f := field{name: nameOf(n), firstLeaf: b.leaves, levels: at}
+	f := field{name: nameOf(n), id: int(n.FieldID()), firstLeaf: b.leaves, levels: at}
 	if group, ok := n.(*schema.GroupNode); ok {
 		f.kind, f.children = b.group(group, at)
 	} else {

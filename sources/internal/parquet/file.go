@@ -38,6 +38,8 @@ type file struct {
 	blocks  []format.Block
 	// chunks has those of each row group, by leaf.
 	chunks [][]chunk
+	// evolved is set if records have other members than were stored, and so differ from cached ones.
+	evolved bool
 }
 
 type chunk struct {

@@ -131,11 +131,26 @@ func (a *assembler) add(f *field) {
 	default:
 		a.document.BeginObject()
 		for i := range f.children {
-			a.document.Key(f.children[i].name)
-			a.add(&f.children[i])
+			a.addMember(&f.children[i])
+		}
+		for _, member := range f.added {
+			a.document.Key(member.Name)
+			a.document.Null()
 		}
 	}
 	a.document.End()
+}
+
+// addMember reads a dropped member too, into a document of its own, to keep the leaves in step.
+func (a *assembler) addMember(f *field) {
+	if f.dropped {
+		outer := a.document
+		defer func() { a.document = outer }()
+		a.document = jsonb.Builder{}
+		a.document.BeginObject()
+	}
+	a.document.Key(f.name)
+	a.add(f)
 }
 
 func (a *assembler) addItem(list *field) { a.add(&list.children[0]) }

@@ -37,6 +37,9 @@ func (f *file) Open(_ context.Context, span format.Span, options format.ReadOpti
 	if err != nil {
 		return nil, err
 	}
+	if f.evolved {
+		options.Cache = nil
+	}
 	runs := prune.Runs{}.Append(prune.Run{From: span.From, To: span.To})
 	if options.Filter != nil {
 		n := narrower{file: f, handle: handle, account: options.Account, block: span.Block, pages: map[int][]pageRange{}}

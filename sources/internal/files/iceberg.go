@@ -1,0 +1,231 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/iceberg"
+	"github.com/pail/pail/sources/internal/prune"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// icebergTable is a snapshot as one statement reads it. A scan is that of
+// the files which the manifests do not rule out, so the others are never touched.
+type icebergTable struct {
+	ctx      context.Context
+	store    *Store
+	snapshot *iceberg.Snapshot
+	// template lacks its state.
+	template fileTable
+	columns  []table.Column
+
+	mu sync.Mutex
+	// states are by the files that they have.
+	states map[string]*state
+}
+
+type snapshotKey struct {
+	document storage.File
+	fence    *storage.Fence
+	options  string
+}
+
+// snapshotWeight lets the store keep a few hundred snapshots, whose files are not known when they are opened.
+const snapshotWeight = cachedChunks / 256
+
+// IcebergSnapshot returns the Iceberg table that a declaration names, or nil if it names other files.
+func (s *Statement) IcebergSnapshot(d Declaration) (*iceberg.Snapshot, error) {
+	o, err := ParseOptions(d.Options)
+	if err != nil || o.Format != "" && o.Format != "iceberg" {
+		return nil, err
+	}
+	system, location, err := storage.Locate(o.Location)
+	if err != nil {
+		return nil, err
+	}
+	found, ok := s.documents[listingKey{location, d.Fence}]
+	if !ok {
+		found.folder, found.stored, found.exists = iceberg.Find(system, location, d.Fence)
+		s.documents[listingKey{location, d.Fence}] = found
+	}
+	if !found.exists && o.Format == "" {
+		return nil, nil
+	}
+	o.Format = "iceberg"
+	switch err := cmp.Or(d.Fence.Check(system, location), o.checkApplicable()); {
+	case err != nil:
+		return nil, err
+	case !found.exists:
+		return nil, sqlerr.New(sqlerr.UndefinedFile, "there is no Iceberg table at %q", location)
+	case o.BucketedBy != nil || o.SortedBy != nil:
+		return nil, sqlerr.New(sqlerr.InvalidOptionName, "an Iceberg table takes no bucketed_by or sorted_by: its metadata gives its layout")
+	}
+	key := snapshotKey{found.stored, d.Fence, fmt.Sprint(o.ForFormat)}
+	if known, ok := s.store.snapshots.get(key); ok {
+		return known, nil
+	}
+	document, err := found.folder.ReadDocument(found.stored)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := iceberg.Open(found.folder, document, o.ForFormat)
+	if err == nil {
+		s.store.snapshots.put(key, snapshot, snapshotWeight)
+	}
+	return snapshot, err
+}
+
+// foundDocument is the current metadata of a location.
+type foundDocument struct {
+	folder iceberg.Folder
+	stored storage.File
+	exists bool
+}
+
+// OpenSnapshot returns the table of a snapshot. Declared columns, if there are any, are found by name.
+func (s *Statement) OpenSnapshot(name string, snapshot *iceberg.Snapshot, declared []table.Column) table.Table {
+	return s.openSnapshot(s.newTable(name, Options{}), snapshot, declared)
+}
+
+func (s *Statement) openSnapshot(template *fileTable, snapshot *iceberg.Snapshot, declared []table.Column) *icebergTable {
+	if len(declared) == 0 {
+		declared = snapshotColumns(snapshot)
+	}
+	template.identity = fmt.Sprint(snapshot.ID, readingKey(declared, &Options{}), template.corrupt, template.missing)
+	return &icebergTable{ctx: s.ctx, store: s.store, snapshot: snapshot, template: *template, columns: declared, states: map[string]*state{}}
+}
+
+func snapshotColumns(snapshot *iceberg.Snapshot) []table.Column {
+	columns := make([]table.Column, len(snapshot.Columns))
+	for i, c := range snapshot.Columns {
+		columns[i] = c.Column
+	}
+	return columns
+}
+
+// Name implements table.Table.
+func (t *icebergTable) Name() string { return t.template.name }
+
+// Identity implements table.Table.
+func (t *icebergTable) Identity() string { return t.template.identity }
+
+// Columns implements table.Table.
+func (t *icebergTable) Columns() []table.Column { return t.columns }
+
+// fields returns, for each of the table's columns, the snapshot's that has the same values, or -1.
+func (t *icebergTable) fields() []int {
+	own, fields := snapshotColumns(t.snapshot), make([]int, len(t.columns))
+	for i, c := range t.columns {
+		f := format.FindColumn(own, c.Name)
+		if fields[i] = f; f >= 0 && own[f].Type != c.Type && !(readable(own[f].Type, c.Type) && sameValues(own[f].Type, c.Type)) {
+			fields[i] = -1
+		}
+	}
+	return fields
+}
+
+// Scan implements table.Table.
+func (t *icebergTable) Scan(request table.Request) (*table.Scan, error) {
+	all, err := t.snapshot.Files(t.ctx)
+	if err != nil {
+		return nil, err
+	}
+	fields, pruned := t.fields(), t.template
+	chosen := t.snapshot.Prune(all, prune.Renumber(request.Filter, func(column int) int { return fields[column] }))
+	if pruned.state, err = t.stateOf(chosen, len(all), fields); err != nil {
+		return nil, err
+	}
+	return pruned.Scan(request)
+}
+
+// stateOf returns the state of some of the snapshot's files. Each statement checks once that they are as they were.
+func (t *icebergTable) stateOf(chosen []*iceberg.File, total int, fields []int) (*state, error) {
+	members := make([]byte, total/8+1)
+	for _, f := range chosen {
+		members[f.Number/8] |= 1 << (f.Number % 8)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if known := t.states[string(members)]; known != nil {
+		return known, nil
+	}
+	files, listing := make([]*dataFile, len(chosen)), storage.Listing{Files: make([]storage.File, len(chosen))}
+	for i, f := range chosen {
+		files[i] = &dataFile{}
+		files[i].stored, files[i].err = t.snapshot.Stat(f.Path)
+		listing.Files[i] = files[i].stored
+	}
+	key := t.Identity() + string(members)
+	s, ok := t.store.states.get(key)
+	if !ok || !slices.Equal(s.listing.Files, listing.Files) {
+		var err error
+		if s, err = t.newState(chosen, files, fields); err != nil {
+			return nil, err
+		}
+		s.listing = listing
+		t.store.remember(key, s)
+	}
+	t.states[string(members)] = s
+	return s, nil
+}
+
+func (t *icebergTable) newState(chosen []*iceberg.File, files []*dataFile, fields []int) (*state, error) {
+	for i, f := range files {
+		if err := t.snapshot.Admit(f.stored); err != nil {
+			return nil, cmp.Or(unsupportedOnly(f.err), err)
+		}
+		f.err = cmp.Or(f.err, chosen[i].CheckFormat(f.stored))
+	}
+	t.store.describeAll(t.ctx, reading{&t.store.parquet, t.snapshot.System, "iceberg"}, files)
+	for i, f := range files {
+		if f.err == nil {
+			f.content, f.err = t.snapshot.View(&t.store.parquet, chosen[i], f.stored, f.content)
+		}
+	}
+	s := &state{options: Options{Format: "iceberg", TrustLayout: true}, columns: t.columns, files: files}
+	if err := s.bind(format.FindColumn); err != nil {
+		return nil, err
+	}
+	for _, key := range t.snapshot.Order(chosen) {
+		if key.Column = slices.Index(fields, key.Column); key.Column < 0 {
+			break
+		}
+		s.order = append(s.order, key)
+	}
+	if l := t.snapshot.Layout(chosen, func(column int) bool { return slices.Contains(fields, column) }); l != nil {
+		for _, field := range l.Fields {
+			s.partitionKeys = append(s.partitionKeys, slices.Index(fields, field))
+		}
+		for i, f := range files {
+			f.partition = l.Labels[i]
+		}
+		s.partitions = l.Scheme
+		slices.SortStableFunc(files, func(a, b *dataFile) int { return a.partition - b.partition })
+	}
+	return s, context.Cause(t.ctx)
+}
+
+// unsupportedOnly keeps the one failure that says nothing of what lies outside the fence.
+func unsupportedOnly(err error) error {
+	if sqlerr.Is(err, sqlerr.FeatureNotSupported) {
+		return err
+	}
+	return nil
+}
+
+// inspect reports what the manifests say.
+func (t *icebergTable) inspect() (*Report, error) {
+	folder := storage.Entry{File: storage.File{Path: t.snapshot.Path}, Folder: true}
+	r := &Report{Name: TableName(folder), Location: folder.Path, Format: "iceberg", Columns: t.columns}
+	all, err := t.snapshot.Files(t.ctx)
+	for _, f := range all {
+		r.Files, r.Rows, r.Bytes = r.Files+1, r.Rows+f.Rows, r.Bytes+f.Bytes
+	}
+	return r, err
+}

@@ -1,0 +1,249 @@
+package iceberg
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/parquet"
+)
+
+const vectorMagic = "\xd1\xd3\x39\x64"
+
+// deleteFile is a file of deletes, or one deletion vector. It is read once, however many data files it applies to.
+type deleteFile struct {
+	metadata.Entry
+	// positions are by data file. keys are those of the rows that equality deletes remove.
+	positions Lazy[map[string]*roaring64.Bitmap]
+	keys      Lazy[map[string]bool]
+}
+
+func (d *deleteFile) isVector() bool { return strings.EqualFold(d.Format, "puffin") }
+
+type deleteIndex struct {
+	byPath, byPartition map[string][]*deleteFile
+	global              []*deleteFile
+}
+
+func (s *Snapshot) indexDeletes(entries []metadata.Entry) deleteIndex {
+	x := deleteIndex{byPath: map[string][]*deleteFile{}, byPartition: map[string][]*deleteFile{}}
+	for _, e := range entries {
+		if e.Content == metadata.Data {
+			continue
+		}
+		switch d := (&deleteFile{Entry: e}); {
+		case e.Referenced != "":
+			x.byPath[e.Referenced] = append(x.byPath[e.Referenced], d)
+		case !slices.ContainsFunc(s.Table.Spec(e.SpecID).Fields, func(p metadata.PartitionField) bool { return p.Transform != "void" }):
+			x.global = append(x.global, d)
+		default:
+			x.byPartition[e.Partition()] = append(x.byPartition[e.Partition()], d)
+		}
+	}
+	return x
+}
+
+// of returns the deletes that apply to a data file. An equality delete spares the rows of its own commit.
+func (x deleteIndex) of(data metadata.Entry) []*deleteFile {
+	all := slices.Concat(x.byPath[data.Path], x.global)
+	if len(x.byPartition) > 0 {
+		all = append(all, x.byPartition[data.Partition()]...)
+	}
+	return slices.DeleteFunc(all, func(d *deleteFile) bool {
+		return d.Sequence < data.Sequence || d.Sequence == data.Sequence && d.Content == metadata.EqualityDeletes
+	})
+}
+
+// HasDeletes reports whether some of the file's rows may be deleted.
+func (f *File) HasDeletes() bool { return len(f.deletes) > 0 }
+
+// Deleted returns the positions of a file's deleted rows, which must not be changed.
+func (s *Snapshot) Deleted(ctx context.Context, reader *parquet.Format, f *File) (*roaring64.Bitmap, error) {
+	return f.deleted.Get(func() (*roaring64.Bitmap, error) {
+		l, all := loader{ctx, s, reader}, roaring64.New()
+		byFields := map[string][]*deleteFile{}
+		for _, d := range f.deletes {
+			if d.Content == metadata.EqualityDeletes {
+				byFields[fmt.Sprint(d.EqualityIDs)] = append(byFields[fmt.Sprint(d.EqualityIDs)], d)
+				continue
+			}
+			positions, err := d.positions.Get(func() (map[string]*roaring64.Bitmap, error) { return l.positions(d) })
+			if err != nil {
+				return nil, err
+			}
+			if own := positions[f.Path]; own != nil {
+				all.Or(own)
+			}
+		}
+		for _, deletes := range byFields {
+			if err := l.addEqual(f, deletes, all); err != nil {
+				return nil, err
+			}
+		}
+		return all, nil
+	})
+}
+
+// loader reads files whole, to find the deleted rows.
+type loader struct {
+	ctx context.Context
+	*Snapshot
+	reader *parquet.Format
+}
+
+// each calls visit for every batch of some columns of a file, whose rows are all taken as alive.
+func (l loader) each(f *File, columns []metadata.Column, visit func([]*vector.Vector, int)) error {
+	stored, err := l.locate(f.Path)
+	if err != nil {
+		return err
+	}
+	if err := f.CheckFormat(stored); err != nil {
+		return err
+	}
+	content, err := l.reader.Describe(l.ctx, l.System, stored)
+	if err != nil {
+		return err
+	}
+	v, err := l.newView(f, stored, content, columns)
+	if err != nil {
+		return err
+	}
+	vectors := make([]*vector.Vector, len(columns))
+	options := format.ReadOptions{ReadOptions: table.ReadOptions{BatchRows: vector.MaxRows, Account: format.Unmetered{}}}
+	for i, block := range v.blocks {
+		r, err := v.Open(l.ctx, format.Span{Block: i, To: block.Rows}, options)
+		if err != nil {
+			return err
+		}
+		for n := 1; n > 0 && err == nil; err = errors.Join(err, context.Cause(l.ctx)) {
+			n, err = r.Next()
+			for c := 0; n > 0 && err == nil && c < len(columns); c++ {
+				vectors[c], err = r.Column(c, vector.All(n))
+			}
+			if n > 0 && err == nil {
+				visit(vectors, n)
+			}
+		}
+		if r.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// PositionColumns are those of a file of position deletes.
+func PositionColumns() []metadata.Column {
+	var none metadata.Definition
+	return []metadata.Column{
+		none.Column(metadata.Field{ID: metadata.DeletedPathID, Name: "file_path", Required: true, Type: metadata.TypeOf(types.Text, nil)}),
+		none.Column(metadata.Field{ID: metadata.DeletedPositionID, Name: "pos", Required: true, Type: metadata.TypeOf(types.Int8, nil)}),
+	}
+}
+
+func (l loader) positions(d *deleteFile) (map[string]*roaring64.Bitmap, error) {
+	if d.isVector() {
+		bitmap, err := l.vector(d)
+		return map[string]*roaring64.Bitmap{d.Referenced: bitmap}, err
+	}
+	byPath, malformed := map[string]*roaring64.Bitmap{}, false
+	err := l.each(&File{Entry: d.Entry}, PositionColumns(), func(v []*vector.Vector, n int) {
+		for i := range uint32(n) {
+			if malformed = malformed || v[0].IsNull(i) || v[1].IsNull(i); malformed {
+				return
+			}
+			path := v[0].StringAt(i)
+			if byPath[path] == nil {
+				byPath[strings.Clone(path)] = roaring64.New()
+			}
+			byPath[path].Add(uint64(v[1].Ints[i]))
+		}
+	})
+	if malformed {
+		return nil, corrupt(l.Rebase(d.Path), errors.New("a delete lacks its file or its position"))
+	}
+	return byPath, err
+}
+
+// vector reads a deletion vector: a length, a magic number, a Roaring bitmap and a checksum.
+func (l loader) vector(d *deleteFile) (*roaring64.Bitmap, error) {
+	const word = 4
+	stored, err := l.locate(d.Path)
+	if err != nil {
+		return nil, err
+	}
+	blob, err := l.readRange(stored, d.Offset, d.Length)
+	if err != nil {
+		return nil, err
+	}
+	end := len(blob) - word
+	if end < 2*word || string(blob[word:2*word]) != vectorMagic || crc32.ChecksumIEEE(blob[word:end]) != binary.BigEndian.Uint32(blob[end:]) {
+		return nil, corrupt(stored.Path, errors.New("a deletion vector fails its checksum"))
+	}
+	// The library allocates by the count of bitmaps, each of which takes several bytes.
+	if body := blob[2*word : end]; len(body) < 8 || binary.LittleEndian.Uint64(body) > uint64(len(body)) {
+		return nil, corrupt(stored.Path, errors.New("a deletion vector is cut short"))
+	}
+	bitmap := roaring64.New()
+	if _, err := bitmap.ReadFrom(bytes.NewReader(blob[2*word : end])); err != nil {
+		return nil, corrupt(stored.Path, err)
+	}
+	return bitmap, nil
+}
+
+// addEqual adds the positions of the rows that some deletes, all on the same fields, remove.
+func (l loader) addEqual(f *File, deletes []*deleteFile, positions *roaring64.Bitmap) error {
+	var columns []metadata.Column
+	for _, id := range deletes[0].EqualityIDs {
+		field := l.Table.Field(id)
+		if field == nil {
+			return sqlerr.Unsupported("an equality delete on a member of a struct, as in %q,", l.Rebase(deletes[0].Path))
+		}
+		columns = append(columns, l.Table.Column(*field))
+	}
+	eachKey := func(f *File, visit func(key []byte)) error {
+		var key []byte
+		return l.each(f, columns, func(vectors []*vector.Vector, n int) {
+			for i := range uint32(n) {
+				key = key[:0]
+				for c, v := range vectors {
+					if key = append(key, byte(vector.Bit(v.IsNull(i)))); !v.IsNull(i) {
+						key = codec.AppendKey(key, columns[c].Type, v.Value(i))
+					}
+				}
+				visit(key)
+			}
+		})
+	}
+	sets := make([]map[string]bool, len(deletes))
+	for i, d := range deletes {
+		var err error
+		sets[i], err = d.keys.Get(func() (map[string]bool, error) {
+			set := map[string]bool{}
+			return set, eachKey(&File{Entry: d.Entry}, func(key []byte) { set[string(key)] = true })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	var position uint64
+	return eachKey(f, func(key []byte) {
+		if slices.ContainsFunc(sets, func(set map[string]bool) bool { return set[string(key)] }) {
+			positions.Add(position)
+		}
+		position++
+	})
+}

@@ -1,0 +1,212 @@
+package metadata
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/big"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/iceberg-go"
+	"github.com/google/uuid"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/numeric"
+	"github.com/pail/pail/internal/types"
+)
+
+const (
+	nanosPerMicro = 1000
+	// boundBytes is the length to which long strings are cut in a manifest.
+	boundBytes = 32
+)
+
+// Bound decodes a lower or upper bound, which may date from before the column was widened.
+func (c *Column) Bound(raw []byte) (v types.Value, ok bool) {
+	switch storage := c.Stored.Storage(); {
+	case raw == nil || !c.ComparesAsStored():
+		return v, false
+	case storage == types.AsString:
+		// Java has compared UUIDs as signed, and a geometry's bounds are no values of it.
+		return types.Value{String: string(raw)}, c.Stored == types.Text || c.Field.Type.Primitive == "binary"
+	case storage == types.AsBool && len(raw) == 1:
+		v.Bool = raw[0] != 0
+	case storage == types.AsNumeric && len(raw) > 0:
+		n := new(big.Int).SetBytes(raw)
+		if int8(raw[0]) < 0 {
+			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+		}
+		_, scale, _ := c.Stored.PrecisionScale()
+		v.Numeric = numeric.FromBig(n, scale)
+	case storage == types.AsInt && len(raw) == 4 && (c.Stored.IsInteger() || c.Stored == types.Date):
+		v.Int = int64(int32(binary.LittleEndian.Uint32(raw)))
+	case storage == types.AsInt && len(raw) == 8:
+		if v.Int = int64(binary.LittleEndian.Uint64(raw)); c.Field.Type.InNanoseconds() {
+			v.Int = datetime.FloorDiv(v.Int, nanosPerMicro)
+		}
+	case storage == types.AsFloat && len(raw) == 4:
+		v.Float = float64(math.Float32frombits(binary.LittleEndian.Uint32(raw)))
+	case storage == types.AsFloat && len(raw) == 8:
+		v.Float = math.Float64frombits(binary.LittleEndian.Uint64(raw))
+	default:
+		return v, false
+	}
+	return v, !math.IsNaN(v.Float)
+}
+
+// EncodeBound returns a bound on stored values, or nil if there is no short one.
+func EncodeBound(stored types.Type, v types.Value, upper bool) []byte {
+	switch stored.ID {
+	case types.BoolID:
+		if v.Bool {
+			return []byte{1}
+		}
+		return []byte{0}
+	case types.Int4ID, types.DateID:
+		return binary.LittleEndian.AppendUint32(nil, uint32(v.Int))
+	case types.Float4ID:
+		return binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(v.Float)))
+	case types.Float8ID:
+		return binary.LittleEndian.AppendUint64(nil, math.Float64bits(v.Float))
+	case types.NumericID:
+		raw, _ := iceberg.DecimalLiteral(decimalOf(stored, v)).MarshalBinary() // it never fails
+		return raw
+	case types.TextID, types.ByteaID, types.UUIDID:
+		return cutBound(v.String, upper)
+	default:
+		return binary.LittleEndian.AppendUint64(nil, uint64(v.Int))
+	}
+}
+
+// cutBound cuts between characters. It keeps an upper bound above its value by raising the last ASCII byte.
+func cutBound(s string, upper bool) []byte {
+	if len(s) <= boundBytes {
+		return append([]byte{}, s...)
+	}
+	for end := boundBytes; end > 0; end-- {
+		switch {
+		case !upper && utf8.RuneStart(s[end]):
+			return []byte(s[:end])
+		case upper && s[end-1] < utf8.RuneSelf-1:
+			return append([]byte(s[:end-1]), s[end-1]+1)
+		}
+	}
+	return nil
+}
+
+func decimalOf(stored types.Type, v types.Value) iceberg.Decimal {
+	_, scale, _ := stored.PrecisionScale()
+	unscaled, _ := v.Numeric.Unscaled(scale)
+	return iceberg.Decimal{Val: decimal128.FromBigInt(unscaled), Scale: scale}
+}
+
+// encodeKey gives the result of a transform the Go type that iceberg-go expects.
+func (c *Column) encodeKey(t layout.Transform, v types.Value) any {
+	switch {
+	case v.Null:
+		return nil
+	case t.Kind == layout.Day:
+		return iceberg.Date(v.Int)
+	case t.Kind != layout.Identity && t.Kind != layout.Truncate:
+		return int32(v.Int)
+	case c.Spelled():
+		return codec.Format(c.Type, v, codec.DefaultStyle())
+	}
+	switch c.Stored.ID {
+	case types.BoolID:
+		return v.Bool
+	case types.Int4ID:
+		return int32(v.Int)
+	case types.Int8ID:
+		return v.Int
+	case types.Float4ID:
+		return float32(v.Float)
+	case types.Float8ID:
+		return v.Float
+	case types.DateID:
+		return iceberg.Date(v.Int)
+	case types.TimeID:
+		return iceberg.Time(v.Int)
+	case types.TimestampID, types.TimestamptzID:
+		return iceberg.Timestamp(v.Int)
+	case types.NumericID:
+		return decimalOf(c.Stored, v)
+	case types.UUIDID:
+		return uuid.UUID([]byte(v.String))
+	case types.ByteaID:
+		return []byte(v.String)
+	default:
+		return v.String
+	}
+}
+
+// decodeKey reads a file's value for a transform of the column.
+func (c *Column) decodeKey(t layout.Transform, key any) (v types.Value, err error) {
+	storage := types.AsString
+	switch key := key.(type) {
+	case nil:
+		return types.Null, nil
+	case iceberg.DecimalLiteral:
+		storage, v.Numeric = types.AsNumeric, numeric.FromBig(key.Val.BigInt(), key.Scale)
+	case iceberg.Decimal:
+		storage, v.Numeric = types.AsNumeric, numeric.FromBig(key.Val.BigInt(), key.Scale)
+	case iceberg.TimestampNano:
+		storage, v.Int = types.AsInt, datetime.FloorDiv(int64(key), nanosPerMicro)
+	case bool:
+		storage, v.Bool = types.AsBool, key
+	case string:
+		v.String = key
+	default:
+		switch value := reflect.ValueOf(key); {
+		case value.CanInt():
+			storage, v.Int = types.AsInt, value.Int()
+		case value.CanFloat():
+			storage, v.Float = types.AsFloat, value.Float()
+		case (value.Kind() == reflect.Slice || value.Kind() == reflect.Array) && value.Type().Elem().Kind() == reflect.Uint8:
+			raw := make([]byte, value.Len())
+			reflect.Copy(reflect.ValueOf(raw), value)
+			v.String = string(raw)
+		default:
+			return v, fmt.Errorf("a partition value of column %q is a %T", c.Name, key)
+		}
+	}
+	switch {
+	case storage != t.Result(c.Stored).Storage():
+		return v, fmt.Errorf("a partition value of column %q is a %T", c.Name, key)
+	case t.Kind != layout.Identity:
+		return v, nil
+	case c.Spelled() || c.Stored == types.UUID && len(v.String) != len(uuid.UUID{}):
+		return codec.ParseText(c.Type, v.String, codec.DefaultStyle())
+	}
+	return v, nil
+}
+
+// Initial is the column's value in a file that lacks it.
+func (c *Column) Initial() (types.Value, error) {
+	text := string(c.Field.Initial)
+	switch {
+	case text == "" || text == "null":
+		return types.Null, nil
+	case c.Field.Type.Nested != nil && c.Type != types.JSONB:
+		return types.Null, fmt.Errorf("column %q has a list for its initial default, which pail does not read", c.Name)
+	case text[0] == '"':
+		if err := json.Unmarshal(c.Field.Initial, &text); err != nil {
+			return types.Null, err
+		}
+	}
+	if c.Type == types.Bytea {
+		raw, err := hex.DecodeString(text)
+		return types.Value{String: string(raw)}, err
+	}
+	v, err := codec.ParseText(c.Type, text, codec.DefaultStyle())
+	if err != nil {
+		return v, err
+	}
+	return codec.Fit(c.Type, v, false)
+}

@@ -1,0 +1,117 @@
+package iceberg
+
+import (
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/prune"
+)
+
+// Prune returns the files that, by their partition values and their bounds, may have rows which pass p.
+func (s *Snapshot) Prune(files []*File, p table.Predicate) (kept []*File) {
+	if p == nil {
+		return files
+	}
+	columns := make([]table.Column, len(s.Columns))
+	for i, c := range s.Columns {
+		columns[i] = c.Column
+	}
+	specs := map[int]*projection{}
+	for _, f := range files {
+		if specs[f.SpecID] == nil {
+			specs[f.SpecID] = s.project(p, f.Keys)
+		}
+		spec := specs[f.SpecID]
+		if prune.MayMatch(spec.test, spec.keys, func(k int) *prune.Range { return new(prune.Exactly(f.Tuple[k])) }) &&
+			prune.MayMatch(p, columns, func(c int) *prune.Range { return rangeOf(&s.Columns[c], f.File) }) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+func rangeOf(c *metadata.Column, f *metadata.File) *prune.Range {
+	r, id := &prune.Range{}, c.Field.ID
+	if c.Field.Type.Nested != nil {
+		return r
+	}
+	if nulls, ok := f.Nulls[id]; ok {
+		r.NoNulls, r.AllNulls = nulls == 0, nulls == f.Rows
+	}
+	nans, counted := f.NaNs[id]
+	r.MayBeNaN = c.Type.IsFloat() && (nans > 0 || !counted)
+	low, hasLow := c.Bound(f.Lower[id])
+	high, hasHigh := c.Bound(f.Upper[id])
+	r.Min, r.Max, r.Bounded = low, high, hasLow && hasHigh
+	return r
+}
+
+// projection is a test of a spec's keys that the partition of every row passing some predicate passes.
+type projection struct {
+	keys []table.Column
+	test table.Predicate
+}
+
+func (s *Snapshot) project(p table.Predicate, keys []metadata.Key) *projection {
+	out := &projection{}
+	for _, key := range keys {
+		out.keys = append(out.keys, table.Column{Type: key.Transform.Result(key.Column.Type)})
+	}
+	out.test = prune.MapTests(p, func(column int, test table.Predicate) table.Predicate {
+		var all table.And
+		for k := range keys {
+			if keys[k].Field.SourceID == s.Columns[column].Field.ID {
+				all = append(all, projectTest(test, k, keys[k].Transform, keys[k].Column.Type))
+			}
+		}
+		return all
+	})
+	return out
+}
+
+func projectTest(test table.Predicate, key int, transform layout.Transform, t types.Type) table.Predicate {
+	switch test := test.(type) {
+	case table.IsNull:
+		return table.IsNull{Column: key, Negated: test.Negated}
+	case table.In:
+		options := make(table.Or, len(test.Values))
+		for i, v := range test.Values {
+			options[i] = projectComparison(types.Equal, v, key, transform, t)
+		}
+		return options
+	case table.Compare:
+		return projectComparison(test.Op, test.Value, key, transform, t)
+	}
+	return nil
+}
+
+// projectComparison relies on every transform but bucket keeping the order of values.
+func projectComparison(op types.Comparison, v types.Value, key int, transform layout.Transform, t types.Type) table.Predicate {
+	switch {
+	case transform.Kind == layout.Identity:
+		return table.Compare{Column: key, Op: op, Value: v}
+	case !fits(t, v), op == types.NotEqual, op != types.Equal && transform.Kind == layout.Bucket:
+		return nil
+	case op == types.Less && t.Storage() == types.AsInt:
+		v.Int--
+	case op == types.Greater && t.Storage() == types.AsInt:
+		v.Int++
+	}
+	result := transform.Apply(t, v)
+	if transform.Kind == layout.Truncate && codec.Compare(t, result, v) > 0 {
+		return nil // it overflowed
+	}
+	return table.Compare{Column: key, Op: op | types.Equal, Value: result}
+}
+
+// fits reports whether a transform of v means what it does of a stored value.
+func fits(t types.Type, v types.Value) bool {
+	if _, scale, ok := t.PrecisionScale(); ok {
+		_, exact := v.Numeric.Unscaled(scale)
+		return exact
+	}
+	return t.Storage() != types.AsInt || datetime.IsFinite(v.Int)
+}

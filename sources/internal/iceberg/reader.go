@@ -1,0 +1,135 @@
+package iceberg
+
+import (
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/parquet"
+)
+
+// conversion makes a column's value of a stored one, which is not null.
+type conversion func(types.Value) (types.Value, error)
+
+func promoteDate(v types.Value) (types.Value, error) {
+	return types.Value{Int: v.Int * datetime.MicrosPerDay}, nil
+}
+
+func parseAs(t types.Type) conversion {
+	style := codec.DefaultStyle()
+	return func(v types.Value) (types.Value, error) { return codec.ParseText(t, v.String, style) }
+}
+
+// reader reads a span of a view. A batch with deleted rows is closed up.
+type reader struct {
+	table.Reader
+	*view
+	// start is the position of the block's first row, and first that of the file's current batch.
+	start, first int64
+	// deleted is nil if no row is.
+	deleted roaring64.IntPeekable64
+	// rows counts those of the batch that are alive. If it has others, alive lists them.
+	rows                 int
+	gapped               bool
+	alive, dead, ownRows vector.Selection
+	made                 []*scratch
+}
+
+// scratch holds the vectors of a column that do not come straight from the file.
+type scratch struct{ gathered, computed vector.Vector }
+
+// Next implements table.Reader.
+func (r *reader) Next() (int, error) {
+	for {
+		n, err := r.Reader.Next()
+		if n == 0 || err != nil {
+			return 0, err
+		}
+		r.first, r.dead = r.start+parquet.FirstRow(r.Reader), r.dead[:0]
+		if r.deleted != nil {
+			for r.deleted.AdvanceIfNeeded(uint64(r.first)); r.deleted.HasNext() && r.deleted.PeekNext() < uint64(r.first)+uint64(n); {
+				r.dead = append(r.dead, uint32(int64(r.deleted.Next())-r.first))
+			}
+		}
+		if r.rows, r.gapped = n-len(r.dead), len(r.dead) > 0; r.gapped {
+			r.alive = vector.All(n).Without(r.dead, r.alive)
+		}
+		if r.rows > 0 {
+			return r.rows, nil
+		}
+	}
+}
+
+func (r *reader) scratch(column int) *scratch {
+	if r.made[column] == nil {
+		r.made[column] = &scratch{}
+	}
+	return r.made[column]
+}
+
+// Column implements table.Reader.
+func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, error) {
+	if column == len(r.sources) {
+		return r.rowIDs(rows, &r.scratch(column).computed), nil
+	}
+	s, t := &r.sources[column], r.columns[column].Type
+	if s.err != nil {
+		return nil, s.err
+	}
+	if s.own < 0 {
+		out := &r.scratch(column).computed
+		if out.Len() != r.rows {
+			out.Fill(t, s.constant, r.rows)
+		}
+		return out, nil
+	}
+	v, err := r.storedColumn(column, rows)
+	if err != nil || s.conversion == nil {
+		return v, err
+	}
+	out := &r.scratch(column).computed
+	out.Reset(t.Storage(), r.rows)
+	for _, i := range rows {
+		value := v.Value(i)
+		if !value.Null {
+			if value, err = s.conversion(value); err != nil {
+				return nil, corrupt(r.stored.Path, err)
+			}
+		}
+		out.Set(i, value)
+	}
+	out.Narrow(rows)
+	return out, nil
+}
+
+func (r *reader) storedColumn(column int, rows vector.Selection) (*vector.Vector, error) {
+	if !r.gapped {
+		return r.Reader.Column(r.sources[column].own, rows)
+	}
+	r.ownRows = vector.Resize(r.ownRows, len(rows))
+	for k, i := range rows {
+		r.ownRows[k] = r.alive[i]
+	}
+	v, err := r.Reader.Column(r.sources[column].own, r.ownRows)
+	if err != nil {
+		return nil, err
+	}
+	out := &r.scratch(column).gathered
+	out.Gather(v, r.alive, rows)
+	return out, nil
+}
+
+func (r *reader) rowIDs(rows vector.Selection, out *vector.Vector) *vector.Vector {
+	out.Reset(types.AsInt, r.rows)
+	first, own := int64(r.number)<<PositionBits+r.first, vector.All(r.rows)
+	if r.gapped {
+		own = r.alive
+	}
+	for _, i := range rows {
+		out.Ints[i] = first + int64(own[i])
+	}
+	return out
+}

@@ -1,0 +1,160 @@
+package iceberg
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/iceberg/metadata"
+)
+
+// Snapshot is a table's columns and files at one time. Statements share it.
+type Snapshot struct {
+	Folder
+	// ID is unique to this value.
+	ID      string
+	Table   *metadata.Table
+	Columns []metadata.Column
+
+	entries func(context.Context) ([]metadata.Entry, error)
+	files   Lazy[[]*File]
+}
+
+// File is a data file of a snapshot.
+type File struct {
+	metadata.Entry
+	// Number is its place among the snapshot's Files.
+	Number int
+	// Tuple holds its value for each of Keys.
+	Keys  []metadata.Key
+	Tuple []types.Value
+
+	deletes []*deleteFile
+	deleted Lazy[*roaring64.Bitmap]
+}
+
+// Lazy is a value that is made when it is first needed. A failure is not remembered.
+type Lazy[T any] struct {
+	mu    sync.Mutex
+	made  bool
+	value T
+}
+
+// Get returns the value, which it may call create for.
+func (l *Lazy[T]) Get(create func() (T, error)) (_ T, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.made {
+		l.value, err = create()
+		l.made = err == nil
+	}
+	return l.value, err
+}
+
+// NewSnapshot returns a snapshot of given files, with the table's current columns.
+func NewSnapshot(folder Folder, t *metadata.Table, entries []metadata.Entry) *Snapshot {
+	s := &Snapshot{Folder: folder, ID: rand.Text(), Table: t, Columns: t.Columns(t.SchemaID)}
+	s.entries = func(context.Context) ([]metadata.Entry, error) { return entries, nil }
+	return s
+}
+
+// TravelOptions choose an earlier snapshot.
+func TravelOptions() []string { return []string{"snapshot_id", "as_of", "ref"} }
+
+// Open returns the snapshot that one of the TravelOptions chooses, or else the current one. It reads no manifest yet.
+func Open(folder Folder, t *metadata.Table, options []statement.Option) (*Snapshot, error) {
+	s, chosen := NewSnapshot(folder, t, nil), t.Current()
+	if len(options) > 1 {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "options %q and %q cannot be given together", options[0].Name, options[1].Name)
+	}
+	for _, option := range options {
+		id, err := chosenID(t, option)
+		if err != nil {
+			return nil, err
+		}
+		if chosen = t.Snapshot(id); chosen == nil {
+			return nil, sqlerr.New(sqlerr.UndefinedObject, "the table has no snapshot for %s %q", option.Name, option.Value).
+				WithHint("iceberg_snapshots() lists those that it has.")
+		}
+		// A branch follows the table's columns; any other snapshot keeps its own.
+		branch := option.Name == "ref" && t.Refs[option.Value].Type == "branch"
+		if !branch && chosen.SchemaID != nil && t.Schema(*chosen.SchemaID) != nil {
+			s.Columns = t.Columns(*chosen.SchemaID)
+		}
+	}
+	s.entries = func(ctx context.Context) ([]metadata.Entry, error) {
+		manifests, err := folder.List(chosen)
+		if err != nil {
+			return nil, err
+		}
+		return folder.Read(ctx, manifests)
+	}
+	return s, nil
+}
+
+// chosenID returns -1 if the option chooses nothing.
+func chosenID(t *metadata.Table, option statement.Option) (id int64, err error) {
+	switch id = -1; option.Name {
+	case "snapshot_id":
+		if id, err = strconv.ParseInt(option.Value, 10, 64); err != nil {
+			return 0, format.Invalid(option, "an integer")
+		}
+	case "ref":
+		if ref, ok := t.Refs[option.Value]; ok {
+			id = ref.SnapshotID
+		}
+	case "as_of":
+		at, err := codec.ParseText(types.Timestamptz, option.Value, codec.DefaultStyle())
+		if err != nil {
+			return 0, format.Invalid(option, "a timestamp")
+		}
+		for _, entry := range t.Log {
+			if entry.Millis <= at.Int/1000 {
+				id = entry.SnapshotID
+			}
+		}
+	default:
+		return 0, sqlerr.New(sqlerr.InvalidOptionName, "option %q does not apply to the format iceberg", option.Name)
+	}
+	return id, nil
+}
+
+// Files returns the data files. The first call reads the manifests.
+func (s *Snapshot) Files(ctx context.Context) ([]*File, error) {
+	return s.files.Get(func() (files []*File, err error) {
+		entries, err := s.entries(ctx)
+		if err != nil {
+			return nil, err
+		}
+		deletes, keys := s.indexDeletes(entries), map[int][]metadata.Key{}
+		for _, e := range entries {
+			if e.Content != metadata.Data {
+				continue
+			}
+			if _, known := keys[e.SpecID]; !known {
+				keys[e.SpecID] = s.Table.Keys(e.SpecID)
+			}
+			f := &File{Entry: e, Number: len(files), Keys: keys[e.SpecID], deletes: deletes.of(e)}
+			if f.Tuple, err = e.Tuple(f.Keys); err != nil {
+				return nil, corrupt(s.Rebase(e.Path), fmt.Errorf("in its manifest, %w", err))
+			}
+			files = append(files, f)
+		}
+		return files, nil
+	})
+}
+
+// place returns the column of a field, or -1.
+func (s *Snapshot) place(fieldID int) int {
+	return slices.IndexFunc(s.Columns, func(c metadata.Column) bool { return c.Field.ID == fieldID })
+}

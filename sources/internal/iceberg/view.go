@@ -1,0 +1,230 @@
+package iceberg
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/prune"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// PositionBits of a row's ID are its position in its file. The rest are the file's Number.
+const PositionBits = 40
+
+// view is a Parquet file with its table's columns, and then table.RowID.
+type view struct {
+	content format.File
+	stored  storage.File
+	number  int
+	columns []table.Column
+	sources []source
+	blocks  []format.Block
+	// starts has the position of each block's first row.
+	starts []int64
+	// deleted is nil if all rows are alive.
+	deleted func(context.Context) (*roaring64.Bitmap, error)
+}
+
+// source says where a column's values come from.
+type source struct {
+	// own is the file's column, or -1 for the constant.
+	own      int
+	constant types.Value
+	// conversion is nil for values that are stored as they are.
+	conversion conversion
+	// comparable is set if the file's statistics describe the column's values.
+	comparable bool
+	// err, if set, is why the column cannot be read.
+	err error
+}
+
+// CheckFormat fails unless the file is Parquet.
+func (f *File) CheckFormat(stored storage.File) error {
+	if !strings.EqualFold(f.Format, "parquet") {
+		return sqlerr.Unsupported("an Iceberg file in the format %s, as %q is,", f.Format, stored.Path)
+	}
+	return nil
+}
+
+// View gives a data file's content the snapshot's columns, and then table.RowID. It hides the deleted rows.
+func (s *Snapshot) View(reader *parquet.Format, f *File, stored storage.File, content format.File) (format.File, error) {
+	v, err := s.newView(f, stored, content, s.Columns)
+	if err != nil {
+		return nil, err
+	}
+	if f.HasDeletes() {
+		v.deleted = func(ctx context.Context) (*roaring64.Bitmap, error) { return s.Deleted(ctx, reader, f) }
+	}
+	return v, nil
+}
+
+func (s *Snapshot) newView(f *File, stored storage.File, content format.File, columns []metadata.Column) (*view, error) {
+	ids, err := s.fieldIDs(content)
+	if err != nil {
+		return nil, corrupt(stored.Path, err)
+	}
+	members := map[int][]parquet.Member{}
+	for _, c := range columns {
+		addMembers(members, c.Field.ID, &c.Field.Type)
+	}
+	v := &view{content: parquet.WithMembers(content, members), stored: stored, number: f.Number}
+	for i := range columns {
+		c := &columns[i]
+		v.columns, v.sources = append(v.columns, c.Column), append(v.sources, v.sourceOf(f, c, slices.Index(ids, c.Field.ID)))
+	}
+	v.columns = append(v.columns, table.RowID())
+	var rows int64
+	for _, own := range content.Blocks() {
+		block := format.Block{Rows: own.Rows, Columns: make([]format.Summary, len(v.columns))}
+		for i := range v.sources {
+			block.Columns[i] = v.sources[i].summarize(&own)
+		}
+		v.blocks, v.starts, rows = append(v.blocks, block), append(v.starts, rows), rows+own.Rows
+	}
+	return v, nil
+}
+
+// fieldIDs falls back on the table's name mapping for a file that records none, or else on the columns' present names.
+func (s *Snapshot) fieldIDs(content format.File) ([]int, error) {
+	ids := parquet.FieldIDs(content)
+	if slices.ContainsFunc(ids, func(id int) bool { return id > 0 }) {
+		return ids, nil
+	}
+	mapping, err := s.Table.NameMapping()
+	if err != nil {
+		return nil, err
+	}
+	if len(mapping) == 0 {
+		for _, c := range slices.Concat(PositionColumns(), s.Columns) {
+			mapping[c.Name] = c.Field.ID
+		}
+	}
+	for i, c := range content.Columns() {
+		ids[i] = mapping[c.Name]
+	}
+	return ids, nil
+}
+
+// addMembers notes the members of each struct within the field of an ID.
+func addMembers(members map[int][]parquet.Member, id int, t *metadata.Type) {
+	if t == nil || t.Nested == nil {
+		return
+	}
+	addMembers(members, t.Nested.ElementID, t.Nested.Element)
+	addMembers(members, t.Nested.ValueID, t.Nested.Value)
+	for _, f := range t.Nested.Fields {
+		members[id] = append(members[id], parquet.Member{ID: f.ID, Name: f.Name})
+		addMembers(members, f.ID, &f.Type)
+	}
+}
+
+func (v *view) sourceOf(f *File, c *metadata.Column, own int) (s source) {
+	if own >= 0 && v.content.Columns()[own].Type == types.Unknown {
+		return source{own: -1, constant: types.Null}
+	}
+	if s.own = own; own < 0 {
+		if k := f.placeOf(&metadata.Key{Field: metadata.PartitionField{SourceID: c.Field.ID}, Transform: layout.Transform{}}); k >= 0 {
+			s.constant = f.Tuple[k]
+		} else if s.constant, s.err = c.Initial(); s.err != nil {
+			s.err = corrupt(v.stored.Path, s.err)
+		}
+		return s
+	}
+	switch found := v.content.Columns()[own].Type; {
+	case c.Field.Type.Primitive == "variant":
+		s.err = sqlerr.Unsupported("reading column %q, of Iceberg's type variant,", c.Name)
+	case found == types.Date && c.Stored == types.Timestamp:
+		s.conversion = promoteDate
+	case !holds(found, c.Stored):
+		s.err = sqlerr.New(sqlerr.DataCorrupted, "column %q is of type %s in file %q, but of type %s in its table",
+			c.Name, found.FullName(), v.stored.Path, c.Stored.FullName())
+	case c.Spelled():
+		s.conversion = parseAs(c.Type)
+	default:
+		s.comparable = c.ComparesAsStored()
+	}
+	return s
+}
+
+// holds reports whether the vectors of a file's column are those of a type. Widening a column leaves them so.
+func holds(found, stored types.Type) bool {
+	_, foundScale, _ := found.PrecisionScale()
+	_, scale, _ := stored.PrecisionScale()
+	switch {
+	case found.ID == types.ArrayID && stored.ID == types.ArrayID:
+		return holds(found.Element(), stored.Element())
+	case found.ID == stored.ID:
+		return foundScale == scale
+	case found.IsInteger():
+		return stored == types.Int8 || found == types.Int2 && stored == types.Int4
+	case found == types.Bytea:
+		return stored == types.Text || stored == types.UUID
+	}
+	return found == types.Float4 && stored == types.Float8 || found == types.JSON && stored == types.Text ||
+		found == types.Timestamptz && stored == types.Timestamp || found == types.Timestamp && stored == types.Timestamptz
+}
+
+func (s *source) summarize(block *format.Block) (summary format.Summary) {
+	switch {
+	case s.err != nil:
+	case s.own < 0:
+		summary.Range, summary.Width = prune.Exactly(s.constant), float64(max(8, len(s.constant.String)))
+		if s.constant.Null {
+			summary.NullCount = block.Rows
+		}
+	default:
+		summary = block.Columns[s.own]
+		summary.Bounded = summary.Bounded && s.comparable
+	}
+	return summary
+}
+
+// Columns implements format.File.
+func (v *view) Columns() []table.Column { return v.columns }
+
+// Blocks implements format.File. Their rows include the deleted ones.
+func (v *view) Blocks() []format.Block { return v.blocks }
+
+// Distinct implements format.File.
+func (v *view) Distinct(block, column int) int64 {
+	switch {
+	case column == len(v.sources):
+		return v.blocks[block].Rows
+	case v.sources[column].own < 0:
+		return 1
+	}
+	return v.content.Distinct(block, v.sources[column].own)
+}
+
+// Open implements format.File.
+func (v *view) Open(ctx context.Context, span format.Span, options format.ReadOptions) (_ table.Reader, err error) {
+	r := &reader{view: v, start: v.starts[span.Block], made: make([]*scratch, len(v.columns))}
+	if v.deleted != nil {
+		deleted, err := v.deleted(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r.deleted = deleted.Iterator()
+	}
+	options.Columns = nil // Parquet reads each column when it is asked for
+	options.Filter = prune.Renumber(options.Filter, func(column int) int {
+		if column < len(v.sources) && v.sources[column].comparable {
+			return v.sources[column].own
+		}
+		return -1
+	})
+	if r.Reader, err = v.content.Open(ctx, span, options); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
