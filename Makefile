@@ -11,7 +11,7 @@ endif
 find_linter = $(firstword $(foreach linter,bin/golangci-lint golangci-lint $(shell go env GOPATH)/bin/golangci-lint,\
 	$(if $(filter $(LINT_VERSION),$(shell $(linter) version --short 2>/dev/null)),$(linter))))
 
-.PHONY: build demo test test-postgres lint bench clean
+.PHONY: build demo test test-postgres test-clients lint bench clean
 
 build:
 	go build -o bin/pail ./cmd/pail
@@ -25,6 +25,10 @@ test:
 # Compares pail with a real PostgreSQL 16. tests/README.md lists the variables that it reads.
 test-postgres:
 	go test -tags postgres -count 1 -timeout 0 -v ./tests/postgres
+
+# Runs real drivers and tools, which tests/clients/install installs.
+test-clients: build
+	go test -tags clients -count 1 -v ./tests/clients
 
 lint:
 	$(if $(find_linter),,GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION))

@@ -134,29 +134,57 @@ func TestTransientDefinitionsHideSavedOnes(t *testing.T) {
 	}
 }
 
-func TestDataDirectoryOfFormat1(t *testing.T) {
-	const sample = "testdata/data-directory-1"
+// openSample opens a copy of the sample of a format, and checks what the samples share.
+func openSample(t *testing.T, format string) (Config, *Transaction, *Snapshot) {
+	t.Helper()
 	config := Config{DataDir: t.TempDir()}
-	must(t, os.CopyFS(config.DataDir, os.DirFS(sample)))
-	c := open(t, config)
-	tx := c.Connect().Begin()
+	must(t, os.CopyFS(config.DataDir, os.DirFS("testdata/data-directory-"+format)))
+	tx := open(t, config).Connect().Begin()
 	s := tx.Snapshot(access())
 	wantEqual(t, listed(s), "public.orders shop.big")
 	wantEqual(t, s.Relations()[0].Columns[1].Type, types.NumericOf(9, 2))
 	wantCode(t, s.Drop(drop(statement.ForeignTableObject, "orders", false)), sqlerr.DependentObjectsStillExist)
+	return config, tx, s
+}
+
+func wantSavedAsLatestSample(t *testing.T, config Config) {
+	t.Helper()
+	want, err := os.ReadFile("testdata/data-directory-2/catalog.json")
+	must(t, err)
+	got, err := os.ReadFile(config.DataDir + "/catalog.json")
+	must(t, err)
+	wantEqual(t, string(got), string(want))
+}
+
+func TestDataDirectoryOfFormat1(t *testing.T) {
+	config, tx, s := openSample(t, "1")
+	must(t, s.Rename(&statement.Rename{Kind: statement.ViewObject, Name: named("shop.big"), To: "large"}))
+	must(t, s.Rename(&statement.Rename{Kind: statement.ViewObject, Name: named("shop.large"), To: "big"}))
+	must(t, tx.Commit())
+	s = tx.Snapshot(access())
+	must(t, s.Comment(&statement.Comment{Kind: statement.SchemaObject, Name: statement.Name{Name: "shop"}, Text: "the shop"}))
+	must(t, s.Comment(&statement.Comment{Kind: statement.TableObject, Name: named("orders"), Text: "all orders"}))
+	must(t, s.Comment(&statement.Comment{Kind: statement.TableObject, Name: named("orders"), Column: "amount", Text: "in euros"}))
+	must(t, tx.Commit())
+	wantSavedAsLatestSample(t, config)
+}
+
+func TestDataDirectoryOfFormat2(t *testing.T) {
+	config, tx, s := openSample(t, "2")
+	orders, err := s.System().FindObject(types.Regclass, "orders")
+	must(t, err)
+	wantEqual(t, s.System().Comment("pg_class", orders, 2), "in euros")
 
 	// Saving it again loses nothing.
 	must(t, s.CreateView(view("v")))
 	must(t, s.Drop(drop(statement.ViewObject, "v", false)))
 	must(t, tx.Commit())
-	want, err := os.ReadFile(sample + "/catalog.json")
-	must(t, err)
-	got, err := os.ReadFile(config.DataDir + "/catalog.json")
-	must(t, err)
-	wantEqual(t, string(got), string(want))
+	wantSavedAsLatestSample(t, config)
+}
 
-	must(t, c.Close())
+func TestDataDirectoryOfALaterFormatIsRefused(t *testing.T) {
+	config := Config{DataDir: t.TempDir()}
 	must(t, os.WriteFile(config.DataDir+"/catalog.json", []byte(`{"version": 99}`), 0o600))
-	_, err = Open(config)
+	_, err := Open(config)
 	wantCode(t, err, sqlerr.DataCorrupted, "format 99")
 }

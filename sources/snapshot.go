@@ -32,7 +32,7 @@ type Access struct {
 	Transient bool
 	// Reader lets the statement change only temporary relations.
 	Reader bool
-	// Server is needed to read the system catalog.
+	// Server is needed to read the system catalog's tables and roles.
 	Server Server
 }
 

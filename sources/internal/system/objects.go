@@ -98,9 +98,6 @@ func (v *View) findRelation(parts []string) (uint32, error) {
 	if r := v.search(name); r != nil {
 		return r.oid, nil
 	}
-	if name.Schema != "" && !slices.ContainsFunc(v.loaded().schemas, func(s schema) bool { return s.name == name.Schema }) {
-		return 0, catalog.NoSchema(name.Schema)
-	}
 	return 0, catalog.NoRelation(name)
 }
 

@@ -32,17 +32,18 @@ type View struct {
 	Shared, Temporary *Numbers
 	Server            Server
 
-	loading sync.Once
-	objects *objects
+	loading      sync.Once
+	objects      *objects
+	loadingRoles sync.Once
+	roles        []function.Role
 }
 
-// objects are the schemas, relations and roles of a View.
+// objects are the schemas and relations of a View.
 type objects struct {
 	schemas   []schema
 	relations []*relation
 	byName    map[statement.Name]*relation
 	byOID     map[uint32]*relation
-	roles     []function.Role
 }
 
 type schema struct {
@@ -61,13 +62,12 @@ func (v *View) loaded() *objects {
 			v.objects.schemas = append(v.objects.schemas, v.schema(name))
 		}
 		v.loadRelations(listing)
-		v.loadRoles()
 	})
 	return v.objects
 }
 
 // Consulted reports whether the view has listed its objects. No worker may be using it.
-func (v *View) Consulted() bool { return v.objects != nil }
+func (v *View) Consulted() bool { return v.objects != nil || v.roles != nil }
 
 func (v *View) schema(name string) schema {
 	switch name {
@@ -120,7 +120,7 @@ func (v *View) loadRoles() {
 			roles = append(roles, role)
 		}
 	}
-	v.objects.roles = roles
+	v.roles = roles
 }
 
 func (v *View) roleOID(name string) uint32 {
@@ -174,7 +174,10 @@ func (v *View) DatabaseBytes() (bytes int64) {
 func (*View) Routine(oid uint32) *function.Function { return routines().byOID[oid] }
 
 // Roles implements function.Catalog.
-func (v *View) Roles() []function.Role { return v.loaded().roles }
+func (v *View) Roles() []function.Role {
+	v.loadingRoles.Do(v.loadRoles)
+	return v.roles
+}
 
 // TemporarySchema implements function.Catalog.
 func (v *View) TemporarySchema() uint32 {

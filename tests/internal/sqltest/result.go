@@ -32,7 +32,7 @@ type Column struct {
 // TypeName is the name of the column's type in a .cases file, such as int4 or text[].
 func (c Column) TypeName() string {
 	switch t, ok := types.ByOID(c.OID); {
-	case !ok:
+	case !ok || t.NamesObject() || t.Element().NamesObject() || t.IsVector() || t.ID == types.NodeTreeID:
 		return strconv.Itoa(int(c.OID))
 	case t.ID == types.ArrayID:
 		return t.Element().CatalogName() + "[]"

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestUserAddMakesLoginsThatGuardThePages(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "users")
+	add := func(password string, status int, output, complaint string, args ...string) {
+		t.Helper()
+		cmd := program(t, append([]string{"user", "add", "--users", file}, args...)...)
+		cmd.Stdin = strings.NewReader(password)
+		expect(t, cmd, status, output, complaint)
+	}
+	add("first\n", 0, "Added ann, an admin, in "+file+"\n", "", "ann", "--admin")
+	add("second", 0, "Added bo, a reader, in "+file+"\n", "", "bo")
+	add("\n", 1, "", "the password is empty", "eve")
+
+	a, err := (&serveOptions{users: file}).access()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if address, err := a.address(t.Context(), "--listen", ":5433"); err != nil || address != ":5433" {
+		t.Errorf("with users: %q, %v", address, err)
+	}
+	handler := a.guard(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	for visit, want := range map[[3]string]int{
+		{"/healthz", "", ""}: 200, {"/metrics", "", ""}: 200, {"/", "ann", "first"}: 200,
+		{"/", "", ""}: 401, {"/", "ann", "second"}: 401, {"/debug/pprof/", "bo", "second"}: 401,
+	} {
+		request, page := httptest.NewRequestWithContext(t.Context(), http.MethodGet, visit[0], nil), httptest.NewRecorder()
+		request.SetBasicAuth(visit[1], visit[2])
+		if handler.ServeHTTP(page, request); page.Code != want {
+			t.Errorf("%q: status %d, want %d", visit, page.Code, want)
+		}
+	}
+}
+
+func TestServeChecksItsLoginsAndCertificateFirst(t *testing.T) {
+	expect(t, program(t, "serve", "--users", os.DevNull), 1, "", "lists no one")
+	expect(t, program(t, "serve", "--users", "absent"), 1, "", "--users: open absent")
+	expect(t, program(t, "serve", "--tls-cert", "a"), 1, "", "must be given together")
+	expect(t, program(t, "serve", "--tls-cert", os.DevNull, "--tls-key", os.DevNull), 1, "", "PEM")
+}

@@ -1,0 +1,2 @@
+// Package clients runs real drivers and tools against a built pail. Its tests need the build tag clients: see tests/README.md.
+package clients

@@ -1,0 +1,121 @@
+package wire_test
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgproto3/v2"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pail/pail/internal/users"
+	"github.com/pail/pail/wire"
+)
+
+// guarded has an admin ann, a reader bo, and a certificate.
+func guarded(t *testing.T) wire.Config {
+	t.Helper()
+	web := httptest.NewTLSServer(nil)
+	web.Close()
+	config := wire.Config{
+		Users: users.File(filepath.Join(t.TempDir(), "users")), Certificate: new(web.TLS.Certificates[0]), Logger: slog.New(slog.DiscardHandler),
+	}
+	for name, password := range map[string]string{"ann": "ann's", "bo": "pâté"} {
+		if _, err := config.Users.Add(name, password, name == "ann"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return config
+}
+
+// outcome logs in and runs a query. It returns the first row, or the error's SQLSTATE and message.
+func outcome(t *testing.T, address, settings, sql string) string {
+	t.Helper()
+	host, port, _ := net.SplitHostPort(address)
+	var results []*pgconn.Result
+	conn, err := pgconn.Connect(t.Context(), "host="+host+" port="+port+" "+settings)
+	if err == nil {
+		defer conn.Close(t.Context())
+		results, err = conn.Exec(t.Context(), sql).ReadAll()
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.Code + " " + refusal.Message
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return string(results[0].Rows[0][0])
+}
+
+func TestLogins(t *testing.T) {
+	config := guarded(t)
+	address, _ := serve(t, config)
+	const who = "SELECT concat_ws(' ', current_user, current_setting('is_superuser'), version) FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
+	for settings, want := range map[string]string{
+		`user=ann password='ann\'s' sslmode=disable`:                         "ann on",
+		`user=bo password=pâté sslmode=require channel_binding=require`:      "bo off TLSv1.3",
+		`user=bo password=pâté sslmode=require channel_binding=disable`:      "bo off TLSv1.3",
+		`user=ann password=pâté sslmode=require`:                             `28P01 password authentication failed for user "ann"`,
+		`user=eve password=pâté sslmode=require`:                             `28P01 password authentication failed for user "eve"`,
+		`user=eve password=pâté sslmode=disable timezone=nowhere dbname=any`: `28P01 password authentication failed for user "eve"`,
+		`user=bo password=pâté sslmode=disable is_superuser=on`:              `55P02 parameter "is_superuser" cannot be changed`,
+	} {
+		if got := outcome(t, address, settings, who); got != want {
+			t.Errorf("%s: got %q, want %q", settings, got, want)
+		}
+	}
+	if _, err := config.Users.Add("eve", "late", false); err != nil {
+		t.Fatal(err)
+	}
+	if got := outcome(t, address, "user=eve password=late", "CREATE SCHEMA s"); !strings.HasPrefix(got, "42501") {
+		t.Errorf("a new reader's DDL: %s", got)
+	}
+}
+
+func TestNothingButSCRAMIsTakenBeforeALogin(t *testing.T) {
+	address, _ := serve(t, guarded(t))
+	for _, bad := range []string{
+		"Q\x00\x00\x00\x0dSELECT 1\x00", "p\x7f\xff\xff\xff", "p\x00\x00\x00\x12SCRAM-SHA-256\x00", "p\x00\x00\x00\x09pass\x00",
+		"p\x00\x00\x00\x17SCRAM-SHA-256\x00\x00\x00\x00\x01x",
+	} {
+		c := dial(t, address)
+		c.send(startup("user", "ann"))
+		c.expect("AuthenticationSASL")
+		c.sendBytes(bad)
+		c.expect("FATAL 08P01", "closed")
+	}
+}
+
+func TestPlainTextSentWithAnSSLRequestIsRefused(t *testing.T) {
+	address, _ := serve(t, guarded(t))
+	c := dial(t, address)
+	c.sendBytes("\x00\x00\x00\x08\x04\xd2\x16\x2fearly")
+	c.expect("FATAL 08P01", "closed")
+}
+
+func TestTheStartUpDeadlineCoversTLSAndTheLogin(t *testing.T) {
+	config := guarded(t)
+	config.StartupTimeout = 200 * time.Millisecond
+	address, _ := serve(t, config)
+	for _, first := range []pgproto3.FrontendMessage{&pgproto3.SSLRequest{}, startup("user", "ann")} {
+		c := dial(t, address)
+		c.send(first)
+		if _, err := io.ReadAll(c.socket); err != nil && !errors.Is(err, syscall.ECONNRESET) {
+			t.Errorf("after %T: %v", first, err)
+		}
+	}
+}
+
+func TestTerminateEndsAnIdleConnection(t *testing.T) {
+	address, _ := serve(t, wire.Config{})
+	idle, other := logIn(t, address), logIn(t, address)
+	other.query("SELECT pg_terminate_backend(pid) AS done FROM pg_stat_activity WHERE pid <> pg_backend_pid()",
+		"columns done:16", "row 't'", "SELECT 1", "ready I")
+	idle.expect("FATAL 57P01", "closed")
+}
