@@ -11,6 +11,7 @@ import datasets
 import planning
 from engines import duckdb_connections, duckdb_over, serve
 from files import SmallFiles, TextFile
+from protocol import Fetch, RoundTrips, SchemaSync
 from race import race, race_together
 
 
@@ -120,8 +121,12 @@ BENCHMARKS: dict[str, Benchmark] = {
     "exchange-elision": OnAgainstOff("lineitem joined to orders, the aggregate of TPC-H 18, and that whole query, on buckets",
                                      datasets.tpch_bucketed, "pail.exchange_elision", ("q18",), CO_BUCKETED),
     "subplan-merging": OnAgainstOff("TPC-DS 9 and 88", datasets.tpcds, "pail.subplan_merging", ("q09", "q88")),
+    "round-trips": RoundTrips("pgbench with one client, beside PostgreSQL 16"),
+    "fetch": Fetch("Fetching 2 million rows of lineitem, beside PostgreSQL 16"),
+    "schema-sync": SchemaSync("JDBC's getColumns over 1,000 tables, beside PostgreSQL 16; needs a JDK and pgjdbc"),
     "csv": TextFile("TPC-H 1 on lineitem at scale 1, as one CSV file", "csv", "read_csv"),
     "json-lines": TextFile("TPC-H 1 on lineitem at scale 1, as one file of JSON lines", "jsonl", "read_json"),
     "small-files": SmallFiles("A table of 10,000 Parquet files in 1,000 folders"),
 }
-DEFAULT = ("tpch-bucketed", "tpch", "tpch-cached", "dashboard", "eight-clients", "planning", "exchange-elision", "subplan-merging", "csv", "json-lines", "small-files")
+DEFAULT = ("tpch-bucketed", "tpch", "tpch-cached", "dashboard", "eight-clients", "planning", "exchange-elision", "subplan-merging", "csv", "json-lines", "small-files",
+           "round-trips", "fetch", "schema-sync")
