@@ -44,7 +44,9 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 		rewrite.PushFilters,
 		rewrite.PruneColumns,
 		mergeSubplans,
-		rewrite.SplitDistinct,
+		func(d *draft.Draft) {
+			rewrite.SplitDistinct(d, func(n plan.Node) float64 { return estimator.Of(n).Rows })
+		},
 		func(d *draft.Draft) { joinorder.Run(d, estimator) },
 		func(d *draft.Draft) { out = place.Run(d, estimator) },
 	}

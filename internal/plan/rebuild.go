@@ -161,7 +161,7 @@ func (a Arm) Copy(factory *ColumnFactory) Arm {
 	outer := OuterReferences(a.Input)
 	copies := map[*Column]*Column{}
 	var r Rebuilder
-	r.Input = func(n Node) Node { return r.Rebuild(n) }
+	r.Input = func(n Node) Node { return r.Rebuild(n) } //nolint:gocritic // the method value would copy r before it is complete
 	r.Column = func(c *Column) *Column {
 		if outer.Has(c) {
 			return c

@@ -29,10 +29,11 @@ func Unsnappy(dst, src []byte) error {
 		return nil
 	}
 	out := 0
-	for ok := true; in < len(src); {
+	for in < len(src) {
 		if in < len(src)-snappyMargin && out < len(dst)-snappyMargin {
 			out, in = unsnappy(&dst[0], &src[0], out, in, len(dst)-snappyMargin, len(src)-snappyMargin)
 		}
+		var ok bool
 		if out, in, ok = snappyElement(dst, src, out, in); !ok {
 			return ErrSnappy
 		}

@@ -2,7 +2,7 @@ package vector
 
 import "github.com/pail/pail/internal/types"
 
-// NoRow, as an index given to GatherOrNull, yields a null.
+// NoRow stands for no row. GatherOrNull yields a null for it.
 const NoRow = ^uint32(0)
 
 // ResetLike resets v to n rows in the form of src.

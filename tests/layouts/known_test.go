@@ -146,8 +146,8 @@ func knownMergeFaults() []known {
 }
 
 func TestKnownWrongAnswers(t *testing.T) {
-	server := serve(t, knownTables()...)
-	reference := server.Connect(t, everythingOff()...)
+	server, uncached := serve(t, knownTables()...)
+	reference := uncached.Connect(t, everythingOff()...)
 	var subjects []*sqltest.Conn
 	for _, setting := range []string{"pail.verify_properties=on", "pail.batch_rows=1", "pail.batch_rows=5"} {
 		subjects = append(subjects, server.Connect(t, "pail.broadcast_threshold=0", setting))

@@ -36,14 +36,14 @@ func (s spec) typeOf(column string) types.Type {
 	return map[string]types.Type{"k": s.keyType, "j": types.Int4, "r": types.Int8, "v": types.Int8}[column]
 }
 
-// serve writes tables and opens an engine on them.
-func serve(t *testing.T, specs ...spec) *sqltest.Server {
+// serve writes tables and opens two engines on them.
+func serve(t *testing.T, specs ...spec) (cached, uncached *sqltest.Server) {
 	t.Helper()
 	lake, script := t.TempDir(), ""
 	for _, s := range specs {
 		script += s.write(t, filepath.Join(lake, s.name))
 	}
-	return sqltest.Open(t, "", script)
+	return sqltest.Open(t, "", script), sqltest.OpenWithCache(t, 0, "", script)
 }
 
 // write returns the table's declaration.

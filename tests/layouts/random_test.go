@@ -47,11 +47,11 @@ func compareInWorld(t *testing.T, seed uint64, counts *tally) {
 	t.Helper()
 	r := seeded(seed)
 	w := newWorld(r)
-	server := serve(t, w.tables...)
+	server, uncached := serve(t, w.tables...)
 	// Small batches also make small tables run in parallel. Verification asks more of operators, so it could hide a fault.
 	common := []string{"pail.batch_rows=" + pick(r, "1", "2", "7", "2048"), "pail.broadcast_threshold=" + pick(r, "0", "0", "1GB")}
 	connect := func(settings ...string) *sqltest.Conn { return server.Connect(t, slices.Concat(common, settings)...) }
-	reference, optimized := server.Connect(t, everythingOff()...), connect()
+	reference, optimized := uncached.Connect(t, everythingOff()...), connect()
 	subjects := map[string]*sqltest.Conn{"every optimization on": optimized}
 	for _, setting := range []string{"pail.verify_properties=on", "pail.exchange_elision=off", "pail.subplan_merging=off", "pail.union_partitioning=off"} {
 		subjects[setting] = connect(setting)

@@ -136,8 +136,14 @@ func (m *merger) slide(partition int, first, last types.Value) error {
 	if err := m.extend(first, last); err != nil {
 		return err
 	}
-	m.tables[0].Relation, m.finders[0] = m.window.Relation, nil
-	return m.build(&m.tables[0])
+	t := &m.tables[0]
+	previous := t.index
+	t.Relation = m.window.Relation
+	err := m.build(t)
+	if t.index != previous {
+		m.finders[0] = nil
+	}
+	return err
 }
 
 func (m *merger) dropBefore(first types.Value) error {

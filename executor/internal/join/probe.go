@@ -113,9 +113,10 @@ func (p *prober) find() vector.Selection {
 	}
 	keys := p.keyPicker.Pick(p.batch.Columns)
 	found := p.finders[partition].Find(keys, p.usable.drop(keys, p.batch.Rows), p.cursor)
-	cursor, first := p.cursor, p.table.first
-	for _, i := range found {
-		cursor[i] = first[cursor[i]]
+	if cursor, first := p.cursor, p.table.first; first != nil {
+		for _, i := range found {
+			cursor[i] = first[cursor[i]]
+		}
 	}
 	return found
 }

@@ -15,7 +15,9 @@ import (
 type table struct {
 	pipeline.Relation
 	index index
-	// first holds each key's first row, and next each row's successor with the
+	// array backs index whenever that is one, so that a merge join's windows reuse its memory.
+	array arrayIndex
+	// first holds each numbered key's first row, and next each row's successor with the
 	// same key, or vector.NoRow. next is nil if the keys are unique.
 	first, next []uint32
 	hasNullKey  bool
@@ -38,11 +40,23 @@ func (o *Operator) build(t *table) error {
 	if err := t.held.Resize(bytesPerRow * int64(t.Len)); err != nil || t.Len == 0 {
 		return err
 	}
-	columns := pipeline.NewPicker(o.buildKeys).Pick(t.Columns)
+	if o.join.Kind.EmitsBuildLast() {
+		t.matched = make([]atomic.Uint32, t.Len>>5+1)
+	}
+	columns, ids := pipeline.NewPicker(o.buildKeys).Pick(t.Columns), make([]uint32, t.Len)
+	var extent keys.Range
+	if len(columns) == 1 && columns[0].Storage == types.AsInt && !o.join.Keys[0].NullSafe {
+		extent = keys.RangeOf(columns[0])
+	}
+	if fitsArray(extent) {
+		t.index, t.first, t.next, t.hasNullKey = &t.array, nil, nil, extent.Count < t.Len
+		if t.array.fill(columns[0], extent, ids) {
+			t.next = ids
+		}
+		return t.held.Resize(bytesPerRow*int64(t.Len) + t.index.bytes())
+	}
 	var number func([]*vector.Vector, vector.Selection, []uint32) vector.Selection
-	t.index, number = o.newIndex(columns)
-
-	ids := make([]uint32, t.Len)
+	t.index, number = o.newIndex(columns, extent)
 	viewer, usable := pipeline.NewViewer(columns), o.newNullDropper()
 	err := o.query.Batches(0, t.Len, func(from, to int) error {
 		batch, all := viewer.Slice(from, to), vector.All(to-from)
@@ -62,22 +76,17 @@ func (o *Operator) build(t *table) error {
 		return err
 	}
 	t.link(ids)
-	if o.join.Kind.EmitsBuildLast() {
-		t.matched = make([]atomic.Uint32, t.Len>>5+1)
-	}
 	return nil
 }
 
 // newIndex returns an index for the keys, and the function that numbers the build rows with it.
-func (o *Operator) newIndex(columns []*vector.Vector) (index, func([]*vector.Vector, vector.Selection, []uint32) vector.Selection) {
+func (o *Operator) newIndex(columns []*vector.Vector, extent keys.Range) (index, func([]*vector.Vector, vector.Selection, []uint32) vector.Selection) {
 	if len(columns) == 0 {
 		return noKeys{}, noKeys{}.Find
 	}
-	if len(columns) == 1 && columns[0].Storage == types.AsInt && !o.join.Keys[0].NullSafe {
-		if extent := keys.RangeOf(columns[0]); extent.FitsBitmap() {
-			ranks := newRankIndex(columns[0], extent)
-			return ranks, ranks.newFinder().Find
-		}
+	if extent.FitsBitmap() {
+		ranks := newRankIndex(columns[0], extent)
+		return ranks, ranks.newFinder().Find
 	}
 	hashed := keys.NewTable(o.keyTypes, columns[0].Len())
 	return hashIndex{hashed}, hashed.Insert

@@ -90,6 +90,8 @@ func (e *wordEncoder) encode(v *vector.Vector, rows vector.Selection, add bool) 
 	switch {
 	case v.Dictionary != nil && (v.Dictionary == e.dictionary || e.use.Repays(v.Dictionary, len(rows))):
 		e.internEntries(v, rows, add)
+	case e.strings != nil && e.typ.ID == types.NumericID:
+		e.encodeNumerics(v, rows, add)
 	case e.strings != nil:
 		for k, number := range e.intern(v, rows, add) {
 			e.words[rows[k]] = int64(number)
@@ -112,6 +114,26 @@ func (e *wordEncoder) encode(v *vector.Vector, rows vector.Selection, add bool) 
 		}
 	}
 	return e.words
+}
+
+// encodeNumerics makes a whole number its own word, as extract and floor give them by the million. Other numerics are interned.
+func (e *wordEncoder) encodeNumerics(v *vector.Vector, rows vector.Selection, add bool) {
+	const firstInterned = 1 << 62
+	e.firsts = e.firsts[:0]
+	for _, i := range rows {
+		whole, ok := int64(0), v.Storage == types.AsDecimal && v.Scale == 0
+		if ok {
+			whole = v.Ints[i]
+		} else {
+			whole, ok = v.NumericAt(i).Int64At(0)
+		}
+		if e.words[i] = whole; !ok || whole >= firstInterned+unseen {
+			e.firsts = append(e.firsts, i)
+		}
+	}
+	for k, number := range e.intern(v, e.firsts, add) {
+		e.words[e.firsts[k]] = firstInterned + int64(number)
+	}
 }
 
 // internEntries looks each dictionary entry up once.

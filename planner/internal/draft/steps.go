@@ -23,14 +23,23 @@ func (s Steps) Results(partials []*plan.Column) []plan.Expr {
 	return results
 }
 
-// Stepwise splits calls of count, min, max, and of sum and avg on exact numbers. It is false if there is any other.
-func (d *Draft) Stepwise(calls []plan.AggregateCall) (s Steps, ok bool) {
+// Summands says which numbers may be added in steps.
+type Summands bool
+
+// The last digits of a sum of floats depend on the order of its terms.
+const (
+	ExactNumbers Summands = false
+	AnyNumbers   Summands = true
+)
+
+// Stepwise splits calls of count, min, max, sum and avg. It is false if there is any other.
+func (d *Draft) Stepwise(calls []plan.AggregateCall, summands Summands) (s Steps, ok bool) {
 	for _, call := range calls {
 		if call.Distinct || len(call.OrderBy) > 0 {
 			return s, false
 		}
 		name, at := call.Function.Name, len(s.First)
-		exact := len(call.Args) == 1 && (call.Args[0].ResultType().IsInteger() || call.Args[0].ResultType().ID == types.NumericID)
+		summable := len(call.Args) == 1 && summands.include(call.Args[0].ResultType())
 		final := func(partials []*plan.Column) plan.Expr { return partials[at] }
 		switch {
 		case name == "min" || name == "max":
@@ -40,9 +49,9 @@ func (d *Draft) Stepwise(calls []plan.AggregateCall) (s Steps, ok bool) {
 			final = func(partials []*plan.Column) plan.Expr {
 				return &plan.Coalesce{Args: []plan.Expr{partials[at], plan.NewInt8(0)}, Type: types.Int8}
 			}
-		case name == "sum" && exact:
+		case name == "sum" && summable:
 			s.addSum(d, call)
-		case name == "avg" && exact:
+		case name == "avg" && summable:
 			s.addSum(d, call)
 			s.addCount(d, call, d.Functions.Exact("count", types.Any))
 			final = func(partials []*plan.Column) plan.Expr { return d.quotient(partials[at], partials[at+1]) }
@@ -52,6 +61,10 @@ func (d *Draft) Stepwise(calls []plan.AggregateCall) (s Steps, ok bool) {
 		s.finals = append(s.finals, final)
 	}
 	return s, true
+}
+
+func (s Summands) include(t types.Type) bool {
+	return t.IsInteger() || t.ID == types.NumericID || s == AnyNumbers && t == types.Float8
 }
 
 func (s *Steps) add(d *Draft, call plan.AggregateCall, first *function.Function, result types.Type, next *function.Function) {
@@ -69,7 +82,7 @@ func (s *Steps) addCount(d *Draft, call plan.AggregateCall, count *function.Func
 
 func (s *Steps) addSum(d *Draft, call plan.AggregateCall) {
 	sum := d.Functions.Exact("sum", call.Args[0].ResultType().Base())
-	next := d.Functions.Exact("sum", types.Numeric)
+	next := d.Functions.Exact("sum", sum.Result)
 	if sum.Result == types.Int8 {
 		next = d.Functions.Exact(integerTotal, types.Int8)
 	}
@@ -78,11 +91,14 @@ func (s *Steps) addSum(d *Draft, call plan.AggregateCall) {
 
 // quotient divides as avg does. The sum is null whenever the count is 0.
 func (d *Draft) quotient(sum, count *plan.Column) plan.Expr {
-	args := []plan.Expr{sum, count}
+	args, result := []plan.Expr{sum, count}, types.Numeric
+	if sum.Type == types.Float8 {
+		result = types.Float8
+	}
 	for i, arg := range args {
 		if arg.ResultType() == types.Int8 {
-			args[i] = plan.NewCall(d.Functions.Cast(types.Int8, types.Numeric), types.Numeric, arg)
+			args[i] = plan.NewCall(d.Functions.Cast(types.Int8, result), result, arg)
 		}
 	}
-	return plan.NewCall(d.Functions.Exact("/", types.Numeric, types.Numeric), types.Numeric, args...)
+	return plan.NewCall(d.Functions.Exact("/", result, result), result, args...)
 }

@@ -20,7 +20,7 @@ func (l *lowerer) groupingSets(n *plan.GroupingSets) plan.Node {
 			}
 		}
 	}
-	if steps, ok := l.Stepwise(n.Calls); ok {
+	if steps, ok := l.Stepwise(n.Calls, draft.ExactNumbers); ok {
 		l.cascade(n, keys, steps, union.Arms)
 		return union
 	}

@@ -3,6 +3,7 @@
 package lower
 
 import (
+	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
@@ -15,32 +16,39 @@ type lowerer struct {
 	*draft.Draft
 	params   []types.Value
 	uses     map[*plan.CTE]int
+	volatile map[*plan.CTE]bool
 	readings map[*plan.CTE]func() plan.Arm
 }
 
 // Run lowers the draft's root.
 func Run(d *draft.Draft, params []types.Value) {
-	l := &lowerer{Draft: d, params: params, uses: map[*plan.CTE]int{}, readings: map[*plan.CTE]func() plan.Arm{}}
-	l.countUses(d.Root.Input)
+	l := &lowerer{Draft: d, params: params, uses: map[*plan.CTE]int{}, volatile: map[*plan.CTE]bool{}, readings: map[*plan.CTE]func() plan.Arm{}}
+	l.survey(d.Root.Input)
 	d.Root.Input = l.node(d.Root.Input)
 }
 
-func (l *lowerer) countUses(n plan.Node) {
+// survey counts the uses of CTEs under n, notes those that are volatile, and reports whether n is.
+func (l *lowerer) survey(n plan.Node) (volatile bool) {
 	plan.WalkNodes(n, func(n plan.Node) {
 		if scan, ok := n.(*plan.CTEScan); ok {
 			if l.uses[scan.CTE]++; l.uses[scan.CTE] == 1 {
-				l.countUses(scan.CTE.Input)
+				l.volatile[scan.CTE] = l.survey(scan.CTE.Input)
 			}
+			volatile = volatile || l.volatile[scan.CTE]
 		}
 		for _, e := range plan.Expressions(n) {
 			plan.Walk(e, func(e plan.Expr) bool {
-				if subquery, ok := e.(*plan.Subquery); ok {
-					l.countUses(subquery.Input)
+				switch e := e.(type) {
+				case *plan.Subquery:
+					volatile = l.survey(e.Input) || volatile
+				case *plan.Call:
+					volatile = volatile || e.Function.Volatility == function.Volatile
 				}
 				return true
 			})
 		}
 	})
+	return volatile
 }
 
 func (l *lowerer) node(n plan.Node) plan.Node {
@@ -89,7 +97,7 @@ func (l *lowerer) read(cte *plan.CTE) plan.Arm {
 	}
 	body := plan.Arm{Input: l.node(cte.Input), Columns: cte.Columns}
 	switch {
-	case cte.Materialized || l.uses[cte] > 1 && !cte.NotMaterialized || plan.HasVolatile(body.Input):
+	case cte.Materialized || l.uses[cte] > 1 && !cte.NotMaterialized || l.volatile[cte]:
 		l.readings[cte] = l.Reuse(body)
 	case l.uses[cte] == 1:
 		return body

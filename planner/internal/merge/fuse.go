@@ -31,6 +31,8 @@ type fuser struct {
 	widened bool
 	// unpruned leaves the OR of the members' filters out of the scans.
 	unpruned bool
+	// ors are those ORs, in the result. earlierOrs are a's, if it is fused itself: its members' masks imply them, so they join no mask.
+	ors, earlierOrs []plan.Expr
 }
 
 func (f *fuser) column(c *plan.Column) *plan.Column {
@@ -161,15 +163,18 @@ func (f *fuser) share(out *fused, a, b []plan.Expr) (common, either []plan.Expr)
 		common = slices.DeleteFunc(common, plan.CanFail)
 		onlyA, onlyB, f.widened = simplify.Without(a, common), simplify.Without(b, common), true
 	}
-	out.masks[0], out.masks[1] = slices.Concat(out.masks[0], onlyA), slices.Concat(out.masks[1], onlyB)
+	ownA := slices.DeleteFunc(slices.Clone(onlyA), func(e plan.Expr) bool { return slices.Contains(f.earlierOrs, e) })
+	out.masks[0], out.masks[1] = slices.Concat(out.masks[0], ownA), slices.Concat(out.masks[1], onlyB)
 	onlyA, onlyB = slices.DeleteFunc(onlyA, plan.CanFail), slices.DeleteFunc(onlyB, plan.CanFail)
 	switch {
 	case len(onlyA) == 0 || len(onlyB) == 0:
-		return common, nil
 	case implies(onlyB, onlyA):
-		return common, onlyA
+		either = onlyA
+	default:
+		either = plan.Conjuncts(simplify.Expr(f.Exprs, plan.NewOr(plan.NewAnd(onlyA...), plan.NewAnd(onlyB...))))
 	}
-	return common, plan.Conjuncts(simplify.Expr(f.Exprs, plan.NewOr(plan.NewAnd(onlyA...), plan.NewAnd(onlyB...))))
+	f.ors = append(f.ors, either...)
+	return common, either
 }
 
 // implies reports whether it is plain that rows passing have also pass want.

@@ -39,15 +39,10 @@ func (f *fuser) aggregates(a, b *plan.Aggregate) (fused, bool) {
 	return out, true
 }
 
-// restricted puts a mask before a call's filter. It leaves out what the filter
-// implies, such as the OR of the members that were merged before.
+// restricted puts a mask before a call's filter.
 func restricted(call plan.AggregateCall, mask []plan.Expr) plan.AggregateCall {
-	filter := plan.Conjuncts(call.Filter)
-	if !slices.ContainsFunc(filter, plan.CanFail) {
-		mask = slices.DeleteFunc(slices.Clone(mask), func(e plan.Expr) bool { return implies(filter, []plan.Expr{e}) })
-	}
 	if len(mask) > 0 {
-		call.Filter = plan.NewAnd(slices.Concat(mask, simplify.Without(filter, mask))...)
+		call.Filter = plan.NewAnd(slices.Concat(mask, simplify.Without(plan.Conjuncts(call.Filter), mask))...)
 	}
 	return call
 }

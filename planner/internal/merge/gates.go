@@ -86,8 +86,8 @@ func (f *fuser) nonStrict(r read) bool {
 
 // losesFilter holds if a condition that only one member has needs a column that the merged scan withholds.
 func (f *fuser) losesFilter(r read) bool {
-	own := simplify.Without(slices.Concat(r.a.Conditions, f.exprs(r.b.Conditions)), r.merged.Conditions)
-	return plan.References(own...).Intersects(f.Withheld(r.merged))
+	withheld := f.Withheld(r.merged)
+	return !withheld.Empty() && plan.References(simplify.Without(slices.Concat(r.a.Conditions, f.exprs(r.b.Conditions)), r.merged.Conditions)...).Intersects(withheld)
 }
 
 // layouts lists what a source reports of a scan's partitioning, as far as that is of use with the scan's columns.

@@ -6,6 +6,7 @@ package merge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/pail/pail/internal/physical"
@@ -18,6 +19,8 @@ import (
 const (
 	// maxAttempts bounds how many earlier groups a candidate is tried against.
 	maxAttempts = 32
+	// maxMembers bounds a group, since each member that joins it rebuilds its plan.
+	maxMembers = 64
 	// rounds lets the parts of a merged subplan merge in their turn.
 	rounds = 3
 )
@@ -25,6 +28,7 @@ const (
 type group struct {
 	node    plan.Node
 	members []*candidate
+	ors     []plan.Expr
 }
 
 func (c *candidate) merged() bool { return c.group != nil && len(c.group.members) > 1 }
@@ -95,7 +99,10 @@ func (m *merger) try(g *group, c *candidate, name string) *decline {
 	if first.level != c.level || first.oneRow() != c.oneRow() {
 		return differentShapes(name)
 	}
-	f, result, declined := m.fuseSafely(g.node, c.node, name)
+	if len(g.members) == maxMembers {
+		return &decline{reason: physical.Cost, detail: fmt.Sprintf("%d subplans share a scan of %s already", maxMembers, name)}
+	}
+	f, result, declined := m.fuseSafely(g, c.node, name)
 	if declined == nil && !c.oneRow() {
 		declined = m.storesTooMuch(f, g.node, c.node, name)
 	}
@@ -106,6 +113,7 @@ func (m *merger) try(g *group, c *candidate, name string) *decline {
 		member.mask = slices.Concat(result.masks[0], member.mask)
 	}
 	g.node, g.members, c.group, c.mask = result.node, append(g.members, c), g, result.masks[1]
+	g.ors = f.ors
 	for _, column := range c.node.Output() {
 		c.results = append(c.results, f.column(column))
 	}
@@ -119,11 +127,11 @@ func (m *merger) try(g *group, c *candidate, name string) *decline {
 
 // fuseSafely fuses two plans and judges the result. The OR of their filters is
 // only there to prune, so if a source answers it badly, it is left out.
-func (m *merger) fuseSafely(a, b plan.Node, name string) (f *fuser, result fused, declined *decline) {
+func (m *merger) fuseSafely(g *group, b plan.Node, name string) (f *fuser, result fused, declined *decline) {
 	for _, unpruned := range []bool{false, true} {
-		f = &fuser{Draft: m.Draft, renamed: map[*plan.Column]*plan.Column{}, unpruned: unpruned}
+		f = &fuser{Draft: m.Draft, renamed: map[*plan.Column]*plan.Column{}, unpruned: unpruned, earlierOrs: g.ors}
 		var ok bool
-		if result, ok = f.fuse(a, b); !ok {
+		if result, ok = f.fuse(g.node, b); !ok {
 			return f, result, differentShapes(name)
 		}
 		if declined = f.judge(); declined == nil || !declined.retry {

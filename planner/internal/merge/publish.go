@@ -26,6 +26,9 @@ func (m *merger) publish() bool {
 		return plan.MapInputs(n, replace)
 	}
 	m.Rewrite(replace)
+	m.Rewrite(func(root plan.Node) plan.Node {
+		return plan.TransformNodes(root, func(n plan.Node) plan.Node { return plan.MapExpressions(n, m.skipRelays) })
+	})
 	return true
 }
 
@@ -68,4 +71,32 @@ func (c *candidate) reading(id plan.SharedID, columns, outputs []*plan.Column) p
 		return scan
 	}
 	return plan.NewFilter(scan, columns[len(columns)-1])
+}
+
+// skipRelays reads a merged subplan's value directly, where a subquery now only passes it on.
+func (m *merger) skipRelays(e plan.Expr) plan.Expr {
+	return plan.Transform(e, func(e plan.Expr) plan.Expr {
+		if value, ok := e.(*plan.SharedValue); ok && m.Shared[value.Shared].Members == nil {
+			if relayed := relayedValue(m.Shared[value.Shared].Root, value.Column); relayed != nil {
+				return relayed
+			}
+		}
+		return e
+	})
+}
+
+func relayedValue(n plan.Node, column *plan.Column) *plan.SharedValue {
+	project, ok := n.(*plan.Project)
+	if !ok {
+		return nil
+	}
+	switch e := project.Items[slices.Index(project.Output(), column)].Expr.(type) {
+	case *plan.Column:
+		return relayedValue(project.Input, e)
+	case *plan.SharedValue:
+		if values, ok := project.Input.(*plan.Values); ok && len(values.Rows) == 1 {
+			return e
+		}
+	}
+	return nil
 }

@@ -8,43 +8,59 @@ import (
 	"github.com/pail/pail/planner/internal/draft"
 )
 
+// largeInput is the number of rows from which other calls are computed in two steps for the sake of a DISTINCT.
+// Below it floats are added one by one, as PostgreSQL does.
+const largeInput = 1 << 16
+
 // SplitDistinct removes duplicates in a grouping of their own, which runs in
-// parallel, when all of an aggregate's calls are DISTINCT over the same arguments.
+// parallel, when all of an aggregate's DISTINCT calls have the same arguments.
 // It leaves alone calls whose result shows the order of their input.
-func SplitDistinct(d *draft.Draft) {
+func SplitDistinct(d *draft.Draft, rowsOf func(plan.Node) float64) {
 	d.Rewrite(func(root plan.Node) plan.Node {
 		return plan.TransformNodes(root, func(n plan.Node) plan.Node {
-			if aggregate, ok := n.(*plan.Aggregate); ok && allDistinct(aggregate.Calls) {
-				return splitDistinct(d, aggregate)
+			aggregate, ok := n.(*plan.Aggregate)
+			if !ok {
+				return n
+			}
+			unique := slices.DeleteFunc(slices.Clone(aggregate.Calls), func(call plan.AggregateCall) bool { return !call.Distinct })
+			others := slices.DeleteFunc(slices.Clone(aggregate.Calls), func(call plan.AggregateCall) bool { return call.Distinct })
+			if !shareArguments(unique) || len(others) > 0 && rowsOf(aggregate.Input) < largeInput {
+				return n
+			}
+			if steps, ok := d.Stepwise(others, draft.AnyNumbers); ok {
+				return splitDistinct(d, aggregate, unique, others, steps)
 			}
 			return n
 		})
 	})
 }
 
-func allDistinct(calls []plan.AggregateCall) bool {
+func shareArguments(calls []plan.AggregateCall) bool {
 	return len(calls) > 0 && !slices.ContainsFunc(calls, func(call plan.AggregateCall) bool {
-		return !call.Distinct || call.Filter != nil || len(call.OrderBy) > 0 || call.Column.Type.Storage() == types.AsString ||
-			!plan.EqualLists(call.Args, calls[0].Args)
+		return call.Filter != nil || len(call.OrderBy) > 0 || call.Column.Type.Storage() == types.AsString || !plan.EqualLists(call.Args, calls[0].Args)
 	})
 }
 
-func splitDistinct(d *draft.Draft, n *plan.Aggregate) plan.Node {
+func splitDistinct(d *draft.Draft, n *plan.Aggregate, unique, others []plan.AggregateCall, steps draft.Steps) plan.Node {
 	var (
 		items []plan.Item
 		args  []plan.Expr
 		keys  = slices.Clone(n.Keys)
 	)
-	for _, arg := range n.Calls[0].Args {
+	for _, arg := range unique[0].Args {
 		column := d.Define("distinct", arg, &items)
 		if args = append(args, column); !slices.Contains(keys, column) {
 			keys = append(keys, column)
 		}
 	}
-	calls := slices.Clone(n.Calls)
-	for i := range calls {
-		calls[i].Args, calls[i].Distinct = args, false
+	for i := range unique {
+		unique[i].Args, unique[i].Distinct = args, false
 	}
-	unique := &plan.Aggregate{Input: plan.Extend(n.Input, items...), Keys: keys, Purpose: plan.ForDistinct}
-	return &plan.Aggregate{Input: unique, Keys: n.Keys, Calls: calls, Purpose: n.Purpose}
+	inner := &plan.Aggregate{Input: plan.Extend(n.Input, items...), Keys: keys, Calls: steps.First, Purpose: plan.ForDistinct}
+	outer := &plan.Aggregate{Input: inner, Keys: n.Keys, Calls: slices.Concat(unique, steps.Next), Purpose: n.Purpose}
+	var results []plan.Item
+	for i, result := range steps.Results(outer.Output()[len(n.Keys)+len(unique):]) {
+		results = append(results, plan.Item{Column: others[i].Column, Expr: result})
+	}
+	return plan.Extend(outer, results...)
 }

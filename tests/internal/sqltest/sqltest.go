@@ -20,9 +20,15 @@ type Server struct {
 // Open serves a lake, which may be "", after running start-up scripts.
 func Open(tb testing.TB, lake string, scripts ...string) *Server {
 	tb.Helper()
+	return OpenWithCache(tb, 64<<20, lake, scripts...)
+}
+
+// OpenWithCache is Open with a column cache of so many bytes.
+func OpenWithCache(tb testing.TB, cacheSize int64, lake string, scripts ...string) *Server {
+	tb.Helper()
 	s := &Server{metrics: metrics.New()}
 	var err error
-	if s.Engine, err = engine.Open(engine.Config{Lake: lake, DataDir: tb.TempDir(), Metrics: s.metrics}); err != nil {
+	if s.Engine, err = engine.Open(engine.Config{Lake: lake, DataDir: tb.TempDir(), Metrics: s.metrics, CacheSize: cacheSize}); err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() {
