@@ -117,6 +117,7 @@ func (s *Session) signal(processID int32, terminate bool) (bool, error) {
 		return false, sqlerr.Unsupported("terminating a session that has no connection")
 	default:
 		sessions[i].login.Terminate()
+		sessions[i].Cancel()
 	}
 	return true, nil
 }

@@ -36,7 +36,7 @@ type prepared struct {
 
 // Prepare is Parse.
 func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
-	return s.request(context.Background(), sql, func(context.Context) error {
+	return s.request(context.Background(), sql, func(ctx context.Context) error {
 		if name == "" {
 			s.CloseStatement(name)
 		}
@@ -57,7 +57,7 @@ func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
 		if err := s.admit(p.parsed); err != nil {
 			return err
 		}
-		return s.newTask().keep(name, p)
+		return s.newTask(ctx).keep(name, p)
 	})
 }
 

@@ -29,11 +29,12 @@ type task struct {
 	selected *query
 }
 
-func (s *Session) newTask() *task {
+// newTask lets ctx stop the reading of files that binding may need.
+func (s *Session) newTask(ctx context.Context) *task {
 	values := s.settings.Current()
 	facts := &sessionFacts{session: s}
 	snapshot := s.transaction.catalog.Snapshot(sources.Access{
-		Settings: values.Query, SearchPath: values.SearchPath, Warn: s.warn, Notify: s.inform,
+		Context: ctx, Settings: values.Query, SearchPath: values.SearchPath, Warn: s.warn, Notify: s.inform,
 		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing, Reader: s.login.Reader, Server: facts,
 	})
 	style := values.Style

@@ -34,6 +34,10 @@ func BinaryEncoder(t types.Type) Encoder {
 	case t.IsInteger():
 		size := int(t.Size())
 		return func(dst []byte, v *vector.Vector, row uint32) []byte { return appendInteger(dst, v.Ints[row], size) }
+	case t.ID == types.NumericID:
+		return encodeBinaryNumeric
+	case t.ID == types.DateID:
+		return func(dst []byte, v *vector.Vector, row uint32) []byte { return appendBinaryDate(dst, v.Ints[row]) }
 	}
 	return func(dst []byte, v *vector.Vector, row uint32) []byte { return appendBinary(dst, t, v.Value(row)) }
 }
@@ -60,10 +64,7 @@ func appendBinary(dst []byte, t types.Type, v types.Value) []byte {
 	case types.NumericID:
 		return appendBinaryNumeric(dst, v.Numeric)
 	case types.DateID:
-		if !datetime.IsFinite(v.Int) {
-			return appendInteger(dst, v.Int>>32, 4)
-		}
-		return appendInteger(dst, v.Int-datetime.BinaryEpoch, 4)
+		return appendBinaryDate(dst, v.Int)
 	case types.TimestampID, types.TimestamptzID:
 		if datetime.IsFinite(v.Int) {
 			v.Int -= epochMicros
@@ -88,6 +89,13 @@ func appendBinary(dst []byte, t types.Type, v types.Value) []byte {
 	default:
 		return append(dst, v.String...)
 	}
+}
+
+func appendBinaryDate(dst []byte, days int64) []byte {
+	if !datetime.IsFinite(days) {
+		return appendInteger(dst, days>>32, 4)
+	}
+	return appendInteger(dst, days-datetime.BinaryEpoch, 4)
 }
 
 func appendBinaryNumeric(dst []byte, n numeric.Numeric) []byte {
