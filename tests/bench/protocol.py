@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import functools
 import os
 import re
 import shutil
@@ -26,13 +28,16 @@ if TYPE_CHECKING:
 HERE = Path(__file__).resolve().parent
 
 
+@functools.cache
 def _programs() -> Path:
+    """PostgreSQL's. They are installed anew, since the user nobody may have to run them and cannot enter root's home."""
     if given := os.environ.get("PAIL_POSTGRES_BIN"):
         return Path(given)
-    home = datasets.PEERS / "postgres"
-    if not home.exists():
-        subprocess.run(["micromamba", "create", "-y", "-q", "-p", home, "-c", "conda-forge", "postgresql=16"], check=True)
-    return home / "bin"
+    tools = Path(tempfile.mkdtemp(prefix="pail-bench-tools-"))
+    atexit.register(shutil.rmtree, tools)
+    tools.chmod(0o755)
+    subprocess.run(["micromamba", "create", "-y", "-q", "-p", tools / "postgres", "-c", "conda-forge", "postgresql=16"], check=True)
+    return tools / "postgres/bin"
 
 
 @contextlib.contextmanager
@@ -41,8 +46,6 @@ def _postgres() -> Iterator[int]:
     with tempfile.TemporaryDirectory(prefix="pail-bench-postgres-") as home, socket.socket() as probe:
         programs, user = _programs(), "nobody" if os.geteuid() == 0 else None
         if user:
-            if any(not folder.stat().st_mode & 0o001 for folder in programs.parents):
-                programs = Path(shutil.copytree(programs.parent, Path(home, "postgres"), symlinks=True)) / "bin"
             shutil.chown(home, user)
 
         def run(program: str, *args: str) -> None:
