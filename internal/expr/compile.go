@@ -71,17 +71,30 @@ type compiler struct {
 	memoized bool
 }
 
-// mapped returns the evaluator that computes e once for each entry of a dictionary, or nil if e is not of one string column.
+// mapped returns the evaluator that computes e once for each string or day of its only column, or nil.
 func (c *compiler) mapped(e plan.Expr) Evaluator {
+	i := c.mappedColumn(e)
+	if i < 0 {
+		return nil
+	}
+	c.memoized = true
+	defer func() { c.memoized = false }()
+	m := memo{column: i, inner: c.value(e), storage: e.ResultType().Storage()}
+	if c.columns[i].Type.ID == types.DateID {
+		return &dayMap{memo: m}
+	}
+	return &dictionaryMap{memo: m}
+}
+
+func (c *compiler) mappedColumn(e plan.Expr) int {
 	switch e.(type) {
 	case *plan.Call, *plan.Case, *plan.Coalesce:
-		if i := c.soleStringColumn(e); i >= 0 {
-			c.memoized = true
-			defer func() { c.memoized = false }()
-			return &dictionaryMap{column: i, inner: c.value(e), storage: e.ResultType().Storage()}
-		}
+		// Numerics would be narrowed anew for each batch, which costs more than extracting a field of a date.
+		return c.soleColumn(e, func(t types.Type) bool {
+			return t.Storage() == types.AsString || t.ID == types.DateID && e.ResultType().Storage() != types.AsNumeric
+		})
 	}
-	return nil
+	return -1
 }
 
 func (c *compiler) value(e plan.Expr) Evaluator {
@@ -196,8 +209,12 @@ func (c *compiler) conditions(exprs []plan.Expr) []Condition {
 	return conditions
 }
 
-// soleStringColumn returns the place of the string column that alone decides e, or -1.
 func (c *compiler) soleStringColumn(e plan.Expr) int {
+	return c.soleColumn(e, func(t types.Type) bool { return t.Storage() == types.AsString })
+}
+
+// soleColumn returns the place of the column that alone decides e, if its type is wanted, or else -1.
+func (c *compiler) soleColumn(e plan.Expr, wanted func(types.Type) bool) int {
 	if _, trivial := e.(*plan.IsNull); trivial || c.memoized {
 		return -1
 	}
@@ -207,7 +224,7 @@ func (c *compiler) soleStringColumn(e plan.Expr) int {
 		if ok && sole == nil {
 			sole = column
 		}
-		return ok && (column != sole || column.Type.Storage() != types.AsString)
+		return ok && (column != sole || !wanted(column.Type))
 	})
 	if other || sole == nil || plan.IsVolatile(e) {
 		return -1

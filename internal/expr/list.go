@@ -34,7 +34,7 @@ func (c *Context) List(exprs []plan.Expr, columns []*plan.Column) *List {
 
 func (l *List) compile(c *compiler, e plan.Expr) Evaluator {
 	call, ok := e.(*plan.Call)
-	if !ok || len(l.calls) >= maxShared || plan.IsVolatile(e) || c.soleStringColumn(e) >= 0 {
+	if !ok || len(l.calls) >= maxShared || plan.IsVolatile(e) || c.mappedColumn(e) >= 0 {
 		return c.value(e)
 	}
 	for _, shared := range l.calls {

@@ -7,19 +7,21 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// maxMappedEntries bounds the dictionaries for which results are kept. Larger ones repeat too little.
-const maxMappedEntries = 1 << 12
+const (
+	// maxMappedEntries bounds the dictionaries for which results are kept. Larger ones repeat too little.
+	maxMappedEntries = 1 << 12
+	// mappedDays is some 90 years. Results are kept for them once an expression has met that many rows.
+	mappedDays = 1 << 15
+)
 
-// dictionaryMap computes an expression of one string column once for each entry of the column's
-// dictionary that a selected row uses. A string result is again a dictionary, with the same codes.
-type dictionaryMap struct {
+// memo keeps an expression's result for each code of its only column, computed when a selected row first has that code.
+// A string result is a dictionary with the same codes.
+type memo struct {
 	column  int
 	inner   Evaluator
 	storage types.Storage
 
-	dictionary *vector.Dictionary
-	use        vector.DictionaryUse
-	// results has a row for each entry, and a last one for null. known says which are computed.
+	// results has a row for each code, and a last one for null. known says which are computed.
 	results vector.Vector
 	mapped  *vector.Dictionary
 	known   []bool
@@ -29,22 +31,23 @@ type dictionaryMap struct {
 	out    vector.Vector
 }
 
-func (m *dictionaryMap) Eval(columns []*vector.Vector, rows vector.Selection) (*vector.Vector, error) {
-	v := columns[m.column]
-	if v.Dictionary == nil || len(v.Dictionary.Values) > maxMappedEntries || v.Dictionary != m.dictionary && !m.adopt(v.Dictionary, len(rows)) {
-		return m.inner.Eval(columns, rows)
+func (m *memo) reset(codes int) {
+	m.known, m.results = make([]bool, codes+1), vector.Vector{}
+	if m.results.Reset(m.storage, len(m.known)); m.storage == types.AsString {
+		m.mapped = &vector.Dictionary{Values: m.results.Strings}
 	}
-	codes := v.Codes
-	if v.Nulls != nil {
+}
+
+func (m *memo) lookUp(columns []*vector.Vector, codes []uint32, rows vector.Selection) (*vector.Vector, error) {
+	if nulls := columns[m.column].Nulls; nulls != nil {
 		m.codes = vector.Resize(m.codes, rows.Span())
 		null := uint32(len(m.known) - 1)
 		for _, i := range rows {
-			m.codes[i] = codes[i] ^ (codes[i]^null)&-uint32(vector.Bit(v.Nulls[i]))
+			m.codes[i] = codes[i] ^ (codes[i]^null)&-uint32(vector.Bit(nulls[i]))
 		}
 		codes = m.codes
 	}
 	if err := m.learn(columns, codes, rows); err != nil {
-		m.dictionary = nil
 		return nil, err
 	}
 	if m.mapped != nil {
@@ -56,19 +59,8 @@ func (m *dictionaryMap) Eval(columns []*vector.Vector, rows vector.Selection) (*
 	return &m.out, nil
 }
 
-func (m *dictionaryMap) adopt(d *vector.Dictionary, rows int) bool {
-	if !m.use.Repays(d, rows) {
-		return false
-	}
-	m.dictionary, m.known, m.results = d, make([]bool, len(d.Values)+1), vector.Vector{}
-	if m.results.Reset(m.storage, len(m.known)); m.storage == types.AsString {
-		m.mapped = &vector.Dictionary{Values: m.results.Strings}
-	}
-	return true
-}
-
-// learn computes the first row of each new entry.
-func (m *dictionaryMap) learn(columns []*vector.Vector, codes []uint32, rows vector.Selection) error {
+// learn computes the first row of each new code.
+func (m *memo) learn(columns []*vector.Vector, codes []uint32, rows vector.Selection) error {
 	m.firsts = m.firsts[:0]
 	for _, i := range rows {
 		if !m.known[codes[i]] {
@@ -80,6 +72,7 @@ func (m *dictionaryMap) learn(columns []*vector.Vector, codes []uint32, rows vec
 	}
 	v, err := m.inner.Eval(columns, m.firsts)
 	if err != nil {
+		m.reset(len(m.known) - 1)
 		return err
 	}
 	for _, i := range m.firsts {
@@ -88,4 +81,51 @@ func (m *dictionaryMap) learn(columns []*vector.Vector, codes []uint32, rows vec
 		m.results.Set(codes[i], value)
 	}
 	return nil
+}
+
+// dictionaryMap computes an expression of one string column once for each entry of the column's dictionary.
+type dictionaryMap struct {
+	memo
+	dictionary *vector.Dictionary
+	use        vector.DictionaryUse
+}
+
+func (m *dictionaryMap) Eval(columns []*vector.Vector, rows vector.Selection) (*vector.Vector, error) {
+	v := columns[m.column]
+	if d := v.Dictionary; d != m.dictionary && d != nil && len(d.Values) <= maxMappedEntries && m.use.Repays(d, len(rows)) {
+		m.dictionary = d
+		m.reset(len(d.Values))
+	}
+	if v.Dictionary == nil || v.Dictionary != m.dictionary {
+		return m.inner.Eval(columns, rows)
+	}
+	return m.lookUp(columns, v.Codes, rows)
+}
+
+// dayMap computes an expression of one date column once for each day.
+type dayMap struct {
+	memo
+	seen  int
+	first int64
+}
+
+func (m *dayMap) Eval(columns []*vector.Vector, rows vector.Selection) (*vector.Vector, error) {
+	v := columns[m.column]
+	if m.known == nil {
+		if m.seen += len(rows); m.seen < mappedDays || v.IsNull(rows[0]) {
+			return m.inner.Eval(columns, rows)
+		}
+		m.first = v.Ints[rows[0]] - mappedDays/2
+		m.reset(mappedDays)
+	}
+	m.codes = vector.Resize(m.codes, rows.Span())
+	var all uint64
+	for _, i := range rows {
+		day := uint64(v.Ints[i]-m.first) * uint64(vector.Bit(!v.IsNull(i)))
+		m.codes[i], all = uint32(day), all|day
+	}
+	if all >= mappedDays {
+		return m.inner.Eval(columns, rows)
+	}
+	return m.lookUp(columns, m.codes, rows)
 }

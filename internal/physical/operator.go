@@ -73,7 +73,7 @@ func (k JoinKind) EmitsBuildLast() bool {
 func (k JoinKind) EmitsPairs() bool { return k <= FullJoin || k == SingleJoin }
 
 // Join builds a table of its second input and probes it with its first, one
-// table for each partition of the second. With no keys it tests every pair.
+// table for each partition of the second. With no keys and no band it tests every pair.
 type Join struct {
 	Kind     JoinKind
 	Keys     []JoinKey
@@ -85,11 +85,32 @@ type Join struct {
 	NullAware bool
 	// KeyFilters hand the build keys to scans under the probe input.
 	KeyFilters []KeyFilter
+	// Band, if there are no keys, may narrow the pairs to test. Residual implies it.
+	Band *Band
 	// Merging promises that both inputs stream from scans, sorted by the first key as Descending says.
 	Merging, Descending bool
 }
 
-// JoinKey is one equality of a join.
+// Band says that a build row matches only if its Start is at most the probe row's, or at least if
+// Descending, and its End, if there is one, at least the probe row's.
+type Band struct {
+	Start      JoinKey
+	End        *JoinKey
+	Descending bool
+}
+
+// Keys lists the band's pairs of columns. A nil band has none.
+func (b *Band) Keys() []JoinKey {
+	switch {
+	case b == nil:
+		return nil
+	case b.End == nil:
+		return []JoinKey{b.Start}
+	}
+	return []JoinKey{b.Start, *b.End}
+}
+
+// JoinKey is a column of each side of a join, which it compares.
 type JoinKey struct {
 	Probe, Build *plan.Column
 	NullSafe     bool

@@ -36,7 +36,7 @@ func knownTables() []spec {
 	}
 	return []spec{
 		bucketed("a", "k", 4, "k, v"), bucketed("by8", "k", 8, "k"), bucketed("by12", "k", 12, ""), bucketed("by18", "k", 18, ""),
-		bucketed("pairs", "k, j", 4, ""), bucketed("plain", "", 0, ""), bucketed("by_j", "j", 4, ""),
+		bucketed("pairs", "k, j", 4, ""), bucketed("plain", "", 0, ""), bucketed("by_j", "j", 4, ""), bucketed("falling", "k", 4, "k DESC"),
 		with(bucketed("b", "k", 4, "k"), func(s *spec) { s.rows = rows(7, 9) }),
 		with(bucketed("split", "k", 4, "k, v"), func(s *spec) { s.copies = 2 }),
 		with(bucketed("skewed", "k", 4, "k"), func(s *spec) { s.rows = append(rows(1, 1), rows(0, 12)...) }),
@@ -71,7 +71,7 @@ func has(texts ...string) []string { return texts }
 func knownLayoutFaults() []known {
 	return []known{
 		{"union interleaves", "SELECT k, count(*) FROM (SELECT k FROM a UNION ALL SELECT k FROM b) u GROUP BY k", has("interleave", noShuffle), ""},
-		{"union with the key in another position", "SELECT k, count(*) FROM (SELECT k, j FROM a UNION ALL SELECT j, k FROM b) u GROUP BY k", has("concatenate", shuffle), ""},
+		{"union with the key in another position", "SELECT k, sum(j) FROM (SELECT k, j FROM a UNION ALL SELECT j, k FROM b) u GROUP BY k", has("concatenate", shuffle), ""},
 		{"padded by a left join", "SELECT b.k, count(*) FROM a LEFT JOIN b ON a.k = b.k GROUP BY b.k", has(shuffle), ""},
 		{"padded by a right join", "SELECT b.k, count(*) FROM b RIGHT JOIN a ON a.k = b.k GROUP BY b.k", has(shuffle), ""},
 		{"padded by a join that builds its preserved side", "SELECT s.k, count(*) FROM (SELECT * FROM b WHERE v > 3) b LEFT JOIN skewed s ON s.k = b.k GROUP BY s.k", has("Right", shuffle), ""},
@@ -80,6 +80,8 @@ func knownLayoutFaults() []known {
 		{"constant slot", "SELECT p.v, a.v FROM pairs p JOIN a ON p.k = a.k WHERE p.j = 1", has(shuffle), ""},
 		{"constant slot through a full join", "SELECT coalesce(p.k, a.k), count(*) FROM (SELECT * FROM pairs WHERE j = 1) p FULL JOIN a ON p.k = a.k GROUP BY 1", has(shuffle), ""},
 		{"constant of a padded side", "SELECT p.j, count(*) FROM (SELECT * FROM by_j WHERE j = 1) p FULL JOIN by_j q ON p.j = q.j GROUP BY 1", has(shuffle), ""},
+		{"constant of a padded side in an order", `SELECT k, j FROM (SELECT s.k, q.j FROM skewed s FULL JOIN (SELECT * FROM a WHERE j = 1) q ON s.k = q.k AND s.v = q.v
+			ORDER BY s.k OFFSET 0) x ORDER BY j, k`, has("!needs no sort"), ""},
 		{"keys crossed", "SELECT p.v, q.v FROM pairs p JOIN pairs q ON p.k = q.j AND p.j = q.k", has(shuffle), ""},
 		{"folded counts joined", `SELECT count(*), sum(x.v + y.v) FROM (SELECT p.k, p.v FROM by12 p FULL JOIN by8 q ON p.k = q.k) x
 			FULL JOIN (SELECT p.k, q.v FROM by12 p FULL JOIN by18 q ON p.k = q.k) y ON x.k = y.k`, has("into 4", "into 6", "into 2", noShuffle), ""},
@@ -101,6 +103,8 @@ func knownLayoutFaults() []known {
 		{"preserved side broadcast", "SET LOCAL pail.broadcast_threshold = '1GB'; SELECT p.k, s.v FROM (SELECT * FROM plain WHERE v = 2) p LEFT JOIN skewed s ON s.k = p.k + 5", has("broadcast", "Right"), ""},
 		{"full join broadcast", "SET LOCAL pail.broadcast_threshold = '1GB'; SELECT s.k, count(*) FROM plain p FULL JOIN skewed s ON s.k = p.k + 5 GROUP BY 1", has("broadcast", "Full"), ""},
 		{"merge join", "SELECT a.k, a.v, b.v FROM a LEFT JOIN b ON a.k = b.k", has("[merge]"), ""},
+		{"merge join downwards", "SELECT x.k, x.v, y.v FROM falling x JOIN falling y ON x.k = y.k", has("[merge]"), ""},
+		{"sorted in opposite directions", "SELECT a.k, a.v, f.v FROM a JOIN falling f ON a.k = f.k", has("![merge]"), ""},
 	}
 }
 
@@ -124,6 +128,7 @@ func knownMergeFaults() []known {
 	return []known{
 		{"filters on different columns", "SELECT (SELECT sum(v) FROM a WHERE k = 1), (SELECT sum(v) FROM a WHERE j = 1)", has(fused), ""},
 		{"two tables of one shape", "SELECT (SELECT sum(k) FROM a), (SELECT sum(k) FROM b)", has(unmerged), ""},
+		{"two joins with one table in common", "SELECT (SELECT sum(b.v) FROM a JOIN b USING (k)), (SELECT sum(s.v) FROM a JOIN skewed s USING (k))", has(unmerged), ""},
 		{"a self-join's copies", `SELECT x.v FROM a x JOIN a y ON x.k = y.j WHERE x.r = 1 UNION ALL SELECT y.v FROM a x JOIN a y ON x.k = y.j WHERE x.r = 1`, has(fused), ""},
 		{"mask before division", "SELECT (SELECT sum(12 / v) FROM a WHERE v <> 0), (SELECT count(*) FROM a)", has(fused), ""},
 		{"untaken arm", "SELECT CASE WHEN (SELECT count(*) FROM a) < 0 THEN (SELECT sum(1 / v) FROM a) ELSE 7 END", has(fused), "7"},

@@ -74,9 +74,10 @@ func (p *prober) push(b *vector.Batch) error {
 		clear(p.matched)
 		clear(p.unknown)
 	}
-	found := p.find()
 	var err error
-	switch {
+	switch found := p.find(); {
+	case p.table.sorted != nil:
+		err = p.expandSorted()
 	case len(found) == 0:
 	case p.table.next == nil || p.firstMatchDecides():
 		p.pairs.probe, p.pairs.build, p.pairs.selected = nil, p.cursor, found
@@ -105,7 +106,7 @@ func (p *prober) find() vector.Selection {
 	if len(p.tables) > 1 {
 		partition = p.batch.Partition
 	}
-	if p.table = &p.tables[partition]; p.table.Len == 0 {
+	if p.table = &p.tables[partition]; p.table.Len == 0 || p.table.sorted != nil {
 		return nil
 	}
 	if p.finders[partition] == nil {
@@ -124,16 +125,12 @@ func (p *prober) find() vector.Selection {
 // expand pairs each found row with all rows of its key, a batch of pairs at a time.
 func (p *prober) expand(found vector.Selection) error {
 	limit, next := p.query.BatchRows, p.table.next
-	settles := !p.join.Kind.EmitsPairs() && p.tracksProbeRows()
 	for len(found) > 0 {
-		if err := p.query.Err(); err != nil {
-			return err
-		}
 		probe, build := p.pairs.spareProbe[:0], p.pairs.spareBuild[:0]
 		for len(found) > 0 && len(probe) < limit {
 			i := found[0]
 			row := p.cursor[i]
-			if settles && p.matched[i] {
+			if p.settled(i) {
 				row = vector.NoRow
 			}
 			for ; row != vector.NoRow && len(probe) < limit; row = next[row] {
@@ -143,12 +140,24 @@ func (p *prober) expand(found vector.Selection) error {
 				found = found[1:]
 			}
 		}
-		p.pairs = pairs{probe: probe, build: build, selected: vector.All(len(probe)), spareProbe: probe, spareBuild: build}
-		if err := p.match(); err != nil {
+		if err := p.matchPairs(probe, build); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// settled reports whether a probe row needs no further pair.
+func (p *prober) settled(row uint32) bool {
+	return !p.join.Kind.EmitsPairs() && p.tracksProbeRows() && p.matched[row]
+}
+
+func (p *prober) matchPairs(probe, build []uint32) error {
+	p.pairs = pairs{probe: probe, build: build, selected: vector.All(len(probe)), spareProbe: probe, spareBuild: build}
+	if err := p.query.Err(); err != nil || len(probe) == 0 {
+		return err
+	}
+	return p.match()
 }
 
 // match tests the current pairs, notes who matched, and outputs the pairs if the join does.

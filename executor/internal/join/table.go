@@ -15,6 +15,8 @@ import (
 type table struct {
 	pipeline.Relation
 	index index
+	// sorted is instead of index if the join has a band.
+	sorted *sortedIndex
 	// array backs index whenever that is one, so that a merge join's windows reuse its memory.
 	array arrayIndex
 	// first holds each numbered key's first row, and next each row's successor with the
@@ -42,6 +44,9 @@ func (o *Operator) build(t *table) error {
 	}
 	if o.join.Kind.EmitsBuildLast() {
 		t.matched = make([]atomic.Uint32, t.Len>>5+1)
+	}
+	if o.join.Band != nil {
+		return o.buildSorted(t)
 	}
 	columns, ids := pipeline.NewPicker(o.buildKeys).Pick(t.Columns), make([]uint32, t.Len)
 	var extent keys.Range

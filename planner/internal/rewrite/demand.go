@@ -5,18 +5,10 @@ import "github.com/pail/pail/internal/plan"
 // demand lists, for each use of a shared subplan, the conditions that it puts on the subplan's own columns.
 type demand []plan.Expr
 
-// noteDemands adds the uses under n, which conditions filter.
+// noteDemands adds the uses under n, which conditions filter. A subplan that is used as a value has no such use, and so gets no filter.
 func noteDemands(n plan.Node, conditions []plan.Expr, wants []demand) {
 	if len(wants) == 0 {
 		return
-	}
-	for _, e := range plan.Expressions(n) {
-		plan.Walk(e, func(e plan.Expr) bool {
-			if value, ok := e.(*plan.SharedValue); ok {
-				wants[value.Shared] = append(wants[value.Shared], plan.NewBool(true))
-			}
-			return true
-		})
 	}
 	switch n := n.(type) {
 	case *plan.Filter:
