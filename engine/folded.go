@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/vector"
@@ -29,15 +30,21 @@ func foldedRow(p *physical.Plan) *vector.Batch {
 	return row
 }
 
-// isLiteralRow reports whether a query is SELECT of literals, and no more.
-func isLiteralRow(q *plan.Query) bool {
-	project, ok := q.Root.(*plan.Project)
-	if !ok {
+// plansAlike reports whether a query that names no table has the same plan at each execution: it has no parameter, and only immutable functions.
+func plansAlike(n plan.Node) bool {
+	varies := func(e plan.Expr) bool {
+		switch e := e.(type) {
+		case *plan.Param:
+			return true
+		case *plan.Call:
+			return e.Function.Volatility != function.Immutable
+		case *plan.Subquery:
+			return !plansAlike(e.Input)
+		}
 		return false
 	}
-	values, ok := project.Input.(*plan.Values)
-	return ok && len(values.Columns) == 0 && !slices.ContainsFunc(project.Items, func(item plan.Item) bool {
-		_, literal := item.Expr.(*plan.Const)
-		return !literal
+	return !plan.ContainsNode(n, func(n plan.Node) bool {
+		_, unseen := n.(*plan.CTEScan)
+		return unseen || slices.ContainsFunc(plan.Expressions(n), func(e plan.Expr) bool { return plan.Contains(e, varies) })
 	})
 }

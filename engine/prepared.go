@@ -26,7 +26,7 @@ type prepared struct {
 	// bound, if set, is a query that depends on no catalog. It holds for as long as boundUnder are the settings.
 	bound      *statement.Select
 	boundUnder *settings.Values
-	// planned, if set, is the plan of a query of nothing but literals.
+	// planned, if set, is bound's plan, which every execution would make alike.
 	planned *physical.Plan
 
 	created    time.Time
@@ -126,7 +126,7 @@ func resultChanged() error {
 func (t *task) resolve(ctx context.Context, e *statement.Execute) error {
 	p := t.session.prepared[e.Name]
 	if p.parsed == nil || !p.parsed.IsPreparable() {
-		return sqlerr.Unsupported("EXECUTE of anything but a query, INSERT, UPDATE or DELETE")
+		return sqlerr.Unsupported("EXECUTE of anything but a query, INSERT, UPDATE, DELETE or MERGE")
 	}
 	if p.executions++; e.Arguments == nil {
 		return t.rebind(p, nil)

@@ -44,14 +44,14 @@ func (t *task) newQuery(planned *physical.Plan, planning time.Duration) *query {
 	return &query{engine: t.session.engine, plan: planned, planning: planning, options: executor.Options{Env: t.env, Settings: t.settings.Query}}
 }
 
-// planPrepared plans a prepared query, only once if it has no parameter, function or table on which a plan could depend.
+// planPrepared plans a prepared query, only once if nothing that a plan depends on can change.
 func (t *task) planPrepared(ctx context.Context, p *prepared, selection *statement.Select) (*query, error) {
 	if selection == p.bound && p.planned != nil {
 		t.session.settings.FixModes()
 		return t.newQuery(p.planned, 0), nil
 	}
 	q, err := t.plan(ctx, selection.Query)
-	if err == nil && selection == p.bound && isLiteralRow(selection.Query) {
+	if err == nil && selection == p.bound && plansAlike(selection.Query.Root) {
 		p.planned = q.plan
 	}
 	return q, err

@@ -54,7 +54,6 @@ var knownDifferences = []difference{
 	// A lone point is not a number.
 	differs(`AS interval`, "rows", `22007 invalid input syntax for type interval: "[^\d]*\.[^\d]*"`),
 	// Not built.
-	differs(`FULL JOIN`, "rows", "0A000 a subquery that refers to both sides of a FULL JOIN"),
 }
 
 func isKnown(sql string, postgres, pail sqltest.Result) bool {

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/pail/pail/internal/plan"
-	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/planner/internal/draft"
 )
@@ -42,8 +41,7 @@ func (d decorrelator) node(n plan.Node) plan.Node {
 	case *plan.Values:
 		return d.values(n)
 	case *plan.Limit:
-		d.Fail(sqlerr.Unsupported("a correlated or quantified subquery in LIMIT or OFFSET"))
-		return n
+		return d.limit(n)
 	}
 	x := &extractor{decorrelator: d, input: plan.Inputs(n)[0]}
 	n = plan.MapExpressions(n, func(e plan.Expr) plan.Expr { return x.extract(e, nil) })
@@ -154,36 +152,24 @@ func (d decorrelator) values(n *plan.Values) plan.Node {
 	return union
 }
 
-func (d decorrelator) join(n *plan.Join) plan.Node {
-	if !slices.ContainsFunc(n.On, hasSubquery) {
-		return d.lateral(n, nil)
-	}
-	switch n.Kind {
-	case plan.InnerJoin:
-		plain := slices.DeleteFunc(plan.Conjuncts(n.On...), hasSubquery)
-		rest := slices.DeleteFunc(plan.Conjuncts(n.On...), func(e plan.Expr) bool { return !hasSubquery(e) })
-		return d.filter(d.lateral(&plan.Join{Left: n.Left, Right: n.Right, On: plain}, nil), rest)
-	case plan.FullJoin:
-		return d.fullJoin(n)
-	default:
-		return d.lateral(&plan.Join{Kind: n.Kind, Left: n.Left, Right: d.filter(n.Right, n.On)}, nil)
-	}
-}
-
-// fullJoin joins each subquery of the condition to the side that it refers to.
-func (d decorrelator) fullJoin(n *plan.Join) plan.Node {
-	left, right := &extractor{decorrelator: d, input: n.Left}, &extractor{decorrelator: d, input: n.Right}
-	on := plan.Transform(plan.NewAnd(n.On...), func(e plan.Expr) plan.Expr {
+// limit computes its counts in a row of their own: once for the statement, or else for each outer row.
+func (d decorrelator) limit(n *plan.Limit) plan.Node {
+	x := &extractor{decorrelator: d, input: plan.OneRow()}
+	var counts []plan.Item
+	limit := plan.MapExpressions(n, func(e plan.Expr) plan.Expr {
+		item := plan.Item{Column: d.Columns.New("count", e.ResultType()), Expr: e}
 		switch {
-		case !isSubquery(e):
+		case !hasSubquery(e):
 			return e
-		case !plan.References(e).Intersects(plan.SetOf(right.input.Output()...)):
-			return left.extract(e, nil)
-		case !plan.References(e).Intersects(plan.SetOf(left.input.Output()...)):
-			return right.extract(e, nil)
+		case plan.References(e).Empty():
+			return &plan.SharedValue{Shared: d.Share(d.node(plan.Extend(plan.OneRow(), item))), Column: item.Column}
 		}
-		d.Fail(sqlerr.Unsupported("a subquery that refers to both sides of a FULL JOIN"))
-		return e
+		item.Expr = x.extract(e, nil)
+		counts = append(counts, item)
+		return item.Column
 	})
-	return &plan.Join{Kind: plan.FullJoin, Left: left.input, Right: right.input, On: plan.Conjuncts(on)}
+	if counts == nil {
+		return limit
+	}
+	return d.lateral(&plan.Join{Left: &plan.Project{Input: x.input, Items: counts}, Right: limit}, nil)
 }

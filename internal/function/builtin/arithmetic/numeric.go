@@ -20,7 +20,7 @@ func numericOperators() lift.Set {
 			lift.Stateful("+(numeric, numeric) numeric", additive(addInts, numeric.Add)),
 			lift.Stateful("-(numeric, numeric) numeric", additive(subtractInts, numeric.Sub)),
 			lift.Kernel("*(numeric, numeric) numeric", multiplyNumerics),
-			lift.Try2("/(numeric, numeric) numeric", numeric.Div),
+			lift.Kernel("/(numeric, numeric) numeric", divideNumerics),
 			lift.Kernel("-(numeric) numeric safe", negateNumerics),
 			lift.Identity("+(numeric) numeric"),
 		},
@@ -97,6 +97,49 @@ func multiplyNumerics(out *vector.Vector, args []*vector.Vector, rows vector.Sel
 		}
 	}
 	return computeWide(out, args, rows, numeric.Mul)
+}
+
+func divideNumerics(out *vector.Vector, args []*vector.Vector, rows vector.Selection) (err error) {
+	a, b, decimals := args[0], args[1], bothDecimal(args)
+	for _, i := range rows {
+		done := false
+		if decimals {
+			out.Numerics[i], done = numeric.DivScaled(a.Ints[i], a.Scale, b.Ints[i], b.Scale)
+		}
+		if !done {
+			if out.Numerics[i], err = numeric.Div(a.NumericAt(i), b.NumericAt(i)); err != nil {
+				return err
+			}
+		}
+	}
+	out.Narrow(rows)
+	return nil
+}
+
+// roundingDecimals gives round, of one argument or two, a loop for decimals that all lose the same digits.
+func roundingDecimals(f *function.Function) *function.Function {
+	general := f.Scalar
+	f.Scalar = func(site function.Site) function.Kernel {
+		wide := general(site)
+		return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+			in, scale := args[0], int64(0)
+			if len(args) > 1 {
+				scale = args[1].Ints[rows[0]]
+			}
+			drop := int64(in.Scale) - scale
+			if in.Storage != types.AsDecimal || len(args) > 1 && !args[1].Constant || scale < 0 || drop < 0 || drop > maxShift {
+				return wide(out, args, rows)
+			}
+			out.ResetDecimal(int(scale), rows.Span())
+			unit := int64(math.Pow10(int(drop)))
+			for _, i := range rows {
+				whole, rest := in.Ints[i]/unit, in.Ints[i]%unit
+				out.Ints[i] = whole + int64(vector.Bit(2*rest >= unit)-vector.Bit(2*rest <= -unit))
+			}
+			return nil
+		}
+	}
+	return f
 }
 
 func computeWide(out *vector.Vector, args []*vector.Vector, rows vector.Selection, op func(a, b numeric.Numeric) numeric.Numeric) (err error) {

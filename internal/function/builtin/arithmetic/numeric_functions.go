@@ -32,9 +32,9 @@ func numericFunctions() lift.Set {
 		lift.Alias(lift.Try1("log(numeric) numeric", func(n number) (number, error) { return numeric.Log(numeric.FromInt(10), n) }), "log10"),
 		lift.Set{
 			lift.Pure1("floor(numeric) numeric", number.Floor),
-			lift.Pure1("round(numeric) numeric", func(n number) number { return n.Round(0) }),
+			roundingDecimals(lift.Pure1("round(numeric) numeric", func(n number) number { return n.Round(0) })),
 			lift.Pure1("trunc(numeric) numeric", func(n number) number { return n.Trunc(0) }),
-			lift.Try2("round(numeric, int4) numeric", atScale(number.Round)),
+			roundingDecimals(lift.Try2("round(numeric, int4) numeric", atScale(number.Round))),
 			lift.Try2("trunc(numeric, int4) numeric", atScale(number.Trunc)),
 			lift.Pure1("sign(numeric) numeric", func(n number) number {
 				if n.IsNaN() {

@@ -1,0 +1,37 @@
+package numeric
+
+import (
+	"math"
+	"math/big"
+	"testing"
+)
+
+func FuzzDivScaled(f *testing.F) {
+	edges := []int64{0, 1, -1, 3, 9999, 10000, -10001, 123456789, math.MaxInt64, math.MinInt64}
+	for i, a := range edges {
+		for j, b := range edges {
+			f.Add(a, uint8(3*i), b, uint8(j%5))
+		}
+	}
+	f.Fuzz(func(t *testing.T, a int64, aScale uint8, b int64, bScale uint8) {
+		x, y := FromScaled(a, int(aScale)), FromScaled(b, int(bScale))
+		want, err := Div(x, y)
+		if got, ok := DivScaled(a, int(aScale), b, int(bScale)); ok && (err != nil || got.String() != want.String()) {
+			t.Fatalf("%s / %s gave %s, want %s (%v)", x, y, got, want, err)
+		}
+	})
+}
+
+func FuzzRoundedRoot(f *testing.F) {
+	for _, n := range []uint64{0, 1, 2, 3, 6, 7, 1<<60 - 1, math.MaxUint64} {
+		f.Add(n, n)
+		f.Add(uint64(0), n)
+	}
+	f.Fuzz(func(t *testing.T, hi, lo uint64) {
+		n := uint128{hi % (1 << 60), lo}
+		want := new(big.Int).Sqrt(new(big.Int).Lsh(n.big(), 2)) // twice the root, to round by its last bit
+		if got := n.roundedRoot(); got != (want.Uint64()+1)/2 {
+			t.Fatalf("the root of %s is %d, want half of %s", n.big(), got, want)
+		}
+	})
+}
