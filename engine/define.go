@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 )
@@ -27,6 +28,8 @@ func (t *task) define(ctx context.Context) (string, error) {
 		tag, change = "COMMENT", func() error { return t.snapshot.Comment(d) }
 	case *statement.Truncate:
 		tag, change = "TRUNCATE TABLE", func() error { return t.truncate(d) }
+	case *statement.AlterTable:
+		tag, change = "ALTER TABLE", func() error { return t.alterTable(ctx, d) }
 	case *statement.CreateTable:
 		return t.createTable(ctx, d)
 	}
@@ -52,19 +55,19 @@ func (t *task) createTable(ctx context.Context, c *statement.CreateTable) (strin
 		return "", err
 	}
 	writer, err := t.snapshot.CreateTable(c)
-	if writer == nil || c.Query == nil || c.NoData {
+	switch {
+	case err != nil || writer == nil:
 		return tag, err
+	case c.Query == nil || c.NoData:
+		return tag, writer.Finish()
 	}
-	rows, err := t.execute(ctx, c.Query, writer.Write)
-	if err != nil {
-		return "", err
-	}
-	return counted("SELECT", rows), writer.Finish()
+	rows, err := t.fill(ctx, writer, c.Query, cursor.Skip)
+	return counted("SELECT", rows), err
 }
 
 func (t *task) truncate(c *statement.Truncate) error {
 	for _, name := range c.Tables {
-		writer, err := t.snapshot.Replace(name)
+		writer, err := t.snapshot.Write(name, statement.Overwrite)
 		if err == nil {
 			err = writer.Finish()
 		}

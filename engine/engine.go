@@ -8,8 +8,10 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"math"
+	"path/filepath"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -39,6 +41,8 @@ type Config struct {
 	CacheSize int64
 	// Metrics may be nil. The engine counts connections too.
 	Metrics *metrics.Server
+	// Fault, for tests, is asked before each step that changes the data directory, and fails it by returning an error.
+	Fault func(step, path string) error
 	// Trusted lets SQL name any location.
 	Trusted bool
 	// Users lists, for pg_roles, who may log in and whether as an admin. It may be nil.
@@ -61,16 +65,25 @@ type Engine struct {
 // Open opens an engine.
 func Open(config Config) (*Engine, error) {
 	pool := memory.NewPool(cmp.Or(config.MemoryLimit, math.MaxInt64))
-	catalog, err := sources.Open(sources.Config{Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Secrets: config.Secrets, Memory: pool, CacheSize: config.CacheSize})
+	catalog, err := sources.Open(sources.Config{
+		Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Secrets: config.Secrets,
+		Memory: pool, CacheSize: config.CacheSize, Fault: config.Fault,
+	})
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{catalog: catalog, memory: pool, metrics: config.Metrics, trusted: config.Trusted, users: config.Users, start: time.Now()}
-	e.executor = executor.New(cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), e.memory)
 	if e.metrics == nil {
 		e.metrics = metrics.New()
 	}
 	e.metrics.WatchMemory(e.memory)
+	resources := executor.Config{Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), Memory: pool, CountSpilled: e.metrics.CountSpilled}
+	if config.DataDir != "" {
+		resources.SpillDir = filepath.Join(config.DataDir, "spill")
+	}
+	if e.executor, err = executor.New(resources); err != nil {
+		return nil, errors.Join(err, catalog.Close())
+	}
 	return e, nil
 }
 
@@ -88,7 +101,9 @@ func (e *Engine) RunInit(ctx context.Context, sql string) error {
 // Tables names all relations, with the schema unless it is public.
 func (e *Engine) Tables() []string {
 	var names []string
-	for _, entry := range e.catalog.Connect().Begin().Snapshot(sources.Access{}).Relations() {
+	transaction := e.catalog.Connect().Begin()
+	defer transaction.Rollback()
+	for _, entry := range transaction.Snapshot(sources.Access{}).Relations() {
 		if entry.Name.Schema == "public" {
 			entry.Name.Schema = ""
 		}

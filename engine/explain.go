@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources"
 )
 
 func explainColumns(e *statement.Explain) []Column {
@@ -23,16 +24,19 @@ func (t *task) explain(ctx context.Context, e *statement.Explain, emit cursor.Em
 	if err := t.ready(ctx); err != nil {
 		return err
 	}
+	writer, err := t.explainedWrite(ctx)
+	if err != nil {
+		return err
+	}
 	q := t.selected
 	if q == nil {
-		return sqlerr.Unsupported("EXPLAIN of anything but a query")
+		return sqlerr.Unsupported("EXPLAIN of anything but a query or a write")
 	}
 	options := explain.Options{
 		Verbose: e.Verbose, Costs: e.Costs, Timing: e.Timing, Summary: e.Summary, Style: t.env.Style, PlanningTime: q.planning,
 	}
 	if e.Analyze {
-		q.options.Analyze = true
-		if _, err := q.drain(ctx, cursor.Skip); err != nil {
+		if err := t.analyze(ctx, q, writer); err != nil {
 			return err
 		}
 		options.Profile, options.ExecutionTime = q.running.Profile(), time.Since(q.started)
@@ -45,4 +49,18 @@ func (t *task) explain(ctx context.Context, e *statement.Explain, emit cursor.Em
 		return err
 	}
 	return emitText(emit, []string{document})
+}
+
+// analyze runs a plan for EXPLAIN ANALYZE. Its write, if it has one, takes effect.
+func (t *task) analyze(ctx context.Context, q *query, writer *sources.TableWriter) error {
+	if writer != nil {
+		if err := t.mayWriteTo(writer, "a write"); err != nil {
+			return err
+		}
+	}
+	q.options.Analyze = true
+	if _, err := q.drain(ctx, cursor.Skip); err != nil || writer == nil {
+		return err
+	}
+	return writer.Finish()
 }

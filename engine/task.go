@@ -75,12 +75,8 @@ func (t *task) columns() []Column {
 		return columns
 	case *statement.Explain:
 		return explainColumns(bound)
-	case *statement.Insert:
-		return returnedColumns(bound.Write)
-	case *statement.Update:
-		return returnedColumns(bound.Write)
-	case *statement.Delete:
-		return returnedColumns(bound.Write)
+	case *statement.Write:
+		return returnedColumns(bound)
 	case *statement.Show:
 		return showColumns(bound)
 	case *statement.Execute:
@@ -111,15 +107,12 @@ func (t *task) run(ctx context.Context, w ResultWriter) (string, error) {
 		return counted("SELECT", rows), err
 	case *statement.Explain:
 		return "EXPLAIN", t.explain(ctx, bound, w.Rows)
-	case *statement.Insert:
-		rows, err := t.insert(ctx, bound.Write, w.Rows)
-		return counted("INSERT 0", rows), err
-	case *statement.Update:
-		rows, err := t.rewrite(ctx, bound.Write, true, w.Rows)
-		return counted("UPDATE", rows), err
-	case *statement.Delete:
-		rows, err := t.rewrite(ctx, bound.Write, false, w.Rows)
-		return counted("DELETE", rows), err
+	case *statement.Write:
+		return t.write(ctx, bound, w.Rows)
+	case *statement.CopyIn:
+		return t.copyIn(ctx, bound, w)
+	case *statement.Vacuum:
+		return "VACUUM", t.vacuum(ctx, bound)
 	case *statement.CopyOut:
 		return t.copyOut(ctx, bound, w)
 	case *statement.CopyParquet:
@@ -129,7 +122,7 @@ func (t *task) run(ctx context.Context, w ResultWriter) (string, error) {
 	case *statement.Declare:
 		return "DECLARE CURSOR", t.declare(ctx, bound)
 	case *statement.CreateTable, *statement.CreateForeignTable, *statement.CreateView, *statement.CreateSchema,
-		*statement.Drop, *statement.Rename, *statement.Truncate, *statement.Comment:
+		*statement.Drop, *statement.Rename, *statement.Truncate, *statement.Comment, *statement.AlterTable:
 		return t.define(ctx)
 	}
 	return t.session.command(ctx, t.statement, w.Rows)

@@ -2,68 +2,190 @@ package engine
 
 import (
 	"context"
+	"io"
 
+	"github.com/pail/pail/engine/internal/copyin"
 	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
-	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources"
 )
 
-// Only temporary tables can be written, and a read-only transaction may write those.
+func returnedColumns(w *statement.Write) []Column {
+	if columns := queryColumns(w.Query)[w.Query.Write.Consumed():]; len(columns) > 0 {
+		return columns
+	}
+	return nil
+}
 
-func returnedColumns(w statement.Write) []Column {
-	if w.Returning == 0 {
+// into returns a query whose Write goes to a target.
+func into(target table.Target, q plan.Query) *plan.Query {
+	if q.Write == nil {
+		q.Write = &plan.Write{Values: len(q.Output)}
+	}
+	q.Write = new(*q.Write)
+	q.Write.Target = target
+	return &q
+}
+
+// fill runs a query, which may be nil, into a writer, and finishes that.
+func (t *task) fill(ctx context.Context, w *sources.TableWriter, q *plan.Query, emit cursor.Emit) (rows int64, err error) {
+	if q != nil {
+		if rows, err = t.execute(ctx, into(w.Target, *q), emit); err != nil {
+			return 0, err
+		}
+	}
+	return rows, w.Finish()
+}
+
+// mayWriteTo lets a read-only transaction write temporary tables alone.
+func (t *task) mayWriteTo(w *sources.TableWriter, command string) error {
+	if t.session.settings.FixModes(); w.Temporary {
 		return nil
 	}
-	return queryColumns(w.Query)[len(w.Query.Output)-w.Returning:]
+	return t.mayWrite(command)
 }
 
-// emitReturned emits the RETURNING columns, if there are any, of some of a batch's rows.
-func emitReturned(w statement.Write, batch *vector.Batch, rows vector.Selection, emit cursor.Emit) error {
-	if w.Returning == 0 || len(rows) == 0 {
+func (t *task) writer(w *statement.Write) (*sources.TableWriter, error) {
+	if w.Command == statement.Insert {
+		return t.snapshot.Write(w.Target.Name, statement.WriteMode(t.settings.InsertMode))
+	}
+	return t.snapshot.Write(w.Target.Name, statement.Modify)
+}
+
+func (t *task) write(ctx context.Context, w *statement.Write, emit cursor.Emit) (string, error) {
+	writer, err := t.writer(w)
+	if err != nil {
+		return "", err
+	}
+	tag := string(w.Command)
+	if err := t.mayWriteTo(writer, tag); err != nil {
+		return "", err
+	}
+	if w.Command == statement.Insert {
+		tag += " 0"
+	}
+	if returnedColumns(w) == nil {
+		emit = cursor.Skip
+	}
+	rows, err := t.fill(ctx, writer, w.Query, emit)
+	return counted(tag, rows), err
+}
+
+// explainedWrite readies the plan of a statement that writes, for EXPLAIN. It returns nil for another statement.
+func (t *task) explainedWrite(ctx context.Context) (w *sources.TableWriter, err error) {
+	var q *plan.Query
+	switch bound := t.statement.(type) {
+	case *statement.Write:
+		q = bound.Query
+		w, err = t.writer(bound)
+	case *statement.CreateTable:
+		q = bound.Query
+		w, err = t.snapshot.CreateTable(bound)
+	}
+	if w != nil {
+		q = into(w.Target, *q)
+	}
+	if q != nil && err == nil {
+		t.selected, err = t.plan(ctx, q)
+	}
+	return w, err
+}
+
+// CopyReader is what a ResultWriter needs besides, to take COPY FROM STDIN.
+type CopyReader interface {
+	// BeginCopyIn asks the client for rows, and returns what it sends. A read stops when ctx ends.
+	BeginCopyIn(ctx context.Context, binary bool, columns int) io.Reader
+}
+
+// copyIn waits for the client on the session's goroutine, where that holds no worker. It writes the rows a spool at a time.
+func (t *task) copyIn(ctx context.Context, c *statement.CopyIn, w ResultWriter) (string, error) {
+	client, ok := w.(CopyReader)
+	if !ok {
+		return "", sqlerr.Unsupported("COPY FROM STDIN on this connection")
+	}
+	writer, err := t.snapshot.Write(c.Target.Name, statement.Append)
+	if err == nil {
+		err = t.mayWriteTo(writer, "COPY FROM")
+	}
+	if err != nil {
+		return "", err
+	}
+	reader := copyin.New(c, t.env.Style, client.BeginCopyIn(ctx, c.Format == statement.BinaryCopy, len(c.Source.Columns)))
+	spool := t.snapshot.NewSpool(c.Source.Table.Columns())
+	defer spool.Clear()
+	var total int64
+	for ended := false; !ended; {
+		batch, err := reader.Next()
+		if ended = batch == nil; !ended {
+			err = spool.Add(batch)
+		}
+		if err != nil {
+			return "", err
+		}
+		if !ended && !spool.Full() {
+			continue
+		}
+		c.Source.Table = spool.Table()
+		rows, err := t.execute(ctx, into(writer.Target, *c.Query), cursor.Skip)
+		if err != nil {
+			return "", err
+		}
+		total += rows
+		spool.Clear()
+	}
+	return counted("COPY", total), writer.Finish()
+}
+
+func (t *task) alterTable(ctx context.Context, a *statement.AlterTable) error {
+	for _, notice := range a.Skipped {
+		t.session.inform(sqlerr.New(sqlerr.SuccessfulCompletion, "%s", notice))
+	}
+	if a.Query == nil {
 		return nil
 	}
-	return emit(&vector.Batch{Columns: batch.Columns[len(batch.Columns)-w.Returning:], Rows: rows})
+	writer, rewrite, err := t.snapshot.Alter(a)
+	switch {
+	case err != nil:
+		return err
+	case !rewrite:
+		return writer.Finish()
+	}
+	_, err = t.fill(ctx, writer, a.Query, cursor.Skip)
+	return err
 }
 
-func (t *task) insert(ctx context.Context, w statement.Write, emit cursor.Emit) (int64, error) {
-	writer, err := t.snapshot.Append(w.Target.Name)
-	if err != nil {
-		return 0, err
+func (t *task) vacuum(ctx context.Context, v *statement.Vacuum) error {
+	if t.session.transaction.block != noBlock {
+		return sqlerr.New(sqlerr.ActiveSQLTransaction, "VACUUM cannot run inside a transaction block")
 	}
-	rows, err := t.execute(ctx, w.Query, func(batch *vector.Batch) error {
-		if err := writer.Write(batch); err != nil {
+	for _, name := range t.snapshot.Vacuumable(v.Tables) {
+		writer, compacted, err := t.snapshot.Vacuum(ctx, name, v.Full)
+		if err == nil {
+			err = t.mayWriteTo(writer, "VACUUM")
+		}
+		if err == nil {
+			_, err = t.fill(ctx, writer, readAll(compacted), cursor.Skip)
+		}
+		if err != nil {
 			return err
 		}
-		return emitReturned(w, batch, batch.Rows, emit)
-	})
-	if err != nil {
-		return 0, err
 	}
-	return rows, writer.Finish()
+	return nil
 }
 
-// rewrite replaces a table's rows with those of a query that marks some, and counts the marked ones.
-func (t *task) rewrite(ctx context.Context, w statement.Write, keepMarked bool, emit cursor.Emit) (count int64, err error) {
-	writer, err := t.snapshot.Replace(w.Target.Name)
-	if err != nil {
-		return 0, err
+// readAll returns the query for all of a table's rows, or nil for no table.
+func readAll(from table.Table) *plan.Query {
+	if from == nil {
+		return nil
 	}
-	var marked, unmarked vector.Selection
-	_, err = t.execute(ctx, w.Query, func(batch *vector.Batch) error {
-		marked = batch.Rows.Where(batch.Columns[len(w.Target.Table.Columns())].Bools, true, marked)
-		count += int64(len(marked))
-		kept := *batch
-		if !keepMarked {
-			unmarked = batch.Rows.Without(marked, unmarked)
-			kept.Rows = unmarked
-		}
-		if err := writer.Write(&kept); err != nil {
-			return err
-		}
-		return emitReturned(w, batch, marked, emit)
-	})
-	if err != nil {
-		return 0, err
+	scan := &plan.Scan{Table: from, Alias: from.Name()}
+	q := &plan.Query{Root: scan}
+	for i, c := range from.Columns() {
+		scan.Columns, scan.Fields, q.Names = append(scan.Columns, q.Factory.New(c.Name, c.Type)), append(scan.Fields, i), append(q.Names, c.Name)
 	}
-	return count, writer.Finish()
+	q.Output = scan.Columns
+	return q
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pail/pail/executor/internal/sorting"
 	"github.com/pail/pail/executor/internal/stream"
 	"github.com/pail/pail/executor/internal/window"
+	"github.com/pail/pail/executor/internal/write"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
@@ -54,6 +55,8 @@ func (e *execution) bareOperator(node *physical.Node) pipeline.Operator {
 		return e.join(node, op)
 	case *physical.Aggregate:
 		return e.aggregate(node, op)
+	case *physical.Write:
+		return e.write(node.Inputs[0], op)
 	case *physical.Union:
 		arms := make([]pipeline.Operator, len(node.Inputs))
 		for i, input := range node.Inputs {
@@ -122,6 +125,13 @@ func (e *execution) aggregate(node *physical.Node, op *physical.Aggregate) pipel
 		return aggregate.New(e.query, op, source, e.metered(input, e.operator(source))).Exchanging(exchange.Scheme)
 	}
 	return aggregate.New(e.query, op, input, e.operator(input))
+}
+
+func (e *execution) write(input *physical.Node, op *physical.Write) pipeline.Operator {
+	if _, sorts := input.Operator.(*physical.WriteSort); sorts {
+		return &write.Operator{Query: e.query, Write: op, Sorts: true, Input: e.metered(input, e.operator(input.Inputs[0]))}
+	}
+	return &write.Operator{Query: e.query, Write: op, Serial: op.Rules.KeepsArrival && isPlainRead(input), Input: e.operator(input)}
 }
 
 // isPlainRead reports whether a node gives all of a table's rows, as they are.

@@ -38,6 +38,11 @@ func (c fakeCatalog) Relation(name statement.Name) (*statement.Relation, error) 
 }
 
 // Files makes a table whose one column is named after what was asked for.
+func (c fakeCatalog) Addressed(name statement.Name) (table.Table, error) {
+	r, err := c.Relation(name)
+	return fakeTable{name.Name, append(r.Table.Columns(), table.RowID())}, err
+}
+
 func (fakeCatalog) Files(format string, options []statement.Option) (table.Table, error) {
 	return fakeTable{format, []table.Column{{Name: strings.ReplaceAll(fmt.Sprint(format, options), " ", "="), Type: types.Text}}}, nil
 }
@@ -48,7 +53,7 @@ func environment() parser.Environment {
 			{Name: "id", Type: types.Int4}, {Name: "name", Type: types.Text}, {Name: "price", Type: types.NumericOf(9, 2)},
 			{Name: "day", Type: types.Date}, {Name: "tags", Type: types.ArrayOf(types.Int4)},
 		}}},
-		"u": {Defaults: []string{"", "'x'"}, Table: fakeTable{"u", []table.Column{
+		"u": {Columns: []statement.ColumnDefinition{{Type: types.Int8}, {Type: types.Varchar.WithLength(3), Default: "'x'"}}, Table: fakeTable{"u", []table.Column{
 			{Name: "id", Type: types.Int8}, {Name: "code", Type: types.Varchar.WithLength(3)},
 		}}},
 		"f": {Table: fakeTable{"f", []table.Column{{Name: "UserId", Type: types.Int8, FromFile: true}}}},

@@ -72,7 +72,7 @@ func (s *Statement) Body() *Statement {
 // IsPreparable reports whether s is of a kind that PREPARE takes.
 func (s *Statement) IsPreparable() bool {
 	switch s.tree.Node.Node.(type) {
-	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt:
+	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt:
 		return true
 	default:
 		return false

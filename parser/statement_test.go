@@ -49,19 +49,15 @@ func TestQueriesInsideStatements(t *testing.T) {
 	for sql, want := range map[string]string{
 		`INSERT INTO u VALUES (1.5, DEFAULT), ('2', 3)`: columns,
 		`INSERT INTO u (id) SELECT '1'`:                 columns,
-		`UPDATE u SET code = id WHERE id > 1`:           columns + ", chosen boolean",
-		`DELETE FROM u`:                                 columns + ", chosen boolean",
+		`UPDATE u SET code = id WHERE id > 1`:           columns + ", ctid bigint",
+		`DELETE FROM u`:                                 "ctid bigint",
 		`SELECT * INTO TEMP x FROM u`:                   columns,
 		`EXECUTE p (2.5)`:                               "?column? integer",
 	} {
 		bound, _, err := bind(environment(), sql)
 		var q *plan.Query
 		switch s := bound.(type) {
-		case *statement.Insert:
-			q = s.Query
-		case *statement.Update:
-			q = s.Query
-		case *statement.Delete:
+		case *statement.Write:
 			q = s.Query
 		case *statement.CreateTable:
 			q = s.Query

@@ -48,7 +48,7 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 			rewrite.SplitDistinct(d, func(n plan.Node) float64 { return estimator.Of(n).Rows })
 		},
 		func(d *draft.Draft) { joinorder.Run(d, estimator) },
-		func(d *draft.Draft) { out = place.Run(d, estimator) },
+		func(d *draft.Draft) { out = place.Run(d, estimator, query.Write) },
 	}
 	for _, pass := range passes {
 		if options.Env.Context.Err() != nil {
@@ -58,7 +58,7 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 			return nil, d.Err()
 		}
 	}
-	out.Names = query.Names
+	out.Names = query.Names[len(query.Names)-len(out.Root.Columns):]
 	return out, check.Plan(out)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/iceberg/managed"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/system"
@@ -29,7 +30,7 @@ const verdictsFile = "layout-checks"
 type Config struct {
 	// Lake is a folder whose files and folders are tables. It may be empty.
 	Lake string
-	// DataDir keeps definitions and layout checks between runs. If it is empty, nothing is kept.
+	// DataDir keeps definitions, managed tables and layout checks between runs. If it is empty, nothing is kept.
 	DataDir string
 	// Allow lists further locations that SQL may name.
 	Allow []string
@@ -39,16 +40,19 @@ type Config struct {
 	Memory *memory.Pool
 	// CacheSize is the most bytes of decoded columns to keep, out of Memory.
 	CacheSize int64
+	// Fault, for tests, is asked before each step that changes the data directory, and fails it by returning an error.
+	Fault func(step, path string) error
 }
 
 // Catalog is the schemas and relations of one server.
 type Catalog struct {
-	lake     lake.Lake
-	fence    *storage.Fence
-	files    *files.Store
-	verdicts *files.Verdicts
-	memory   *memory.Pool
-	oids     *system.Numbers
+	lake      lake.Lake
+	fence     *storage.Fence
+	files     *files.Store
+	verdicts  *files.Verdicts
+	warehouse *managed.Warehouse
+	memory    *memory.Pool
+	oids      *system.Numbers
 
 	// commits orders the changes to committed and directory. Readers do not take it.
 	commits   sync.Mutex
@@ -60,6 +64,7 @@ type Catalog struct {
 func Open(config Config) (*Catalog, error) {
 	c := &Catalog{fence: &storage.Fence{}, verdicts: &files.Verdicts{}, memory: cmp.Or(config.Memory, memory.NewPool(math.MaxInt64))}
 	c.oids = system.SharedNumbers()
+	c.warehouse = managed.NewWarehouse("", storage.Disk{})
 	c.committed.Store(&catalog.Definitions{})
 	for _, location := range config.Allow {
 		store, path, err := storage.Locate(location)
@@ -79,7 +84,7 @@ func Open(config Config) (*Catalog, error) {
 		}
 	}
 	if config.DataDir != "" {
-		if err := c.openDirectory(config.DataDir); err != nil {
+		if err := c.openDirectory(config.DataDir, storage.Disk{Fault: config.Fault}); err != nil {
 			return nil, err
 		}
 	}
@@ -104,12 +109,12 @@ func (c *Catalog) openLake(location string) error {
 	return nil
 }
 
-func (c *Catalog) openDirectory(location string) error {
+func (c *Catalog) openDirectory(location string, disk storage.Disk) error {
 	path, err := filepath.Abs(location)
 	if err != nil {
 		return storage.Failure("find", location, err)
 	}
-	directory, definitions, err := catalog.OpenDirectory(path)
+	directory, definitions, err := catalog.OpenDirectory(path, disk)
 	if err != nil {
 		return err
 	}
@@ -118,6 +123,7 @@ func (c *Catalog) openDirectory(location string) error {
 	}
 	c.directory, c.lake.Reserved = directory, storage.Local{}.Resolve(path)
 	c.fence.Denied = append(c.fence.Denied, c.lake.Reserved)
+	c.warehouse = managed.NewWarehouse(filepath.Join(path, tablesFolder), disk)
 	c.committed.Store(&definitions)
 	return nil
 }
@@ -127,7 +133,7 @@ func (c *Catalog) Close() error {
 	c.commits.Lock()
 	defer c.commits.Unlock()
 	if c.directory == nil {
-		return nil
+		return c.warehouse.Close()
 	}
 	return errors.Join(c.verdicts.Close(), c.directory.Close())
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/files"
-	"github.com/pail/pail/sources/internal/memtable"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -131,27 +130,6 @@ func (s *Snapshot) CreateView(c *statement.CreateView) error {
 		r.Columns = append(r.Columns, statement.ColumnDefinition{Name: column, Type: c.Types[i]})
 	}
 	return s.create(r, c.Replace, catalog.Replace)
-}
-
-// CreateTable creates an empty temporary table, and returns a writer for the
-// rows of c.Query. The writer is nil if IF NOT EXISTS found the name taken.
-func (s *Snapshot) CreateTable(c *statement.CreateTable) (*TableWriter, error) {
-	name, err := s.place(c.Name, c.Temporary)
-	switch {
-	case err != nil:
-		return nil, err
-	case name.Schema != catalog.TemporarySchema:
-		return nil, sqlerr.Unsupported("a table that is neither temporary nor foreign").WithHint("Use CREATE TEMPORARY TABLE.")
-	case len(c.Options) > 0:
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter %q", c.Options[0].Name)
-	}
-	existed := s.editor().Has(name)
-	rows := memtable.New(name.Name, tableColumns(c.Columns))
-	r := catalog.Relation{Kind: statement.TableObject, Name: name, Columns: c.Columns, Rows: rows, OnCommit: c.OnCommit}
-	if err := s.create(r, c.IfNotExists, catalog.Skip); err != nil || existed {
-		return nil, err
-	}
-	return s.Append(name)
 }
 
 // Drop is DROP.

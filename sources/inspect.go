@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,10 +51,10 @@ func Inspect(ctx context.Context, location string, options map[string]string) (*
 	}
 	var buckets, order []string
 	for _, name := range r.BucketedBy {
-		buckets = append(buckets, quoteKey(name))
+		buckets = append(buckets, files.QuoteKey(name))
 	}
 	for _, key := range r.SortedBy {
-		order = append(order, sortKeyText(key))
+		order = append(order, key.Text())
 	}
 	in.BucketedBy, in.SortedBy = strings.Join(buckets, ", "), strings.Join(order, ", ")
 	in.Declaration = in.declare(r.Name, stated)
@@ -67,29 +66,6 @@ func sortedOptions(options map[string]string) (list []statement.Option) {
 		list = append(list, statement.Option{Name: name, Value: options[name]})
 	}
 	return list
-}
-
-var bareKey = regexp.MustCompile(`^\w+$`)
-
-// quoteKey quotes a name for a list of keys, which keeps the case of a bare one.
-func quoteKey(name string) string {
-	if bareKey.MatchString(name) {
-		return name
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-}
-
-func sortKeyText(key files.SortColumn) string {
-	switch text := quoteKey(key.Name); {
-	case key.Descending && key.NullsFirst:
-		return text + " DESC NULLS FIRST"
-	case key.Descending:
-		return text + " DESC"
-	case key.NullsFirst:
-		return text
-	default:
-		return text + " NULLS LAST"
-	}
 }
 
 func (in *Inspection) declare(name string, stated []statement.Option) string {

@@ -3,11 +3,13 @@ package sources
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/vector"
@@ -46,7 +48,7 @@ func NewParquetWriter(folder string, columns []table.Column, layout ParquetLayou
 	if err != nil {
 		return nil, err
 	}
-	return newParquetWriter(columns, options)
+	return newParquetWriter(columns, options, memory.NewPool(math.MaxInt64))
 }
 
 // CopyParquet begins the folder of a COPY, if the statement may write there. The
@@ -67,18 +69,18 @@ func (s *Snapshot) CopyParquet(c *statement.CopyParquet, columns []table.Column)
 		return nil, nil, err
 	}
 	options.SortedBy = nil
-	w, err := newParquetWriter(columns, options)
+	w, err := newParquetWriter(columns, options, s.catalog.memory)
 	return w, order, err
 }
 
-func newParquetWriter(columns []table.Column, options files.Options) (_ *ParquetWriter, err error) {
+func newParquetWriter(columns []table.Column, options files.Options, pool *memory.Pool) (_ *ParquetWriter, err error) {
 	w := &ParquetWriter{}
 	for path := filepath.Clean(options.Location); path != filepath.Dir(path); path = filepath.Dir(path) {
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 			w.made = append(w.made, path)
 		}
 	}
-	if w.folder, err = files.NewWriter(columns, options); err != nil {
+	if w.folder, err = files.NewWriter(columns, options, pool.NewAccount()); err != nil {
 		return nil, err
 	}
 	return w, nil

@@ -51,6 +51,9 @@ type Snapshot struct {
 // Snapshot begins a statement. It sees what others have committed, and the transaction's own changes.
 func (t *Transaction) Snapshot(access Access) *Snapshot {
 	c := t.connection.catalog
+	if t.work == nil {
+		t.work = c.warehouse.Begin()
+	}
 	s := &Snapshot{catalog: c, transaction: t, access: access, lake: c.lake.List()}
 	_ = t.catchUp(s.lake) // after a conflict the transaction keeps its view, and Commit reports it
 	s.system = system.View{
@@ -131,10 +134,13 @@ func (s *Snapshot) open(name statement.Name) (_ *statement.Relation, err error) 
 		r.View = defined.View
 		return r, nil
 	case defined.Rows != nil:
-		r.Table = defined.Rows
-		for _, c := range defined.Columns {
-			r.Defaults = append(r.Defaults, c.Default)
+		r.Table, r.Columns = defined.Rows, defined.Columns
+		return r, nil
+	case defined.Managed != nil:
+		if r.Table, err = s.openManaged(defined); err != nil {
+			return nil, err
 		}
+		r.Columns = defined.Columns
 		return r, nil
 	}
 	if r.Table, err = s.files.Open(s.declaration(name, location, defined)); err != nil {
@@ -154,6 +160,9 @@ func tableColumns(definitions []statement.ColumnDefinition) []table.Column {
 // Files implements statement.Catalog. An empty format is taken from the options or the files.
 func (s *Snapshot) Files(format string, options []statement.Option) (table.Table, error) {
 	s.consult()
+	if format == "iceberg" || format == "iceberg_snapshots" {
+		return s.icebergFunction(options, format != "iceberg")
+	}
 	name := "files"
 	if option := (statement.Option{Name: "format", Value: format}); format != "" {
 		if name = "read_" + format; !slices.Contains(options, option) {

@@ -65,6 +65,9 @@ func (f fileFacts) Columns(ctx context.Context, name statement.Name, location st
 
 // Bytes is 0 for a table that cannot be listed.
 func (f fileFacts) Bytes(location string, defined *catalog.Relation) (bytes int64) {
+	if defined != nil && defined.Managed != nil {
+		return f.catalog.warehouse.Bytes(defined.Managed)
+	}
 	d := f.declaration(statement.Name{}, location, defined)
 	location = d.Options[slices.IndexFunc(d.Options, func(o statement.Option) bool { return o.Name == "location" })].Value
 	store, path, err := storage.Locate(location)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/sources/internal/catalog"
+	"github.com/pail/pail/sources/internal/iceberg/managed"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/system"
 )
@@ -33,6 +34,8 @@ func (c *Connection) settle(d catalog.Definitions) { _ = c.memory.Resize(d.Tempo
 type Transaction struct {
 	connection *Connection
 	state      Savepoint
+	// work is nil until a statement begins.
+	work *managed.Work
 }
 
 // Savepoint is a transaction's state at one time.
@@ -71,7 +74,19 @@ func (t *Transaction) RollbackTo(s Savepoint) {
 }
 
 // Rollback undoes all of the changes.
-func (t *Transaction) Rollback() { t.RollbackTo(t.connection.Begin().state) }
+func (t *Transaction) Rollback() {
+	t.RollbackTo(t.connection.Begin().state)
+	t.endWork()
+}
+
+// endWork removes the files that no commit has kept.
+func (t *Transaction) endWork() {
+	if t.work != nil {
+		t.work.Settle(managed.RolledBack)
+		t.work.End()
+		t.work = nil
+	}
+}
 
 // DiscardTemporary drops the connection's temporary relations.
 func (t *Transaction) DiscardTemporary() { t.state.definitions = t.state.definitions.Shared() }
@@ -105,6 +120,7 @@ func (t *Transaction) Commit() error {
 	editor.FinishTransaction()
 	t.connection.temporary = catalog.Definitions{}.WithTemporary(editor.Definitions)
 	t.connection.settle(editor.Definitions)
+	t.endWork()
 	*t = *t.connection.Begin()
 	return nil
 }
@@ -117,11 +133,11 @@ func (t *Transaction) publish() error {
 		return err
 	}
 	shared := t.state.definitions.Shared()
-	if c.directory != nil {
-		if err := c.directory.Save(shared); err != nil {
-			return err
-		}
+	outcome, err := t.save(&shared)
+	if t.work.Settle(outcome); err != nil {
+		return err
 	}
 	c.committed.Store(&shared)
+	t.work.Published(t.state.base.ManagedTables(), shared.ManagedTables())
 	return nil
 }

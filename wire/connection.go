@@ -75,7 +75,7 @@ func (s *server) converse(ctx context.Context, in *input, out *output, terminate
 	key := s.keys.add(session)
 	defer s.keys.remove(key)
 
-	c := &connection{in: in, out: out, session: session, results: results{out: out, session: session}}
+	c := &connection{in: in, out: out, session: session, results: results{in: in, out: out, session: session}}
 	c.reportParameters()
 	out.send(&key)
 	c.ready()

@@ -17,6 +17,7 @@ const maxRowBytes = 1 << 30
 
 // results turns the results of statements into messages. It implements engine.ResultWriter.
 type results struct {
+	in      *input
 	out     *output
 	session *engine.Session
 	// describe is set for a simple query, whose client does not ask for the columns.

@@ -141,7 +141,7 @@ func (d *describer) node(n *physical.Node) *node {
 // startupCost is the part of a node's cost that is spent before its first row.
 func startupCost(n *physical.Node) float64 {
 	switch n.Operator.(type) {
-	case *physical.Sort, *physical.Aggregate:
+	case *physical.Sort, *physical.WriteSort, *physical.Aggregate:
 		return n.Estimate.Cost
 	case *physical.Join:
 		return startupCost(n.Inputs[0]) + n.Inputs[1].Estimate.Cost
@@ -161,7 +161,7 @@ func (d *describer) operator(n *physical.Node, out *node) {
 	case *physical.Scan:
 		out.Relation, out.Alias, out.Columns, out.Files = op.Table.Name(), op.Alias, make([]string, len(op.Fields)), &op.Source.Files
 		for i, field := range op.Fields {
-			out.Columns[i] = op.Table.Columns()[field].Name
+			out.Columns[i] = cmp.Or(op.Table.Columns()[field].Name, op.Columns[i].Name)
 		}
 		out.Filter = d.list(op.Conditions, " AND ")
 		for _, f := range d.filtered[op] {
@@ -179,6 +179,8 @@ func (d *describer) operator(n *physical.Node, out *node) {
 		out.JoinType, out.HashCond, out.Filter = op.Kind.String(), d.joinKeys(op), d.list(physical.Expressions(op), " AND ")
 		if op.Merging {
 			out.Strategy = "merge"
+		} else if op.Band != nil {
+			out.Strategy = "band"
 		}
 	case *physical.Aggregate:
 		d.aggregate(op, out)
@@ -195,6 +197,15 @@ func (d *describer) operator(n *physical.Node, out *node) {
 		if out.SortKey = d.sortKeys(op.Keys); op.Keep > 0 {
 			out.Strategy = fmt.Sprintf("top %d", op.Keep)
 		}
+	case *physical.WriteSort:
+		for _, key := range op.Rules.Partitioning {
+			out.SortKey = append(out.SortKey, key.Of(d.name(n.Columns[key.Column])))
+		}
+		for _, key := range op.Rules.Order {
+			out.SortKey = append(out.SortKey, d.sortKeys([]plan.SortKey{{Column: n.Columns[key.Column], Direction: key.Direction}})...)
+		}
+	case *physical.Write:
+		out.Relation = op.Target.Name()
 	case *physical.Exchange:
 		out.Mode = string(op.Mode)
 	case *physical.Union:

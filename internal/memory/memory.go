@@ -11,6 +11,8 @@ import (
 type Pool struct {
 	limit int64
 	used  atomic.Int64
+	// queries counts the open accounts of queries, and queried is their part of used.
+	queries, queried atomic.Int64
 	// reclaim may be nil.
 	reclaim func(bytes int64)
 }
@@ -29,6 +31,9 @@ type Account struct {
 	pool *Pool
 	used atomic.Int64
 	peak atomic.Int64
+
+	isQuery bool
+	share   int64
 }
 
 // NewAccount opens an empty account.
@@ -55,7 +60,7 @@ func (a *Account) ReserveSpare(bytes int64) bool {
 		a.pool.used.Add(-bytes)
 		return false
 	}
-	used := a.used.Add(bytes)
+	used := a.add(bytes)
 	for peak := a.peak.Load(); used > peak && !a.peak.CompareAndSwap(peak, used); {
 		peak = a.peak.Load()
 	}
@@ -64,15 +69,31 @@ func (a *Account) ReserveSpare(bytes int64) bool {
 
 // Release gives bytes back.
 func (a *Account) Release(bytes int64) {
-	a.used.Add(-bytes)
+	a.add(-bytes)
 	a.pool.used.Add(-bytes)
 }
+
+func (a *Account) add(bytes int64) (used int64) {
+	if a.isQuery {
+		a.pool.queried.Add(bytes)
+	}
+	return a.used.Add(bytes)
+}
+
+// Limit is the pool's.
+func (a *Account) Limit() int64 { return a.pool.limit }
 
 // Peak is the most that the account has held.
 func (a *Account) Peak() int64 { return a.peak.Load() }
 
 // Close gives back all that is still held.
-func (a *Account) Close() { a.pool.used.Add(-a.used.Swap(0)) }
+func (a *Account) Close() {
+	a.Release(a.used.Load())
+	if a.isQuery {
+		a.isQuery = false
+		a.pool.queries.Add(-1)
+	}
+}
 
 // Holding follows the size of one growing structure, for one goroutine at a time.
 type Holding struct {
@@ -82,6 +103,9 @@ type Holding struct {
 
 // NewHolding returns a holding of no bytes.
 func (a *Account) NewHolding() Holding { return Holding{account: a} }
+
+// Bytes is what is held.
+func (h *Holding) Bytes() int64 { return h.bytes }
 
 // Resize reserves or releases the difference from the previous size.
 func (h *Holding) Resize(bytes int64) error {

@@ -51,6 +51,7 @@ const (
 	ForDistinct  Reason = "distinct"
 	ForSetOp     Reason = "setop"
 	ForOrderBy   Reason = "order_by"
+	ForWrite     Reason = "write"
 )
 
 // Why a table's buckets did not help.
@@ -69,7 +70,7 @@ func ReasonsFor(kind DecisionKind) []Reason {
 	case ExchangeSkipped:
 		return []Reason{ForAggregate, ForJoin, ForWindow, ForDistinct, ForSetOp}
 	case SortSkipped:
-		return []Reason{ForWindow, ForOrderBy}
+		return []Reason{ForWindow, ForOrderBy, ForWrite}
 	default:
 		return []Reason{KeysDiffer, SchemesDiffer}
 	}

@@ -17,6 +17,8 @@ type Query struct {
 	Names []string
 	// Factory numbered the query's columns. The planner continues from a copy.
 	Factory ColumnFactory
+	// Write is nil unless the rows go to a table.
+	Write *Write
 }
 
 // Node is a relation. A plan is a tree: no node appears in it twice.

@@ -15,6 +15,8 @@ type Query struct {
 	VerifyProperties   bool
 	// BatchRows is the most rows in a batch, from 1 to vector.MaxRows.
 	BatchRows int
+	// QueryMemory, unless 0, is the most bytes that a query holds before it spills.
+	QueryMemory int64
 }
 
 // DefaultQuery returns the defaults.

@@ -17,6 +17,7 @@ type Values struct {
 	// SearchPath has the user's name in place of $user.
 	SearchPath                []string
 	StatementTimeout          time.Duration
+	InsertMode                string
 	ReadOnly                  bool
 	HideNotices, HideWarnings bool
 

@@ -23,7 +23,9 @@ type Catalog interface {
 	// Relation returns nil, and no error, if there is none of that name.
 	// A name with no schema is looked for along the search path.
 	Relation(Name) (*Relation, error)
-	// Files opens the table of a call such as read_csv. The path is the option "location".
+	// Addressed returns a table that may be written, with table.RowID after its columns.
+	Addressed(Name) (table.Table, error)
+	// Files opens the table of a call such as read_csv. The path is the first option, "location".
 	Files(format string, options []Option) (table.Table, error)
 }
 
@@ -48,8 +50,8 @@ type Relation struct {
 	// Exactly one of Table and View is set.
 	Table table.Table
 	View  *View
-	// Defaults is nil, or holds the ColumnDefinition.Default of each of Table's columns.
-	Defaults []string
+	// Columns is nil, or declares each of Table's.
+	Columns []ColumnDefinition
 }
 
 // View is a stored query. It is bound anew wherever it is used.

@@ -30,39 +30,10 @@ type Origin struct {
 // Explain is EXPLAIN, with PostgreSQL's defaults for the options left out.
 type Explain struct {
 	is
-	// Statement is a *Select or an *Execute.
+	// Statement is a *Select, a *Write, an *Execute, or a *CreateTable that has a query.
 	Statement                                Statement
 	Analyze, Verbose, Costs, Timing, Summary bool
 	JSON                                     bool
-}
-
-// Write is what INSERT, UPDATE and DELETE share. Whether the target may be
-// written, and its NOT NULL constraints, are left to check.
-type Write struct {
-	Target *Relation
-	// Query begins with the target's columns, in their types.
-	Query *plan.Query
-	// Returning is how many of Query's last columns are those of RETURNING.
-	Returning int
-}
-
-// Insert appends the rows of Query.
-type Insert struct {
-	is
-	Write
-}
-
-// Update replaces the target's rows with those of Query. After the target's columns
-// comes a bool, never null, that is true for the rows that were updated.
-type Update struct {
-	is
-	Write
-}
-
-// Delete is like Update, but the bool is true for the rows to remove.
-type Delete struct {
-	is
-	Write
 }
 
 // Truncate empties tables.

@@ -211,16 +211,22 @@ func (b *Binder) originating(r *statement.Relation, item fromItem) fromItem {
 	return item
 }
 
-func (b *Binder) scan(t table.Table, s source, alias *pg.Alias) fromItem {
-	n := &plan.Scan{Table: t, Alias: s.name}
-	if alias != nil {
+// scanOf returns a scan of all of a table's columns.
+func scanOf(factory *plan.ColumnFactory, t table.Table, name string, alias *pg.Alias) (n *plan.Scan, columns []attribute) {
+	if n = (&plan.Scan{Table: t, Alias: name}); alias != nil {
 		n.Alias = alias.Aliasname
 	}
 	for i, c := range t.Columns() {
-		column := b.factory.New(c.Name, c.Type)
+		column := factory.New(c.Name, c.Type)
 		n.Columns, n.Fields = append(n.Columns, column), append(n.Fields, i)
-		s.columns = append(s.columns, attribute{name: c.Name, column: column, foldable: c.FromFile})
+		columns = append(columns, attribute{name: c.Name, column: column, foldable: c.FromFile})
 	}
+	return n, columns
+}
+
+func (b *Binder) scan(t table.Table, s source, alias *pg.Alias) fromItem {
+	n, columns := scanOf(&b.factory, t, s.name, alias)
+	s.columns = columns
 	return b.named(n, s, alias)
 }
 

@@ -39,6 +39,9 @@ func (b *Binder) rangeFunction(n *pg.RangeFunction) fromItem {
 	if format, ok := strings.CutPrefix(name, "read_"); ok && calls[0].node.GetFuncCall() != nil && slices.Contains([]string{"parquet", "csv", "json", "iceberg"}, format) {
 		return b.fileFunction(n, calls, format)
 	}
+	if name == "iceberg_snapshots" && calls[0].node.GetFuncCall() != nil {
+		return b.fileFunction(n, calls, name)
+	}
 	var rows functionRows
 	for _, call := range calls {
 		column := b.heading(call.node)

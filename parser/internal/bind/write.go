@@ -29,7 +29,7 @@ func (b *Binder) writeTarget(n *pg.RangeVar) *statement.Relation {
 }
 
 // Insert binds INSERT.
-func (b *Binder) Insert(n *pg.InsertStmt) *statement.Insert {
+func (b *Binder) Insert(n *pg.InsertStmt) *statement.Write {
 	if n.OnConflictClause != nil {
 		b.Unsupported(n.OnConflictClause.Location, "ON CONFLICT")
 	}
@@ -47,17 +47,7 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Insert {
 		rows = b.nestedQuery(s)
 		b.checkWidth(valuesOf(rows.targets), places, n.Cols)
 	}
-	given := rows.targets
-	rows.targets = nil
-	for place, c := range into.Table.Columns() {
-		var value plan.Expr
-		if i := slices.Index(places, place); i >= 0 && i < len(given) {
-			value = b.assign(given[i].value, c)
-		} else {
-			value = b.defaultValue(into, place)
-		}
-		rows.targets = append(rows.targets, target{name: c.Name, value: operand{expr: value, typ: c.Type}})
-	}
+	rows.targets = rowTargets(into, b.completeRow(into, places, valuesOf(rows.targets)))
 	var returned []target
 	if len(n.ReturningList) > 0 {
 		node, columns := b.derived(rows)
@@ -68,8 +58,61 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Insert {
 		}
 		returned = b.returning(n.ReturningList)
 	}
+	write := plan.Write{Values: len(rows.targets)}
 	rows.targets = append(rows.targets, returned...)
-	return &statement.Insert{Write: statement.Write{Target: into, Query: b.finish(rows), Returning: len(returned)}}
+	return b.finishWrite(statement.Insert, into, rows, write)
+}
+
+// completeRow returns a value for each of a table's columns: those given for some places, and defaults for the rest.
+func (b *Binder) completeRow(into *statement.Relation, places []int, given []operand) []plan.Expr {
+	row := make([]plan.Expr, len(into.Table.Columns()))
+	for place := range row {
+		var value operand
+		if i := slices.Index(places, place); i >= 0 && i < len(given) {
+			value = given[i]
+		}
+		row[place] = b.assignOrDefault(value, into, place)
+	}
+	return row
+}
+
+func rowTargets(into *statement.Relation, row []plan.Expr) (targets []target) {
+	for place, c := range into.Table.Columns() {
+		targets = append(targets, target{name: c.Name, value: operand{expr: row[place], typ: c.Type}})
+	}
+	return targets
+}
+
+func (b *Binder) finishWrite(command statement.Command, into *statement.Relation, rows result, write plan.Write) *statement.Write {
+	q := b.finish(rows)
+	q.Write = &write
+	return &statement.Write{Command: command, Target: into, Query: q}
+}
+
+// copied is a table with only some of its columns.
+type copied struct {
+	table.Table
+	columns []table.Column
+}
+
+func (c copied) Columns() []table.Column { return c.columns }
+
+// CopyFrom binds COPY FROM as an INSERT of the rows of a scan, which has the named columns. It returns nil if it has failed.
+func (b *Binder) CopyFrom(n *pg.RangeVar, names []*pg.Node, where *pg.Node) (*statement.Write, *plan.Scan) {
+	into := b.writeTarget(n)
+	if into == nil {
+		return nil, nil
+	}
+	defer b.enter()()
+	places := b.targetColumns(into, mapped(syntax.Strings(names), func(name string) *pg.Node { return pg.MakeResTargetNodeWithName(name, nowhere) }))
+	sent := copied{into.Table, mapped(places, func(place int) table.Column { return into.Table.Columns()[place] })}
+	scan, columns := scanOf(&b.factory, sent, "stdin", nil)
+	row := b.completeRow(into, places, mapped(columns, func(a attribute) operand { return typed(a.column) }))
+	node, columns := b.derived(result{node: scan, targets: rowTargets(into, row)})
+	item := b.named(node, source{name: n.Relname, schema: into.Name.Schema, columns: columns}, nil)
+	b.level.visible = item.sources
+	rows := result{node: plan.NewFilter(item.node, b.conditions(inWhere, where, "WHERE")...), targets: rowTargets(into, plan.ColumnExprs(columnsOf(columns)))}
+	return b.finishWrite(statement.Insert, into, rows, plan.Write{Values: len(columns)}), scan
 }
 
 func (b *Binder) returning(list []*pg.Node) []target {
@@ -164,11 +207,17 @@ func (b *Binder) assign(o operand, c table.Column) plan.Expr {
 }
 
 func (b *Binder) defaultValue(r *statement.Relation, place int) plan.Expr {
-	c := r.Table.Columns()[place]
+	if r.Columns == nil {
+		return plan.NewNull(r.Table.Columns()[place].Type)
+	}
+	return b.storedDefault(r.Columns[place])
+}
+
+func (b *Binder) storedDefault(c statement.ColumnDefinition) plan.Expr {
 	var value plan.Expr = plan.NewNull(c.Type)
-	if r.Defaults != nil && r.Defaults[place] != "" {
-		b.inStoredText("SELECT "+r.Defaults[place], nowhere, func(s *pg.SelectStmt) {
-			value = b.Default(s.TargetList[0].GetResTarget().Val, c)
+	if c.Default != "" {
+		b.inStoredText("SELECT "+c.Default, nowhere, func(s *pg.SelectStmt) {
+			value = b.Default(s.TargetList[0].GetResTarget().Val, table.Column{Name: c.Name, Type: c.Type})
 		})
 	}
 	return value
@@ -196,117 +245,3 @@ func (b *Binder) Arguments(nodes []*pg.Node, parameters []types.Type) *plan.Quer
 	return b.finish(r)
 }
 
-// change is an UPDATE or a DELETE while it is bound. Its node yields each of the table's rows once.
-type change struct {
-	relation *statement.Relation
-	node     plan.Node
-	// own is the table's source. It comes first among the visible ones.
-	own source
-	// chosen is true for the rows that change, and never null.
-	chosen *plan.Column
-}
-
-// Update binds UPDATE.
-func (b *Binder) Update(n *pg.UpdateStmt) *statement.Update {
-	defer b.enter()()
-	c := b.chooseRows(n.Relation, n.WithClause, n.FromClause, n.WhereClause)
-	if b.failed() {
-		return nil
-	}
-	b.level.clause = inUpdate
-	places := b.targetColumns(c.relation, n.TargetList)
-	var updated []plan.Item
-	for i := 0; i < len(places) && !b.failed(); i++ {
-		value := b.assignOrDefault(b.assignedValue(n.TargetList[i].GetResTarget()), c.relation, places[i])
-		old := c.own.columns[places[i]].column
-		updated = append(updated, plan.Item{Column: b.factory.New(old.Name, old.Type), Expr: ifElse(c.chosen, value, old)})
-	}
-	c.node, c.own.columns = plan.Extend(c.node, updated...), slices.Clone(c.own.columns)
-	for i, item := range updated {
-		c.own.columns[places[i]].column = item.Column
-	}
-	b.level.visible[0] = c.own
-	return &statement.Update{Write: b.finishChange(c, n.ReturningList)}
-}
-
-// assignedValue binds one column's new value, also from SET (a, b) = (x, y) or = (SELECT x, y).
-func (b *Binder) assignedValue(n *pg.ResTarget) operand {
-	multiple := n.Val.GetMultiAssignRef()
-	if multiple == nil {
-		return b.exprOrDefault(n.Val)
-	}
-	count, place := int(multiple.Ncolumns), multiple.Colno-1
-	switch row, link := multiple.Source.GetRowExpr(), multiple.Source.GetSubLink(); {
-	case row != nil && len(row.Args) == count:
-		return b.exprOrDefault(row.Args[place])
-	case link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK:
-		if r := b.subquery(link); len(r.targets) == count {
-			r.targets = r.targets[place : place+1]
-			return operand{node: multiple.Source}.with(scalarSubquery(b.project(r)))
-		}
-	case row == nil:
-		b.Errorf(n.Location, sqlerr.FeatureNotSupported, "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression")
-	}
-	return typed(b.Errorf(n.Location, sqlerr.SyntaxError, "number of columns does not match number of values"))
-}
-
-// Delete binds DELETE.
-func (b *Binder) Delete(n *pg.DeleteStmt) *statement.Delete {
-	defer b.enter()()
-	c := b.chooseRows(n.Relation, n.WithClause, n.UsingClause, n.WhereClause)
-	if b.failed() {
-		return nil
-	}
-	return &statement.Delete{Write: b.finishChange(c, n.ReturningList)}
-}
-
-func (b *Binder) chooseRows(n *pg.RangeVar, with *pg.WithClause, others []*pg.Node, where *pg.Node) (c change) {
-	if c.relation = b.writeTarget(n); c.relation == nil {
-		return c
-	}
-	b.with(with)
-	item := b.scan(c.relation.Table, source{name: n.Relname, schema: c.relation.Name.Schema}, n.Alias)
-	joined := b.from(others)
-	b.checkAliases(item.sources, b.level.visible)
-	b.level.visible = slices.Concat(item.sources, b.level.visible)
-	conditions := b.conditions(inWhere, where, "WHERE")
-	c.own, c.node, c.chosen = item.sources[0], item.node, b.factory.New("chosen", types.Bool)
-	passes := plan.NewAnd(conditions...)
-	if len(others) > 0 {
-		matched := b.factory.New("matched", types.Bool)
-		c.node, passes = b.joinOnce(item.node, plan.Extend(joined, plan.Item{Column: matched, Expr: plan.NewBool(true)}), conditions), matched
-	}
-	c.node = plan.Extend(c.node, plan.Item{Column: c.chosen, Expr: &plan.Coalesce{Args: []plan.Expr{passes, plan.NewBool(false)}, Type: types.Bool}})
-	return c
-}
-
-// joinOnce is a left join that pairs each left row with at most one of its matches, and keeps the left rows' order.
-func (b *Binder) joinOnce(left, right plan.Node, on []plan.Expr) plan.Node {
-	numbered := func(input plan.Node, within ...*plan.Column) (plan.Node, *plan.Column) {
-		call := plan.WindowCall{
-			Column: b.factory.New("row_number", types.Int8), Function: b.in.Registry.Overloads("row_number")[0],
-			Frame: plan.Frame{End: plan.Bound{Kind: plan.CurrentRow}},
-		}
-		return &plan.Window{Input: input, PartitionBy: within, Calls: []plan.WindowCall{call}}, call.Column
-	}
-	left, row := numbered(left)
-	pairs, match := numbered(&plan.Join{Kind: plan.LeftJoin, Left: left, Right: right, On: on}, row)
-	first := plan.NewFilter(pairs, &plan.Compare{Op: types.Equal, Left: match, Right: plan.NewInt8(1)})
-	return &plan.Sort{Input: first, Keys: []plan.SortKey{{Column: row}}}
-}
-
-// finishChange evaluates RETURNING for the chosen rows alone, so that the others cannot make it fail.
-func (b *Binder) finishChange(c change, returning []*pg.Node) statement.Write {
-	r := result{node: c.node}
-	for _, column := range append(columnsOf(c.own.columns), c.chosen) {
-		r.targets = append(r.targets, target{name: column.Name, value: typed(column)})
-	}
-	returned := b.returning(returning)
-	for _, t := range returned {
-		if !isColumn(t.value.expr) {
-			t.value.expr = ifElse(c.chosen, t.value.expr, plan.NewNull(t.value.typ))
-		}
-		r.targets = append(r.targets, t)
-	}
-	return statement.Write{Target: c.relation, Query: b.finish(r), Returning: len(returned)}
-}

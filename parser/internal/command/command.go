@@ -27,7 +27,7 @@ type translator struct {
 
 // Bind makes a typed statement, and returns its parameters' types. With more, it may use others than those listed.
 func Bind(tree syntax.Statement, env statement.Environment, parameters []types.Type, more bool) (statement.Statement, []types.Type, error) {
-	if n := tree.Node; n.GetViewStmt() != nil || n.GetCreateStmt() != nil || n.GetCreateForeignTableStmt() != nil {
+	if n := tree.Node; n.GetViewStmt() != nil || n.GetCreateStmt() != nil || n.GetAlterTableStmt() != nil || n.GetCreateForeignTableStmt() != nil {
 		parameters, more = nil, false // their SQL is stored, and outlives any parameter
 	}
 	in := bind.Input{Environment: env, Registry: builtin.Registry(), Source: tree.Source, Parameters: parameters, MoreParameters: more}
@@ -47,6 +47,8 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 		return t.Update(n.UpdateStmt)
 	case *pg.Node_DeleteStmt:
 		return t.Delete(n.DeleteStmt)
+	case *pg.Node_MergeStmt:
+		return t.Merge(n.MergeStmt)
 	case *pg.Node_CopyStmt:
 		return t.copy(n.CopyStmt)
 	case *pg.Node_ExplainStmt:
@@ -98,9 +100,9 @@ func (t translator) explain(n *pg.ExplainStmt) statement.Statement {
 	e.Timing = e.Timing || e.Analyze && !given["timing"]
 	e.Summary = e.Summary || e.Analyze && !given["summary"]
 	switch e.Statement = t.statement(n.Query); e.Statement.(type) {
-	case *statement.Select, *statement.Execute:
+	case *statement.Select, *statement.Execute, *statement.Write, *statement.CreateTable:
 	default:
-		t.Unsupported(nowhere, "EXPLAIN of anything but a query")
+		t.Unsupported(nowhere, "EXPLAIN of anything but a query or a write")
 	}
 	return e
 }

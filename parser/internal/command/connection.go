@@ -60,14 +60,21 @@ func (t translator) connectionStatement(node *pg.Node) statement.Statement {
 	return nil
 }
 
-// maintain checks the names in VACUUM or ANALYZE. No table keeps dead rows, or statistics that could go stale.
+// maintain checks the names in VACUUM or ANALYZE. No table keeps statistics that could go stale.
 func (t translator) maintain(n *pg.VacuumStmt) statement.Statement {
+	v := &statement.Vacuum{}
+	for _, node := range n.Options {
+		if option := node.GetDefElem(); option.Defname == "full" {
+			v.Full = t.boolean(option)
+		}
+	}
 	for _, node := range n.Rels {
 		target := node.GetVacuumRelation()
+		v.Tables = append(v.Tables, t.Name(target.Relation))
 		t.tableQuery(target.Relation, target.VaCols)
 	}
 	if n.IsVacuumcmd {
-		return &statement.Nothing{Tag: "VACUUM"}
+		return v
 	}
 	return &statement.Nothing{Tag: "ANALYZE"}
 }

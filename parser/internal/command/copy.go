@@ -24,11 +24,8 @@ func (o copyOptions) take(name string) *pg.DefElem {
 
 func (t translator) copy(n *pg.CopyStmt) statement.Statement {
 	switch {
-	case n.IsFrom:
-		t.Unsupported(nowhere, "COPY FROM")
-		return nil
 	case n.IsProgram:
-		t.Unsupported(nowhere, "COPY TO PROGRAM")
+		t.Unsupported(nowhere, "COPY with a PROGRAM")
 		return nil
 	case n.Query != nil && n.Query.GetSelectStmt() == nil:
 		t.Unsupported(nowhere, "COPY of anything but a table or a query")
@@ -43,15 +40,17 @@ func (t translator) copy(n *pg.CopyStmt) statement.Statement {
 		options[option.Defname] = option
 	}
 	var bound statement.Statement
-	switch format, query := t.optionText(options.take("format"), "text"), t.copiedQuery(n); {
+	switch format := t.optionText(options.take("format"), "text"); {
 	case !slices.Contains([]string{"text", "csv", "binary", "parquet"}, format):
 		t.Errorf(nowhere, sqlerr.InvalidParameterValue, `COPY format "%s" not recognized`, format)
+	case n.IsFrom:
+		bound = t.copyIn(n, statement.CopyFormat(format), options)
 	case format == "parquet":
-		bound = t.copyParquet(query, n.Filename, options)
+		bound = t.copyParquet(t.copiedQuery(n), n.Filename, options)
 	case n.Filename != "":
 		t.Fail(nowhere, sqlerr.Unsupported("COPY to a file in format %s", format).WithHint(`Use FORMAT parquet, COPY TO STDOUT, or psql's \copy.`))
 	default:
-		bound = t.copyOut(query, statement.CopyFormat(format), options)
+		bound = t.copyOut(t.copiedQuery(n), statement.CopyFormat(format), options)
 	}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		t.Errorf(options[name].Location, sqlerr.SyntaxError, `option "%s" not recognized`, name)
@@ -111,7 +110,14 @@ func (t translator) copyParquet(query *plan.Query, folder string, options copyOp
 
 func (t translator) copyOut(query *plan.Query, format statement.CopyFormat, options copyOptions) statement.Statement {
 	t.refuseCopyOptions(format, options)
-	c := &statement.CopyOut{Query: query, Format: format, ForceQuote: t.forcedColumns(options.take("force_quote"), query.Names)}
+	forced := t.forcedColumns(options.take("force_quote"), query.Names)
+	return &statement.CopyOut{CopyStyle: t.copyStyle(format, options), Query: query, ForceQuote: forced}
+}
+
+// copyStyle reads the options that both directions take.
+func (t translator) copyStyle(format statement.CopyFormat, options copyOptions) statement.CopyStyle {
+	t.refuseCopyOptions(format, options)
+	c := statement.CopyStyle{Format: format}
 	if header := options.take("header"); header != nil {
 		if value, _ := syntax.Literal(header.Arg); strings.EqualFold(value, "match") {
 			t.Errorf(header.Location, sqlerr.FeatureNotSupported, `cannot use "match" with HEADER in COPY TO`)
@@ -121,7 +127,7 @@ func (t translator) copyOut(query *plan.Query, format statement.CopyFormat, opti
 		}
 	}
 	if freeze := options.take("freeze"); freeze != nil {
-		t.boolean(freeze) // it means nothing to output
+		t.boolean(freeze) // it means nothing here
 	}
 	encoding := t.optionText(options.take("encoding"), "UTF8")
 	if bare := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(encoding)); bare != "utf8" && bare != "unicode" && bare != "sqlascii" {
@@ -166,7 +172,7 @@ func (t translator) character(option *pg.DefElem, fallback byte) byte {
 }
 
 // checkSeparators fails if the output could not be read back.
-func (t translator) checkSeparators(c *statement.CopyOut) {
+func (t translator) checkSeparators(c statement.CopyStyle) {
 	switch csv := c.Format == statement.CSVCopy; {
 	case c.Delimiter == '\n' || c.Delimiter == '\r':
 		t.Errorf(nowhere, sqlerr.InvalidParameterValue, "COPY delimiter cannot be newline or carriage return")
@@ -183,12 +189,12 @@ func (t translator) checkSeparators(c *statement.CopyOut) {
 	}
 }
 
-// forcedColumns reads FORCE_QUOTE, which may be nil.
+// forcedColumns reads FORCE_QUOTE or its like, which may be nil.
 func (t translator) forcedColumns(option *pg.DefElem, names []string) []bool {
 	forced := slices.Repeat([]bool{option.GetArg().GetAStar() != nil}, len(names))
 	listed := option.GetArg().GetList()
 	if option != nil && listed == nil && option.Arg.GetAStar() == nil {
-		t.Errorf(option.Location, sqlerr.InvalidParameterValue, `argument to option "force_quote" must be a list of column names`)
+		t.Errorf(option.Location, sqlerr.InvalidParameterValue, `argument to option "%s" must be a list of column names`, option.Defname)
 	}
 	for _, name := range syntax.Strings(listed.GetItems()) {
 		if i := slices.Index(names, name); i >= 0 {

@@ -51,7 +51,12 @@ func (t translator) definition(node *pg.Node) statement.Statement {
 		return t.comment(n.CommentStmt)
 	case *pg.Node_DropStmt:
 		return t.drop(n.DropStmt)
+	case *pg.Node_AlterTableStmt:
+		return t.alterTable(n.AlterTableStmt)
 	case *pg.Node_RenameStmt:
+		if r := n.RenameStmt; r.RenameType == pg.ObjectType_OBJECT_COLUMN && r.RelationType == pg.ObjectType_OBJECT_TABLE {
+			return t.renameColumn(r)
+		}
 		if r, kind := n.RenameStmt, objectKind(n.RenameStmt.RenameType); kind != "" && r.Relation != nil {
 			return &statement.Rename{Kind: kind, Name: t.Name(r.Relation), To: r.Newname, IfExists: r.MissingOk}
 		}

@@ -85,3 +85,13 @@ func EndsQuoted(source string, offset int32, parts int) bool {
 	}
 	return false
 }
+
+// Before returns the offset of the last keyword of a kind that begins before an offset.
+func (s Statement) Before(keyword pg.Token, offset int) (at int) {
+	for _, t := range s.tokens(s.start) {
+		if t.Token == keyword && s.start+int(t.Start) < offset {
+			at = s.start + int(t.Start)
+		}
+	}
+	return at
+}

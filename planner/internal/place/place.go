@@ -27,8 +27,8 @@ type placer struct {
 	shared map[plan.SharedID]*physical.Node
 }
 
-// Run returns the draft's physical plan.
-func Run(d *draft.Draft, e *estimate.Estimator) *physical.Plan {
+// Run returns the draft's physical plan. write may be nil.
+func Run(d *draft.Draft, e *estimate.Estimator, write *plan.Write) *physical.Plan {
 	p := &placer{Draft: d, estimator: e, reliance: map[*physical.Scan]table.Reliance{}, shared: map[plan.SharedID]*physical.Node{}}
 	out, live := &physical.Plan{Reliance: p.reliance}, d.Live()
 	p.markKeys(d.Root.Input)
@@ -38,7 +38,9 @@ func Run(d *draft.Draft, e *estimate.Estimator) *physical.Plan {
 	for _, id := range slices.Backward(live) {
 		out.Shared = append(out.Shared, p.share(id))
 	}
-	out.Root = p.exactly(d.Root)
+	if out.Root = p.exactly(d.Root); write != nil {
+		out.Root = p.write(write, out.Root)
+	}
 	slices.SortFunc(out.Shared, func(a, b *physical.Shared) int { return cmp.Compare(a.ID, b.ID) })
 	out.Walk(p.explainUnusedLayouts)
 	out.Decisions = d.Decisions

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources/internal/iceberg/managed"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/memtable"
 )
@@ -21,7 +22,7 @@ const (
 	Temporary          // until the connection ends
 )
 
-// Relation is a foreign table, a view or a temporary table. It never changes.
+// Relation is a table of any kind, or a view. It never changes.
 type Relation struct {
 	Kind     statement.ObjectKind
 	Name     statement.Name
@@ -31,7 +32,8 @@ type Relation struct {
 	// Columns is empty for a foreign table that infers them.
 	Columns []statement.ColumnDefinition
 
-	Options  []statement.Option // of a foreign table
+	Options  []statement.Option // of a foreign or a managed table
+	Managed  *managed.Table
 	View     *statement.View
 	Rows     *memtable.Table // of a temporary table
 	OnCommit statement.OnCommit

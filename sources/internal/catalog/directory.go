@@ -21,11 +21,14 @@ type Directory struct {
 	path string
 	// lock is released by the kernel however the process ends.
 	lock  *os.File
+	disk  storage.Disk
 	saved *layer
+	// doubtful is set from a failed write until the next that succeeds: the file may then hold either state.
+	doubtful bool
 }
 
 // OpenDirectory locks a data directory, which it creates if need be, and reads its definitions.
-func OpenDirectory(path string) (*Directory, Definitions, error) {
+func OpenDirectory(path string, disk storage.Disk) (*Directory, Definitions, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, Definitions{}, storage.Failure("create data directory", path, err)
 	}
@@ -33,7 +36,7 @@ func OpenDirectory(path string) (*Directory, Definitions, error) {
 	if err != nil {
 		return nil, Definitions{}, storage.Failure("lock data directory", path, err)
 	}
-	d := &Directory{path: path, lock: lock}
+	d := &Directory{path: path, lock: lock, disk: disk}
 	if err := d.claim(); err != nil {
 		_ = lock.Close()
 		return nil, Definitions{}, err
@@ -67,7 +70,7 @@ func (d *Directory) claim() error {
 
 // Save stores the saved definitions if they have changed. After a crash there are the old ones or the new.
 func (d *Directory) Save(definitions Definitions) error {
-	if definitions.layers[Saved] == d.saved {
+	if definitions.layers[Saved] == d.saved && !d.doubtful {
 		return nil
 	}
 	if err := d.write(definitions.layer(Saved)); err != nil {
@@ -80,29 +83,14 @@ func (d *Directory) Save(definitions Definitions) error {
 func (d *Directory) write(l layer) error {
 	path := filepath.Join(d.path, catalogFile)
 	data, err := encode(l)
-	if err == nil {
-		err = replaceFile(path, data)
-	}
-	return storage.Failure("save", path, err)
-}
-
-func replaceFile(path string, data []byte) error {
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return err
+		return storage.Failure("save", path, err)
 	}
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
+	if err = d.disk.Replace(path, data); err == nil {
+		err = d.disk.SyncFolder(d.path)
+		d.doubtful = err != nil
 	}
-	if err := os.Rename(draft.Name(), path); err != nil {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return err
 }
 
 // Close releases the directory.

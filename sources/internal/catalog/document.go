@@ -9,11 +9,12 @@ import (
 
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/iceberg/managed"
 )
 
 // formatVersion is that of the whole data directory. A release reads every earlier one.
-// Version 2 added comments, and the keys of renamed relations.
-const formatVersion = 2
+// Version 2 added comments, and the keys of renamed relations. Version 3 added managed tables.
+const formatVersion = 3
 
 // document is the saved catalog. It has types of its own, so that no renaming in Go changes the format.
 type document struct {
@@ -38,6 +39,9 @@ type savedRelation struct {
 	Options []savedOption `json:"options,omitempty"`
 	SQL     string        `json:"sql,omitempty"`
 	Uses    []savedUse    `json:"uses,omitempty"`
+	// A managed table is a version of the Iceberg table in a folder. Its options only repeat what that says.
+	Folder  string `json:"folder,omitempty"`
+	Version int    `json:"version,omitempty"`
 }
 
 type savedName struct {
@@ -85,6 +89,9 @@ func encodeRelation(r *Relation) savedRelation {
 	for _, option := range r.Options {
 		saved.Options = append(saved.Options, savedOption(option))
 	}
+	if r.Managed != nil {
+		saved.Folder, saved.Version = r.Managed.Folder, r.Managed.Version
+	}
 	if r.View != nil {
 		saved.SQL = r.View.SQL
 		for _, use := range r.View.Uses {
@@ -122,7 +129,7 @@ func decode(data []byte) (*layer, error) {
 	return l, nil
 }
 
-func decodeRelation(saved savedRelation) (*Relation, error) {
+func decodeRelation(saved savedRelation) (_ *Relation, err error) {
 	r := &Relation{Kind: statement.ForeignTableObject, Name: statement.Name(saved.savedName), key: saved.Key}
 	var names []string
 	for _, c := range saved.Columns {
@@ -142,5 +149,9 @@ func decodeRelation(saved savedRelation) (*Relation, error) {
 			r.View.Uses = append(r.View.Uses, statement.Use{Written: statement.Name(use.Written), Resolved: statement.Name(use.Resolved)})
 		}
 	}
-	return r, nil
+	if saved.Folder != "" {
+		r.Kind = statement.TableObject
+		r.Managed, err = managed.Saved(saved.Folder, saved.Version)
+	}
+	return r, err
 }

@@ -111,8 +111,8 @@ func (e *Editor) dropAll(subjects []string, targets, dependents []*Relation, cas
 			WithDetail("%s", strings.Join(lines, "\n")))
 	}
 	for _, r := range slices.Concat(targets, dependents) {
-		e.remove(r.Name, e.Lifetime)
-		e.forget(r.Name, e.Lifetime)
+		e.remove(r.Name, e.reach(r))
+		e.forget(r.Name, e.reach(r))
 	}
 	return nil
 }

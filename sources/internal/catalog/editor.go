@@ -66,7 +66,7 @@ const (
 
 // Create defines a relation.
 func (e *Editor) Create(r Relation, conflict Conflict) error {
-	if r.Lifetime = e.Lifetime; r.Name.Schema == TemporarySchema {
+	if r.Lifetime = e.reach(&r); r.Name.Schema == TemporarySchema {
 		r.Lifetime = Temporary
 	}
 	if err := e.checkReferences(&r); err != nil {
@@ -160,7 +160,7 @@ func (e *Editor) Rename(kind statement.ObjectKind, name statement.Name, to strin
 	case renamed.Rows != nil:
 		renamed.Rows = renamed.Rows.Renamed(to)
 	}
-	e.remove(name, e.Lifetime)
+	e.remove(name, e.reach(old))
 	e.put(&renamed)
 	e.moveComments(name, renamed.Name)
 	for _, r := range e.Relations() {

@@ -33,6 +33,40 @@ func parseOrder(option statement.Option) ([]SortColumn, error) {
 	return keys, nil
 }
 
+// ParseOrder reads a sorted_by of some columns.
+func ParseOrder(option statement.Option, columns []table.Column) ([]table.SortKey, error) {
+	keys, err := parseOrder(option)
+	if err != nil {
+		return nil, err
+	}
+	_, order, err := (&Options{SortedBy: keys}).Keys(columns)
+	return order, err
+}
+
+var bareKey = regexp.MustCompile(`^\w+$`)
+
+// QuoteKey quotes a name for a list of keys, which keeps the case of a bare one.
+func QuoteKey(name string) string {
+	if bareKey.MatchString(name) {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// Text spells the key as sorted_by does.
+func (key SortColumn) Text() string {
+	switch text := QuoteKey(key.Name); {
+	case key.Descending && key.NullsFirst:
+		return text + " DESC NULLS FIRST"
+	case key.Descending:
+		return text + " DESC"
+	case key.NullsFirst:
+		return text
+	default:
+		return text + " NULLS LAST"
+	}
+}
+
 func parseNames(option statement.Option) ([]string, error) {
 	keys, err := parseOrder(option)
 	names := make([]string, len(keys))

@@ -1,13 +1,16 @@
 package files
 
 import (
-	"crypto/rand"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
@@ -18,6 +21,8 @@ import (
 
 const (
 	rowGroupRows = 128 << 10
+	// memoryShare is the part of the memory limit that waiting rows may take.
+	memoryShare = 4
 	// stagingFolder is hidden from readers by its name.
 	stagingFolder = "_temporary"
 	successMarker = "_SUCCESS"
@@ -36,20 +41,31 @@ type Writer struct {
 	hasher  *layout.SparkHasher
 	buckets []bucket
 	numbers [vector.MaxRows]uint32
+
+	// bytes is what the waiting rows hold. Beyond budget, unsorted ones are written in smaller row groups.
+	held          memory.Holding
+	bytes, budget int64
 }
 
 // bucket is a file being written, and the rows that wait for it.
 type bucket struct {
+	output  *storage.Output
 	file    *parquet.Writer
 	columns []*vector.Builder
+	bytes   int64
 	// arriving are its rows of the current batch.
 	arriving vector.Selection
 }
 
 // NewWriter begins the folder at options.Location.
-func NewWriter(columns []table.Column, options Options) (w *Writer, err error) {
-	w = &Writer{job: newJobID(), columns: columns, buckets: make([]bucket, max(options.BucketCount, 1))}
-	if w.schema, err = parquet.NewSchema(columns); err != nil {
+func NewWriter(columns []table.Column, options Options, account *memory.Account) (w *Writer, err error) {
+	w = &Writer{job: uuid.NewString(), columns: columns, buckets: make([]bucket, max(options.BucketCount, 1))}
+	w.held, w.budget = account.NewHolding(), account.Limit()/memoryShare
+	stored := make([]parquet.Column, len(columns))
+	for i, c := range columns {
+		stored[i] = parquet.Column{Name: c.Name, Type: c.Type}
+	}
+	if w.schema, err = parquet.NewSchema(stored); err != nil {
 		return nil, err
 	}
 	if w.keys, w.order, err = options.Keys(columns); err != nil {
@@ -69,14 +85,6 @@ func NewWriter(columns []table.Column, options Options) (w *Writer, err error) {
 		return nil, sqlerr.New(duplicateFile, "folder %q is not empty", w.folder)
 	}
 	return w, storage.Failure("create", w.folder, os.MkdirAll(filepath.Join(w.folder, stagingFolder), 0o755))
-}
-
-// newJobID returns a random UUID.
-func newJobID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 func (w *Writer) fileName(number int) string {
@@ -104,17 +112,30 @@ func (w *Writer) Write(batch *vector.Batch) error {
 			}
 		}
 	}
-	return nil
+	if w.order == nil && (w.bytes > w.budget || w.held.Resize(w.bytes) != nil) {
+		for number, b := range w.buckets {
+			if b.columns == nil {
+				continue
+			}
+			if err := w.flush(number); err != nil {
+				return err
+			}
+		}
+	}
+	return w.held.Resize(w.bytes)
 }
 
 func (w *Writer) admit(number int, batch *vector.Batch) error {
 	b := &w.buckets[number]
+	w.bytes, b.bytes = w.bytes-b.bytes, 0
 	for i, c := range w.columns {
 		if i == len(b.columns) {
 			b.columns = append(b.columns, vector.NewBuilder(c.Type))
 		}
 		b.columns[i].Append(batch.Columns[i], b.arriving)
+		b.bytes += b.columns[i].Bytes()
 	}
+	w.bytes += b.bytes
 	if b.arriving = b.arriving[:0]; w.order == nil && b.columns[0].Len() >= rowGroupRows {
 		return w.flush(number)
 	}
@@ -125,7 +146,11 @@ func (w *Writer) admit(number int, batch *vector.Batch) error {
 func (w *Writer) flush(number int) (err error) {
 	b := &w.buckets[number]
 	if b.file == nil {
-		if b.file, err = w.schema.Create(filepath.Join(w.folder, stagingFolder, w.fileName(number))); err != nil {
+		path := filepath.Join(w.folder, stagingFolder, w.fileName(number))
+		if b.output, err = (storage.Disk{}).Create(path); err != nil {
+			return err
+		}
+		if b.file, err = w.schema.NewWriter(b.output.Writer, path); err != nil {
 			return err
 		}
 	}
@@ -136,9 +161,9 @@ func (w *Writer) flush(number int) (err error) {
 	for i, column := range b.columns {
 		vectors[i] = &column.Vector
 	}
-	b.columns = nil
+	w.bytes, b.bytes, b.columns = w.bytes-b.bytes, 0, nil
 	for rows := range slices.Chunk(w.sortedRows(vectors), rowGroupRows+vector.MaxRows) {
-		if err := b.file.WriteRowGroup(vectors, rows); err != nil {
+		if err := b.file.WriteRowGroup(func(i int) (*vector.Vector, []uint32) { return vectors[i], rows }); err != nil {
 			return err
 		}
 	}
@@ -174,7 +199,7 @@ func (w *Writer) Close() error {
 		if err := w.flush(number); err != nil {
 			return err
 		}
-		if err := b.file.Close(); err != nil {
+		if err := cmp.Or(b.file.Close(), b.output.Finish()); err != nil {
 			return err
 		}
 		b.file, names = nil, append(names, w.fileName(number))
@@ -190,10 +215,11 @@ func (w *Writer) Close() error {
 // Abort removes the files that are not finished.
 func (w *Writer) Abort() {
 	for _, b := range w.buckets {
-		if b.file != nil {
-			_ = b.file.Close()
+		if b.output != nil {
+			b.output.Abandon()
 		}
 	}
+	w.held.Release()
 	w.buckets = nil
 	_ = os.RemoveAll(filepath.Join(w.folder, stagingFolder))
 }

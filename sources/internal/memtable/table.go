@@ -12,6 +12,9 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
+// rowBits of a row's ID are its place in its segment. The rest number the segment.
+const rowBits = 32
+
 // Table implements table.Table.
 type Table struct {
 	name     string
@@ -33,6 +36,11 @@ func (t *Table) Renamed(name string) *Table { return &Table{name, t.columns, t.s
 
 // Emptied returns the table without its rows.
 func (t *Table) Emptied() *Table { return New(t.name, t.columns) }
+
+// Addressed returns the table with table.RowID after its columns.
+func (t *Table) Addressed() *Table {
+	return &Table{t.name, append(slices.Clip(t.columns), table.RowID()), t.segments}
+}
 
 // Bytes is the memory that the rows hold.
 func (t *Table) Bytes() (bytes int64) {
@@ -57,14 +65,16 @@ func (t *Table) Columns() []table.Column { return t.columns }
 func (t *Table) Scan(request table.Request) (*table.Scan, error) {
 	wanted := slices.Clone(request.Columns)
 	scan := &table.Scan{Statistics: make([]table.Statistics, len(wanted))}
-	for _, s := range t.segments {
-		scan.Splits = append(scan.Splits, split{s, wanted})
+	for number, s := range t.segments {
+		scan.Splits = append(scan.Splits, split{s, number, wanted})
 		scan.Rows += int64(s.rows)
 	}
 	for i, column := range wanted {
 		var bytes int64
 		for _, s := range t.segments {
-			bytes += s.columns[column].Bytes()
+			if column < len(s.columns) {
+				bytes += s.columns[column].Bytes()
+			}
 		}
 		scan.Bytes += bytes
 		scan.Statistics[i] = table.Statistics{Min: types.Null, Max: types.Null, Width: float64(bytes) / float64(max(scan.Rows, 1))}
@@ -74,6 +84,7 @@ func (t *Table) Scan(request table.Request) (*table.Scan, error) {
 
 type split struct {
 	*segment
+	number int
 	wanted []int
 }
 
@@ -96,6 +107,13 @@ func (r *reader) Next() (int, error) {
 }
 
 func (r *reader) Column(column int, _ vector.Selection) (*vector.Vector, error) {
+	if v := &r.views[column]; r.wanted[column] == len(r.columns) {
+		v.Reset(types.AsInt, r.to-r.from)
+		for i := range v.Ints {
+			v.Ints[i] = int64(r.number)<<rowBits + int64(r.from+i)
+		}
+		return v, nil
+	}
 	r.views[column] = r.columns[r.wanted[column]].Slice(r.from, r.to)
 	return &r.views[column], nil
 }

@@ -46,7 +46,7 @@ func (r *relation) isView() bool {
 	return r.builtin != nil && r.builtin.isView || r.defined != nil && r.defined.View != nil
 }
 
-func (r *relation) writable() bool { return r.defined != nil && r.defined.Rows != nil }
+func (r *relation) writable() bool { return r.defined != nil && r.defined.Kind == statement.TableObject }
 
 // options say where a table's files are, and how they are laid out.
 func (r *relation) options() (list []string) {
@@ -120,7 +120,7 @@ func (r *relation) Bytes() int64 {
 	switch {
 	case r.builtin != nil || r.isView():
 		return 0
-	case r.writable():
+	case r.writable() && r.defined.Rows != nil:
 		return r.defined.Rows.Bytes()
 	}
 	return r.view.Files.Bytes(r.location, r.defined)

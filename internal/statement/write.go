@@ -1,0 +1,79 @@
+package statement
+
+import "github.com/pail/pail/internal/plan"
+
+// Command is a kind of Write, as its tag spells it.
+type Command string
+
+// The commands.
+const (
+	Insert Command = "INSERT"
+	Update Command = "UPDATE"
+	Delete Command = "DELETE"
+	Merge  Command = "MERGE"
+)
+
+// Write is a statement that changes a table's rows. Whether the target may be written is left to check.
+type Write struct {
+	is
+	Command Command
+	Target  *Relation
+	// Query has a Write that lacks its Target.
+	Query *plan.Query
+}
+
+// WriteMode says what becomes of a table's present rows. The first three are spelled as pail.insert_mode is.
+type WriteMode string
+
+// The modes.
+const (
+	Append              WriteMode = "append"
+	Overwrite           WriteMode = "overwrite"
+	OverwritePartitions WriteMode = "overwrite_partitions"
+	// Modify removes the rows that the statement names.
+	Modify WriteMode = "modify"
+	// Rewrite is Overwrite with the table's own rows.
+	Rewrite WriteMode = "rewrite"
+)
+
+// AlterTable is ALTER TABLE, with all of its commands worked out.
+type AlterTable struct {
+	is
+	Name Name
+	// Columns are all that the table is to have.
+	Columns []AlteredColumn
+	// Query computes them from the table's present rows, for where those must be written anew.
+	Query *plan.Query
+	// Set has an empty value for an option that is reset.
+	Set []Option
+	// Cascade drops the views that read a dropped column.
+	Cascade bool
+	// Skipped are the notices of what IF EXISTS and IF NOT EXISTS left undone. Query is nil if that is everything.
+	Skipped []string
+}
+
+// AlteredColumn is a column after ALTER TABLE.
+type AlteredColumn struct {
+	ColumnDefinition
+	// Was is its place before, or -1 if it is new.
+	Was int
+	// Computed is set if its values come from USING, or from the default of a new column.
+	Computed bool
+}
+
+// Vacuum is VACUUM.
+type Vacuum struct {
+	is
+	// Tables is empty for all.
+	Tables []Name
+	Full   bool
+}
+
+// Definitions returns the columns that the table is to have.
+func (a *AlterTable) Definitions() []ColumnDefinition {
+	columns := make([]ColumnDefinition, len(a.Columns))
+	for i, c := range a.Columns {
+		columns[i] = c.ColumnDefinition
+	}
+	return columns
+}

@@ -1,0 +1,55 @@
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+)
+
+const inUsing clause = "transform expressions"
+
+// Rewrite binds the query that computes an altered table's columns from its rows. using has the USING of some, by name.
+func (b *Binder) Rewrite(r *statement.Relation, columns []statement.AlteredColumn, using map[string]*pg.Node) *plan.Query {
+	defer b.enter()()
+	item := b.scan(r.Table, source{name: r.Name.Name, schema: r.Name.Schema}, nil)
+	b.level.visible = item.sources
+	rows := result{node: item.node}
+	for _, c := range columns {
+		initial := b.storedDefault(c.ColumnDefinition) // which must suit the type, even if no row needs it
+		value := typed(initial)
+		switch {
+		case using[c.Name] != nil:
+			value = b.exprIn(inUsing, using[c.Name])
+		case c.Was >= 0:
+			value = typed(item.sources[0].columns[c.Was].column)
+		}
+		converted := b.convert(value, c.Type, function.Assignment)
+		if converted == nil {
+			converted = b.hinted(nowhere, sqlerr.DatatypeMismatch, "You might need to specify USING, with a cast.",
+				`column "%s" cannot be cast automatically to type %s`, c.Name, c.Type)
+		}
+		rows.targets = append(rows.targets, target{name: c.Name, value: operand{expr: converted, typ: c.Type}})
+	}
+	q := b.finish(rows)
+	q.Write = &plan.Write{Values: len(columns)}
+	return q
+}
+
+// Altered finds the table of an ALTER TABLE. It returns nil if it has failed, or if the table may be, and is, missing.
+func (b *Binder) Altered(n *pg.RangeVar, mayBeMissing bool) *statement.Relation {
+	if r, err := b.in.Catalog.Relation(b.Name(n)); mayBeMissing && r == nil && err == nil {
+		return nil
+	}
+	r := b.writeTarget(n)
+	if r == nil {
+		return nil
+	}
+	if _, err := b.in.Catalog.Addressed(r.Name); err != nil {
+		b.Fail(nowhere, err)
+		return nil
+	}
+	return r
+}

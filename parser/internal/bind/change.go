@@ -1,0 +1,125 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+)
+
+// change is an UPDATE, a DELETE or a MERGE while it is bound.
+type change struct {
+	relation *statement.Relation
+	node     plan.Node
+	// own is the table's source, and rowID says which of its rows each is.
+	own   source
+	rowID *plan.Column
+}
+
+// scanTarget reads the table that a statement changes. It has failed if the result has no node.
+func (b *Binder) scanTarget(n *pg.RangeVar, with *pg.WithClause) (c change) {
+	if c.relation = b.writeTarget(n); c.relation == nil {
+		return c
+	}
+	addressed, err := b.in.Catalog.Addressed(c.relation.Name)
+	if err != nil {
+		b.Fail(nowhere, err)
+		return c
+	}
+	b.with(with)
+	node, columns := scanOf(&b.factory, addressed, n.Relname, n.Alias)
+	last := len(columns) - 1
+	c.rowID = columns[last].column
+	c.rowID.Name = "ctid"
+	item := b.named(node, source{name: n.Relname, schema: c.relation.Name.Schema, columns: columns[:last]}, n.Alias)
+	c.node, c.own = item.node, item.sources[0]
+	return c
+}
+
+// chooseRows yields each row that changes, once for each of its matches in other tables. Its own source is the first visible one.
+func (b *Binder) chooseRows(n *pg.RangeVar, with *pg.WithClause, others []*pg.Node, where *pg.Node) change {
+	c := b.scanTarget(n, with)
+	if c.node == nil {
+		return c
+	}
+	if joined := b.from(others); len(others) > 0 {
+		c.node = &plan.Join{Left: c.node, Right: joined}
+	}
+	b.checkAliases([]source{c.own}, b.level.visible)
+	b.level.visible = slices.Concat([]source{c.own}, b.level.visible)
+	c.node = plan.NewFilter(c.node, b.conditions(inWhere, where, "WHERE")...)
+	return c
+}
+
+// assignments returns the value of each of the table's columns after a SET.
+func (b *Binder) assignments(c change, list []*pg.Node) []plan.Expr {
+	b.level.clause = inUpdate
+	values, places := plan.ColumnExprs(columnsOf(c.own.columns)), b.targetColumns(c.relation, list)
+	for i := 0; i < len(places) && !b.failed(); i++ {
+		values[places[i]] = b.assignOrDefault(b.assignedValue(list[i].GetResTarget()), c.relation, places[i])
+	}
+	return values
+}
+
+// Update binds UPDATE.
+func (b *Binder) Update(n *pg.UpdateStmt) *statement.Write {
+	defer b.enter()()
+	c := b.chooseRows(n.Relation, n.WithClause, n.FromClause, n.WhereClause)
+	if b.failed() {
+		return nil
+	}
+	var updated []plan.Item
+	values := b.assignments(c, n.TargetList)
+	c.own.columns = slices.Clone(c.own.columns)
+	for i, value := range values {
+		if a := &c.own.columns[i]; value != a.column {
+			a.column = b.factory.Like(a.column)
+			updated = append(updated, plan.Item{Column: a.column, Expr: value})
+		}
+	}
+	c.node, b.level.visible[0] = plan.Extend(c.node, updated...), c.own
+	return b.finishChange(statement.Update, c, columnsOf(c.own.columns), n.ReturningList)
+}
+
+// assignedValue binds one column's new value, also from SET (a, b) = (x, y) or = (SELECT x, y).
+func (b *Binder) assignedValue(n *pg.ResTarget) operand {
+	multiple := n.Val.GetMultiAssignRef()
+	if multiple == nil {
+		return b.exprOrDefault(n.Val)
+	}
+	count, place := int(multiple.Ncolumns), multiple.Colno-1
+	switch row, link := multiple.Source.GetRowExpr(), multiple.Source.GetSubLink(); {
+	case row != nil && len(row.Args) == count:
+		return b.exprOrDefault(row.Args[place])
+	case link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK:
+		if r := b.subquery(link); len(r.targets) == count {
+			r.targets = r.targets[place : place+1]
+			return operand{node: multiple.Source}.with(scalarSubquery(b.project(r)))
+		}
+	case row == nil:
+		b.Errorf(n.Location, sqlerr.FeatureNotSupported, "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression")
+	}
+	return typed(b.Errorf(n.Location, sqlerr.SyntaxError, "number of columns does not match number of values"))
+}
+
+// Delete binds DELETE.
+func (b *Binder) Delete(n *pg.DeleteStmt) *statement.Write {
+	defer b.enter()()
+	c := b.chooseRows(n.Relation, n.WithClause, n.UsingClause, n.WhereClause)
+	if b.failed() {
+		return nil
+	}
+	return b.finishChange(statement.Delete, c, nil, n.ReturningList)
+}
+
+func (b *Binder) finishChange(command statement.Command, c change, values []*plan.Column, returning []*pg.Node) *statement.Write {
+	r := result{node: c.node}
+	for _, column := range append(values, c.rowID) {
+		r.targets = append(r.targets, target{name: column.Name, value: typed(column)})
+	}
+	r.targets = append(r.targets, b.returning(returning)...)
+	return b.finishWrite(command, c.relation, r, plan.Write{Values: len(values), Removes: true})
+}

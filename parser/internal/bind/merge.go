@@ -1,0 +1,84 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+)
+
+const inMergeWhen clause = "MERGE WHEN conditions"
+
+// Merge binds MERGE. Each row of the join gets the number of the first clause that takes it, and the values of that clause.
+func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
+	if n.WithClause.GetRecursive() {
+		b.Errorf(nowhere, sqlerr.SyntaxError, "WITH RECURSIVE is not supported for MERGE statement")
+	}
+	defer b.enter()()
+	c := b.scanTarget(n.Relation, n.WithClause)
+	if c.node == nil {
+		return nil
+	}
+	join := &plan.Join{Left: b.from([]*pg.Node{n.SourceRelation}), Right: c.node}
+	sources := b.level.visible
+	b.checkAliases([]source{c.own}, sources)
+	both := slices.Concat(sources, []source{c.own})
+	b.level.visible = both
+	join.On = b.conditions(inJoin, n.JoinCondition, "JOIN/ON")
+
+	choice := &plan.Case{Else: plan.NewNull(types.Int8), Type: types.Int8}
+	action, columns := b.factory.New("action", types.Int8), c.relation.Table.Columns()
+	values, adds := make([][]plan.When, len(columns)), []plan.Expr(nil)
+	exhausted := map[bool]bool{}
+	for i, node := range n.MergeWhenClauses {
+		when := node.GetMergeWhenClause()
+		if exhausted[when.Matched] {
+			b.Errorf(nowhere, sqlerr.SyntaxError, "unreachable WHEN clause specified after unconditional WHEN clause")
+		}
+		if exhausted[when.Matched], b.level.visible = when.Condition == nil, both; !when.Matched {
+			join.Kind, b.level.visible = plan.LeftJoin, sources
+		}
+		var number plan.Expr = plan.NewInt8(int64(i))
+		if when.CommandType == pg.CmdType_CMD_NOTHING {
+			number = choice.Else
+		}
+		applies := ifElse(&plan.IsNull{Arg: c.rowID, Negated: when.Matched}, plan.NewAnd(b.conditions(inMergeWhen, when.Condition, "WHEN")...), plan.NewBool(false))
+		choice.Whens = append(choice.Whens, plan.When{Condition: applies, Result: number})
+		taken := &plan.Compare{Op: types.Equal, Left: action, Right: number}
+		for place, value := range b.mergedValues(c, when) {
+			if values[place] = append(values[place], plan.When{Condition: taken, Result: value}); place == 0 {
+				adds = append(adds, taken)
+			}
+		}
+	}
+	if b.failed() {
+		return nil
+	}
+	r := result{node: plan.NewFilter(plan.Extend(join, plan.Item{Column: action, Expr: choice}), &plan.IsNull{Arg: action, Negated: true})}
+	for place := 0; len(adds) > 0 && place < len(columns); place++ {
+		t := columns[place].Type
+		r.targets = append(r.targets, target{name: columns[place].Name, value: typed(&plan.Case{Whens: values[place], Else: plan.NewNull(t), Type: t})})
+	}
+	write := plan.Write{Values: len(r.targets), Removes: true, Once: true, Chooses: true}
+	r.targets = append(r.targets, target{name: c.rowID.Name, value: typed(c.rowID)}, target{name: "adds", value: typed(plan.NewOr(adds...))})
+	return b.finishWrite(statement.Merge, c.relation, r, write)
+}
+
+// mergedValues returns the row that a clause adds, or nil.
+func (b *Binder) mergedValues(c change, when *pg.MergeWhenClause) []plan.Expr {
+	switch when.CommandType {
+	case pg.CmdType_CMD_UPDATE:
+		return b.assignments(c, when.TargetList)
+	case pg.CmdType_CMD_INSERT:
+		b.level.clause = inValues
+		places, given := b.targetColumns(c.relation, when.TargetList), mapped(when.Values, b.exprOrDefault)
+		b.checkWidth(given, places, when.TargetList)
+		return b.completeRow(c.relation, places, given)
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,150 @@
+package managed
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/iceberg/metadata"
+)
+
+// The table properties that Iceberg defines for two of the options.
+const (
+	fanoutProperty = "write.spark.fanout.enabled"
+	keepProperty   = "history.expire.min-snapshots-to-keep"
+)
+
+// partitionPattern matches the first key of partitioned_by: a transform and its width, a name, and the comma after them.
+var partitionPattern = regexp.MustCompile(`^\s*(?:(\w+)\s*\(\s*(?:(\d+)\s*,\s*)?)?(?:"((?:[^"]|"")+)"|([^\s,"()]+))\s*(\)?)\s*(,|$)`)
+
+// options are those of WITH. They name columns by their place.
+type options struct {
+	partitioning  []table.PartitionKey
+	order         []table.SortKey
+	fanout        bool
+	keepSnapshots int
+}
+
+func optionsOf(d *metadata.Definition) options {
+	o := options{fanout: d.Properties[fanoutProperty] != "false"}
+	keep, _ := strconv.Atoi(d.Properties[keepProperty])
+	o.keepSnapshots = max(keep, 1)
+	place := func(id int) int {
+		return slices.IndexFunc(d.Schema(d.SchemaID).Fields, func(f metadata.Field) bool { return f.ID == id })
+	}
+	for _, key := range d.Keys(d.SpecID) {
+		o.partitioning = append(o.partitioning, table.PartitionKey{Column: place(key.Field.SourceID), Transform: key.Transform})
+	}
+	for _, f := range d.Order(d.OrderID).Fields {
+		direction, _ := f.Ordering()
+		o.order = append(o.order, table.SortKey{Column: place(f.SourceID), Direction: direction})
+	}
+	return o
+}
+
+// set takes an empty value for the option's default.
+func (o *options) set(option statement.Option, columns []table.Column) (err error) {
+	switch reset := strings.TrimSpace(option.Value) == ""; option.Name {
+	case "partitioned_by":
+		if o.partitioning = nil; !reset {
+			o.partitioning, err = parsePartitioning(option, columns)
+		}
+	case "sorted_by":
+		if o.order = nil; !reset {
+			o.order, err = files.ParseOrder(option, columns)
+		}
+	case "fanout":
+		fanout := new(true)
+		if !reset {
+			fanout, err = format.ParseBool(option)
+		}
+		o.fanout = err == nil && *fanout
+	case "keep_snapshots":
+		if o.keepSnapshots = 1; !reset {
+			if o.keepSnapshots, err = strconv.Atoi(option.Value); err != nil || o.keepSnapshots < 1 {
+				return format.Invalid(option, "a positive integer")
+			}
+		}
+	default:
+		return sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter %q", option.Name).
+			WithHint("A table takes partitioned_by, sorted_by, fanout and keep_snapshots.")
+	}
+	return err
+}
+
+func parsePartitioning(option statement.Option, columns []table.Column) (keys []table.PartitionKey, err error) {
+	invalid := format.Invalid(option, "a list of distinct keys, each a column or one of "+
+		"bucket(N, column), truncate(N, column), year(column), month(column), day(column) and hour(column)")
+	for rest, more := option.Value, true; more; {
+		m := partitionPattern.FindStringSubmatch(rest)
+		if m == nil || (m[1] == "") != (m[5] == "") {
+			return nil, invalid
+		}
+		spelled := "identity"
+		if m[1] != "" {
+			spelled = strings.TrimSuffix(strings.ToLower(m[1]), "s") // Spark writes days(at)
+		}
+		if m[2] != "" {
+			spelled += "[" + m[2] + "]"
+		}
+		transform, known := metadata.ParseTransform(spelled)
+		name := strings.ReplaceAll(m[3], `""`, `"`) + m[4]
+		key := table.PartitionKey{Column: format.FindColumn(columns, name), Transform: transform}
+		// Iceberg takes one unit of time for a column.
+		repeats := func(k table.PartitionKey) bool {
+			return k == key || k.Column == key.Column && k.Kind >= layout.Year && key.Kind >= layout.Year
+		}
+		switch {
+		case !known || slices.ContainsFunc(keys, repeats):
+			return nil, invalid
+		case key.Column < 0:
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q named in option %q does not exist", name, option.Name)
+		}
+		keys, rest, more = append(keys, key), rest[len(m[0]):], m[6] != ""
+	}
+	return keys, nil
+}
+
+// check fails unless the keys suit their columns' types.
+func (o options) check(columns []metadata.Column) error {
+	for _, key := range o.partitioning {
+		if c := &columns[key.Column]; !c.Applies(key.Transform) || !codec.Comparable(c.Type) {
+			return sqlerr.New(sqlerr.DatatypeMismatch, "cannot partition by %s, since the column is of type %s", key.Of(c.Name), c.Type.FullName())
+		}
+	}
+	for _, key := range o.order {
+		if c := &columns[key.Column]; c.Field.Type.Nested != nil || !codec.Comparable(c.Type) {
+			return sqlerr.New(sqlerr.DatatypeMismatch, "cannot sort by column %q, which is of type %s", c.Name, c.Type.FullName())
+		}
+	}
+	return nil
+}
+
+// list spells those that differ from their defaults.
+func (o options) list(columns []metadata.Column) (list []statement.Option) {
+	var partitioning, order []string
+	for _, key := range o.partitioning {
+		partitioning = append(partitioning, key.Of(files.QuoteKey(columns[key.Column].Name)))
+	}
+	for _, key := range o.order {
+		order = append(order, files.SortColumn{Name: columns[key.Column].Name, Direction: key.Direction}.Text())
+	}
+	add := func(name, value, usual string) {
+		if value != usual {
+			list = append(list, statement.Option{Name: name, Value: value})
+		}
+	}
+	add("partitioned_by", strings.Join(partitioning, ", "), "")
+	add("sorted_by", strings.Join(order, ", "), "")
+	add("fanout", strconv.FormatBool(o.fanout), "true")
+	add("keep_snapshots", strconv.Itoa(o.keepSnapshots), "1")
+	return list
+}

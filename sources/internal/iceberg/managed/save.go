@@ -1,0 +1,219 @@
+package managed
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/pail/pail/sources/internal/iceberg"
+	"github.com/pail/pail/sources/internal/iceberg/metadata"
+)
+
+// These bounds keep the cost of a commit from growing with the number of earlier ones.
+const (
+	// recentSnapshots stay readable between VACUUMs.
+	recentSnapshots = 100
+	// recentDocuments stay for other programs, which may have just read the hint.
+	recentDocuments = 10
+	// smallManifests, each of fewer than fullManifest files, are merged into one.
+	smallManifests = 16
+	fullManifest   = 1000
+)
+
+// saving is the writing of one version.
+type saving struct {
+	state
+	work *Work
+}
+
+// Save writes a changed table's next version, durably. No other commit may run until the catalog has it, or the work is settled.
+func (w *Work) Save(t *Table) (*Table, error) {
+	old, err := w.load(t)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.makeFolders(t, old); err != nil {
+		return nil, err
+	}
+	if t.Version == 0 {
+		w.claim(old.folder.Path).needed = true
+	}
+	s := &saving{state: *old, work: w}
+	s.document = new(*old.document)
+	s.document.Updated = max(time.Now().UnixMilli(), old.document.Updated+1)
+	if err := s.addSnapshot(); err != nil {
+		return nil, err
+	}
+	keep := optionsOf(s.document.Definition).keepSnapshots
+	if !s.vacuum {
+		keep = max(keep, recentSnapshots)
+	}
+	s.document.Snapshots, s.document.Log = last(s.document.Snapshots, keep), last(s.document.Log, keep)
+	data, err := json.Marshal(s.document)
+	if err != nil {
+		return nil, err
+	}
+	path := s.metadataPath(documentName(t.Version + 1))
+	w.claim(path).needed = true
+	if err := w.disk.Replace(path, data); err != nil {
+		return nil, err
+	}
+	if err := w.disk.SyncFolder(s.folder.Path + "/" + iceberg.MetadataFolder); err != nil {
+		return nil, err
+	}
+	sweep := s.vacuum
+	s.vacuum = false
+	saved := newTable(t.Folder, t.Version+1, s.state)
+	saved.Changed, saved.fresh, saved.sweep = false, true, sweep
+	return saved, nil
+}
+
+func last[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }
+
+// write writes a new file of the version's metadata, which the metadata knows by a path.
+func (s *saving) write(known string, data []byte) error {
+	path := s.folder.Rebase(known)
+	s.work.claim(path).needed = true
+	return s.work.disk.WriteFile(path, data)
+}
+
+func (s *saving) newPath(prefix string) string {
+	return fmt.Sprintf("%s/%s/%s%s.avro", s.folder.Origin, iceberg.MetadataFolder, prefix, uuid.NewString())
+}
+
+// group is the files that one new manifest gets.
+type group struct {
+	specID  int
+	deletes bool
+}
+
+func groupOf(e metadata.Entry) group { return group{e.SpecID, e.Content != metadata.Data} }
+
+// addSnapshot adds one if the files have changed.
+func (s *saving) addSnapshot() error {
+	d := s.document
+	snapshot := &metadata.Snapshot{
+		ID: 1 + rand.Int64N(math.MaxInt64-1), ParentID: d.SnapshotID, Sequence: d.LastSequence + 1, Millis: d.Updated, SchemaID: new(d.SchemaID),
+	}
+	var added []metadata.Entry
+	alive := make(map[*metadata.File]bool, len(s.entries))
+	s.entries = slices.Clone(s.entries)
+	for i := range s.entries {
+		e := &s.entries[i]
+		if alive[e.File] = true; e.Sequence == unsaved {
+			e.SnapshotID, e.Sequence = snapshot.ID, snapshot.Sequence
+			s.work.claim(s.folder.Rebase(e.Path)).needed = true
+			added = append(added, *e)
+		}
+	}
+	carried, removed := s.reopenManifests(alive)
+	if len(added)+len(removed) == 0 {
+		return nil
+	}
+	if err := s.work.disk.SyncFolder(s.folder.Path + "/" + dataFolder); err != nil {
+		return err
+	}
+	if err := s.addManifests(snapshot, append(carried, added...), removed); err != nil {
+		return err
+	}
+	snapshot.ManifestList, snapshot.Summary = s.newPath(fmt.Sprint("snap-", snapshot.ID, "-")), s.summarize(added, removed)
+	list, err := metadata.EncodeList(snapshot, s.manifests)
+	if err != nil {
+		return err
+	}
+	d.LastSequence, d.SnapshotID = snapshot.Sequence, &snapshot.ID
+	d.Snapshots = append(slices.Clip(d.Snapshots), *snapshot)
+	d.Log = append(slices.Clip(d.Log), metadata.LogEntry{SnapshotID: snapshot.ID, Millis: snapshot.Millis})
+	d.Refs = map[string]metadata.Ref{metadata.MainBranch: {SnapshotID: snapshot.ID, Type: "branch"}}
+	return s.write(snapshot.ManifestList, list)
+}
+
+// reopenManifests drops those that have lost files or are to be merged, and returns their files. If no file has changed, it drops none.
+func (s *saving) reopenManifests(alive map[*metadata.File]bool) (carried, removed []metadata.Entry) {
+	isDead := func(e metadata.Entry) bool { return !alive[e.File] }
+	small, listed, lost := 0, 0, false
+	for _, m := range s.manifests {
+		if listed, lost = listed+len(m.Entries), lost || slices.ContainsFunc(m.Entries, isDead); len(m.Entries) < fullManifest {
+			small++
+		}
+	}
+	if !lost && listed == len(alive) {
+		return nil, nil
+	}
+	s.manifests = slices.DeleteFunc(slices.Clone(s.manifests), func(m *metadata.Manifest) bool {
+		merged := len(m.Entries) == 0 || len(m.Entries) < fullManifest && (small >= smallManifests || s.vacuum)
+		if !merged && !slices.ContainsFunc(m.Entries, isDead) {
+			return false
+		}
+		for _, e := range m.Entries {
+			if isDead(e) {
+				removed = append(removed, e)
+			} else {
+				carried = append(carried, e)
+			}
+		}
+		return true
+	})
+	return carried, removed
+}
+
+func (s *saving) addManifests(snapshot *metadata.Snapshot, live, removed []metadata.Entry) error {
+	var groups []group
+	for _, e := range slices.Concat(live, removed) {
+		if !slices.Contains(groups, groupOf(e)) {
+			groups = append(groups, groupOf(e))
+		}
+	}
+	for _, g := range groups {
+		within := func(entries []metadata.Entry) []metadata.Entry {
+			return slices.DeleteFunc(slices.Clone(entries), func(e metadata.Entry) bool { return groupOf(e) != g })
+		}
+		m, data, err := s.document.NewManifest(s.newPath(""), snapshot, within(live), within(removed))
+		if err != nil {
+			return err
+		}
+		if err := s.write(m.Path(), data); err != nil {
+			return err
+		}
+		s.manifests = append(s.manifests, m)
+	}
+	return nil
+}
+
+func (s *saving) summarize(added, removed []metadata.Entry) map[string]string {
+	summary := map[string]string{}
+	count := func(entries []metadata.Entry, dataFiles, records, deleteFiles, deletes, size string) (rows int64) {
+		totals := map[string]int64{dataFiles: 0, records: 0, deleteFiles: 0, deletes: 0, size: 0}
+		for _, e := range entries {
+			if totals[size] += e.Bytes; e.Content == metadata.Data {
+				totals[dataFiles], totals[records] = totals[dataFiles]+1, totals[records]+e.Rows
+			} else {
+				totals[deleteFiles], totals[deletes] = totals[deleteFiles]+1, totals[deletes]+e.Rows
+			}
+		}
+		for name, total := range totals {
+			summary[name] = strconv.FormatInt(total, 10)
+		}
+		return totals[records]
+	}
+	addedRows := count(added, "added-data-files", "added-records", "added-delete-files", "added-position-deletes", "added-files-size")
+	count(removed, "deleted-data-files", "deleted-records", "removed-delete-files", "removed-position-deletes", "removed-files-size")
+	count(s.entries, "total-data-files", "total-records", "total-delete-files", "total-position-deletes", "total-files-size")
+	switch summary["total-equality-deletes"] = "0"; {
+	case s.vacuum:
+		summary["operation"] = "replace"
+	case addedRows == 0:
+		summary["operation"] = "delete"
+	case len(removed) == 0 && summary["added-delete-files"] == "0":
+		summary["operation"] = "append"
+	default:
+		summary["operation"] = "overwrite"
+	}
+	return summary
+}

@@ -1,0 +1,166 @@
+package managed
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources/internal/iceberg"
+	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+const (
+	dataFolder = "data"
+	// nameBytes of a table's or a column's name go into a name that is made from it.
+	nameBytes = 40
+)
+
+var (
+	folderName = regexp.MustCompile(`^\w+-[0-9a-f]{12}$`)
+	notPlain   = regexp.MustCompile(`^\d|\W`)
+)
+
+// plain makes a name that serves both as a folder's and as an Avro field's.
+func plain(name string) string {
+	name = notPlain.ReplaceAllString(name, "_")
+	return name[:min(len(name), nameBytes)]
+}
+
+// Table is one state of a table: a saved version, perhaps with a transaction's changes.
+type Table struct {
+	// Folder is its name in the warehouse. Version is 0 until it is first saved.
+	Folder  string
+	Version int
+	// Changed is set if it differs from that version.
+	Changed bool
+
+	state iceberg.Lazy[*state]
+	// fresh is set if this process saved the version, and sweep if VACUUM did.
+	fresh, sweep bool
+}
+
+type state struct {
+	folder iceberg.Folder
+	// document and manifests are the saved version's, but for a changed Definition.
+	document  *metadata.Table
+	manifests []*metadata.Manifest
+	// entries are the live files. Those that are not yet saved have no SnapshotID.
+	entries []metadata.Entry
+	// vacuum asks the next save to expire snapshots, and to remove the files that none needs.
+	vacuum   bool
+	snapshot func() *iceberg.Snapshot
+}
+
+// Saved returns a table that the catalog records. It is read when it is first used.
+func Saved(folder string, version int) (*Table, error) {
+	if !folderName.MatchString(folder) || version < 1 {
+		return nil, fmt.Errorf("version %d of folder %q is no table", version, folder)
+	}
+	return &Table{Folder: folder, Version: version}, nil
+}
+
+func newTable(folder string, version int, s state) *Table {
+	t := &Table{Folder: folder, Version: version, Changed: true}
+	_, _ = t.state.Get(func() (*state, error) { return s.ready(), nil })
+	return t
+}
+
+func (s state) ready() *state {
+	s.snapshot = sync.OnceValue(func() *iceberg.Snapshot { return iceberg.NewSnapshot(s.folder, s.document, s.entries) })
+	return &s
+}
+
+// Create returns a table with no rows. It makes no file yet.
+func (w *Warehouse) Create(name string, columns []statement.ColumnDefinition, options []statement.Option) (*Table, error) {
+	alteration := &statement.AlterTable{Set: options}
+	for _, c := range columns {
+		alteration.Columns = append(alteration.Columns, statement.AlteredColumn{ColumnDefinition: c, Was: -1})
+	}
+	definition, _, err := alter(emptyDefinition(), alteration)
+	if err != nil {
+		return nil, err
+	}
+	id := uuid.NewString()
+	folder := plain(name) + "-" + id[strings.LastIndexByte(id, '-')+1:]
+	path, err := w.path(folder)
+	if err != nil {
+		return nil, err
+	}
+	document := &metadata.Table{Format: metadata.WrittenFormat, UUID: id, Location: "file://" + path, Definition: definition}
+	return newTable(folder, 0, state{folder: iceberg.Folder{System: storage.Local{}, Path: path, Origin: document.Location}, document: document}), nil
+}
+
+func documentName(version int) string { return "v" + strconv.Itoa(version) + ".metadata.json" }
+
+func (s *state) metadataPath(name string) string {
+	return s.folder.Path + "/" + iceberg.MetadataFolder + "/" + name
+}
+
+func (w *Warehouse) load(t *Table) (*state, error) {
+	return t.state.Get(func() (_ *state, err error) {
+		s := state{folder: iceberg.Folder{System: storage.Local{}}}
+		if s.folder.Path, err = w.path(t.Folder); err != nil {
+			return nil, err
+		}
+		stored, err := s.folder.System.Stat(s.metadataPath(documentName(t.Version)))
+		if err != nil {
+			return nil, err
+		}
+		if s.document, err = s.folder.ReadDocument(stored.File); err != nil {
+			return nil, err
+		}
+		if s.manifests, err = s.folder.List(s.document.Current()); err != nil {
+			return nil, err
+		}
+		if s.entries, err = s.folder.Read(context.Background(), s.manifests); err != nil {
+			return nil, err
+		}
+		if hint, _ := os.ReadFile(s.metadataPath(iceberg.HintFile)); string(hint) != strconv.Itoa(t.Version) {
+			w.hint(&s, t.Version) // a crash came between the commit and its hint
+		}
+		return s.ready(), nil
+	})
+}
+
+// hint tells other programs the current version. pail itself goes by the catalog, so a failure is no failure to commit.
+func (w *Warehouse) hint(s *state, version int) {
+	if w.disk.Replace(s.metadataPath(iceberg.HintFile), []byte(strconv.Itoa(version))) != nil {
+		_ = w.disk.Remove(s.metadataPath(iceberg.HintFile)) // they then take the highest version
+	}
+}
+
+// Snapshot returns the table's columns and rows.
+func (w *Warehouse) Snapshot(t *Table) (*iceberg.Snapshot, error) {
+	s, err := w.load(t)
+	if err != nil {
+		return nil, err
+	}
+	return s.snapshot(), nil
+}
+
+// Bytes is the size of the table's live files, or 0 if it cannot be read.
+func (w *Warehouse) Bytes(t *Table) (bytes int64) {
+	if s, err := w.load(t); err == nil {
+		for _, e := range s.entries {
+			bytes += e.Bytes
+		}
+	}
+	return bytes
+}
+
+// Options returns the table's location, and those of its options that are set.
+func (w *Warehouse) Options(t *Table) ([]statement.Option, error) {
+	s, err := w.load(t)
+	if err != nil {
+		return nil, err
+	}
+	return append([]statement.Option{{Name: "location", Value: s.folder.Path}}, optionsOf(s.document.Definition).list(s.snapshot().Columns)...), nil
+}

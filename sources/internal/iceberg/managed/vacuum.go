@@ -1,0 +1,112 @@
+package managed
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources/internal/iceberg"
+	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// smallBytes is the size below which a file is worth merging with another.
+const smallBytes = fileBytes / 2
+
+// Vacuum begins a VACUUM. The target must be given all rows of the snapshot, which has the files to compact and may be nil.
+func (w *Work) Vacuum(ctx context.Context, name string, t *Table, full bool) (*Target, *iceberg.Snapshot, error) {
+	target, err := w.Write(name, t, statement.Modify)
+	if err != nil {
+		return nil, nil, err
+	}
+	target.change.vacuum = true
+	s, orderID := target.state, target.orderID()
+	files, err := s.snapshot().Files(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	stale := func(f *iceberg.File) bool {
+		return full || f.HasDeletes() || f.SpecID != s.document.SpecID || orderID != 0 && f.OrderID != orderID
+	}
+	// The rows of an earlier spec may go to any partition.
+	regrouped := slices.ContainsFunc(files, func(f *iceberg.File) bool { return f.SpecID != s.document.SpecID })
+	byPartition := map[string][]*iceberg.File{}
+	for _, f := range files {
+		if stale(f) || f.Bytes < smallBytes {
+			byPartition[f.Partition()] = append(byPartition[f.Partition()], f)
+		}
+	}
+	for _, candidates := range byPartition {
+		if len(candidates) > 1 || stale(candidates[0]) || regrouped {
+			for _, f := range candidates {
+				target.replaced[f.Path] = true
+			}
+		}
+	}
+	if len(target.replaced) == 0 {
+		return target, nil, nil
+	}
+	chosen := slices.DeleteFunc(slices.Clone(s.entries), func(e metadata.Entry) bool { return !target.replaced[e.Path] && !target.replaced[e.Referenced] })
+	return target, iceberg.NewSnapshot(s.folder, s.document, chosen), nil
+}
+
+// announce follows the commit of a version. After a VACUUM, it returns the files that no snapshot needs.
+func (w *Work) announce(t *Table) ([]string, error) {
+	s, err := w.load(t)
+	if err != nil {
+		return nil, err
+	}
+	if w.hint(s, t.Version); t.Version > recentDocuments {
+		_ = w.disk.Remove(s.metadataPath(documentName(t.Version - recentDocuments))) // VACUUM removes what is left
+	}
+	if !t.sweep {
+		return nil, nil
+	}
+	needed, err := s.neededFiles()
+	if err != nil {
+		return nil, err
+	}
+	needed[s.metadataPath(documentName(t.Version))], needed[s.metadataPath(iceberg.HintFile)] = true, true
+	var unused []string
+	for _, folder := range []string{dataFolder, iceberg.MetadataFolder} {
+		entries, err := s.folder.System.List(s.folder.Path + "/" + folder)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			switch {
+			case needed[e.Path]:
+			case strings.HasSuffix(e.Path, ".json") || strings.HasSuffix(e.Path, storage.DraftSuffix):
+				_ = w.disk.Remove(e.Path) // at once: no query reads it, and a later commit may take its name
+			default:
+				unused = append(unused, e.Path)
+			}
+		}
+	}
+	return unused, nil
+}
+
+// neededFiles returns the paths of all that the snapshots are made of.
+func (s *state) neededFiles() (map[string]bool, error) {
+	needed := map[string]bool{}
+	for _, snapshot := range s.document.Snapshots {
+		needed[s.folder.Rebase(snapshot.ManifestList)] = true
+		manifests, err := s.folder.List(&snapshot)
+		if err != nil {
+			return nil, err
+		}
+		manifests = slices.DeleteFunc(manifests, func(m *metadata.Manifest) bool { return needed[s.folder.Rebase(m.Path())] })
+		entries, err := s.folder.Read(context.Background(), manifests)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range manifests {
+			needed[s.folder.Rebase(m.Path())] = true
+		}
+		for _, e := range entries {
+			needed[s.folder.Rebase(e.Path)] = true
+		}
+	}
+	return needed, nil
+}

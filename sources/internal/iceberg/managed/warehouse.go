@@ -1,0 +1,197 @@
+// Package managed keeps the Iceberg tables that SQL creates and writes.
+//
+// A Table is an immutable value, and a Change makes another of it. To commit,
+// Save writes a table's next version, and the catalog then records that version
+// in one atomic step. Until it does, the new files belong to a transaction's Work.
+package managed
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/storage"
+)
+
+// Warehouse is a folder of tables. It removes a file only when no transaction can still read it.
+type Warehouse struct {
+	disk    storage.Disk
+	parquet parquet.Format
+	// temporary is set if root is to last no longer than the process.
+	temporary bool
+
+	mu   sync.Mutex
+	root string
+	// commits counts them. running are the transactions that may read.
+	commits int64
+	running map[*Work]bool
+	garbage []garbage
+}
+
+// garbage is files or folders that no state has needed since a commit.
+type garbage struct {
+	since int64
+	paths []string
+}
+
+// NewWarehouse returns the warehouse in a folder, or, if that is empty, one that Close removes.
+func NewWarehouse(root string, disk storage.Disk) *Warehouse {
+	return &Warehouse{disk: disk, root: root, temporary: root == "", running: map[*Work]bool{}}
+}
+
+// Close removes a temporary warehouse.
+func (w *Warehouse) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.temporary || w.root == "" {
+		return nil
+	}
+	return os.RemoveAll(w.root)
+}
+
+// path returns where the table of a folder's name is.
+func (w *Warehouse) path(folder string) (_ string, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.root == "" {
+		if w.root, err = os.MkdirTemp("", "pail-tables-"); err != nil {
+			return "", storage.Failure("create a folder in", os.TempDir(), err)
+		}
+	}
+	return filepath.Join(w.root, folder), nil
+}
+
+// Work is one transaction's use of a warehouse.
+type Work struct {
+	*Warehouse
+	// horizon is the count of commits when it began. It reads no earlier state.
+	horizon int64
+	// made are its files and folders, under the warehouse's mutex.
+	made map[string]*made
+}
+
+type made struct {
+	// output is set while a data file is open.
+	output *storage.Output
+	// needed is set once a saved version has it.
+	needed bool
+}
+
+// Begin must come before the transaction looks at any table.
+func (w *Warehouse) Begin() *Work {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	work := &Work{Warehouse: w, horizon: w.commits}
+	w.running[work] = true
+	return work
+}
+
+// claim notes a path before it is made, so that no sweep takes it for an orphan.
+func (w *Work) claim(path string) *made {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.made == nil {
+		w.made = map[string]*made{}
+	}
+	if w.made[path] == nil {
+		w.made[path] = &made{}
+	}
+	return w.made[path]
+}
+
+// Outcome is how a transaction ended.
+type Outcome uint8
+
+// The outcomes.
+const (
+	RolledBack Outcome = iota
+	Committed
+	// InDoubt is a failed commit that a restart may yet find to have happened.
+	InDoubt
+)
+
+// Settle removes the files that the outcome leaves unused. After a Save, no other commit may run meanwhile.
+func (w *Work) Settle(outcome Outcome) {
+	w.mu.Lock()
+	all := w.made
+	w.made = nil
+	w.mu.Unlock()
+	for path, m := range all {
+		if m.output != nil {
+			m.output.Abandon()
+		}
+		if outcome == RolledBack || !m.needed {
+			_ = w.disk.Remove(path) // VACUUM removes what is left
+		}
+	}
+}
+
+// End follows Settle. It removes the garbage that only this transaction could still read.
+func (w *Work) End() {
+	w.mu.Lock()
+	delete(w.running, w)
+	var due []string
+	if len(w.garbage) > 0 {
+		oldest := int64(math.MaxInt64)
+		for other := range w.running {
+			oldest = min(oldest, other.horizon)
+		}
+		for len(w.garbage) > 0 && w.garbage[0].since <= oldest {
+			due, w.garbage = append(due, w.garbage[0].paths...), w.garbage[1:]
+		}
+	}
+	w.mu.Unlock()
+	for _, path := range due {
+		_ = w.disk.Remove(path) // the next VACUUM tries again
+	}
+}
+
+// Published follows a commit that all can now see, before any other runs. before and after are all the tables.
+func (w *Work) Published(before, after []*Table) {
+	var unused []string
+	present := map[string]bool{}
+	for _, t := range after {
+		present[t.Folder] = true
+		if t.fresh && !slices.Contains(before, t) {
+			swept, _ := w.announce(t) // the commit stands, and the next VACUUM sweeps again
+			unused = append(unused, swept...)
+		}
+	}
+	for _, t := range before {
+		if !present[t.Folder] {
+			path, _ := w.path(t.Folder) // the root exists
+			unused = append(unused, path)
+		}
+	}
+	w.discard(unused)
+}
+
+// discard removes paths once the transactions that are running now have ended, unless one of them is making them.
+func (w *Warehouse) discard(paths []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for work := range w.running {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return work.made[path] != nil })
+	}
+	if w.commits++; len(paths) > 0 {
+		w.garbage = append(w.garbage, garbage{w.commits, paths})
+	}
+}
+
+// RemoveStrays removes the folders of tables that a crash left unfinished, or half dropped. No commit may run meanwhile.
+func (w *Warehouse) RemoveStrays(tables []*Table) {
+	if w.temporary {
+		return
+	}
+	entries, _ := storage.Local{}.List(w.root) // it is absent until the first table
+	var strays []string
+	for _, e := range entries {
+		if folderName.MatchString(e.Name()) && !slices.ContainsFunc(tables, func(t *Table) bool { return t.Folder == e.Name() }) {
+			strays = append(strays, e.Path)
+		}
+	}
+	w.discard(strays)
+}

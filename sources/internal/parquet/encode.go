@@ -1,0 +1,159 @@
+package parquet
+
+import (
+	"math/big"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/parquet"
+	arrowfile "github.com/apache/arrow-go/v18/parquet/file"
+
+	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// run is some rows of a column, taken apart as Parquet stores them. Its memory serves one run after another.
+type run struct {
+	name string
+	// The values, of type typ, are those of vector at the places present.
+	typ                      types.Type
+	vector                   *vector.Vector
+	present                  []uint32
+	definitions, repetitions []int16
+
+	elements vector.Vector
+	int32s   []int32
+	int64s   []int64
+	strings  []parquet.ByteArray
+}
+
+func (r *run) load(c *Column, v *vector.Vector, rows []uint32) error {
+	r.name, r.typ, r.vector = c.Name, c.Type, v
+	r.present, r.definitions, r.repetitions = r.present[:0], r.definitions[:0], r.repetitions[:0]
+	if c.Type.ID == types.ArrayID {
+		return r.loadLists(int16(vector.Bit(!c.Required)), rows)
+	}
+	for _, i := range rows {
+		if r.definitions = append(r.definitions, int16(vector.Bit(!v.IsNull(i)))); !v.IsNull(i) {
+			r.present = append(r.present, i)
+		}
+	}
+	return nil
+}
+
+// loadLists takes the definition level of an empty list.
+func (r *run) loadLists(empty int16, rows []uint32) error {
+	lists := r.vector
+	r.typ, r.vector = r.typ.Element(), &r.elements
+	r.elements.Reset(r.typ.Storage(), 0)
+	var list array.Array
+	for _, i := range rows {
+		if lists.IsNull(i) {
+			r.definitions, r.repetitions = append(r.definitions, 0), append(r.repetitions, 0)
+			continue
+		}
+		switch list.Load(lists.Strings[i]); {
+		case len(list.Dimensions) == 0:
+			r.definitions, r.repetitions = append(r.definitions, empty), append(r.repetitions, 0)
+			continue
+		case len(list.Dimensions) > 1 || list.Dimensions[0].Lower != 1:
+			return sqlerr.New(sqlerr.ArraySubscriptError, "column %q can store only arrays of one dimension that count from 1", r.name)
+		}
+		for k, element := range list.Elements {
+			r.definitions = append(r.definitions, empty+1+int16(vector.Bit(!element.Null)))
+			if r.repetitions = append(r.repetitions, int16(min(k, 1))); !element.Null {
+				at := uint32(len(r.present))
+				r.elements.Lengthen(int(at) + 1)
+				r.elements.Set(at, element)
+				r.present = append(r.present, at)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) writeTo(chunk arrowfile.ColumnChunkWriter) error {
+	v := r.vector
+	switch w := chunk.(type) {
+	case *arrowfile.BooleanColumnChunkWriter:
+		return writeValues(w, r, new([]bool), func(i uint32) (bool, bool) { return v.Bools[i], true })
+	case *arrowfile.Int32ColumnChunkWriter:
+		stored := r.integers()
+		return writeValues(w, r, &r.int32s, func(i uint32) (int32, bool) {
+			n, ok := stored(i)
+			return int32(n), ok && int64(int32(n)) == n
+		})
+	case *arrowfile.Int64ColumnChunkWriter:
+		return writeValues(w, r, &r.int64s, r.integers())
+	case *arrowfile.Float32ColumnChunkWriter:
+		return writeValues(w, r, new([]float32), func(i uint32) (float32, bool) { return float32(v.Floats[i]), true })
+	case *arrowfile.Float64ColumnChunkWriter:
+		return writeValues(w, r, new([]float64), func(i uint32) (float64, bool) { return v.Floats[i], true })
+	case *arrowfile.ByteArrayColumnChunkWriter:
+		return writeValues(w, r, &r.strings, func(i uint32) (parquet.ByteArray, bool) { return bytesOf(v.Strings[i]), true })
+	case *arrowfile.FixedLenByteArrayColumnChunkWriter:
+		return writeValues(w, r, new([]parquet.FixedLenByteArray), func(i uint32) (parquet.FixedLenByteArray, bool) {
+			return storedFixedBytes(r.typ, v, i, w.Descr().TypeLength())
+		})
+	}
+	return sqlerr.Internal("no writer for column %q", r.name)
+}
+
+type chunkWriter[T any] interface {
+	WriteBatch(values []T, definitions, repetitions []int16) (int64, error)
+}
+
+func writeValues[T any](w chunkWriter[T], r *run, scratch *[]T, store func(uint32) (T, bool)) error {
+	*scratch = vector.Resize(*scratch, len(r.present))
+	values := *scratch
+	for k, i := range r.present {
+		var ok bool
+		if values[k], ok = store(i); !ok {
+			return sqlerr.New(sqlerr.NumericValueOutOfRange, "a value of column %q cannot be stored in Parquet", r.name).
+				WithDetail("Its dates, timestamps and decimals have no infinity and no NaN.")
+		}
+	}
+	repetitions := r.repetitions
+	if len(repetitions) == 0 {
+		repetitions = nil
+	}
+	_, err := w.WriteBatch(values, r.definitions, repetitions)
+	return err
+}
+
+// bytesOf views s as bytes, which arrow-go only reads.
+func bytesOf(s string) []byte {
+	if s == "" {
+		return []byte{}
+	}
+	return unsafe.Slice(unsafe.StringData(s), len(s))
+}
+
+// integers returns how a value becomes the integer that stores it.
+func (r *run) integers() func(uint32) (int64, bool) {
+	v := r.vector
+	switch _, scale, decimal := r.typ.PrecisionScale(); {
+	case decimal && (v.Storage != types.AsDecimal || v.Scale != scale):
+		return func(i uint32) (int64, bool) { return v.NumericAt(i).Int64At(scale) }
+	case r.typ.Category() == types.DatetimeCategory:
+		return func(i uint32) (int64, bool) { return v.Ints[i], datetime.IsFinite(v.Ints[i]) }
+	}
+	return func(i uint32) (int64, bool) { return v.Ints[i], true }
+}
+
+func storedFixedBytes(t types.Type, v *vector.Vector, i uint32, length int) ([]byte, bool) {
+	_, scale, isDecimal := t.PrecisionScale()
+	if !isDecimal {
+		return bytesOf(v.Strings[i]), true
+	}
+	n, ok := v.NumericAt(i).Unscaled(scale)
+	if !ok || n.BitLen() >= 8*length {
+		return nil, false
+	}
+	if n.Sign() < 0 {
+		n = new(big.Int).Add(n, new(big.Int).Lsh(big.NewInt(1), uint(8*length)))
+	}
+	return n.FillBytes(make([]byte, length)), true
+}

@@ -1,0 +1,125 @@
+package storage
+
+import (
+	"bufio"
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+const outputBufferBytes = 64 << 10
+
+// Disk changes local files in steps that are each durable. The zero Disk is ready.
+type Disk struct {
+	// Fault, if set, is asked before each step, and fails it by returning an error.
+	Fault func(step, path string) error
+}
+
+func (d Disk) step(name, path string, do func() error) error {
+	if d.Fault != nil {
+		if err := d.Fault(name, path); err != nil {
+			return Failure(name, path, err)
+		}
+	}
+	return Failure(name, path, do())
+}
+
+// Output is a file that is being written.
+type Output struct {
+	*bufio.Writer
+	raw rawOutput
+}
+
+type rawOutput struct {
+	disk Disk
+	file *os.File
+	size int64
+}
+
+func (r *rawOutput) Write(p []byte) (n int, err error) {
+	err = r.disk.step("write", r.file.Name(), func() (err error) {
+		n, err = r.file.Write(p)
+		return err
+	})
+	r.size += int64(n)
+	return n, err
+}
+
+// Create begins a file, in place of any that has its name.
+func (d Disk) Create(path string) (*Output, error) {
+	o := &Output{raw: rawOutput{disk: d}}
+	o.Writer = bufio.NewWriterSize(&o.raw, outputBufferBytes)
+	return o, d.step("create", path, func() (err error) {
+		o.raw.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
+		return err
+	})
+}
+
+// Size counts the bytes written so far.
+func (o *Output) Size() int64 { return o.raw.size + int64(o.Buffered()) }
+
+// Finish makes the file's content durable, though not yet its name, and closes it.
+func (o *Output) Finish() error {
+	defer o.Abandon()
+	if err := o.Flush(); err != nil {
+		return err
+	}
+	return o.raw.disk.step("sync", o.raw.file.Name(), o.raw.file.Sync)
+}
+
+// Abandon closes the file as it is. It may be called again.
+func (o *Output) Abandon() { _ = o.raw.file.Close() }
+
+// WriteFile writes a whole file, whose name is durable once its folder is synced.
+func (d Disk) WriteFile(path string, data []byte) error {
+	o, err := d.Create(path)
+	if err != nil {
+		return err
+	}
+	_, _ = o.Write(data) // Finish reports a failure
+	return o.Finish()
+}
+
+// DraftSuffix ends the name of a file that is yet to replace another.
+const DraftSuffix = ".new"
+
+// Replace is WriteFile, but no reader, and no crash, finds a part of the file.
+func (d Disk) Replace(path string, data []byte) error {
+	err := d.WriteFile(path+DraftSuffix, data)
+	if err == nil {
+		err = d.step("rename", path, func() error { return os.Rename(path+DraftSuffix, path) })
+	}
+	if err != nil {
+		_ = os.Remove(path + DraftSuffix)
+	}
+	return err
+}
+
+// SyncFolder makes the names in a folder durable.
+func (d Disk) SyncFolder(path string) error {
+	return d.step("sync folder", path, func() error {
+		folder, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(folder.Sync(), folder.Close())
+	})
+}
+
+// MakeFolder makes a folder, and any above it, durably. It may exist.
+func (d Disk) MakeFolder(path string) error {
+	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, os.ErrNotExist) {
+		if err := d.MakeFolder(filepath.Dir(path)); err != nil {
+			return err
+		}
+	}
+	if err := d.step("create folder", path, func() error { return os.MkdirAll(path, 0o777) }); err != nil {
+		return err
+	}
+	return d.SyncFolder(filepath.Dir(path))
+}
+
+// Remove removes a file, or a folder with all in it. It may be absent.
+func (d Disk) Remove(path string) error {
+	return d.step("remove", path, func() error { return os.RemoveAll(path) })
+}
