@@ -70,6 +70,12 @@ func TestARowOfTotalsIsWarnedOf(t *testing.T) {
 	wantEqual(t, strings.Contains(messages.String(), "looks like a total"), true)
 }
 
+func TestARowOfUnitsIsWarnedOf(t *testing.T) {
+	s, messages := warned(t)
+	wantEqual(t, rowsOf(t, filesAt(t, s, folderOf(t, "a.csv", "item,weight\nx,kg\na,1\nb,2\n"))), "x,kg a,1 b,2")
+	wantEqual(t, strings.Contains(messages.String(), `looks like units, such as "kg"`), true)
+}
+
 func TestTextHasEstimatesOfDistinctValues(t *testing.T) {
 	var content strings.Builder
 	for i := range 20_000 {

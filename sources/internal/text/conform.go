@@ -39,6 +39,10 @@ var totalLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum|summe|gesamt|
 
 // Doubt implements format.Conformed.
 func (f *file) Doubt() *sqlerr.Error {
+	if f.dialect.Units != "" {
+		return sqlerr.New(sqlerr.Warning, "the first row of file %q looks like units, such as %q, and is read as a row", f.stored.Path, f.dialect.Units).
+			WithHint("To leave it out, declare the columns, with the options header 'false' and skip '2'.")
+	}
 	if !f.dialect.Header || f.rows < 2 || !totalLabel.MatchString(f.lastLabel) {
 		return nil
 	}

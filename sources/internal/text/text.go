@@ -48,6 +48,8 @@ type Dialect struct {
 	// Names has an entry, perhaps empty, for each field. It is nil if records name their own fields.
 	Names  []string
 	Header bool
+	// Units is a cell of the first record, if that looks like a further row of the header.
+	Units string
 	// DecimalComma is set if numbers may have one.
 	DecimalComma bool
 	// Markup is set for XML: nested values have no types, and a list of one is just its element.

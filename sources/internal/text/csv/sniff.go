@@ -34,6 +34,7 @@ func Sniff(sample text.Sample) (text.Dialect, error) {
 		}
 		if d.Header {
 			d.Start, d.Names, c.padded = first.to, first.cells, true
+			d.Units = t.units()
 			for c.unnamed < len(d.Names) && blank(d.Names[len(d.Names)-1-c.unnamed]) {
 				c.unnamed++
 			}

@@ -113,6 +113,20 @@ func (t trial) namesValues(header int) bool {
 	return false
 }
 
+// units returns a word of the row under the header, if that row has no value, and the word stands above nothing but values.
+func (t trial) units() string {
+	if len(t.rows) < 3 || slices.ContainsFunc(t.rows[1].cells, valueLike) {
+		return ""
+	}
+	for column, word := range t.rows[1].cells {
+		lacksValue := func(r row) bool { return column >= len(r.cells) || !valueLike(r.cells[column]) }
+		if !blank(word) && !slices.ContainsFunc(t.rows[2:], lacksValue) {
+			return word
+		}
+	}
+	return ""
+}
+
 // valueLike also takes the codes, such as 00501, that stay text.
 func valueLike(cell string) bool {
 	return spell.Typed(cell) || strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789 +-.:/") == ""
