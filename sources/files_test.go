@@ -128,7 +128,7 @@ func TestBadOptions(t *testing.T) {
 		{sqlerr.InvalidParameterValue, []string{"sorted_by", "id sideways"}},
 		{sqlerr.InvalidParameterValue, []string{"verify_layout", "perhaps"}},
 		{sqlerr.UndefinedColumn, []string{"sorted_by", `"no such" DESC`}},
-		{sqlerr.FeatureNotSupported, []string{"format", "iceberg"}},
+		{sqlerr.UndefinedFile, []string{"format", "iceberg"}},
 	} {
 		_, err := s.Files("", options(append(c.pairs, "location", lake+"/t")...))
 		wantCode(t, err, c.code)

@@ -28,7 +28,7 @@ type Values struct {
 
 func defaults(user string) *Values {
 	return &Values{
-		Query: DefaultQuery(), Style: *codec.DefaultStyle(), SearchPath: []string{user, "public"},
+		Query: DefaultQuery(), Style: *codec.DefaultStyle(), SearchPath: []string{user, "public"}, InsertMode: "append",
 		user: user, shown: map[string]string{"session_authorization": user},
 	}
 }
