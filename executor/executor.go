@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/executor/internal/spill"
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/memory"
@@ -21,11 +22,23 @@ var errClosed = errors.New("the cursor is closed")
 type Executor struct {
 	pool   pipeline.Pool
 	memory *memory.Pool
+	spill  spill.Folder
 }
 
-// New returns an executor that uses at most so many cores.
-func New(threads int, pool *memory.Pool) *Executor {
-	return &Executor{pool: pipeline.NewPool(max(threads, 1)), memory: pool}
+// Config says what an executor may use.
+type Config struct {
+	Threads int
+	Memory  *memory.Pool
+	// SpillDir is the executor's own, and is emptied. Without one, the system's temporary folder serves.
+	SpillDir string
+	// CountSpilled is told of the bytes written there.
+	CountSpilled func(bytes int64)
+}
+
+// New returns an executor.
+func New(config Config) (*Executor, error) {
+	folder := spill.Folder{Path: config.SpillDir, Count: config.CountSpilled}
+	return &Executor{pool: pipeline.NewPool(max(config.Threads, 1)), memory: config.Memory, spill: folder}, folder.Clear()
 }
 
 // Options belong to one execution.
@@ -59,13 +72,14 @@ func (e *Executor) Start(p *physical.Plan, options Options) *Cursor {
 	c := &Cursor{offers: make(chan offer)}
 	env.Context, c.cancel = context.WithCancelCause(env.Context)
 	q := &pipeline.Query{
-		Context: env.Context, Exprs: &expr.Context{Env: &env}, Memory: e.memory.NewAccount(),
-		BatchRows: options.Settings.BatchRows, Pool: e.pool,
+		Context: env.Context, Exprs: &expr.Context{Env: &env}, Memory: e.memory.NewQueryAccount(options.Settings.QueryMemory),
+		BatchRows: options.Settings.BatchRows, Pool: e.pool, Spill: e.spill,
 	}
 	c.execution = newExecution(q, p, options)
 	go func() {
 		defer close(c.offers)
 		defer q.Memory.Close()
+		defer c.execution.release()
 		defer sqlerr.Recover(&c.err)
 		c.err = c.execution.run(q.NewSink(pipeline.Needs{Serial: isPlainRead(p.Root)}, c.lender))
 	}()

@@ -17,7 +17,9 @@ type result struct {
 	columns []*plan.Column
 	// partitions has one element unless the rows keep the labels of buckets.
 	partitions []pipeline.Relation
-	err        error
+	// spilled, unless nil, holds the rows instead. There are then several.
+	spilled *pipeline.Overflow
+	err     error
 }
 
 // afterShared makes op wait for the shared subplans that it uses.
@@ -62,7 +64,16 @@ func (e *execution) runShared(shared *physical.Shared) []result {
 func (e *execution) materialize(node *physical.Node, partitions int) result {
 	r := result{columns: node.Columns, partitions: make([]pipeline.Relation, partitions)}
 	rows := e.query.NewCollection(plan.TypesOf(node.Columns), partitions).KeepingCodes()
-	r.err = e.query.Collect(rows, e.operator(node))
+	overflow := e.query.NewOverflow(plan.TypesOf(node.Columns), partitions)
+	spilled, err := e.query.CollectOrSpill(rows, e.operator(node), 0, overflow.Write)
+	if r.err = err; spilled && overflow.Len() > 1 && err == nil {
+		r.spilled = overflow
+		return r
+	}
+	defer overflow.Release()
+	if spilled && err == nil {
+		r.err = e.query.Collect(rows, overflow)
+	}
 	for p := 0; p < partitions && r.err == nil; p++ {
 		r.partitions[p], r.err = rows.Relation(p)
 	}
@@ -70,6 +81,17 @@ func (e *execution) materialize(node *physical.Node, partitions int) result {
 		rows.Release()
 	}
 	return r
+}
+
+// release closes the files of the shared subplans.
+func (e *execution) release() {
+	for _, results := range e.shared {
+		for _, r := range results {
+			if r.spilled != nil {
+				r.spilled.Release()
+			}
+		}
+	}
 }
 
 func (e *execution) sharedValue(value *plan.SharedValue) (types.Value, error) {
@@ -81,7 +103,7 @@ func (e *execution) sharedValue(value *plan.SharedValue) (types.Value, error) {
 			only = p.Columns[slices.Index(r.columns, value.Column)].Value(0)
 		}
 	}
-	if r.err == nil && rows > 1 {
+	if r.err == nil && (rows > 1 || r.spilled != nil) {
 		return types.Null, sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
 	}
 	return only, r.err
@@ -93,16 +115,12 @@ func (e *execution) sharedScan(node *physical.Node, s *physical.SharedScan) stre
 		if r.err != nil {
 			return r.err
 		}
-		partitions := make([]pipeline.Relation, len(r.partitions))
-		for p, stored := range r.partitions {
-			partitions[p] = pipeline.Relation{Columns: pipeline.NewPicker(plan.Positions(r.columns, s.Sources)).Pick(stored.Columns), Len: stored.Len}
-		}
 		rows := stream.Func(func(sink *pipeline.Sink) error {
 			needs := sink.Needs // an ordered subplan's rows stay so for those who use them
 			needs.Serial = needs.Serial || node.Partitioning.Single && len(e.plan.SharedByID(s.Shared).Root.Ordering.Keys) > 0
-			return e.query.Emit(sink.Needing(needs), partitions...)
+			return e.emit(r, s.Sources, sink.Needing(needs))
 		})
-		if len(partitions) >= node.Partitioning.Count() {
+		if len(r.partitions) >= node.Partitioning.Count() {
 			return rows.Run(sink)
 		}
 		// A member that ran alone has no labels.
@@ -112,4 +130,16 @@ func (e *execution) sharedScan(node *physical.Node, s *physical.SharedScan) stre
 		}
 		return stream.Shuffle(rows, node.Columns, exchange).Run(sink)
 	}
+}
+
+// emit pushes some columns of a result.
+func (e *execution) emit(r result, columns []*plan.Column, sink *pipeline.Sink) error {
+	if r.spilled != nil {
+		return stream.Project(e.query, r.spilled, r.columns, plan.ColumnExprs(columns)).Run(sink)
+	}
+	partitions := make([]pipeline.Relation, len(r.partitions))
+	for p, stored := range r.partitions {
+		partitions[p] = pipeline.Relation{Columns: pipeline.NewPicker(plan.Positions(r.columns, columns)).Pick(stored.Columns), Len: stored.Len}
+	}
+	return e.query.Emit(sink, partitions...)
 }

@@ -26,7 +26,7 @@ type Server struct {
 	ok, failed, canceled prometheus.Counter
 	duration             prometheus.Histogram
 	connections          prometheus.Gauge
-	scanned              prometheus.Counter
+	scanned, spilled     prometheus.Counter
 }
 
 // New returns a server that is not yet ready, with every series at 0.
@@ -82,7 +82,7 @@ func (s *Server) registerQueryCounters(register promauto.Factory) {
 		Buckets: prometheus.ExponentialBuckets(0.00025, 4, 12),
 	})
 	s.scanned = register.NewCounter(prometheus.CounterOpts{Name: "pail_scan_bytes_total", Help: "Bytes fetched from storage."})
-	register.NewCounter(prometheus.CounterOpts{Name: "pail_spill_bytes_total", Help: "Bytes written to spill files."})
+	s.spilled = register.NewCounter(prometheus.CounterOpts{Name: "pail_spill_bytes_total", Help: "Bytes written to spill files."})
 }
 
 // WatchMemory makes pail_memory_bytes follow a pool.
@@ -122,6 +122,9 @@ func (s *Server) CountQuery(took time.Duration, err error) {
 
 // CountScanned counts bytes fetched from storage.
 func (s *Server) CountScanned(bytes int64) { s.scanned.Add(float64(bytes)) }
+
+// CountSpilled counts bytes written to spill files.
+func (s *Server) CountSpilled(bytes int64) { s.spilled.Add(float64(bytes)) }
 
 // CountConnections adds to the open connections: 1 or -1.
 func (s *Server) CountConnections(change int) { s.connections.Add(float64(change)) }

@@ -14,6 +14,8 @@ type Builder struct {
 	// KeepsCodes leaves strings as codes for as long as they all come from one dictionary.
 	KeepsCodes bool
 	arena      Arena
+	// borrowed counts the bytes of the strings that stay in dictionaries, which the builder keeps alive.
+	borrowed int64
 	// hasValues is false while every row is null, when numerics may still take any form.
 	hasValues bool
 }
@@ -72,6 +74,9 @@ func (b *Builder) appendCodes(src *Vector, sel Selection, hasValues bool) bool {
 	case hasValues && src.Dictionary != b.Dictionary:
 		b.Strings = Extend(b.Strings[:0], start)
 		b.decode(b.Strings)
+		for _, s := range b.Strings {
+			b.borrowed += int64(len(s))
+		}
 		b.Dictionary = nil
 		return false
 	}
@@ -97,6 +102,7 @@ func (b *Builder) copyStrings(dst []string, src *Vector, sel Selection) {
 			dst[k] = ""
 		case src.Dictionary != nil:
 			dst[k] = src.Dictionary.Values[src.Codes[i]]
+			b.borrowed += int64(len(dst[k]))
 		default:
 			dst[k] = b.arena.Copy(src.Strings[i])
 		}
@@ -138,7 +144,7 @@ func (b *Builder) acceptNumerics(storage types.Storage, scale int) {
 
 // Bytes is the memory that the builder holds.
 func (b *Builder) Bytes() int64 {
-	return b.arena.Bytes() + SizeOf(b.Nulls) + SizeOf(b.Bools) + SizeOf(b.Ints) + SizeOf(b.Floats) +
+	return b.arena.Bytes() + b.borrowed + SizeOf(b.Nulls) + SizeOf(b.Bools) + SizeOf(b.Ints) + SizeOf(b.Floats) +
 		SizeOf(b.Strings) + SizeOf(b.Codes) + SizeOf(b.Intervals) + SizeOf(b.Numerics)
 }
 
@@ -242,7 +248,7 @@ func (b *Builder) Clear() {
 	}
 	b.Reset(b.Storage, 0)
 	b.arena.Reset()
-	b.hasValues = false
+	b.hasValues, b.borrowed = false, 0
 }
 
 // AppendNulls adds n null rows.

@@ -59,11 +59,16 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if o.scheme != nil {
 		return o.runExchanging(grid, sink)
 	}
-	if err := o.consume(grid, sink); err != nil {
+	spilled := o.query.NewOverflow(plan.TypesOf(o.columns), o.partitions)
+	defer spilled.Release()
+	if err := o.consume(grid, spilled, sink); err != nil {
+		return err
+	}
+	if err := spilled.Seal(); err != nil {
 		return err
 	}
 	total, _ := countGroups(grid)
-	return o.finish(grid, total, sink)
+	return o.finish(grid, spilled, total, sink)
 }
 
 func countGroups(grid *pipeline.Grid[groups]) (total, largest int64) {
@@ -82,16 +87,27 @@ func (o *Operator) runExchanging(grid *pipeline.Grid[groups], sink *pipeline.Sin
 	if total-largest > int64(regroupBatches*o.query.BatchRows) || sink.Labels || r.parted.Load() > 0 {
 		return r.finish(grid.Partition(0), total, sink)
 	}
-	return o.finish(grid, total, sink)
+	return o.finish(grid, r.spilled, total, sink)
 }
 
-func (o *Operator) consume(grid *pipeline.Grid[groups], sink *pipeline.Sink) error {
+// consume groups the input. A worker that comes under pressure spills all of its further rows.
+func (o *Operator) consume(grid *pipeline.Grid[groups], spilled *pipeline.Overflow, sink *pipeline.Sink) error {
 	if o.aggregate.Streaming {
 		return o.stream(grid, sink)
 	}
 	return o.input.Run(o.query.NewSink(grid.Needs(), func(worker int) pipeline.Consumer {
-		grouper := o.newGrouper()
-		return pipeline.PushFunc(func(b *vector.Batch) error { return grouper.add(grid.At(worker, b.Partition), b) })
+		grouper, held, spilling := o.newGrouper(), int64(0), false
+		return pipeline.PushFunc(func(b *vector.Batch) error {
+			g := grid.At(worker, b.Partition)
+			if spilling {
+				return spilled.Add(worker, b.Partition, b.Columns, b.Rows)
+			}
+			before := g.bytes()
+			err := grouper.add(g, b)
+			held += g.bytes() - before
+			spilling = len(o.keyTypes) > 0 && o.query.Pressed(held, held) // tables double
+			return err
+		})
 	}))
 }
 
@@ -114,7 +130,7 @@ func (r grouper) add(g *groups, b *vector.Batch) error {
 }
 
 // finish merges each partition's groups into the largest worker's, and outputs them.
-func (o *Operator) finish(grid *pipeline.Grid[groups], total int64, sink *pipeline.Sink) error {
+func (o *Operator) finish(grid *pipeline.Grid[groups], spilled *pipeline.Overflow, total int64, sink *pipeline.Sink) error {
 	merged := make([]*groups, grid.Partitions())
 	err := o.query.Parallel(len(merged), total, func(_, p int) error {
 		parts := grid.Partition(p)
@@ -134,10 +150,11 @@ func (o *Operator) finish(grid *pipeline.Grid[groups], total int64, sink *pipeli
 	if err != nil {
 		return err
 	}
-	return o.query.Produce(sink, len(merged), total, func(_, p int, next pipeline.Consumer) error {
+	return o.query.Produce(sink, len(merged), total+spilled.Len(), func(_, p int, next pipeline.Consumer) error {
 		if merged[p] == nil {
 			return nil
 		}
-		return o.newEmitter(next).emit(merged[p], 0, merged[p].count(), p)
+		defer merged[p].discard()
+		return o.complete(merged[p], spilled, p, next)
 	})
 }

@@ -71,6 +71,8 @@ func (g *groups) account() error {
 	return g.held.Resize(bytes)
 }
 
+func (g *groups) bytes() int64 { return g.keys.Bytes() + g.held.Bytes() }
+
 // freeze ends the finding of groups. Their strings can then be absorbed without being copied.
 func (g *groups) freeze() {
 	g.index = nil
@@ -120,6 +122,12 @@ func (g *groups) clear() {
 func (g *groups) release() {
 	g.keys.Release()
 	g.held.Release()
+}
+
+// discard releases the groups, and lets go of their memory though g is still referred to.
+func (g *groups) discard() {
+	g.release()
+	g.keys, g.index, g.accumulators = g.query.NewBuffer(nil), nil, nil
 }
 
 // emitter outputs finished groups, for one goroutine.

@@ -28,8 +28,10 @@ type regrouping struct {
 	// labels is set if the output must follow the scheme. Otherwise the leading keys will do, which is cheaper.
 	labels bool
 	shards []shard
-	held   *pipeline.Grid[pipeline.Buffer]
+	held   *pipeline.Collection
 	parted atomic.Int64
+	// spilled takes a worker's held and further rows once it comes under pressure.
+	spilled *pipeline.Overflow
 }
 
 // shard is the groups of one partition, which any worker may add to.
@@ -39,14 +41,16 @@ type shard struct {
 }
 
 func (o *Operator) newRegrouping(labels bool) *regrouping {
+	columns := plan.TypesOf(o.columns)
 	return &regrouping{
 		Operator: o, labels: labels, shards: make([]shard, o.scheme.Count),
-		held: pipeline.NewGrid(o.query, o.scheme.Count, func() *pipeline.Buffer { return o.query.NewBuffer(plan.TypesOf(o.columns)).KeepingCodes() }),
+		held: o.query.NewCollection(columns, o.scheme.Count).KeepingCodes(), spilled: o.query.NewOverflow(columns, o.scheme.Count),
 	}
 }
 
 func (r *regrouping) release() {
-	r.held.Each((*pipeline.Buffer).Release)
+	r.held.Release()
+	r.spilled.Release()
 	for p := range r.shards {
 		if g := r.shards[p].groups; g != nil {
 			g.release()
@@ -64,23 +68,36 @@ func (r *regrouping) newRouter() (*keys.Router, func([]*vector.Vector) []*vector
 
 // consumer gives rows to a worker's own groups until that no longer pays.
 func (r *regrouping) consumer(worker int, own *groups) pipeline.PushFunc {
-	grouper, rows := r.newGrouper(), 0
+	grouper, rows, spilling := r.newGrouper(), 0, false
 	router, pick := r.newRouter()
 	return func(b *vector.Batch) error {
-		if groups, batch := own.count(), r.query.BatchRows; groups < someGroups*batch || groups < manyGroups*batch && groups < rows/8*7 {
+		if groups, batch := own.count(), r.query.BatchRows; !spilling && (groups < someGroups*batch || groups < manyGroups*batch && groups < rows/8*7) {
 			rows += len(b.Rows)
-			return grouper.add(own, b)
+			err := grouper.add(own, b)
+			spilling = r.query.Pressed(own.bytes(), own.bytes()) // tables double
+			return err
 		}
 		r.parted.Add(int64(len(b.Rows)))
-		for p, rows := range router.Split(pick(grouper.keys.Pick(b.Columns)), b.Rows) {
+		parts := router.Split(pick(grouper.keys.Pick(b.Columns)), b.Rows)
+		if spilling {
+			return r.spilled.AddEach(worker, 0, b.Columns, parts)
+		}
+		for p, rows := range parts {
 			held := r.held.At(worker, p)
 			err := held.Append(b.Columns, rows)
-			if err == nil && held.Len >= heldBatches*r.query.BatchRows {
+			if pipeline.Refused(err) {
+				spilling = true
+				continue
+			}
+			if err == nil && held.Len >= heldBatches*r.query.BatchRows && !spilling {
 				err = r.groupHeld(grouper, p, held, 0)
 			}
 			if err != nil {
 				return err
 			}
+		}
+		if spilling = spilling || r.query.Memory.Exceeds(0); spilling {
+			return r.held.Drain(worker, r.spilled.Write)
 		}
 		return nil
 	}
@@ -106,9 +123,13 @@ func (r *regrouping) groupHeld(grouper grouper, partition int, held *pipeline.Bu
 
 // finish routes the workers' own groups, then completes and outputs each partition.
 func (r *regrouping) finish(parts []*groups, total int64, sink *pipeline.Sink) error {
+	if err := r.spilled.Seal(); err != nil {
+		return err
+	}
 	routed := make([][][]uint32, len(parts)) // by worker, then partition
 	err := r.query.Parallel(len(parts), total, func(_, i int) (err error) {
-		routed[i], err = r.route(parts[i])
+		router, pick := r.newRouter()
+		routed[i], err = parts[i].route(router, pick(parts[i].keys.Columns), len(r.shards))
 		return err
 	})
 	if err != nil {
@@ -134,22 +155,6 @@ func (r *regrouping) finish(parts []*groups, total int64, sink *pipeline.Sink) e
 				return err
 			}
 		}
-		return r.newEmitter(next).emit(merged, 0, merged.count(), p)
-	})
-}
-
-func (r *regrouping) route(g *groups) ([][]uint32, error) {
-	lists := make([][]uint32, len(r.shards))
-	for p := range lists {
-		lists[p] = make([]uint32, 0, g.count()/len(lists)*9/8)
-	}
-	router, pick := r.newRouter()
-	viewer := pipeline.NewViewer(pick(g.keys.Columns))
-	g.freeze()
-	return lists, r.query.Batches(0, g.count(), func(from, to int) error {
-		for i, p := range router.Labels(viewer.Slice(from, to), vector.All(to-from)) {
-			lists[p] = append(lists[p], uint32(from+i))
-		}
-		return nil
+		return r.complete(merged, r.spilled, p, next)
 	})
 }

@@ -16,6 +16,7 @@ import (
 // Operator runs a physical.Join.
 type Operator struct {
 	query                *pipeline.Query
+	node                 *physical.Node
 	join                 *physical.Join
 	probeSide, buildSide pipeline.Operator
 	// filters has a slot for each key that a scan wants a filter of, and nil for the others.
@@ -35,7 +36,7 @@ type Operator struct {
 func New(q *pipeline.Query, node *physical.Node, join *physical.Join, probe, build pipeline.Operator, filters []*keys.FilterSlot) *Operator {
 	left, right := node.Inputs[0], node.Inputs[1]
 	o := &Operator{
-		query: q, join: join, probeSide: probe, buildSide: build, filters: filters, partitions: right.Partitioning.Count(),
+		query: q, node: node, join: join, probeSide: probe, buildSide: build, filters: filters, partitions: right.Partitioning.Count(),
 		columns: slices.Concat(left.Columns, right.Columns), probeWidth: len(left.Columns), buildTypes: plan.TypesOf(right.Columns),
 	}
 	o.tested = plan.Positions(o.columns, plan.References(physical.Expressions(join)...).Pick(o.columns))
@@ -62,9 +63,26 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	}
 	rows := o.query.NewCollection(o.buildTypes, o.partitions).KeepingCodes()
 	defer rows.Release()
-	if err := o.query.Collect(rows, o.buildSide); err != nil {
-		return err
+	if !o.canSpill(sink) {
+		if err := o.query.Collect(rows, o.buildSide); err != nil {
+			return err
+		}
+		return o.runHeld(rows, nil, sink)
 	}
+	overflow := o.query.NewOverflow(o.buildTypes, o.partitions)
+	defer overflow.Release()
+	spilled, err := o.query.CollectOrSpill(rows, o.buildSide, pipeline.IndexBytes, overflow.Write)
+	switch {
+	case err != nil:
+		return err
+	case spilled:
+		return o.runSpilled(overflow, sink)
+	}
+	return o.runHeld(rows, nil, sink)
+}
+
+// runHeld joins a build side that is in memory. Unless only is nil, it is that of just those labels.
+func (o *Operator) runHeld(rows *pipeline.Collection, only []bool, sink *pipeline.Sink) error {
 	count := rows.Len()
 	if count == 0 && !o.join.Kind.KeepsUnmatchedProbe() {
 		return nil
@@ -88,7 +106,21 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if err := filterBytes.Resize(o.publishFilters(tables)); err != nil {
 		return err
 	}
-	probers := sink.Behind(func(next pipeline.Consumer) pipeline.PushFunc { return o.newProber(tables, next).push })
+	probers := sink.Behind(func(next pipeline.Consumer) pipeline.PushFunc {
+		prober := o.newProber(tables, next)
+		if only == nil {
+			return prober.push
+		}
+		return func(b *vector.Batch) error {
+			if !only[b.Partition] {
+				return nil
+			}
+			return prober.push(b)
+		}
+	})
+	if only != nil {
+		probers.Only = only
+	}
 	probers.Labels = probers.Labels || len(tables) > 1
 	if err := o.probeSide.Run(probers); err != nil || !o.join.Kind.EmitsBuildLast() {
 		return err
@@ -114,26 +146,29 @@ func (o *Operator) publishFilters(tables []table) (bytes int64) {
 // emitBuildRows outputs the build rows that matched, for a right semi join, or else those that did not.
 func (o *Operator) emitBuildRows(tables []table, sink *pipeline.Sink) error {
 	morsels, count := o.query.Morsels(len(tables), func(p int) int { return tables[p].Len })
-	wanted := o.join.Kind == physical.RightSemiJoin
 	return o.query.Produce(sink, len(morsels), count, func(_, task int, next pipeline.Consumer) error {
-		m, t := morsels[task], &tables[morsels[task].Partition]
-		viewer, picker, out := pipeline.NewViewer(t.Columns), pipeline.NewPicker(o.outputs), pipeline.Output{Next: next}
-		columns := vector.NewVectors(len(o.columns))
-		for _, c := range o.outputs {
-			if c < o.probeWidth {
-				columns[c].Fill(o.columns[c].Type, types.Null, min(t.Len, o.query.BatchRows))
+		return o.emitMorsel(&tables[morsels[task].Partition], morsels[task], next)
+	})
+}
+
+func (o *Operator) emitMorsel(t *table, m pipeline.Morsel, next pipeline.Consumer) error {
+	wanted := o.join.Kind == physical.RightSemiJoin
+	viewer, picker, out := pipeline.NewViewer(t.Columns), pipeline.NewPicker(o.outputs), pipeline.Output{Next: next}
+	columns := vector.NewVectors(len(o.columns))
+	for _, c := range o.outputs {
+		if c < o.probeWidth {
+			columns[c].Fill(o.columns[c].Type, types.Null, min(t.Len, o.query.BatchRows))
+		}
+	}
+	var rows vector.Selection
+	return o.query.Batches(m.From, m.To, func(from, to int) error {
+		rows = rows[:0]
+		for row := from; row < to; row++ {
+			if t.isMatched(uint32(row)) == wanted {
+				rows = append(rows, uint32(row-from))
 			}
 		}
-		var rows vector.Selection
-		return o.query.Batches(m.From, m.To, func(from, to int) error {
-			rows = rows[:0]
-			for row := from; row < to; row++ {
-				if t.isMatched(uint32(row)) == wanted {
-					rows = append(rows, uint32(row-from))
-				}
-			}
-			copy(columns[o.probeWidth:], viewer.Slice(from, to))
-			return out.Push(picker.Pick(columns), rows, m.Partition)
-		})
+		copy(columns[o.probeWidth:], viewer.Slice(from, to))
+		return out.Push(picker.Pick(columns), rows, m.Partition)
 	})
 }

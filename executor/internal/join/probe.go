@@ -259,7 +259,7 @@ func (p *prober) padding(n int) []*vector.Vector {
 func (p *prober) marks() *vector.Vector {
 	p.mark.Reset(types.AsBool, len(p.matched))
 	copy(p.mark.Bools, p.matched)
-	nullAware := p.join.NullAware && p.table.Len > 0
+	nullAware := p.join.NullAware && (p.table.Len > 0 || p.table.isPiece)
 	var key *vector.Vector
 	if nullAware {
 		key = p.batch.Columns[p.probeKeys[0]]

@@ -23,6 +23,8 @@ type table struct {
 	// same key, or vector.NoRow. next is nil if the keys are unique.
 	first, next []uint32
 	hasNullKey  bool
+	// isPiece says that the build side has rows, though this table may have none.
+	isPiece bool
 	// matched has a bit for each row, if the join outputs build rows by whether they matched.
 	matched []atomic.Uint32
 	held    memory.Holding

@@ -61,6 +61,7 @@ type Filter struct {
 }
 
 // FilterSlot is where a join leaves a Filter for a scan, before the scan runs.
+// A join that spills leaves it empty.
 type FilterSlot struct{ Filter *Filter }
 
 // NewFilter returns the filter for the integers in some vectors.

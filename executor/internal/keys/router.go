@@ -11,11 +11,13 @@ import (
 )
 
 // routerSeed keeps a partition's keys from sharing the hash bits that place them in a Table.
-const routerSeed = 0x6a09e667f3bcc909
+// pieceSeed does the same for the pieces of a partition.
+const routerSeed, pieceSeed = 0x6a09e667f3bcc909, 0x3c6ef372fe94f82b
 
 // Router computes the partitions of rows under a scheme, for one goroutine.
 type Router struct {
 	scheme layout.Scheme
+	seed   int64
 	spark  *layout.SparkHasher
 	keyed  *tupleRouter
 	bytes  []byteKeys
@@ -27,7 +29,7 @@ type Router struct {
 
 // NewRouter returns a router.
 func NewRouter(scheme layout.Scheme) *Router {
-	r := &Router{scheme: scheme}
+	r := &Router{scheme: scheme, seed: routerSeed}
 	if scheme.Family == layout.SparkHash {
 		r.spark = layout.NewSparkHasher(scheme.Keys)
 		return r
@@ -39,6 +41,13 @@ func NewRouter(scheme layout.Scheme) *Router {
 	for _, t := range scheme.Keys {
 		r.bytes = append(r.bytes, newByteKeys(t))
 	}
+	return r
+}
+
+// NewPieceRouter returns a router that spreads the rows of any one partition over count pieces.
+func NewPieceRouter(keyTypes []types.Type, count int) *Router {
+	r := NewRouter(layout.Scheme{Family: layout.PailHash, Keys: keyTypes, Count: count})
+	r.seed = pieceSeed
 	return r
 }
 
@@ -59,7 +68,7 @@ func (r *Router) Labels(keys []*vector.Vector, rows vector.Selection) []uint32 {
 		r.hashColumn(c, keys[c], vector.NotNull(keys[c:c+1], rows, &r.live))
 	}
 	for _, i := range rows {
-		label, _ := bits.Mul64(mix(r.hashes[i], routerSeed), uint64(r.scheme.Count))
+		label, _ := bits.Mul64(mix(r.hashes[i], r.seed), uint64(r.scheme.Count))
 		r.labels[i] = uint32(label)
 	}
 	return r.labels

@@ -111,5 +111,25 @@ func (c *Collection) Relation(partition int) (Relation, error) {
 	return r, nil
 }
 
+// Drop releases one of a worker's buffers.
+func (c *Collection) Drop(worker, partition int) {
+	c.cells[worker][partition].Release()
+	c.cells[worker][partition] = nil
+}
+
+// Drain gives each of a worker's buffers to evict, and drops it.
+func (c *Collection) Drain(worker int, evict func(worker, partition int, b *Buffer) error) error {
+	for p, b := range c.cells[worker] {
+		if b == nil {
+			continue
+		}
+		if err := evict(worker, p, b); err != nil {
+			return err
+		}
+		c.Drop(worker, p)
+	}
+	return nil
+}
+
 // Release returns the collection's memory to the query's account.
 func (c *Collection) Release() { c.Each((*Buffer).Release) }

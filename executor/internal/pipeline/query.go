@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/pail/pail/executor/internal/spill"
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
@@ -34,6 +35,7 @@ type Query struct {
 	Memory    *memory.Account
 	BatchRows int
 	Pool      Pool
+	Spill     spill.Folder
 	// Fetched counts the bytes read from storage.
 	Fetched atomic.Int64
 }

@@ -88,6 +88,9 @@ func (b *Buffer) Clear() {
 	}
 }
 
+// Bytes is the memory that the buffer has reserved.
+func (b *Buffer) Bytes() int64 { return b.held.Bytes() }
+
 // Release returns the buffer's memory to the query's account.
 func (b *Buffer) Release() { b.held.Release() }
 

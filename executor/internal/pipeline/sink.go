@@ -29,6 +29,8 @@ type Needs struct {
 	Order bool
 	// Serial asks for one worker.
 	Serial bool
+	// Only, unless nil, says which labels are wanted. A source may leave out the rows of the others.
+	Only []bool
 	// OnDemand asks the scan at the far end of a stream to push nothing of its own accord, and to call this once instead.
 	OnDemand func(Feed) error
 }

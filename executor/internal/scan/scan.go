@@ -61,6 +61,9 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 		})
 	}
 	tasks, rows := o.tasks(o.Whole || sink.Order && len(o.Scan.Order) > 0, everyPartition, o.keyBounds())
+	if sink.Only != nil {
+		tasks = slices.DeleteFunc(tasks, func(t task) bool { return t.partition < len(sink.Only) && !sink.Only[t.partition] })
+	}
 	if o.Bound != nil && o.Bound.Descending && rows > reversedRows {
 		slices.Reverse(tasks)
 	}
@@ -124,10 +127,15 @@ func (o *Operator) tasks(ordered bool, only int, bounds table.And) (tasks []task
 
 func (o *Operator) fieldOf(c *plan.Column) int { return o.Scan.Fields[slices.Index(o.Scan.Columns, c)] }
 
+// keyFilters lists the filters that joins have handed over.
+func (o *Operator) keyFilters() []KeyFilter {
+	return slices.DeleteFunc(slices.Clone(o.KeyFilters), func(f KeyFilter) bool { return f.Slot.Filter == nil })
+}
+
 // keyBounds lets the ranges of the key filters prune splits.
 func (o *Operator) keyBounds() table.And {
 	var bounds table.And
-	for _, f := range o.KeyFilters {
+	for _, f := range o.keyFilters() {
 		bounds = append(bounds, between(o.fieldOf(f.Column), f.Slot.Filter.Min, f.Slot.Filter.Max)...)
 	}
 	return bounds

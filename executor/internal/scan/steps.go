@@ -55,7 +55,7 @@ type steps struct {
 
 func (o *Operator) newSteps() steps {
 	var s steps
-	for _, f := range o.KeyFilters {
+	for _, f := range o.keyFilters() {
 		column := slices.Index(o.Scan.Columns, f.Column)
 		s.all = append(s.all, &step{condition: &keyTest{filter: f.Slot.Filter, column: column}, columns: []int{column}, cost: 1.5, optional: true})
 	}

@@ -28,8 +28,12 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	q := o.Query
 	rows := q.NewCollection(plan.TypesOf(o.Node.Columns), o.Node.Partitioning.Count())
 	defer rows.Release()
-	if err := o.collect(rows); err != nil {
+	runs := &external{Operator: o, file: q.Spill.NewFile()}
+	defer runs.file.Close()
+	if spilled, err := o.collect(rows, runs); err != nil {
 		return err
+	} else if spilled {
+		return runs.output(sink)
 	}
 	return q.Produce(sink, rows.Partitions(), rows.Len(), func(_, p int, next pipeline.Consumer) error {
 		relation, err := rows.Relation(p)
@@ -65,14 +69,16 @@ func (o *Operator) order(r pipeline.Relation) ([]uint32, error) {
 	return order, err
 }
 
-func (o *Operator) collect(rows *pipeline.Collection) error {
-	if o.Sort.Keep == 0 || rows.Partitions() > 1 {
-		return o.Query.Collect(rows, o.Input)
-	}
+func (o *Operator) collect(rows *pipeline.Collection, runs *external) (spilled bool, err error) {
 	if o.Bound != nil {
 		o.Bound.Reset()
 	}
-	return o.Input.Run(o.Query.NewSink(pipeline.Needs{}, func(worker int) pipeline.Consumer {
+	// A top-N cannot spill, and each worker holds its rows up to three times.
+	best := 3 * float64(o.Sort.Keep) * (o.Node.Estimate.Width + BytesPerRow) * float64(o.Query.Workers())
+	if o.Sort.Keep == 0 || rows.Partitions() > 1 || best > float64(o.Query.Memory.Share()) {
+		return o.Query.CollectOrSpill(rows, o.Input, BytesPerRow, runs.evict)
+	}
+	return false, o.Input.Run(o.Query.NewSink(pipeline.Needs{}, func(worker int) pipeline.Consumer {
 		return pipeline.PushFunc((&topN{Operator: o, kept: rows.At(worker, 0)}).push)
 	}))
 }

@@ -80,7 +80,17 @@ func Shuffle(input pipeline.Operator, columns []*plan.Column, exchange *physical
 
 // Regroup replaces each label i with labels[i].
 func Regroup(input pipeline.Operator, labels []int) Func {
-	return each(input, func(out *pipeline.Output) pipeline.PushFunc {
+	wanted := Func(func(sink *pipeline.Sink) error {
+		needs := sink.Needs
+		if sink.Only != nil {
+			needs.Only = make([]bool, len(labels))
+			for i, label := range labels {
+				needs.Only[i] = sink.Only[label]
+			}
+		}
+		return input.Run(sink.Needing(needs))
+	})
+	return each(wanted, func(out *pipeline.Output) pipeline.PushFunc {
 		return func(b *vector.Batch) error { return out.Push(b.Columns, b.Rows, labels[b.Partition]) }
 	})
 }

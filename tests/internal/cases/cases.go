@@ -48,7 +48,8 @@ func parse(text string) []testCase {
 
 // variant is a set of settings that must not change any answer.
 type variant struct {
-	name    string
+	name string
+	// setting may hold several, between spaces.
 	setting string
 	// changesPlans skips the cases that look at plans and metrics.
 	changesPlans bool
@@ -60,6 +61,8 @@ var variants = []variant{
 	{name: "no_subplan_merging", setting: "pail.subplan_merging=off", changesPlans: true},
 	{name: "no_union_partitioning", setting: "pail.union_partitioning=off", changesPlans: true},
 	{name: "tiny_batches", setting: "pail.batch_rows=3"},
+	{name: "spilling", setting: "pail.query_memory=1 pail.batch_rows=3"},
+	{name: "spilling_verified", setting: "pail.query_memory=1 pail.batch_rows=1 pail.verify_properties=on"},
 	{name: "verified", setting: "pail.verify_properties=on"},
 }
 
@@ -98,7 +101,7 @@ func runFile(t *testing.T, file string, v variant) {
 	if script := firstThatExists(strings.TrimSuffix(file, ".cases")+".sql", "catalog.sql"); script != "" {
 		scripts = append(scripts, sqltest.ReadFile(t, script))
 	}
-	conn := sqltest.Open(t, firstThatExists("lake"), scripts...).Connect(t, v.setting)
+	conn := sqltest.Open(t, firstThatExists("lake"), scripts...).Connect(t, strings.Fields(v.setting)...)
 	for _, c := range parse(sqltest.ReadFile(t, file)) {
 		if v.changesPlans && (c.kind == "plan" || c.kind == "metrics") {
 			continue

@@ -1,0 +1,64 @@
+package aggregate
+
+import (
+	"github.com/pail/pail/executor/internal/keys"
+	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/vector"
+)
+
+// complete adds a partition's spilled rows to its groups, and outputs them. If they might not fit,
+// the rows and the groups so far are both parted again, and one piece is grouped at a time.
+func (o *Operator) complete(g *groups, spilled *pipeline.Overflow, partition int, next pipeline.Consumer) error {
+	rows, bytes := spilled.Size(partition)
+	if rows == 0 {
+		return o.newEmitter(next).emit(g, 0, g.count(), partition)
+	}
+	const stateBytes = 32
+	count, grouper, emitter := o.query.Pieces(rows, bytes+rows*stateBytes*int64(len(o.aggregate.Calls))), o.newGrouper(), o.newEmitter(next)
+	finish := func(g *groups, from *pipeline.Overflow, p int) error {
+		if err := from.Read(p, func(b *vector.Batch) error { return grouper.add(g, b) }); err != nil {
+			return err
+		}
+		return emitter.emit(g, 0, g.count(), partition)
+	}
+	if count == 1 {
+		return finish(g, spilled, partition)
+	}
+	router, pieces := keys.NewPieceRouter(o.keyTypes, count), o.query.NewOverflow(plan.TypesOf(o.columns), count)
+	defer pieces.Release()
+	err := spilled.Read(partition, func(b *vector.Batch) error {
+		return pieces.AddEach(0, 0, b.Columns, router.Split(grouper.keys.Pick(b.Columns), b.Rows))
+	})
+	if err != nil {
+		return err
+	}
+	if err := pieces.Seal(); err != nil {
+		return err
+	}
+	routed, err := g.route(router, g.keys.Columns, count)
+	for p := 0; p < count && err == nil; p++ {
+		piece := o.newHashedGroups(0)
+		if err = piece.absorb(g, routed[p]); err == nil {
+			err = finish(piece, pieces, p)
+		}
+		piece.release()
+	}
+	return err
+}
+
+// route freezes the groups, and lists those of each of count partitions, by some of their keys.
+func (g *groups) route(router *keys.Router, columns []*vector.Vector, count int) ([][]uint32, error) {
+	lists := make([][]uint32, count)
+	for p := range lists {
+		lists[p] = make([]uint32, 0, g.count()/count*9/8)
+	}
+	viewer := pipeline.NewViewer(columns)
+	g.freeze()
+	return lists, g.query.Batches(0, g.count(), func(from, to int) error {
+		for i, p := range router.Labels(viewer.Slice(from, to), vector.All(to-from)) {
+			lists[p] = append(lists[p], uint32(from+i))
+		}
+		return nil
+	})
+}
