@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"log/slog"
 	"math"
 	"path/filepath"
 	"runtime"
@@ -43,6 +44,9 @@ type Config struct {
 	Metrics *metrics.Server
 	// Fault, for tests, is asked before each step that changes the data directory, and fails it by returning an error.
 	Fault func(step, path string) error
+	// Logger is told of the statements that take SlowQuery or longer, unless that is 0. It is slog's default if nil.
+	Logger    *slog.Logger
+	SlowQuery time.Duration
 	// Trusted lets SQL name any location.
 	Trusted bool
 	// Users lists, for pg_roles, who may log in and whether as an admin. It may be nil.
@@ -51,15 +55,17 @@ type Config struct {
 
 // Engine serves many sessions. It is safe for concurrent use.
 type Engine struct {
-	catalog  *sources.Catalog
-	executor *executor.Executor
-	memory   *memory.Pool
-	metrics  *metrics.Server
-	trusted  bool
-	users    iter.Seq2[string, bool]
-	start    time.Time
-	roster   roster
-	lastID   atomic.Int32
+	catalog   *sources.Catalog
+	executor  *executor.Executor
+	memory    *memory.Pool
+	metrics   *metrics.Server
+	trusted   bool
+	users     iter.Seq2[string, bool]
+	start     time.Time
+	logger    *slog.Logger
+	slowQuery time.Duration
+	roster    roster
+	lastID    atomic.Int32
 }
 
 // Open opens an engine.
@@ -73,6 +79,7 @@ func Open(config Config) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{catalog: catalog, memory: pool, metrics: config.Metrics, trusted: config.Trusted, users: config.Users, start: time.Now()}
+	e.logger, e.slowQuery = cmp.Or(config.Logger, slog.Default()), config.SlowQuery
 	if e.metrics == nil {
 		e.metrics = metrics.New()
 	}

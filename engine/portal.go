@@ -78,12 +78,15 @@ func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b 
 }
 
 func (s *Session) newCursor(source cursor.Source, columns []Column, keep int64) *cursor.Cursor {
-	return cursor.New(source, columnTypes(columns), keep, s.engine.memory)
+	return cursor.New(source, columnTypes(columns), keep, s.engine.memory, s.engine.executor)
 }
 
 func (s *Session) addPortal(name string, p *portal) error {
 	if name != "" && s.portals[name] != nil {
 		return sqlerr.New(sqlerr.DuplicateCursor, `cursor "%s" already exists`, name)
+	}
+	if name != "" && len(s.portals) >= maxPortals {
+		return tooMany("portals and cursors", maxPortals)
 	}
 	s.ClosePortal(name)
 	s.portalsMade++

@@ -92,6 +92,9 @@ func (t *task) keep(name string, p *prepared) (err error) {
 	if t.session.prepared[name] != nil {
 		return sqlerr.New(sqlerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
+	if name != "" && len(t.session.prepared) >= maxPrepared {
+		return tooMany("prepared statements", maxPrepared)
+	}
 	p.created, t.session.prepared[name] = t.session.requestStart, p
 	return nil
 }

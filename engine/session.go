@@ -90,6 +90,7 @@ func (s *Session) request(ctx context.Context, sql string, work func(context.Con
 		return work(ctx)
 	}()
 	s.sendNotices()
+	s.logIfSlow(ctx, err)
 	if err == nil {
 		return nil
 	}

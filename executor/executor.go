@@ -4,6 +4,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/executor/internal/spill"
@@ -20,9 +21,10 @@ var errClosed = errors.New("the cursor is closed")
 
 // Executor is the workers and the memory that all queries share.
 type Executor struct {
-	pool   pipeline.Pool
-	memory *memory.Pool
-	spill  spill.Folder
+	pool      pipeline.Pool
+	memory    *memory.Pool
+	spill     spill.Folder
+	admission *admission
 }
 
 // Config says what an executor may use.
@@ -38,7 +40,7 @@ type Config struct {
 // New returns an executor.
 func New(config Config) (*Executor, error) {
 	folder := spill.Folder{Path: config.SpillDir, Count: config.CountSpilled}
-	return &Executor{pool: pipeline.NewPool(max(config.Threads, 1)), memory: config.Memory, spill: folder}, folder.Clear()
+	return &Executor{pool: pipeline.NewPool(max(config.Threads, 1)), memory: config.Memory, spill: folder, admission: newAdmission(config.Memory.Limit())}, folder.Clear()
 }
 
 // Options belong to one execution.
@@ -57,6 +59,8 @@ type Cursor struct {
 	// A worker lends a batch on offers, and waits on returned until the batch is done with.
 	offers   chan offer
 	returned chan struct{}
+	// admitted gives up the query's room in admission.
+	admitted func()
 	// err is valid once offers is closed.
 	err error
 }
@@ -72,12 +76,17 @@ func (e *Executor) Start(p *physical.Plan, options Options) *Cursor {
 	c := &Cursor{offers: make(chan offer)}
 	env.Context, c.cancel = context.WithCancelCause(env.Context)
 	q := &pipeline.Query{
-		Context: env.Context, Exprs: &expr.Context{Env: &env}, Memory: e.memory.NewQueryAccount(options.Settings.QueryMemory),
+		Context: env.Context, Exprs: &expr.Context{Env: &env}, Started: time.Now(),
 		BatchRows: options.Settings.BatchRows, Pool: e.pool, Spill: e.spill,
 	}
 	c.execution = newExecution(q, p, options)
 	go func() {
 		defer close(c.offers)
+		if c.admitted, c.err = e.admission.enter(env.Context, expectedBytes(p)); c.err != nil {
+			return
+		}
+		defer c.admitted()
+		q.Memory = e.memory.NewQueryAccount(options.Settings.QueryMemory)
 		defer q.Memory.Close()
 		defer c.execution.release()
 		defer sqlerr.Recover(&c.err)
@@ -90,6 +99,7 @@ func (e *Executor) Start(p *physical.Plan, options Options) *Cursor {
 func (c *Cursor) lender(int) pipeline.Consumer {
 	q, returned := c.execution.query, make(chan struct{}, 1)
 	return pipeline.PushFunc(func(b *vector.Batch) error {
+		c.admitted()
 		q.Idle(func() {
 			select {
 			case c.offers <- offer{b, returned}:
@@ -133,7 +143,10 @@ func (c *Cursor) FetchedBytes() int64 { return c.execution.query.Fetched.Load() 
 
 // Profile returns what Options.Analyze measured. Call it after Close.
 func (c *Cursor) Profile() *physical.Profile {
-	profile := &physical.Profile{Nodes: map[*physical.Node]physical.Actual{}, PeakMemory: c.execution.query.Memory.Peak()}
+	profile := &physical.Profile{Nodes: map[*physical.Node]physical.Actual{}}
+	if account := c.execution.query.Memory; account != nil {
+		profile.PeakMemory = account.Peak()
+	}
 	for node, m := range c.execution.meters {
 		profile.Nodes[node] = m.actual()
 	}

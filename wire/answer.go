@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/jackc/pgproto3/v2"
@@ -17,6 +18,9 @@ const (
 
 // answer acts on one message. After an error the transaction is aborted, and the connection goes on.
 func (c *connection) answer(ctx context.Context, kind byte, body []byte) error {
+	if kind == bindMessage {
+		body = bytes.Clone(body) // its values would lie in the buffer into which a watch reads
+	}
 	message, err := decode(kind, body)
 	if err != nil {
 		return c.refuse(err)
@@ -25,8 +29,12 @@ func (c *connection) answer(ctx context.Context, kind byte, body []byte) error {
 	case *pgproto3.Query:
 		return c.query(ctx, m)
 	case *pgproto3.Parse:
+		c.in.watch()
+		defer c.in.unwatch()
 		return c.acknowledge(&pgproto3.ParseComplete{}, c.session.Prepare(m.Name, m.Query, m.ParameterOIDs))
 	case *pgproto3.Bind:
+		c.in.watch()
+		defer c.in.unwatch()
 		binding := engine.Binding{Parameters: m.Parameters, ParameterFormats: m.ParameterFormatCodes, ResultFormats: m.ResultFormatCodes}
 		return c.acknowledge(&pgproto3.BindComplete{}, c.session.Bind(m.DestinationPortal, m.PreparedStatement, binding))
 	case *pgproto3.Describe:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 	"runtime/debug"
 	"time"
 
@@ -25,6 +26,8 @@ type connection struct {
 	results results
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
+	// idle is set from a ReadyForQuery until the next message.
+	idle bool
 }
 
 // serve runs a connection to its end. Once accepting ends it waits for no further
@@ -65,6 +68,11 @@ func (s *server) converse(ctx context.Context, in *input, out *output, terminate
 	if err != nil {
 		return err
 	}
+	defer s.sessions.Add(-1)
+	if open := s.sessions.Add(1); s.MaxConnections > 0 && open > int64(s.MaxConnections) {
+		s.Logger.WarnContext(ctx, "too many connections", "user", login.User, "limit", s.MaxConnections)
+		return sqlerr.New(sqlerr.TooManyConnections, "sorry, too many clients already")
+	}
 	login.Terminate = terminate
 	out.send(&pgproto3.AuthenticationOk{})
 	session, err := s.engine.Connect(login)
@@ -72,6 +80,7 @@ func (s *server) converse(ctx context.Context, in *input, out *output, terminate
 		return sqlerr.From(err)
 	}
 	defer session.Close()
+	defer context.AfterFunc(ctx, session.Cancel)() // Parse and Bind take no context
 	key := s.keys.add(session)
 	defer s.keys.remove(key)
 
@@ -90,7 +99,7 @@ func (c *connection) next(ctx context.Context) error {
 	if err := c.out.broken(); err != nil {
 		return err
 	}
-	kind, body, err := c.in.message()
+	kind, body, err := c.receive()
 	switch {
 	case err != nil:
 		return err
@@ -120,7 +129,23 @@ func (c *connection) next(ctx context.Context) error {
 	return nil
 }
 
+// receive reads the next message, within the session's idle timeout if it waits for a query.
+func (c *connection) receive() (kind byte, body []byte, err error) {
+	timeout, expired := c.session.IdleTimeout()
+	idle := c.idle
+	if c.idle = false; !idle || timeout == 0 {
+		return c.in.message()
+	}
+	c.in.setDeadline(time.Now().Add(timeout))
+	defer c.in.setDeadline(time.Time{})
+	if kind, body, err = c.in.message(); errors.Is(err, os.ErrDeadlineExceeded) {
+		err = expired
+	}
+	return kind, body, err
+}
+
 func (c *connection) ready() {
+	c.idle = true
 	c.reportParameters()
 	c.out.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Status()})
 	c.out.flush()

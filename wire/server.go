@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pail/pail/engine"
@@ -30,14 +31,17 @@ type Config struct {
 	StartupTimeout time.Duration
 	// ShutdownGrace is how long running statements may go on after the server is told to stop.
 	ShutdownGrace time.Duration
+	// MaxConnections bounds the sessions that are open at once; 0 is no limit.
+	MaxConnections int
 	// Logger is told of panics, of refused logins and of failures to accept. It is slog's default if nil.
 	Logger *slog.Logger
 }
 
 type server struct {
 	Config
-	engine *engine.Engine
-	keys   cancelKeys
+	engine   *engine.Engine
+	keys     cancelKeys
+	sessions atomic.Int64
 }
 
 // Serve answers clients until ctx ends, which is no error, or until the listener is closed under it.

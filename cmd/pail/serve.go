@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/netip"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,6 +21,9 @@ type serveOptions struct {
 	listen, http           string
 	pprof                  bool
 	users, tlsCert, tlsKey string
+	maxConnections         int
+	logFormat              string
+	slowQuery              time.Duration
 }
 
 func serveCommand() *cobra.Command {
@@ -40,6 +46,9 @@ func (o *serveOptions) define(flags *pflag.FlagSet) {
 	flags.StringVar(&o.users, "users", "", "a `FILE` of logins, from pail user add; needed for any address but loopback")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "the PEM `FILE` of the certificate for TLS")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "the PEM `FILE` of its key")
+	flags.IntVar(&o.maxConnections, "max-connections", 1000, "refuse more than `N` clients at once; 0 is no limit")
+	flags.StringVar(&o.logFormat, "log-format", "text", "the `FORMAT` of the log on standard error: text or json")
+	flags.DurationVar(&o.slowQuery, "slow-query", 10*time.Second, "log the statements that take this `DURATION` or longer; 0 logs none")
 	flags.BoolVar(&o.pprof, "pprof", false, "serve /debug/pprof/ on the HTTP address")
 	flags.Lookup("pprof").Hidden = true
 }
@@ -60,6 +69,23 @@ func (o *serveOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return errors.Join(s.run(ctx, cmd.OutOrStdout()), s.engine.Close())
+}
+
+// settleLoad checks the flags about clients, and sets up the process's log.
+func (o *serveOptions) settleLoad() error {
+	switch {
+	case o.maxConnections < 0:
+		return errors.New("--max-connections must not be negative")
+	case o.slowQuery < 0:
+		return errors.New("--slow-query must not be negative")
+	case o.logFormat == "json":
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	case o.logFormat == "text":
+		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	default:
+		return fmt.Errorf("--log-format must be text or json, not %q", o.logFormat)
+	}
+	return nil
 }
 
 // loopbackAddress resolves an address, and refuses it if other machines could reach it.

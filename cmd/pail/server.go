@@ -29,15 +29,19 @@ const (
 // server is an open engine, and the addresses at which to serve it.
 type server struct {
 	access
-	engine       *engine.Engine
-	metrics      *metrics.Server
-	listen, http string
-	pprof        bool
+	engine         *engine.Engine
+	metrics        *metrics.Server
+	listen, http   string
+	pprof          bool
+	maxConnections int
 }
 
 // openServer binds nothing yet. The caller closes the engine.
 func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *server, err error) {
-	s = &server{metrics: metrics.New(), pprof: o.pprof}
+	if err := o.settleLoad(); err != nil {
+		return nil, err
+	}
+	s = &server{metrics: metrics.New(), pprof: o.pprof, maxConnections: o.maxConnections}
 	if s.access, err = o.access(); err != nil {
 		return nil, err
 	}
@@ -48,6 +52,7 @@ func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *ser
 		return nil, err
 	}
 	config := o.config()
+	config.SlowQuery = o.slowQuery
 	if !o.cacheSize.given {
 		config.CacheSize = config.MemoryLimit / 4
 	}
@@ -81,7 +86,9 @@ func (s *server) run(ctx context.Context, out io.Writer) error {
 	context.AfterFunc(ctx, func() { s.metrics.SetReady(false) })
 	group.Go(func() error {
 		defer web.Close()
-		return wire.Serve(ctx, sqlListener, s.engine, wire.Config{Users: s.users, Certificate: s.certificate, ShutdownGrace: shutdownGrace})
+		return wire.Serve(ctx, sqlListener, s.engine, wire.Config{
+			Users: s.users, Certificate: s.certificate, ShutdownGrace: shutdownGrace, MaxConnections: s.maxConnections,
+		})
 	})
 	group.Go(func() error {
 		if err := web.Serve(httpListener); !errors.Is(err, http.ErrServerClosed) {

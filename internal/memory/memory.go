@@ -23,6 +23,9 @@ func (p *Pool) ReclaimFrom(reclaim func(bytes int64)) { p.reclaim = reclaim }
 // NewPool returns a pool of limit bytes.
 func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
 
+// Limit is the number of bytes that may be reserved.
+func (p *Pool) Limit() int64 { return p.limit }
+
 // Used is the number of bytes reserved.
 func (p *Pool) Used() int64 { return p.used.Load() }
 

@@ -15,11 +15,12 @@ type Values struct {
 	Query Query
 	Style codec.Style
 	// SearchPath has the user's name in place of $user.
-	SearchPath                []string
-	StatementTimeout          time.Duration
-	InsertMode                string
-	ReadOnly                  bool
-	HideNotices, HideWarnings bool
+	SearchPath                                 []string
+	StatementTimeout                           time.Duration
+	IdleSessionTimeout, IdleTransactionTimeout time.Duration
+	InsertMode                                 string
+	ReadOnly                                   bool
+	HideNotices, HideWarnings                  bool
 
 	user string
 	// shown holds, by lower-case name, what SHOW prints for each setting that has been set.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/pail/pail/executor"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -43,20 +44,25 @@ type Cursor struct {
 	copies, scrolls bool
 	keep, kept      int64
 	memory          *memory.Account
+	// shelf is nil until rows go to a file, which executor provides.
+	shelf    *executor.Shelf
+	executor *executor.Executor
 }
 
 // chunk is the rows that follow the first start.
 type chunk struct {
 	start int64
-	batch *vector.Batch
+	// batch is nil if the rows are on the shelf, under the number shelved.
+	batch   *vector.Batch
+	shelved int
 }
 
 // New returns a cursor that can go back until it has read more than keep bytes. With no source, Append gives it rows.
-func New(source Source, columns []types.Type, keep int64, pool *memory.Pool) *Cursor {
-	return &Cursor{source: source, types: columns, copies: keep > 0, scrolls: keep > 0, keep: keep, memory: pool.NewAccount()}
+func New(source Source, columns []types.Type, keep int64, pool *memory.Pool, e *executor.Executor) *Cursor {
+	return &Cursor{source: source, types: columns, copies: keep > 0, scrolls: keep > 0, keep: keep, memory: pool.NewAccount(), executor: e}
 }
 
-// Append copies a batch to the end of the result.
+// Append copies a batch to the end of the result. A cursor may stay for long, so a large result goes to a file.
 func (c *Cursor) Append(batch *vector.Batch) error {
 	own, bytes := &vector.Batch{Rows: vector.All(len(batch.Rows))}, int64(0)
 	for i, t := range c.types {
@@ -64,12 +70,20 @@ func (c *Cursor) Append(batch *vector.Batch) error {
 		builder.Append(batch.Columns[i], batch.Rows)
 		own.Columns, bytes = append(own.Columns, &builder.Vector), bytes+builder.Bytes()
 	}
-	c.chunks = append(c.chunks, chunk{c.read, own})
-	c.read, c.kept = c.read+int64(len(batch.Rows)), c.kept+bytes
-	return c.memory.Reserve(bytes)
+	const partOfLimit = 64
+	added, err := chunk{start: c.read, batch: own}, error(nil)
+	if c.kept += bytes; c.kept > c.memory.Limit()/partOfLimit || c.memory.Reserve(bytes) != nil {
+		if c.shelf == nil {
+			c.shelf = c.executor.NewShelf(len(c.types))
+		}
+		added.batch = nil
+		added.shelved, err = c.shelf.Put(own)
+	}
+	c.chunks, c.read = append(c.chunks, added), c.read+int64(len(batch.Rows))
+	return err
 }
 
-// Hold reads the rest of the result into memory, so that the cursor outlives its source.
+// Hold reads the rest of the result, so that the cursor outlives its source.
 func (c *Cursor) Hold(ctx context.Context) error {
 	if !c.copies && len(c.chunks) > 0 && c.source != nil {
 		borrowed := c.chunks[0]
@@ -91,7 +105,7 @@ func (c *Cursor) readTo(ctx context.Context, row int64) error {
 		}
 		if c.copies && c.kept > c.keep {
 			c.copies, c.scrolls, c.chunks = false, false, nil
-			c.memory.Close()
+			c.release()
 		}
 		switch {
 		case batch == nil:
@@ -103,7 +117,7 @@ func (c *Cursor) readTo(ctx context.Context, row int64) error {
 				return err
 			}
 		default:
-			c.chunks = append(c.chunks[:0], chunk{c.read, batch})
+			c.chunks = append(c.chunks[:0], chunk{start: c.read, batch: batch})
 			c.read += int64(len(batch.Rows))
 		}
 	}
@@ -111,10 +125,24 @@ func (c *Cursor) readTo(ctx context.Context, row int64) error {
 }
 
 // span returns at most count rows, from one that has been read.
-func (c *Cursor) span(row, count int64) *vector.Batch {
+func (c *Cursor) span(row, count int64) (_ *vector.Batch, err error) {
 	found := c.chunks[sort.Search(len(c.chunks), func(i int) bool { return c.chunks[i].start >= row })-1]
+	if found.batch == nil {
+		if found.batch, err = c.shelf.Get(found.shelved); err != nil {
+			return nil, err
+		}
+	}
 	rows := found.batch.Rows[row-1-found.start:]
-	return &vector.Batch{Columns: found.batch.Columns, Rows: rows[:min(count, int64(len(rows)))]}
+	return &vector.Batch{Columns: found.batch.Columns, Rows: rows[:min(count, int64(len(rows)))]}, nil
+}
+
+// emitCurrent emits the row that the cursor is on.
+func (c *Cursor) emitCurrent(emit Emit) error {
+	batch, err := c.span(c.position, 1)
+	if err != nil {
+		return err
+	}
+	return emit(batch)
 }
 
 // Close releases the rows and the source. It is given the error that ended the reading, if one did.
@@ -123,5 +151,12 @@ func (c *Cursor) Close(err error) {
 		c.source.Close(err)
 	}
 	c.source, c.chunks, c.read, c.position = nil, nil, 0, 0
-	c.memory.Close()
+	c.release()
+}
+
+func (c *Cursor) release() {
+	if c.memory.Close(); c.shelf != nil {
+		c.shelf.Close()
+		c.shelf = nil
+	}
 }

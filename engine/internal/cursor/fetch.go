@@ -52,7 +52,10 @@ func (c *Cursor) Forward(ctx context.Context, count int64, emit Emit) (emitted i
 			c.position = c.read + 1
 			break
 		}
-		batch := c.span(c.position+1, count-emitted)
+		batch, err := c.span(c.position+1, count-emitted)
+		if err != nil {
+			return emitted, err
+		}
 		c.position, emitted = c.position+int64(len(batch.Rows)), emitted+int64(len(batch.Rows))
 		if err := emit(batch); err != nil {
 			return emitted, err
@@ -72,7 +75,7 @@ func (c *Cursor) backward(ctx context.Context, count int64, emit Emit) (emitted 
 		if c.position = max(c.position-1, 0); c.position == 0 {
 			break
 		}
-		if err := emit(c.span(c.position, 1)); err != nil {
+		if err := c.emitCurrent(emit); err != nil {
 			return emitted, err
 		}
 	}
@@ -87,7 +90,7 @@ func (c *Cursor) again(emit Emit) (int64, error) {
 	case !c.scrolls:
 		return 0, forwardOnly()
 	}
-	return 1, emit(c.span(c.position, 1))
+	return 1, c.emitCurrent(emit)
 }
 
 // absolute emits one row, counted from the end if it is negative.

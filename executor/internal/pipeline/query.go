@@ -10,6 +10,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/pail/pail/executor/internal/spill"
 	"github.com/pail/pail/internal/expr"
@@ -21,13 +22,6 @@ import (
 // gains nothing from a second, and its rows then come in a stable order.
 const serialBatches = 16
 
-// Pool is the right to use a core, shared by all queries. A worker holds a
-// place for one task, so queries take turns.
-type Pool chan struct{}
-
-// NewPool returns a pool for so many cores.
-func NewPool(threads int) Pool { return make(Pool, threads) }
-
 // Query is what the operators of one execution share.
 type Query struct {
 	Context   context.Context
@@ -38,10 +32,13 @@ type Query struct {
 	Spill     spill.Folder
 	// Fetched counts the bytes read from storage.
 	Fetched atomic.Int64
+	Started time.Time
+	// sparePlaces counts those that the query's tasks hold, and placeless the tasks that unwind without any.
+	sparePlaces, placeless atomic.Int32
 }
 
 // Workers is the most tasks that run at once. They are numbered from 0.
-func (q *Query) Workers() int { return cap(q.Pool) }
+func (q *Query) Workers() int { return cap(q.Pool.cores) }
 
 // Err is not nil once the query is canceled. Every loop over batches asks.
 func (q *Query) Err() error {
@@ -84,10 +81,8 @@ func (q *Query) Parallel(tasks int, rows int64, task func(worker, task int) erro
 
 func (q *Query) runTask(worker, i int, task func(worker, task int) error) (err error) {
 	defer sqlerr.Recover(&err)
-	select {
-	case q.Pool <- struct{}{}:
-		defer func() { <-q.Pool }()
-	case <-q.Context.Done():
+	if q.enter(q.Context.Done()) {
+		defer q.leave()
 	}
 	if err := q.Err(); err != nil {
 		return err
@@ -108,11 +103,4 @@ func (q *Query) Produce(sink *Sink, tasks int, rows int64, task func(worker, tas
 		}
 		return out.Flush()
 	})
-}
-
-// Idle gives up the calling task's core while wait blocks.
-func (q *Query) Idle(wait func()) {
-	<-q.Pool
-	defer func() { q.Pool <- struct{}{} }()
-	wait()
 }

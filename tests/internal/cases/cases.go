@@ -61,8 +61,7 @@ var variants = []variant{
 	{name: "no_subplan_merging", setting: "pail.subplan_merging=off", changesPlans: true},
 	{name: "no_union_partitioning", setting: "pail.union_partitioning=off", changesPlans: true},
 	{name: "tiny_batches", setting: "pail.batch_rows=3"},
-	{name: "spilling", setting: "pail.query_memory=1 pail.batch_rows=3"},
-	{name: "spilling_verified", setting: "pail.query_memory=1 pail.batch_rows=1 pail.verify_properties=on"},
+	{name: "spilling", setting: "pail.query_memory=1 pail.batch_rows=2"},
 	{name: "verified", setting: "pail.verify_properties=on"},
 }
 

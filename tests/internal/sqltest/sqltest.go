@@ -26,9 +26,18 @@ func Open(tb testing.TB, lake string, scripts ...string) *Server {
 // OpenWithCache is Open with a column cache of so many bytes.
 func OpenWithCache(tb testing.TB, cacheSize int64, lake string, scripts ...string) *Server {
 	tb.Helper()
+	return OpenWith(tb, engine.Config{Lake: lake, CacheSize: cacheSize}, scripts...)
+}
+
+// OpenWith is Open with any configuration.
+func OpenWith(tb testing.TB, config engine.Config, scripts ...string) *Server {
+	tb.Helper()
 	s := &Server{metrics: metrics.New()}
+	if config.Metrics = s.metrics; config.DataDir == "" {
+		config.DataDir = tb.TempDir()
+	}
 	var err error
-	if s.Engine, err = engine.Open(engine.Config{Lake: lake, DataDir: tb.TempDir(), Metrics: s.metrics, CacheSize: cacheSize}); err != nil {
+	if s.Engine, err = engine.Open(config); err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() {

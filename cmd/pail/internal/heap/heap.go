@@ -33,11 +33,11 @@ func Available() (int64, error) {
 	return int64(total), nil
 }
 
-// Tune sets the runtime's soft limit a half above the queries' limit, and makes the collector lazy
+// Tune sets the runtime's soft limit a fifth above the queries' limit, and makes the collector lazy
 // while the heap is small. It leaves alone what GOMEMLIMIT or GOGC has set. Call it once.
 func Tune(queryLimit int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(queryLimit + max(queryLimit/2, leastHeadroom))
+		debug.SetMemoryLimit(queryLimit + max(queryLimit/5, leastHeadroom))
 	}
 	if os.Getenv("GOGC") == "" {
 		pace(struct{}{})
