@@ -11,7 +11,7 @@ endif
 find_linter = $(firstword $(foreach linter,bin/golangci-lint golangci-lint $(shell go env GOPATH)/bin/golangci-lint,\
 	$(if $(filter $(LINT_VERSION),$(shell $(linter) version --short 2>/dev/null)),$(linter))))
 
-.PHONY: build demo test test-postgres test-clients lint bench clean
+.PHONY: build demo test test-postgres test-clients test-iceberg lint bench clean
 
 build:
 	go build -o bin/pail ./cmd/pail
@@ -29,6 +29,10 @@ test-postgres:
 # Runs real drivers and tools, which tests/clients/install installs.
 test-clients: build
 	go test -tags clients -count 1 -v ./tests/clients
+
+# Kills a server 100 times, and has pyiceberg read what pail writes. ICEBERG_PYTHON names a Python that has it.
+test-iceberg:
+	go test -tags pyiceberg -count 1 -v -run 'SIGKILL|Pyiceberg' ./tests/iceberg -kills 100
 
 lint:
 	$(if $(find_linter),,GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION))

@@ -161,6 +161,9 @@ func (t *task) vacuum(ctx context.Context, v *statement.Vacuum) error {
 	if t.session.transaction.block != noBlock {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "VACUUM cannot run inside a transaction block")
 	}
+	// A write that takes its order from its input makes a file for each of the input's partitions.
+	t.settings = new(*t.settings)
+	t.settings.Query.ExchangeElision = false
 	for _, name := range t.snapshot.Vacuumable(v.Tables) {
 		writer, compacted, err := t.snapshot.Vacuum(ctx, name, v.Full)
 		if err == nil {

@@ -13,6 +13,7 @@ from engines import duckdb_connections, duckdb_over, serve
 from files import SmallFiles, TextFile
 from protocol import Fetch, RoundTrips, SchemaSync
 from race import race, race_together
+from writing import IcebergAgainstSparkBuckets, SortedWrite
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,9 @@ BENCHMARKS: dict[str, Benchmark] = {
     "schema-sync": SchemaSync("JDBC's getColumns over 1,000 tables, beside PostgreSQL 16; needs a JDK and pgjdbc"),
     "csv": TextFile("TPC-H 1 on lineitem at scale 1, as one CSV file", "csv", "read_csv"),
     "json-lines": TextFile("TPC-H 1 on lineitem at scale 1, as one file of JSON lines", "jsonl", "read_json"),
+    "write": SortedWrite("lineitem at scale 1 into 8 sorted buckets, beside DuckDB's sorted, partitioned COPY"),
+    "tpch-iceberg": IcebergAgainstSparkBuckets("TPC-H at scale 1 on Iceberg tables that pail wrote, beside pail on tpch-bucketed"),
     "small-files": SmallFiles("A table of 10,000 Parquet files in 1,000 folders"),
 }
 DEFAULT = ("tpch-bucketed", "tpch", "tpch-cached", "dashboard", "eight-clients", "planning", "exchange-elision", "subplan-merging", "csv", "json-lines", "small-files",
-           "round-trips", "fetch", "schema-sync")
+           "write", "tpch-iceberg", "round-trips", "fetch", "schema-sync")

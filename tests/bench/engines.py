@@ -32,7 +32,7 @@ def duckdb_connections(data: DataSet, count: int, loaded: bool = False) -> list[
         db.sql(f"CREATE {'TABLE' if loaded else 'VIEW'} \"{entry.stem}\" AS FROM read_parquet('{files}')")
 
     def contender(connection: duckdb.DuckDBPyConnection) -> Contender:
-        return Contender(f"DuckDB {duckdb.__version__}", lambda sql: connection.sql(sql).fetchall(), duckdb.Error)
+        return Contender(f"DuckDB {duckdb.__version__}", lambda sql: connection.execute(sql).fetchall(), duckdb.Error)
 
     return [contender(db.cursor()) for _ in range(count)]
 
@@ -45,7 +45,7 @@ class Server:
     def connect(self, name: str, *settings: str) -> Contender:
         db = psycopg.connect(host="127.0.0.1", port=self.port, user="pail", dbname="pail", autocommit=True, prepare_threshold=None,
                              options=" ".join(f"-c {setting}" for setting in settings))
-        return Contender(name, lambda sql: db.execute(sql).fetchall(), psycopg.Error)
+        return Contender(name, lambda sql: cursor.fetchall() if (cursor := db.execute(sql)).description else [], psycopg.Error)
 
     def stop(self) -> int:
         """Returns the process's peak resident bytes."""

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pail/pail/internal/codec"
@@ -30,6 +31,8 @@ type spec struct {
 	folders []string
 	copies  int
 	rows    [][]string
+	// iceberg, if set, makes it a managed table, with the partitioned_by of each of its copies.
+	iceberg []string
 }
 
 func (s spec) typeOf(column string) types.Type {
@@ -49,6 +52,9 @@ func serve(t *testing.T, specs ...spec) (cached, uncached *sqltest.Server) {
 // write returns the table's declaration.
 func (s spec) write(t *testing.T, root string) string {
 	t.Helper()
+	if s.iceberg != nil {
+		return s.managed()
+	}
 	type destination struct {
 		folder string
 		copy   int
@@ -77,6 +83,22 @@ func (s spec) write(t *testing.T, root string) string {
 		keyType = fmt.Sprintf("numeric(%d,%d)", precision, scale)
 	}
 	return fmt.Sprintf("CREATE FOREIGN TABLE %s (k %s, j int4, r int8, v int8) SERVER files OPTIONS (%s);\n", s.name, keyType, options)
+}
+
+// managed returns the SQL that writes the table a copy at a time, and then updates some of its rows in place.
+func (s spec) managed() string {
+	sql := fmt.Sprintf("CREATE TABLE %s (k %s, j int4, r int8, v int8) WITH (sorted_by = '%s');\n", s.name, s.keyType.FullName(), s.layout.SortedBy)
+	for c, partitioning := range s.iceberg {
+		sql += fmt.Sprintf("ALTER TABLE %s SET (partitioned_by = '%s');\n", s.name, partitioning)
+		var values []string
+		for i := c; i < len(s.rows); i += len(s.iceberg) {
+			values = append(values, strings.ReplaceAll("('"+strings.Join(s.rows[i], "', '")+"')", "'"+null+"'", "NULL"))
+		}
+		if values != nil {
+			sql += fmt.Sprintf("INSERT INTO %s VALUES %s;\n", s.name, strings.Join(values, ", "))
+		}
+	}
+	return sql + fmt.Sprintf("UPDATE %s SET v = v WHERE v = 1;\n", s.name)
 }
 
 func (s spec) writeFiles(t *testing.T, folder string, rows [][]string) {

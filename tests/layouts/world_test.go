@@ -52,7 +52,29 @@ func newWorld(r *rand.Rand) world {
 		s.name, s.rows = fmt.Sprint("t", i), w.randomRows(r)
 		w.tables = append(w.tables, s)
 	}
+	if r.IntN(3) == 0 {
+		w.useIceberg(r)
+	}
 	return w
+}
+
+// useIceberg makes managed tables of most. A few change their partitioning from one copy to the next.
+func (w world) useIceberg(r *rand.Rand) {
+	coarse := "truncate(3, k)"
+	if w.types[0].Category() == types.DatetimeCategory {
+		coarse = pick(r, "year(k)", "day(k)")
+	}
+	random := func() string {
+		return pick(r, "bucket(4, k)", "bucket(4, k)", "bucket(2, k)", "k", coarse, "r, bucket(2, k)", "bucket(2, j), bucket(2, k)", "")
+	}
+	usual := random()
+	for i := range w.tables {
+		if s := &w.tables[i]; r.IntN(5) > 0 {
+			for range s.copies {
+				s.iceberg = append(s.iceberg, pick(r, usual, usual, usual, usual, random()))
+			}
+		}
+	}
 }
 
 func (w world) randomLayout(r *rand.Rand) spec {

@@ -18,19 +18,21 @@ func (b *Binder) Rewrite(r *statement.Relation, columns []statement.AlteredColum
 	b.level.visible = item.sources
 	rows := result{node: item.node}
 	for _, c := range columns {
-		initial := b.storedDefault(c.ColumnDefinition) // which must suit the type, even if no row needs it
-		value := typed(initial)
+		var value operand
 		switch {
 		case using[c.Name] != nil:
 			value = b.exprIn(inUsing, using[c.Name])
 		case c.Was >= 0:
 			value = typed(item.sources[0].columns[c.Was].column)
+		default:
+			value = typed(b.storedDefault(c.ColumnDefinition))
 		}
 		converted := b.convert(value, c.Type, function.Assignment)
 		if converted == nil {
 			converted = b.hinted(nowhere, sqlerr.DatatypeMismatch, "You might need to specify USING, with a cast.",
 				`column "%s" cannot be cast automatically to type %s`, c.Name, c.Type)
 		}
+		b.storedDefault(c.ColumnDefinition) // it must suit the type, even if no row needs it
 		rows.targets = append(rows.targets, target{name: c.Name, value: operand{expr: converted, typ: c.Type}})
 	}
 	q := b.finish(rows)
