@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [pyiceberg, postgres, clients]
+  build-tags: [stress, pyiceberg, postgres, clients]
 
 issues:
   max-issues-per-linter: 0

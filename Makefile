@@ -11,7 +11,7 @@ endif
 find_linter = $(firstword $(foreach linter,bin/golangci-lint golangci-lint $(shell go env GOPATH)/bin/golangci-lint,\
 	$(if $(filter $(LINT_VERSION),$(shell $(linter) version --short 2>/dev/null)),$(linter))))
 
-.PHONY: build demo test test-postgres test-clients test-iceberg lint bench clean
+.PHONY: build demo test test-postgres test-clients test-iceberg test-race fuzz stress lint bench clean
 
 build:
 	go build -o bin/pail ./cmd/pail
@@ -33,6 +33,19 @@ test-clients: build
 # Kills a server 100 times, and has pyiceberg read what pail writes. ICEBERG_PYTHON names a Python that has it.
 test-iceberg:
 	go test -tags pyiceberg -count 1 -v -run 'SIGKILL|Pyiceberg' ./tests/iceberg -kills 100
+
+test-race:
+	go test -race ./wire ./executor/...
+	go test -race ./tests -run 'Spill|TestCases/(bucketing|execution)/.*/spilling'
+
+FUZZTIME ?= 10m
+fuzz:
+	go test ./wire -run '^$$' -fuzz FuzzReader -fuzztime $(FUZZTIME)
+	go test ./tests -run '^$$' -fuzz FuzzPlan -fuzztime $(FUZZTIME)
+
+# STRESS gives options, as in STRESS='-large tpch -duration 10s'.
+stress: build
+	go test -tags stress -count 1 -timeout 1h -v ./tests/stress $(STRESS)
 
 lint:
 	$(if $(find_linter),,GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION))

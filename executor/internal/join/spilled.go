@@ -23,7 +23,7 @@ func (o *Operator) runSpilled(build *pipeline.Overflow, sink *pipeline.Sink) err
 	if len(o.node.Ordering.Keys) == 0 && !sink.Order {
 		return (&grace{Operator: o, built: build}).Run(sink)
 	}
-	if o.partitions > 1 && o.largest(build) < o.query.Memory.Limit()/4 {
+	if o.partitions > 1 && repeatable(o.node.Inputs[0]) && o.largest(build) < o.query.Memory.Limit()/4 {
 		return o.runRounds(build, sink)
 	}
 	sort := &physical.Sort{}
@@ -33,6 +33,22 @@ func (o *Operator) runSpilled(build *pipeline.Overflow, sink *pipeline.Sink) err
 		}
 	}
 	return (&sorting.Operator{Query: o.query, Node: o.node, Sort: sort, Input: &grace{Operator: o, built: build}}).Run(sink)
+}
+
+// repeatable reports whether a node may be run for some labels at a time. A limit or a volatile function
+// might keep other rows each time, and under a hash exchange each run would do the work of all labels.
+func repeatable(node *physical.Node) bool {
+	ok := true
+	node.Walk(func(n *physical.Node) {
+		switch op := n.Operator.(type) {
+		case *physical.Limit:
+			ok = false
+		case *physical.Exchange:
+			ok = ok && op.Mode != physical.Hash
+		}
+		ok = ok && !slices.ContainsFunc(physical.Expressions(n.Operator), plan.IsVolatile)
+	})
+	return ok
 }
 
 func (o *Operator) largest(build *pipeline.Overflow) (largest int64) {

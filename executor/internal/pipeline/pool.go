@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// A task waits so long for a core before it takes a spare place: briefly while its query is young.
-	youth, youngPatience, patience = 250 * time.Millisecond, 5 * time.Millisecond, 200 * time.Millisecond
-	sparePerCore                   = 4
+	// A task waits so long for a core before it takes a spare place, unless its query is young.
+	youth, patience = 50 * time.Millisecond, 200 * time.Millisecond
+	sparePerCore    = 4
 )
 
 // Pool is the right to use a core, shared by all queries. A worker holds a place for one task, so queries take turns.
@@ -27,13 +27,12 @@ func (q *Query) enter(stop <-chan struct{}) bool {
 		return true
 	default:
 	}
-	wait := patience
-	if time.Since(q.Started) < youth {
-		wait = youngPatience
-	}
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
 	var spare chan struct{}
+	if time.Since(q.Started) < youth {
+		spare = q.Pool.spare
+	}
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
 	for {
 		select {
 		case q.Pool.cores <- struct{}{}:

@@ -293,8 +293,8 @@ var (
 	ErrUnderflow = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: underflow")
 )
 
-// MaxBytes is the size of the largest value.
-const MaxBytes = 1<<30 - 5
+// MaxBytes is the size of the largest value. It is a quarter of PostgreSQL's, since all queries share one process.
+const MaxBytes = 256 << 20
 
 // ErrTooLarge is the error for a result beyond MaxBytes.
 var ErrTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large")
