@@ -90,6 +90,9 @@ func Truncate(instant int64, unit Unit, zone *time.Location) (int64, error) {
 	if unit < Day {
 		return instant - FloorMod(local, unit.Micros()), nil
 	}
+	if unit == Day && zone == time.UTC {
+		return instant - FloorMod(instant, MicrosPerDay), nil
+	}
 	return At(TruncateDate(FloorDiv(local, MicrosPerDay), unit), 0, zone)
 }
 

@@ -8,9 +8,12 @@ import (
 	"github.com/pail/pail/planner/internal/draft"
 )
 
-// largeInput is the number of rows from which other calls are computed in two steps for the sake of a DISTINCT.
-// Below it floats are added one by one, as PostgreSQL does.
-const largeInput = 1 << 16
+// Other calls are computed in two steps for the sake of a DISTINCT only from largeInput rows on, since fewer floats
+// should be added one by one as PostgreSQL does, and only with rowsPerState rows for each of their partial results.
+const (
+	largeInput   = 1 << 16
+	rowsPerState = 4
+)
 
 // SplitDistinct removes duplicates in a grouping of their own, which runs in
 // parallel, when all of an aggregate's DISTINCT calls have the same arguments.
@@ -27,10 +30,15 @@ func SplitDistinct(d *draft.Draft, rowsOf func(plan.Node) float64) {
 			if !shareArguments(unique) || len(others) > 0 && rowsOf(aggregate.Input) < largeInput {
 				return n
 			}
-			if steps, ok := d.Stepwise(others, draft.AnyNumbers); ok {
-				return splitDistinct(d, aggregate, unique, others, steps)
+			steps, ok := d.Stepwise(others, draft.AnyNumbers)
+			if !ok {
+				return n
 			}
-			return n
+			split, inner := splitDistinct(d, aggregate, unique, others, steps)
+			if len(others) > 0 && rowsOf(inner)*rowsPerState > rowsOf(aggregate.Input) {
+				return n
+			}
+			return split
 		})
 	})
 }
@@ -41,7 +49,7 @@ func shareArguments(calls []plan.AggregateCall) bool {
 	})
 }
 
-func splitDistinct(d *draft.Draft, n *plan.Aggregate, unique, others []plan.AggregateCall, steps draft.Steps) plan.Node {
+func splitDistinct(d *draft.Draft, n *plan.Aggregate, unique, others []plan.AggregateCall, steps draft.Steps) (split, inner plan.Node) {
 	var (
 		items []plan.Item
 		args  []plan.Expr
@@ -56,11 +64,11 @@ func splitDistinct(d *draft.Draft, n *plan.Aggregate, unique, others []plan.Aggr
 	for i := range unique {
 		unique[i].Args, unique[i].Distinct = args, false
 	}
-	inner := &plan.Aggregate{Input: plan.Extend(n.Input, items...), Keys: keys, Calls: steps.First, Purpose: plan.ForDistinct}
+	inner = &plan.Aggregate{Input: plan.Extend(n.Input, items...), Keys: keys, Calls: steps.First, Purpose: plan.ForDistinct}
 	outer := &plan.Aggregate{Input: inner, Keys: n.Keys, Calls: slices.Concat(unique, steps.Next), Purpose: n.Purpose}
 	var results []plan.Item
 	for i, result := range steps.Results(outer.Output()[len(n.Keys)+len(unique):]) {
 		results = append(results, plan.Item{Column: others[i].Column, Expr: result})
 	}
-	return plan.Extend(outer, results...)
+	return plan.Extend(outer, results...), inner
 }
