@@ -16,10 +16,11 @@ const groupRows = 1<<17 - vector.MaxRows
 type part struct {
 	label int
 	tuple []types.Value
-	// columns is nil unless it has held rows since it was last closed.
-	columns []*vector.Builder
-	rows    int
-	bytes   int64
+	// pieces hold its rows, each piece a builder for each column. Only a part that is to be sorted has several.
+	pieces [][]*vector.Builder
+	rows   int
+	// bytes counts all of them, and sealed all but the last.
+	bytes, sealed int64
 	// file is nil until rows are written.
 	file table.FileWriter
 	// arriving are its rows of the current batch.
@@ -27,27 +28,40 @@ type part struct {
 }
 
 func (p *part) append(columnTypes []types.Type, columns []*vector.Vector, rows vector.Selection) {
-	if p.columns == nil {
-		for _, t := range columnTypes {
-			p.columns = append(p.columns, vector.NewBuilder(t))
-		}
+	if len(p.pieces) == 0 || p.last()[0].Len() >= groupRows {
+		p.addPiece(columnTypes)
 	}
 	p.rows += len(rows)
-	p.bytes = sorting.BytesPerRow * int64(p.rows) // so that there is room to sort them
-	for i, column := range p.columns {
+	p.bytes = p.sealed + sorting.BytesPerRow*int64(p.rows) // so that there is room to sort them
+	for i, column := range p.last() {
 		column.Append(columns[i], rows)
 		p.bytes += column.Bytes()
 	}
 }
 
+func (p *part) last() []*vector.Builder { return p.pieces[len(p.pieces)-1] }
+
+// addPiece gives a part that has filled a piece the next at its full size, which saves copying it as it grows.
+func (p *part) addPiece(columnTypes []types.Type) {
+	piece := make([]*vector.Builder, len(columnTypes))
+	for i, t := range columnTypes {
+		if piece[i] = vector.NewBuilder(t); len(p.pieces) > 0 {
+			p.sealed += p.last()[i].Bytes()
+			piece[i].Lengthen(groupRows + vector.MaxRows)
+			piece[i].Clear()
+		}
+	}
+	p.pieces = append(p.pieces, piece)
+}
+
 // writeHeld writes a part's rows as they came, and keeps its memory and its file for more.
 func (r *run) writeHeld(p *part) error {
-	columns := make([]*vector.Vector, len(p.columns))
-	for i, column := range p.columns {
+	columns := make([]*vector.Vector, len(r.types))
+	for i, column := range p.last() {
 		columns[i] = &column.Vector
 	}
 	err := r.write(p, columns, inOrder(p.rows))
-	for _, column := range p.columns {
+	for _, column := range p.last() {
 		column.Clear()
 	}
 	p.rows = 0
@@ -91,7 +105,7 @@ func (r *run) close(parts ...*part) error {
 	}
 	for _, p := range parts {
 		file := p.file
-		if p.columns, p.rows, p.bytes, p.file = nil, 0, 0, nil; file != nil {
+		if p.pieces, p.rows, p.bytes, p.sealed, p.file = nil, 0, 0, 0, nil; file != nil {
 			if err := file.Close(); err != nil {
 				return err
 			}
@@ -103,10 +117,12 @@ func (r *run) close(parts ...*part) error {
 func (r *run) writeJoined(parts []*part, to *part) error {
 	columns := make([]*vector.Vector, len(r.types))
 	for c, t := range r.types {
-		pieces := make([]*vector.Vector, len(parts))
-		for k, p := range parts {
-			// Dropping each piece as it is copied keeps the rows within what is already reserved.
-			pieces[k], p.columns[c] = &p.columns[c].Vector, nil
+		var pieces []*vector.Vector
+		for _, p := range parts {
+			for _, piece := range p.pieces {
+				// Dropping each piece as it is copied keeps the rows within what is already reserved.
+				pieces, piece[c] = append(pieces, &piece[c].Vector), nil
+			}
 		}
 		columns[c] = vector.Concat(t, pieces)
 	}

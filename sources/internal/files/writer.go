@@ -150,9 +150,7 @@ func (w *Writer) flush(number int) (err error) {
 		if b.output, err = (storage.Disk{}).Create(path); err != nil {
 			return err
 		}
-		if b.file, err = w.schema.NewWriter(b.output.Writer, path); err != nil {
-			return err
-		}
+		b.file = w.schema.NewWriter(b.output.Writer, path)
 	}
 	if b.columns == nil {
 		return nil

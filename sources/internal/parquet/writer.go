@@ -125,21 +125,62 @@ func decimalStoredAs(t types.Type) (logical schema.LogicalType, physical parquet
 // Writer writes one file.
 type Writer struct {
 	schema *Schema
+	out    *bufio.Writer
 	path   string
+	// writer is nil until the first row group, which decides the encodings.
 	writer *arrowfile.Writer
 	run    run
 }
 
+// Source gives a column of a row group: a flat vector, and the rows of it to write, in their order.
+type Source func(column int) (*vector.Vector, []uint32)
+
 // NewWriter begins a file. The caller flushes out after Close. The path is for errors.
-func (s *Schema) NewWriter(out *bufio.Writer, path string) (w *Writer, err error) {
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDataPageSize(pageBytes))
-	w = &Writer{schema: s, path: path}
-	w.writer, err = arrowfile.NewParquetWriterWithError(out, s.root, arrowfile.WithWriterProps(properties))
-	return w, w.failure(err)
+func (s *Schema) NewWriter(out *bufio.Writer, path string) *Writer {
+	return &Writer{schema: s, out: out, path: path}
 }
 
-// WriteRowGroup asks for each column in turn: a flat vector, and the rows of it to write, in their order.
-func (w *Writer) WriteRowGroup(column func(place int) (*vector.Vector, []uint32)) error {
+// begin spares a column whose values seldom repeat the work of a dictionary that it would outgrow. first may be nil.
+func (w *Writer) begin(first Source) (err error) {
+	if w.writer != nil {
+		return nil
+	}
+	options := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDataPageSize(pageBytes)}
+	for i, c := range w.schema.columns {
+		if first != nil && seldomRepeats(first(i)) {
+			options = append(options, parquet.WithDictionaryFor(c.Name, false))
+		}
+	}
+	w.writer, err = arrowfile.NewParquetWriterWithError(w.out, w.schema.root, arrowfile.WithWriterProps(parquet.NewWriterProperties(options...)))
+	return w.failure(err)
+}
+
+// seldomRepeats judges by the first run of rows.
+func seldomRepeats(v *vector.Vector, rows []uint32) bool {
+	type key struct {
+		integer int64
+		float   float64
+		text    string
+	}
+	if len(rows) < runRows {
+		return false
+	}
+	seen := make(map[key]bool, runRows)
+	for _, i := range rows[:runRows] {
+		value := v.Value(i)
+		if digits, _, ok := value.Numeric.Scaled(); ok && v.Storage >= types.AsNumeric {
+			value.Int = digits
+		}
+		seen[key{value.Int, value.Float, value.String}] = true
+	}
+	return len(seen) > runRows*15/16
+}
+
+// WriteRowGroup adds one.
+func (w *Writer) WriteRowGroup(column Source) error {
+	if err := w.begin(column); err != nil {
+		return err
+	}
 	group, err := w.writer.AppendRowGroupChecked()
 	if err != nil {
 		return w.failure(err)
@@ -163,7 +204,12 @@ func (w *Writer) WriteRowGroup(column func(place int) (*vector.Vector, []uint32)
 }
 
 // Close writes the footer.
-func (w *Writer) Close() error { return w.failure(w.writer.Close()) }
+func (w *Writer) Close() error {
+	if err := w.begin(nil); err != nil {
+		return err
+	}
+	return w.failure(w.writer.Close())
+}
 
 func (w *Writer) failure(err error) error {
 	if e, ok := errors.AsType[*sqlerr.Error](err); ok {

@@ -49,7 +49,7 @@ func (t *Target) newFileWriter(template metadata.File, columns []metadata.Column
 
 func (w *fileWriter) path() string { return w.target.state.folder.Path + w.name }
 
-func (w *fileWriter) open() (err error) {
+func (w *fileWriter) open() error {
 	if w.name = "/" + dataFolder + "/" + uuid.NewString() + ".parquet"; w.template.Content != metadata.Data {
 		w.name = "/" + dataFolder + "/" + uuid.NewString() + "-deletes.parquet"
 	}
@@ -58,9 +58,8 @@ func (w *fileWriter) open() (err error) {
 	if err != nil {
 		return err
 	}
-	w.made.output = output
-	w.writer, err = w.schema.NewWriter(output.Writer, w.path())
-	return err
+	w.made.output, w.writer = output, w.schema.NewWriter(output.Writer, w.path())
+	return nil
 }
 
 // Write implements table.FileWriter.
