@@ -244,4 +244,3 @@ func (b *Binder) Arguments(nodes []*pg.Node, parameters []types.Type) *plan.Quer
 	}
 	return b.finish(r)
 }
-

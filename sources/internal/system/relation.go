@@ -46,7 +46,9 @@ func (r *relation) isView() bool {
 	return r.builtin != nil && r.builtin.isView || r.defined != nil && r.defined.View != nil
 }
 
-func (r *relation) writable() bool { return r.defined != nil && r.defined.Kind == statement.TableObject }
+func (r *relation) writable() bool {
+	return r.defined != nil && r.defined.Kind == statement.TableObject
+}
 
 // options say where a table's files are, and how they are laid out.
 func (r *relation) options() (list []string) {

@@ -102,7 +102,11 @@ func runFile(t *testing.T, file string, v variant) {
 	}
 	conn := sqltest.Open(t, firstThatExists("lake"), scripts...).Connect(t, strings.Fields(v.setting)...)
 	for _, c := range parse(sqltest.ReadFile(t, file)) {
-		if v.changesPlans && (c.kind == "plan" || c.kind == "metrics") {
+		if v.changesPlans && c.kind == "plan" {
+			continue
+		}
+		if v.changesPlans && c.kind == "metrics" {
+			conn.Run(c.sql) // later cases may rely on what it writes
 			continue
 		}
 		if err := c.check(conn); err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/pail/pail/internal/types"
 )
 
-// DeclaredTypePrefix, followed by a field's ID, is the property that holds an SQL type which Iceberg lacks.
+// DeclaredTypePrefix and a field's ID name the property that holds an SQL type which Iceberg lacks.
 const DeclaredTypePrefix = "pail.type."
 
 // maxDecimalDigits is the greatest precision of Iceberg's decimals.
