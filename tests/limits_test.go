@@ -49,6 +49,17 @@ func TestSpillFilesOfACrashGoAtStart(t *testing.T) {
 	}
 }
 
+func TestLimitsRefuseOnlyWhatIsBeyondThem(t *testing.T) {
+	conn := sqltest.Open(t, "").Connect(t)
+	from := "SELECT FROM (SELECT)" + strings.Repeat(", (SELECT)", 499)
+	conn.Must(from)
+	for sql, code := range map[string]sqlerr.Code{from + ", (SELECT)": sqlerr.StatementTooComplex, "SELECT repeat('x', 1e9::int)": sqlerr.ProgramLimitExceeded} {
+		if result := conn.Run(sql); result.Err == nil || result.Err.Code != code {
+			t.Errorf("%.40s: got %s", sql, result)
+		}
+	}
+}
+
 func TestSlowQueriesAreLoggedWithoutStrings(t *testing.T) {
 	var log bytes.Buffer
 	conn := sqltest.OpenWith(t, engine.Config{Logger: slog.New(slog.NewJSONHandler(&log, nil)), SlowQuery: 1}).Connect(t)

@@ -120,6 +120,7 @@ func TestLimitsAreRefusedQuickly(t *testing.T) {
 	}{
 		{"SELECT 1", " ", "", []int{16 << 20, 60 << 20}, "54000"},
 		{"SELECT 1", "+1", "", []int{2001, 200_000}, "54001"},
+		{"SELECT FROM (SELECT)", ",(SELECT)", "", []int{500, 20_000}, "54001"},
 		{"SELECT 1", ",1", "", []int{1664, 50_000}, "54011"},
 		{"SELECT concat(1", ",1", ")", []int{100, 50_000}, "54023"},
 		{"SELECT repeat('x', 1e9::int)", "", "", []int{0}, "54000"},

@@ -19,6 +19,9 @@ import (
 // maxViewDepth bounds how deeply views nest.
 const maxViewDepth = 100
 
+// maxFromItems bounds the joins that commas make, which the depth of the syntax tree does not.
+const maxFromItems = 500
+
 // fromItem is a bound FROM item, and the names that it brings. The last source has all its columns.
 type fromItem struct {
 	node    plan.Node
@@ -33,6 +36,10 @@ func placeholderItem() fromItem { return fromItem{node: plan.OneRow(), sources: 
 func (b *Binder) from(items []*pg.Node) plan.Node {
 	b.level.clause = inFrom
 	node := plan.OneRow()
+	if len(items) > maxFromItems {
+		b.Errorf(nowhere, sqlerr.StatementTooComplex, "FROM lists can have at most %d entries", maxFromItems)
+		items = nil
+	}
 	var sources []source
 	for i, written := range items {
 		item := b.fromItem(written, sources)
