@@ -90,6 +90,16 @@ func (c *census) count(s string) {
 	}
 }
 
+// countRecords leaves out what lies between records, since whether a block has that depends on where it was cut.
+func (c *census) countRecords(text string, records []Record) {
+	var all census
+	if all.count(text[records[0].From:records[len(records)-1].To]); all != (census{}) {
+		for _, r := range records {
+			c.count(text[r.From:r.To])
+		}
+	}
+}
+
 func (c *census) add(other census) {
 	c.valid, c.invalid, c.crowded, c.zero = c.valid+other.valid, c.invalid+other.invalid, c.crowded+other.crowded, c.zero || other.zero
 }

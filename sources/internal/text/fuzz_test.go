@@ -36,4 +36,8 @@ func fuzz(f *testing.F, syntax text.Syntax, seeds []sample) {
 
 func FuzzCSV(f *testing.F)  { fuzz(f, csv.Sniff, slices.Concat(savedCSV(), oddCSV())) }
 func FuzzJSON(f *testing.F) { fuzz(f, json.Sniff, jsonSamples()) }
-func FuzzXML(f *testing.F)  { fuzz(f, xml.Sniff, xmlSamples()) }
+
+func FuzzXML(f *testing.F) {
+	f.Add("<!\u07e7>\xff", uint8(15), uint8(36)) // the encoding must not be guessed from text between records
+	fuzz(f, xml.Sniff, xmlSamples())
+}

@@ -146,7 +146,7 @@ func (s *survey) admit(w *window, b *Batch, until int64) int {
 		}
 	}
 	if n := len(records); n > 0 {
-		s.census.count(w.text[:records[n-1].To])
+		s.census.countRecords(w.text, records)
 		if s.lastLabel = ""; len(b.Columns) > 0 && len(b.Columns[0][n-1].Text) <= longestLabel {
 			s.lastLabel = strings.Clone(b.Columns[0][n-1].Text)
 		}
