@@ -27,6 +27,8 @@ type Inspection struct {
 	// BucketedBy and SortedBy are as their options are written. They hold of every row.
 	BucketedBy, SortedBy string
 
+	// PartitionedBy are the keys of an Iceberg table.
+	PartitionedBy []string
 	// Declaration is the CREATE FOREIGN TABLE that states all of this.
 	Declaration string
 }
@@ -57,6 +59,7 @@ func Inspect(ctx context.Context, location string, options map[string]string) (*
 		order = append(order, key.Text())
 	}
 	in.BucketedBy, in.SortedBy = strings.Join(buckets, ", "), strings.Join(order, ", ")
+	in.PartitionedBy = r.PartitionedBy
 	in.Declaration = in.declare(r.Name, stated)
 	return in, nil
 }
@@ -77,7 +80,7 @@ func (in *Inspection) declare(name string, stated []statement.Option) string {
 	if in.BucketCount > 0 {
 		found = append(found, statement.Option{Name: "bucketed_by", Value: in.BucketedBy}, statement.Option{Name: "bucket_count", Value: strconv.Itoa(in.BucketCount)})
 	}
-	if in.SortedBy != "" {
+	if in.SortedBy != "" && in.Format != "iceberg" { // whose metadata gives it
 		found = append(found, statement.Option{Name: "sorted_by", Value: in.SortedBy})
 	}
 	for i, option := range append(found, stated...) {

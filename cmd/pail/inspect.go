@@ -49,7 +49,7 @@ func printInspection(w io.Writer, in *sources.Inspection) error {
 		}
 		fmt.Fprintf(&out, "-- %-11s %s\n", label+":", oneLine.Replace(value))
 	}
-	var partitions []string
+	partitions := in.PartitionedBy
 	for _, c := range in.Columns {
 		if c.FromFolder {
 			partitions = append(partitions, c.Name)

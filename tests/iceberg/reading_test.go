@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/sources"
 	"github.com/pail/pail/tests/internal/sqltest"
 )
 
@@ -94,6 +96,17 @@ func TestAddedColumnHasItsInitialDefault(t *testing.T) {
 	lake, folder := lakeWith(t, "vectors")
 	editMetadata(t, folder, `\{[^{}]*"name": ?"amount"[^{}]*\}`, `$0, {"id": 50, "name": "since", "required": true, "type": "date", "initial-default": "2020-02-29"}`)
 	wantRows(t, sqltest.Open(t, lake).Connect(t), `SELECT since, count(*) FROM vectors GROUP BY since`, "2020-02-29|127")
+}
+
+func TestInspectReportsTheLayoutAndTheLiveRows(t *testing.T) {
+	for name, want := range map[string]string{"customers": "120 [bucket(4, id)] id", "pos_deletes": "129 [bucket(4, id)]"} {
+		in, err := sources.Inspect(t.Context(), "../cases/iceberg/lake/"+name, nil)
+		must(t, err)
+		if got := fmt.Sprintln(in.Rows, in.PartitionedBy, in.SortedBy); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+		sqltest.Open(t, "", in.Declaration).Connect(t).Must(`TABLE ` + name)
+	}
 }
 
 func TestEarlierSnapshots(t *testing.T) {

@@ -224,8 +224,23 @@ func (t *icebergTable) inspect() (*Report, error) {
 	folder := storage.Entry{File: storage.File{Path: t.snapshot.Path}, Folder: true}
 	r := &Report{Name: TableName(folder), Location: folder.Path, Format: "iceberg", Columns: t.columns}
 	all, err := t.snapshot.Files(t.ctx)
-	for _, f := range all {
-		r.Files, r.Rows, r.Bytes = r.Files+1, r.Rows+f.Rows, r.Bytes+f.Bytes
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	for _, f := range all {
+		deleted, err := t.snapshot.Deleted(t.ctx, &t.store.parquet, f)
+		if err != nil {
+			return nil, err
+		}
+		r.Files, r.Rows, r.Bytes = r.Files+1, r.Rows+f.Rows-int64(deleted.GetCardinality()), r.Bytes+f.Bytes
+	}
+	if l := t.snapshot.Layout(all, func(int) bool { return true }); l != nil {
+		for k, field := range l.Fields {
+			r.PartitionedBy = append(r.PartitionedBy, l.Scheme.Transforms[k].Of(QuoteKey(t.columns[field].Name)))
+		}
+	}
+	for _, key := range t.snapshot.Order(all) {
+		r.SortedBy = append(r.SortedBy, SortColumn{t.columns[key.Column].Name, key.Direction})
+	}
+	return r, nil
 }

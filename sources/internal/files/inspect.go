@@ -24,6 +24,8 @@ type Report struct {
 	BucketedBy  []string
 	BucketCount int
 	SortedBy    []SortColumn
+	// PartitionedBy are the keys that all of an Iceberg table's files share.
+	PartitionedBy []string
 }
 
 // Inspect works out the columns and the layout of a table, which Spark keeps outside its files.
