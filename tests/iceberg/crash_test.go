@@ -110,13 +110,22 @@ type writer struct {
 	acknowledged int
 }
 
-func (w *writer) run(t *testing.T, c *pgconn.PgConn) {
+// run writes until the server is gone. It tells of each commit, and of its end, while commits has room.
+func (w *writer) run(t *testing.T, c *pgconn.PgConn, commits chan<- struct{}) {
+	tell := func() {
+		select {
+		case commits <- struct{}{}:
+		default:
+		}
+	}
+	defer tell()
 	for {
 		_, err := query(t, c, w.statement(w.acknowledged+1))
 		refusal, refused := errors.AsType[*pgconn.PgError](err)
 		switch {
 		case err == nil:
 			w.acknowledged++
+			tell()
 		case !refused:
 			return
 		case refusal.Code != string(sqlerr.SerializationFailure):
@@ -153,7 +162,7 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 		},
 		progress: `SELECT max(n), count(*) = 20 AND sum(n) = 10 * max(n) AND max(n) = (SELECT count(*) FROM marks) FROM grid`,
 	}}
-	vacuumer, dataDir := &writer{statement: func(int) string { return `VACUUM` }}, t.TempDir()
+	vacuumer, dataDir := &writer{statement: func(int) string { return `VACUUM log` }}, t.TempDir()
 	for round := 0; ; round++ {
 		address, kill := start(t, dataDir)
 		c := dial(t, address)
@@ -168,11 +177,15 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 			break
 		}
 		var running sync.WaitGroup
+		commits, begun := make(chan struct{}, 2), time.Now()
 		for _, w := range append(writers, vacuumer)[:len(writers)+round%2] {
 			c := dial(t, address)
-			running.Go(func() { w.run(t, c) })
+			running.Go(func() { w.run(t, c, commits) })
 		}
-		time.Sleep(time.Duration(20+rand.IntN(150)) * time.Millisecond)
+		// However slow the machine, the kill comes at any point of a commit that follows others.
+		<-commits
+		<-commits
+		time.Sleep(rand.N(time.Since(begun)))
 		kill()
 		running.Wait()
 	}

@@ -147,8 +147,12 @@ func (w *Writer) begin(first Source) (err error) {
 	}
 	options := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDataPageSize(pageBytes)}
 	for i, c := range w.schema.columns {
-		if first != nil && seldomRepeats(first(i)) {
-			options = append(options, parquet.WithDictionaryFor(c.Name, false))
+		if first == nil || !seldomRepeats(first(i)) {
+			continue
+		}
+		// Snappy finds only short matches among such numbers, which cost a scan more than their bytes would.
+		if options = append(options, parquet.WithDictionaryFor(c.Name, false)); c.Type.Storage() != types.AsString {
+			options = append(options, parquet.WithCompressionFor(c.Name, compress.Codecs.Uncompressed))
 		}
 	}
 	w.writer, err = arrowfile.NewParquetWriterWithError(w.out, w.schema.root, arrowfile.WithWriterProps(parquet.NewWriterProperties(options...)))
