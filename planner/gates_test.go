@@ -54,7 +54,7 @@ func planOf(t *testing.T, source table.Table, with settings.Query, members ...me
 	for _, m := range members {
 		project.Items = append(project.Items, plan.Item{Expr: m.over(source, &query.Factory), Column: query.Factory.New("sum", types.Numeric)})
 	}
-	query.Root, query.Output = project, project.Output()
+	query.Root, query.Output, query.Names = project, project.Output(), make([]string, len(members))
 	p, err := Plan(query, Options{Env: function.Env{Context: t.Context()}, Settings: with})
 	if err != nil {
 		t.Fatal(err)

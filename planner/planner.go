@@ -58,7 +58,7 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 			return nil, d.Err()
 		}
 	}
-	out.Names = query.Names[len(query.Names)-len(out.Root.Columns):]
+	out.Names = query.Names[len(query.Names)-len(out.Root.Columns):] // a write outputs only what it returns
 	return out, check.Plan(out)
 }
 
