@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -67,6 +68,19 @@ func TestDamageIsAnError(t *testing.T) {
 			t.Errorf("no damage to file %d was noticed", i)
 		}
 	}
+}
+
+func TestANegativeScaleIsAnError(t *testing.T) {
+	const field, scale, negative = 0x15, 2 * 13, 2*7 - 1 // as Thrift writes a next int32, 13 and -7
+	sound := encodeFile(t, columnOf(t, &arrow.Decimal128Type{Precision: 15, Scale: 13}, `["1.5"]`))
+	for skipped := range bytes.Count(sound, []byte{field, scale}) {
+		parts := bytes.SplitAfterN(sound, []byte{field, scale}, skipped+1)
+		parts[skipped] = bytes.ReplaceAll(parts[skipped], []byte{field, scale}, []byte{field, negative})
+		if readDamaged(t, &Format{}, bytes.Join(parts, nil)) > 0 {
+			return
+		}
+	}
+	t.Error("the scale was not noticed")
 }
 
 func FuzzRead(f *testing.F) {

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
@@ -83,7 +84,7 @@ func (f *file) describe(meta *metadata.FileMetaData) error {
 		if l.stored == storedFixed && l.Width <= 0 {
 			return errFooter
 		}
-		if precision, _, ok := l.typ.PrecisionScale(); ok && (precision > maxPrecision || l.scale > precision) {
+		if d, ok := column.LogicalType().(schema.DecimalLogicalType); ok && (d.Precision() < 1 || d.Precision() > maxPrecision || d.Scale() < 0 || d.Scale() > d.Precision()) {
 			return errFooter
 		}
 		f.leaves = append(f.leaves, l)
