@@ -1,0 +1,58 @@
+// Package remote is the contract with servers that run parts of a plan in SQL of their own.
+//
+// The planner writes the clauses, which all such servers share. A server spells
+// the tables and the expressions, and refuses each whose meaning would change.
+package remote
+
+import (
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+)
+
+// Server runs queries. Within a statement, two values are equal if they are one server in one state.
+//
+// An error of any method but Read is a refusal: it says in plain words why that part runs locally.
+type Server interface {
+	// Name is what EXPLAIN calls it.
+	Name() string
+	// Relation returns an item for FROM that has the alias, and a term for each column of the read.
+	Relation(read Read, alias string) (from SQL, columns []Term, err error)
+	// Expr spells e, given its operands in the order of plan.MapOperands. It is never a Column or a Let.
+	Expr(e plan.Expr, operands []Term) (Term, error)
+	// Aggregate spells a call, but for its FILTER clause, which the planner appends.
+	Aggregate(call plan.AggregateCall, args []Term) (Term, error)
+	// Key spells a term so that it groups, and if ordered also sorts, as in pail.
+	Key(t Term, ordered bool) (SQL, error)
+	// Unite gives one type to the terms that feed a column of a UNION ALL.
+	Unite(arms []Term) ([]Term, error)
+	// Read says, without running a query, how its rows are read. The planner adds the estimates.
+	Read(Query) (*table.Scan, error)
+}
+
+// Table is a table whose rows are on a server.
+type Table interface {
+	table.Table
+	Server() Server
+}
+
+// Term is an expression in a server's SQL. It needs no parentheses around it.
+type Term struct {
+	SQL SQL
+	// Type is the server's own note of what it gives, such as the scale that all of a numeric's values have.
+	Type types.Type
+}
+
+// Read is one use of a table. The query itself applies the request's filter.
+type Read struct {
+	Table   table.Table
+	Request table.Request
+}
+
+// Query is a SELECT.
+type Query struct {
+	SQL SQL
+	// Columns are the types that the plan expects. If there are none, the query gives one column to ignore.
+	Columns []types.Type
+	Reads   []Read
+}
