@@ -16,7 +16,7 @@ import (
 
 // query is one execution of a plan. It starts when it is first read, and implements cursor.Source.
 type query struct {
-	engine  *Engine
+	session *Session
 	plan    *physical.Plan
 	options executor.Options
 	// uncounted is set for the engine's own queries.
@@ -41,7 +41,7 @@ func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
 }
 
 func (t *task) newQuery(planned *physical.Plan, planning time.Duration) *query {
-	return &query{engine: t.session.engine, plan: planned, planning: planning, options: executor.Options{Env: t.env, Settings: t.settings.Query}}
+	return &query{session: t.session, plan: planned, planning: planning, options: executor.Options{Env: t.env, Settings: t.settings.Query}}
 }
 
 // planPrepared plans a prepared query, only once if nothing that a plan depends on can change.
@@ -70,18 +70,20 @@ func (t *task) execute(ctx context.Context, bound *plan.Query, emit cursor.Emit)
 func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 	if q.started.IsZero() {
 		q.started = time.Now()
-		q.engine.metrics.CountPlan(q.plan)
+		q.session.engine.metrics.CountPlan(q.plan)
 		if row := foldedRow(q.plan); row != nil && !q.options.Analyze {
 			return row, nil
 		}
 		q.options.Env.Context, q.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
-		q.running = q.engine.executor.Start(q.plan, q.options)
+		q.running = q.session.engine.executor.Start(q.plan, q.options)
 	}
 	if q.running == nil {
 		return nil, nil
 	}
 	defer context.AfterFunc(ctx, func() { q.cancel(context.Cause(ctx)) })()
-	return q.running.Next()
+	batch, err := q.running.Next()
+	q.session.onSpark = err != nil && q.plan.UsesSpark()
+	return batch, err
 }
 
 // Close counts the query unless it failed: the session counts each error, whatever its stage.
@@ -89,10 +91,10 @@ func (q *query) Close(err error) {
 	if q.running != nil {
 		q.running.Close()
 		q.cancel(nil)
-		q.engine.metrics.CountScanned(q.running.FetchedBytes())
+		q.session.engine.metrics.CountScanned(q.running.FetchedBytes())
 	}
 	if err == nil && !q.uncounted && !q.started.IsZero() {
-		q.engine.metrics.CountQuery(q.planning+time.Since(q.started), nil)
+		q.session.engine.metrics.CountQuery(q.planning+time.Since(q.started), q.plan.UsesSpark(), nil)
 	}
 }
 

@@ -58,6 +58,8 @@ type Session struct {
 	cancel   context.CancelFunc
 	notices  []notice
 	activity activity
+	// onSpark is set if the request failed in a query that uses Spark.
+	onSpark bool
 }
 
 // Connect begins a session.
@@ -83,7 +85,7 @@ func (s *Session) request(ctx context.Context, sql string, work func(context.Con
 	s.mutex.Lock()
 	s.cancel = cancel
 	s.mutex.Unlock()
-	s.requestStart = time.Now()
+	s.requestStart, s.onSpark = time.Now(), false
 
 	err := func() (err error) {
 		defer sqlerr.Recover(&err)
@@ -94,7 +96,7 @@ func (s *Session) request(ctx context.Context, sql string, work func(context.Con
 	if err == nil {
 		return nil
 	}
-	s.engine.metrics.CountQuery(time.Since(s.requestStart), err)
+	s.engine.metrics.CountQuery(time.Since(s.requestStart), s.onSpark, err)
 	s.Fail()
 	return inCharacters(sqlerr.From(err), sql)
 }

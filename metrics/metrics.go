@@ -21,13 +21,15 @@ type Server struct {
 	memory   atomic.Pointer[memory.Pool]
 
 	// decisions has no entry for those that are not counted.
-	decisions            map[physical.DecisionKind]map[physical.Reason]prometheus.Counter
-	exchanges            map[physical.ExchangeMode]prometheus.Counter
-	ok, failed, canceled prometheus.Counter
-	duration             prometheus.Histogram
-	connections          prometheus.Gauge
-	scanned, spilled     prometheus.Counter
+	decisions        map[physical.DecisionKind]map[physical.Reason]prometheus.Counter
+	exchanges        map[physical.ExchangeMode]prometheus.Counter
+	local, spark     outcomes
+	duration         prometheus.Histogram
+	connections      prometheus.Gauge
+	scanned, spilled prometheus.Counter
 }
+
+type outcomes struct{ ok, failed, canceled prometheus.Counter }
 
 // New returns a server that is not yet ready, with every series at 0.
 func New() *Server {
@@ -72,11 +74,10 @@ func byLabel[V ~string](register promauto.Factory, options prometheus.CounterOpt
 
 func (s *Server) registerQueryCounters(register promauto.Factory) {
 	queries := register.NewCounterVec(prometheus.CounterOpts{Name: "pail_queries_total", Help: "Queries that have ended."}, []string{"engine", "status"})
-	local := func(status string) prometheus.Counter {
-		queries.WithLabelValues("spark", status)
-		return queries.WithLabelValues("local", status)
+	on := func(engine string) outcomes {
+		return outcomes{queries.WithLabelValues(engine, "ok"), queries.WithLabelValues(engine, "error"), queries.WithLabelValues(engine, "canceled")}
 	}
-	s.ok, s.failed, s.canceled = local("ok"), local("error"), local("canceled")
+	s.local, s.spark = on("local"), on("spark")
 	s.duration = register.NewHistogram(prometheus.HistogramOpts{
 		Name: "pail_query_duration_seconds", Help: "Time from a query's start to its last row.",
 		Buckets: prometheus.ExponentialBuckets(0.00025, 4, 12),
@@ -108,15 +109,19 @@ func (s *Server) CountPlan(p *physical.Plan) {
 }
 
 // CountQuery counts a query that has ended, with an error or with nil.
-func (s *Server) CountQuery(took time.Duration, err error) {
+func (s *Server) CountQuery(took time.Duration, onSpark bool, err error) {
 	s.duration.Observe(took.Seconds())
+	counters := s.local
+	if onSpark {
+		counters = s.spark
+	}
 	switch {
 	case err == nil:
-		s.ok.Inc()
+		counters.ok.Inc()
 	case sqlerr.Is(err, sqlerr.QueryCanceled), sqlerr.Is(err, sqlerr.AdminShutdown):
-		s.canceled.Inc()
+		counters.canceled.Inc()
 	default:
-		s.failed.Inc()
+		counters.failed.Inc()
 	}
 }
 

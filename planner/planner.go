@@ -9,10 +9,12 @@ import (
 	"github.com/pail/pail/internal/function/builtin"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/remote"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/planner/internal/check"
 	"github.com/pail/pail/planner/internal/decorrelate"
+	"github.com/pail/pail/planner/internal/delegate"
 	"github.com/pail/pail/planner/internal/draft"
 	"github.com/pail/pail/planner/internal/estimate"
 	"github.com/pail/pail/planner/internal/joinorder"
@@ -28,6 +30,8 @@ type Options struct {
 	Env      function.Env
 	Settings settings.Query
 	Params   []types.Value
+	// Spark is nil if there is none.
+	Spark remote.Server
 }
 
 // Plan plans a query.
@@ -37,17 +41,23 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 		Settings: options.Settings, Exprs: &expr.Context{Env: &options.Env}, Functions: builtin.Registry(),
 	}
 	estimator := estimate.New(d)
-	var out *physical.Plan
+	var (
+		out   *physical.Plan
+		spark remote.Server
+	)
 	passes := []func(*draft.Draft){
 		func(d *draft.Draft) { lower.Run(d, options.Params) },
 		decorrelate.Run,
 		rewrite.PushFilters,
 		rewrite.PruneColumns,
-		mergeSubplans,
+		func(d *draft.Draft) { spark = delegate.ChooseSpark(d, options.Spark) },
 		func(d *draft.Draft) {
-			rewrite.SplitDistinct(d, func(n plan.Node) float64 { return estimator.Of(n).Rows })
+			if spark == nil {
+				shapeForThisMachine(d, estimator)
+			}
 		},
 		func(d *draft.Draft) { joinorder.Run(d, estimator) },
+		func(d *draft.Draft) { delegate.Run(d, estimator, spark) },
 		func(d *draft.Draft) { out = place.Run(d, estimator, query.Write) },
 	}
 	for _, pass := range passes {
@@ -62,8 +72,10 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 	return out, check.Plan(out)
 }
 
-func mergeSubplans(d *draft.Draft) {
+// shapeForThisMachine makes the changes that would only stand in Spark's way.
+func shapeForThisMachine(d *draft.Draft, estimator *estimate.Estimator) {
 	if d.Settings.SubplanMerging {
 		merge.Run(d, rewrite.PruneColumns)
 	}
+	rewrite.SplitDistinct(d, func(n plan.Node) float64 { return estimator.Of(n).Rows })
 }

@@ -42,6 +42,8 @@ type node struct {
 	Output       []string `json:"Output,omitempty"`
 	Columns      []string `json:"Columns,omitzero"`
 	Files        *int     `json:"Files,omitempty"`
+	Server       string   `json:"Server,omitempty"`
+	RemoteSQL    string   `json:"Remote SQL,omitempty"`
 	HashCond     string   `json:"Hash Cond,omitempty"`
 	Filter       string   `json:"Filter,omitempty"`
 	KeyFilters   []string `json:"Key Filters,omitempty"`
@@ -163,7 +165,7 @@ func (d *describer) operator(n *physical.Node, out *node) {
 		for i, field := range op.Fields {
 			out.Columns[i] = cmp.Or(op.Table.Columns()[field].Name, op.Columns[i].Name)
 		}
-		out.Filter = d.list(op.Conditions, " AND ")
+		out.Filter, out.Server, out.RemoteSQL = d.list(op.Conditions, " AND "), op.Source.Server, op.Source.SQL
 		for _, f := range d.filtered[op] {
 			out.KeyFilters = append(out.KeyFilters, d.name(f.probe)+" in "+d.name(f.build))
 		}

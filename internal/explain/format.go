@@ -70,6 +70,8 @@ func (n *node) appendText(lines []string, indent, arrow string) []string {
 	if n.Partitioning != "unknown" && n.Partitioning != "single" && (len(n.Plans) == 0 || n.Mode != "" || n.Layout != "" || n.Type == "Regroup") {
 		detail("Partitioning", n.Partitioning)
 	}
+	detail("Server", n.Server)
+	detail("Remote SQL", n.RemoteSQL)
 	detail("Hash Cond", n.HashCond)
 	detail("Filter", n.Filter)
 	detail("Key Filters", n.KeyFilters...)

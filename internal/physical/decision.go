@@ -20,6 +20,8 @@ const (
 	ExchangeSkipped DecisionKind = "exchange_skipped"
 	SortSkipped     DecisionKind = "sort_skipped"
 	LayoutUnused    DecisionKind = "layout_unused"
+	Delegated       DecisionKind = "delegated"
+	KeptLocal       DecisionKind = "kept_local"
 )
 
 // Reason qualifies a decision. It is also the label of the decision's counter.
@@ -60,6 +62,13 @@ const (
 	SchemesDiffer Reason = "schemes_differ"
 )
 
+// Which server runs a part of the plan, and why none does.
+const (
+	ToHome         Reason = "server"
+	ToSpark        Reason = "spark"
+	Untranslatable Reason = "untranslatable"
+)
+
 // ReasonsFor lists the reasons that a kind of decision can have. For a decline, the first that applies is given.
 func ReasonsFor(kind DecisionKind) []Reason {
 	switch kind {
@@ -71,6 +80,10 @@ func ReasonsFor(kind DecisionKind) []Reason {
 		return []Reason{ForAggregate, ForJoin, ForWindow, ForDistinct, ForSetOp}
 	case SortSkipped:
 		return []Reason{ForWindow, ForOrderBy, ForWrite}
+	case Delegated:
+		return []Reason{ToHome, ToSpark}
+	case KeptLocal:
+		return []Reason{Untranslatable}
 	default:
 		return []Reason{KeysDiffer, SchemesDiffer}
 	}

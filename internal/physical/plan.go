@@ -2,6 +2,8 @@
 package physical
 
 import (
+	"slices"
+
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/table"
 )
@@ -68,6 +70,11 @@ func (p *Plan) Exchanges() []ExchangeMode {
 		}
 	})
 	return modes
+}
+
+// UsesSpark reports whether Spark runs any of the plan.
+func (p *Plan) UsesSpark() bool {
+	return slices.ContainsFunc(p.Decisions, func(d Decision) bool { return d.Reason == ToSpark })
 }
 
 // SharedByID returns a shared subplan, or nil.

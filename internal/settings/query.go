@@ -17,9 +17,25 @@ type Query struct {
 	BatchRows int
 	// QueryMemory, unless 0, is the most bytes that a query holds before it spills.
 	QueryMemory int64
+	Engine      Engine
+	// SparkThreshold is the bytes of a scan above which AutoEngine chooses Spark.
+	SparkThreshold int64
 }
+
+// Engine says where queries run.
+type Engine string
+
+// The engines.
+const (
+	AutoEngine  Engine = "auto"
+	LocalEngine Engine = "local"
+	SparkEngine Engine = "spark"
+)
 
 // DefaultQuery returns the defaults.
 func DefaultQuery() Query {
-	return Query{ExchangeElision: true, UnionPartitioning: true, SubplanMerging: true, BroadcastThreshold: 1 << 30, BatchRows: 2048}
+	return Query{
+		ExchangeElision: true, UnionPartitioning: true, SubplanMerging: true, BroadcastThreshold: 1 << 30, BatchRows: 2048,
+		Engine: AutoEngine, SparkThreshold: 50 << 30,
+	}
 }

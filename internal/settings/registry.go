@@ -80,10 +80,10 @@ func own() []*Definition {
 			"The memory that a query holds before it spills, if less than its fair share; 0 is that share."),
 		define("pail.insert_mode", choice(func(v *Values, mode string) { v.InsertMode = mode }, "append", "overwrite", "overwrite_partitions"), "append",
 			"What INSERT does with a table's present rows."),
-		define("pail.engine", choice(nil, "auto", "local", "spark").only("auto", "local"), "auto",
+		define("pail.engine", choice(func(v *Values, name string) { v.Query.Engine = Engine(name) }, "auto", "local", "spark"), "auto",
 			"Where queries run."),
-		define("pail.spark_threshold", size(nil), "50GB",
-			"The scan above which auto would choose Spark, if there were one."),
+		define("pail.spark_threshold", size(func(v *Values, bytes int64) { v.Query.SparkThreshold = bytes }), "50GB",
+			"The bytes to scan in one table, after pruning, above which auto chooses Spark."),
 	}
 }
 

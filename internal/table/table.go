@@ -66,6 +66,10 @@ type Scan struct {
 	ProjectionSensitive bool
 	// Lenient is set if the read skips files that are corrupt or missing.
 	Lenient bool
+	// System is set if the rows describe this server.
+	System bool
+	// Server and SQL, for EXPLAIN, name the other server that gives the rows, and what it is asked.
+	Server, SQL string
 
 	// Checks returns the work still needed to prove what the plan relies on,
 	// and what pruning relied on. All of it runs, in parallel, before any

@@ -13,9 +13,7 @@ func (d *Draft) Ask(scan *plan.Scan) *table.Scan {
 	if answer := d.answers[scan]; answer != nil {
 		return answer
 	}
-	answer, err := scan.Table.Scan(table.Request{
-		Columns: scan.Fields, Filter: predicate(scan, plan.NewAnd(scan.Conditions...)), UseLayout: d.Settings.ExchangeElision,
-	})
+	answer, err := scan.Table.Scan(d.Request(scan))
 	if err != nil {
 		d.Fail(err)
 		answer = &table.Scan{Statistics: make([]table.Statistics, len(scan.Fields))}
@@ -25,6 +23,11 @@ func (d *Draft) Ask(scan *plan.Scan) *table.Scan {
 	}
 	d.answers[scan] = answer
 	return answer
+}
+
+// Request returns what a scan wants of its source.
+func (d *Draft) Request(scan *plan.Scan) table.Request {
+	return table.Request{Columns: scan.Fields, Filter: predicate(scan, plan.NewAnd(scan.Conditions...)), UseLayout: d.Settings.ExchangeElision}
 }
 
 // predicate returns a test that every row passing e also passes, or nil.

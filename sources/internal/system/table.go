@@ -128,7 +128,7 @@ func (t *systemTable) Columns() []table.Column {
 func (t *systemTable) Scan(request table.Request) (*table.Scan, error) {
 	const usualWidth = 8
 	request.Columns = slices.Clone(request.Columns)
-	scan := &table.Scan{}
+	scan := &table.Scan{System: true}
 	for _, p := range t.parts {
 		if s := (&split{t.definition, p, &request}); s.MayMatch(request.Filter) {
 			scan.Splits, scan.Rows = append(scan.Splits, s), scan.Rows+s.Rows()
