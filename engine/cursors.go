@@ -29,7 +29,7 @@ func (t *task) declare(ctx context.Context, d *statement.Declare) error {
 		keep = cursor.KeepNone
 	}
 	p.rows = s.newCursor(q, p.columns, keep)
-	return s.addPortal(d.Name, p)
+	return t.suspend(d.Name, p, q)
 }
 
 func (s *Session) fetch(ctx context.Context, f *statement.Fetch, emit cursor.Emit) (string, error) {

@@ -30,6 +30,18 @@ func (t *task) define(ctx context.Context) (string, error) {
 		tag, change = "TRUNCATE TABLE", func() error { return t.truncate(d) }
 	case *statement.AlterTable:
 		tag, change = "ALTER TABLE", func() error { return t.alterTable(ctx, d) }
+	case *statement.CreateServer:
+		tag, change = "CREATE SERVER", func() error { return t.snapshot.CreateServer(d) }
+	case *statement.AlterServer:
+		tag, change = "ALTER SERVER", func() error { return t.snapshot.AlterServer(d) }
+	case *statement.CreateUserMapping:
+		tag, change = "CREATE USER MAPPING", func() error { return t.snapshot.CreateUserMapping(d) }
+	case *statement.AlterUserMapping:
+		tag, change = "ALTER USER MAPPING", func() error { return t.snapshot.AlterUserMapping(d) }
+	case *statement.DropUserMapping:
+		tag, change = "DROP USER MAPPING", func() error { return t.snapshot.DropUserMapping(d) }
+	case *statement.ImportForeignSchema:
+		tag, change = "IMPORT FOREIGN SCHEMA", func() error { return t.snapshot.ImportForeignSchema(d) }
 	case *statement.CreateTable:
 		return t.createTable(ctx, d)
 	}

@@ -54,6 +54,7 @@ func (s *Session) Bind(portal, statement string, b Binding) error {
 
 // bindPortal plans a query at once. Another statement is bound again when it runs, as it must see all that ran before it.
 func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b Binding) (err error) {
+	defer t.end()
 	p := &portal{prepared: source, parsed: source.parsed}
 	source.executions++
 	if p.parameters, err = b.values(source.parameters, t.env.Style); err != nil {
@@ -73,6 +74,7 @@ func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b 
 			return err
 		}
 		p.rows, p.tag = t.session.newCursor(q, p.columns, cursor.KeepNone), "SELECT 0"
+		return t.suspend(name, p, q)
 	}
 	return t.session.addPortal(name, p)
 }
@@ -177,6 +179,7 @@ func (s *Session) enterPortal(name string, p *portal) error {
 func (s *Session) startPortal(ctx context.Context, p *portal, inParts bool, w ResultWriter) (string, error) {
 	p.spent = true
 	t := s.newTask(ctx)
+	defer t.end()
 	if err := t.rebind(p.prepared, p.parameters); err != nil {
 		return "", err
 	}

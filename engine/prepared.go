@@ -57,7 +57,9 @@ func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
 		if err := s.admit(p.parsed); err != nil {
 			return err
 		}
-		return s.newTask(ctx).keep(name, p)
+		t := s.newTask(ctx)
+		defer t.end()
+		return t.keep(name, p)
 	})
 }
 

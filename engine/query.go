@@ -12,6 +12,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/planner"
+	"github.com/pail/pail/sources"
 )
 
 // query is one execution of a plan. It starts when it is first read, and implements cursor.Source.
@@ -22,6 +23,8 @@ type query struct {
 	// uncounted is set for the engine's own queries.
 	uncounted bool
 	planning  time.Duration
+	// snapshot, if set, ends with the query.
+	snapshot *sources.Snapshot
 
 	started time.Time
 	// running is nil, once the query has started, if the plan needs no executor.
@@ -92,6 +95,9 @@ func (q *query) Close(err error) {
 		q.running.Close()
 		q.cancel(nil)
 		q.session.engine.metrics.CountScanned(q.running.FetchedBytes())
+	}
+	if q.snapshot != nil {
+		q.snapshot.Close()
 	}
 	if err == nil && !q.uncounted && !q.started.IsZero() {
 		q.session.engine.metrics.CountQuery(q.planning+time.Since(q.started), q.plan.UsesSpark(), nil)

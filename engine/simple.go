@@ -44,6 +44,7 @@ func (s *Session) runStatement(ctx context.Context, parsed *parser.Statement, la
 	}
 	s.enter(parsed)
 	t := s.newTask(ctx)
+	defer t.end()
 	t.parsed = parsed
 	if t.statement, err = parsed.BindSimple(t.environment()); err != nil {
 		return err

@@ -27,9 +27,11 @@ type task struct {
 	parameters []types.Value
 	// selected is the plan of a Select, once the task is ready.
 	selected *query
+	// outlived is set once a portal's query has taken over the snapshot.
+	outlived bool
 }
 
-// newTask lets ctx stop the reading of files that binding may need.
+// newTask lets ctx stop the reading of files that binding may need. The caller must end the task.
 func (s *Session) newTask(ctx context.Context) *task {
 	values := s.settings.Current()
 	facts := &sessionFacts{session: s}
@@ -46,9 +48,24 @@ func (s *Session) newTask(ctx context.Context) *task {
 	}}
 }
 
+func (t *task) end() {
+	if !t.outlived {
+		t.snapshot.Close()
+	}
+}
+
+// suspend makes a portal of a query, which keeps the task's snapshot until it is closed.
+func (t *task) suspend(name string, p *portal, q *query) error {
+	err := t.session.addPortal(name, p)
+	if err == nil {
+		q.snapshot, t.outlived = t.snapshot, true
+	}
+	return err
+}
+
 func (t *task) environment() parser.Environment {
 	s := t.session
-	return parser.Environment{Catalog: t.snapshot, Style: t.env.Style, Database: s.login.Database, Prepared: s.parameterTypes}
+	return parser.Environment{Catalog: t.snapshot, Style: t.env.Style, Database: s.login.Database, User: s.login.User, Prepared: s.parameterTypes}
 }
 
 // ready does all that comes before a result's description: it replaces an EXECUTE by its statement, and plans a Select.
@@ -122,7 +139,9 @@ func (t *task) run(ctx context.Context, w ResultWriter) (string, error) {
 	case *statement.Declare:
 		return "DECLARE CURSOR", t.declare(ctx, bound)
 	case *statement.CreateTable, *statement.CreateForeignTable, *statement.CreateView, *statement.CreateSchema,
-		*statement.Drop, *statement.Rename, *statement.Truncate, *statement.Comment, *statement.AlterTable:
+		*statement.Drop, *statement.Rename, *statement.Truncate, *statement.Comment, *statement.AlterTable,
+		*statement.CreateServer, *statement.AlterServer, *statement.ImportForeignSchema,
+		*statement.CreateUserMapping, *statement.AlterUserMapping, *statement.DropUserMapping:
 		return t.define(ctx)
 	}
 	return t.session.command(ctx, t.statement, w.Rows)

@@ -8,8 +8,10 @@ package sources
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"math"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -18,6 +20,7 @@ import (
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/foreign"
 	"github.com/pail/pail/sources/internal/iceberg/managed"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/storage"
@@ -46,13 +49,15 @@ type Config struct {
 
 // Catalog is the schemas and relations of one server.
 type Catalog struct {
-	lake      lake.Lake
-	fence     *storage.Fence
-	files     *files.Store
-	verdicts  *files.Verdicts
-	warehouse *managed.Warehouse
-	memory    *memory.Pool
-	oids      *system.Numbers
+	lake         lake.Lake
+	fence        *storage.Fence
+	files        *files.Store
+	verdicts     *files.Verdicts
+	warehouse    *managed.Warehouse
+	memory       *memory.Pool
+	oids         *system.Numbers
+	wrappers     map[string]foreign.Wrapper
+	wrapperNames []string
 
 	// commits orders the changes to committed and directory. Readers do not take it.
 	commits   sync.Mutex
@@ -63,7 +68,8 @@ type Catalog struct {
 // Open opens a catalog. It reads no table.
 func Open(config Config) (*Catalog, error) {
 	c := &Catalog{fence: &storage.Fence{}, verdicts: &files.Verdicts{}, memory: cmp.Or(config.Memory, memory.NewPool(math.MaxInt64))}
-	c.oids = system.SharedNumbers()
+	c.oids, c.wrappers = system.SharedNumbers(), newWrappers()
+	c.wrapperNames = slices.Sorted(maps.Keys(c.wrappers))
 	c.warehouse = managed.NewWarehouse("", storage.Disk{})
 	c.committed.Store(&catalog.Definitions{})
 	for _, location := range config.Allow {
@@ -132,6 +138,9 @@ func (c *Catalog) openDirectory(location string, disk storage.Disk) error {
 func (c *Catalog) Close() error {
 	c.commits.Lock()
 	defer c.commits.Unlock()
+	for _, w := range c.wrappers {
+		w.Close()
+	}
 	if c.directory == nil {
 		return c.warehouse.Close()
 	}

@@ -153,8 +153,8 @@ func wantSavedAsLatestSample(t *testing.T, config Config) {
 	must(t, err)
 	got, err := os.ReadFile(config.DataDir + "/catalog.json")
 	must(t, err)
-	// Format 3 only adds managed tables. Its sample is in tests/iceberg.
-	wantEqual(t, string(got), strings.Replace(string(want), `"version": 2`, `"version": 3`, 1))
+	// Later formats only add to it. Their samples are in tests/iceberg and engine.
+	wantEqual(t, string(got), strings.Replace(string(want), `"version": 2`, `"version": 4`, 1))
 }
 
 func TestDataDirectoryOfFormat1(t *testing.T) {

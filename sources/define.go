@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/foreign"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -70,11 +71,16 @@ func onlyAdmins(action string) error {
 		WithDetail("Users who are not admins may only read, and make temporary objects.")
 }
 
-func (s *Snapshot) create(r catalog.Relation, waived bool, waiver catalog.Conflict) error {
-	if !waived {
-		waiver = catalog.Fail
+// waived returns waiver if the statement has the clause that asks for it.
+func waived(asked bool, waiver catalog.Conflict) catalog.Conflict {
+	if asked {
+		return waiver
 	}
-	return s.edit(func(e *catalog.Editor) error { return e.Create(r, waiver) })
+	return catalog.Fail
+}
+
+func (s *Snapshot) create(r catalog.Relation, conflict catalog.Conflict) error {
+	return s.edit(func(e *catalog.Editor) error { return e.Create(r, conflict) })
 }
 
 // CreateSchema is CREATE SCHEMA.
@@ -84,12 +90,14 @@ func (s *Snapshot) CreateSchema(c *statement.CreateSchema) error {
 
 // CreateForeignTable is CREATE FOREIGN TABLE. It checks the options, but reads no file.
 func (s *Snapshot) CreateForeignTable(c *statement.CreateForeignTable) error {
-	if c.Server != "files" {
-		return sqlerr.New(sqlerr.UndefinedObject, "server %q does not exist", c.Server).WithHint("Tables of files have SERVER files.")
-	}
 	name, err := s.place(c.Name, false)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case c.Server != catalog.FilesServer:
+		return s.createRemoteTables(c.Server, name.Schema, []foreign.Table{{Name: name.Name, Columns: c.Columns, Options: c.Options}}, waived(c.IfNotExists, catalog.Skip))
+	case slices.ContainsFunc(c.Columns, func(column statement.ColumnDefinition) bool { return column.RemoteName != "" }):
+		return sqlerr.Unsupported("an option on a column of a table of files")
 	}
 	options, err := files.ParseOptions(c.Options)
 	if err == nil && len(c.Columns) > 0 {
@@ -104,7 +112,7 @@ func (s *Snapshot) CreateForeignTable(c *statement.CreateForeignTable) error {
 	}
 	r := catalog.Relation{Kind: statement.ForeignTableObject, Name: name, Columns: c.Columns, Options: slices.Clone(c.Options)}
 	r.Options[slices.IndexFunc(r.Options, func(o statement.Option) bool { return o.Name == "location" })].Value = location
-	return s.create(r, c.IfNotExists, catalog.Skip)
+	return s.create(r, waived(c.IfNotExists, catalog.Skip))
 }
 
 func (s *Snapshot) locate(location string) (storage.System, string, error) {
@@ -129,11 +137,14 @@ func (s *Snapshot) CreateView(c *statement.CreateView) error {
 	for i, column := range c.View.Columns {
 		r.Columns = append(r.Columns, statement.ColumnDefinition{Name: column, Type: c.Types[i]})
 	}
-	return s.create(r, c.Replace, catalog.Replace)
+	return s.create(r, waived(c.Replace, catalog.Replace))
 }
 
 // Drop is DROP.
 func (s *Snapshot) Drop(d *statement.Drop) error {
+	if d.Kind == statement.ServerObject {
+		return s.editServers(func(e *catalog.Editor) error { return e.Drop(*d) })
+	}
 	qualified := *d
 	if d.Kind != statement.SchemaObject {
 		qualified.Names = nil
@@ -150,6 +161,9 @@ func (s *Snapshot) Drop(d *statement.Drop) error {
 
 // Rename is ALTER ... RENAME TO.
 func (s *Snapshot) Rename(r *statement.Rename) error {
+	if r.Kind == statement.ServerObject {
+		return s.editServers(func(e *catalog.Editor) error { return e.RenameServer(r.Name.Name, r.To) })
+	}
 	name := s.qualify(r.Name)
 	if err := s.mayChange(name); err != nil {
 		return err

@@ -134,7 +134,7 @@ func (s *Snapshot) icebergSnapshot(options []statement.Option) (*iceberg.Snapsho
 			return current, err
 		}
 		return iceberg.Open(current.Folder, current.Table, options[1:])
-	case r != nil && r.Kind == statement.ForeignTableObject || r == nil && s.editor().Has(name):
+	case r != nil && r.Kind == statement.ForeignTableObject && r.Server == "" || r == nil && s.editor().Has(name):
 		location, _ := s.lake.Location(name) // if that is empty, opening it fails
 		d = s.declaration(name, location, r)
 		d.Options = slices.Concat(d.Options, options[1:])

@@ -11,6 +11,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/foreign"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/system"
@@ -42,13 +43,14 @@ type Snapshot struct {
 	transaction *Transaction
 	access      Access
 	lake        *lake.Listing
-	// files and found are nil until a relation is asked for.
+	// files, found and visits are nil until a relation is asked for.
 	files  *files.Statement
 	found  map[statement.Name]*statement.Relation
+	visits map[string]foreign.Visit
 	system system.View
 }
 
-// Snapshot begins a statement. It sees what others have committed, and the transaction's own changes.
+// Snapshot begins a statement, which Close ends. It sees what others have committed, and the transaction's own changes.
 func (t *Transaction) Snapshot(access Access) *Snapshot {
 	c := t.connection.catalog
 	if t.work == nil {
@@ -58,7 +60,7 @@ func (t *Transaction) Snapshot(access Access) *Snapshot {
 	_ = t.catchUp(s.lake) // after a conflict the transaction keeps its view, and Commit reports it
 	s.system = system.View{
 		Definitions: t.state.definitions, Lake: &c.lake, Files: fileFacts{s}, SearchPath: access.SearchPath,
-		Shared: c.oids, Temporary: t.connection.oids, Server: access.Server,
+		Shared: c.oids, Temporary: t.connection.oids, Server: access.Server, Wrappers: c.wrapperNames,
 	}
 	return s
 }
@@ -67,7 +69,7 @@ func (t *Transaction) Snapshot(access Access) *Snapshot {
 func (s *Snapshot) consult() {
 	if s.files == nil {
 		s.files = s.catalog.files.Statement(cmp.Or(s.access.Context, context.Background()), s.access.Settings, s.access.Warn)
-		s.found = map[statement.Name]*statement.Relation{}
+		s.found, s.visits = map[statement.Name]*statement.Relation{}, map[string]foreign.Visit{}
 	}
 }
 
@@ -135,6 +137,11 @@ func (s *Snapshot) open(name statement.Name) (_ *statement.Relation, err error) 
 		return r, nil
 	case defined.Rows != nil:
 		r.Table, r.Columns = defined.Rows, defined.Columns
+		return r, nil
+	case defined.Server != "":
+		if r.Table, err = s.openRemote(defined); err != nil {
+			return nil, err
+		}
 		return r, nil
 	case defined.Managed != nil:
 		if r.Table, err = s.openManaged(defined); err != nil {

@@ -53,14 +53,26 @@ type fileFacts struct{ *Snapshot }
 
 // Columns makes a warning of a failure, so that one bad table does not hide all others from a client.
 func (f fileFacts) Columns(ctx context.Context, name statement.Name, location string, defined *catalog.Relation) []table.Column {
-	t, err := f.catalog.files.Statement(ctx, f.access.Settings, nil).Open(f.declaration(name, location, defined))
+	columns, err := f.columns(ctx, name, location, defined)
 	if err == nil {
-		return t.Columns()
+		return columns
 	}
 	if f.access.Warn != nil && ctx.Err() == nil {
 		f.access.Warn(sqlerr.New(sqlerr.Warning, "table %q is listed without columns", name.String()).WithDetail("%s", sqlerr.From(err).Message))
 	}
 	return nil
+}
+
+func (f fileFacts) columns(ctx context.Context, name statement.Name, location string, defined *catalog.Relation) ([]table.Column, error) {
+	reads := f.catalog.files.Statement(ctx, f.access.Settings, nil)
+	if defined != nil && defined.Server != "" {
+		return f.remoteColumns(ctx, defined, reads)
+	}
+	t, err := reads.Open(f.declaration(name, location, defined))
+	if err != nil {
+		return nil, err
+	}
+	return t.Columns(), nil
 }
 
 // Bytes is 0 for a table that cannot be listed.

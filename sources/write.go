@@ -91,6 +91,8 @@ func (s *Snapshot) writable(name statement.Name) (*catalog.Relation, error) {
 		return r, nil
 	case r != nil && r.View != nil:
 		return nil, sqlerr.Unsupported("writing to view %q", name.Name)
+	case r != nil && r.Server != "":
+		return nil, sqlerr.Unsupported("writing to %q, a table of server %q,", name.Name, r.Server)
 	}
 	return nil, sqlerr.Unsupported("writing to %q, a table of files,", name.Name).WithHint("CREATE TABLE ... AS makes a copy that can be written.")
 }

@@ -13,6 +13,8 @@ type Environment struct {
 	Style *codec.Style
 	// Database is the only name that may stand before a schema's.
 	Database string
+	// User is whom CURRENT_USER names in a definition.
+	User string
 	// Prepared returns the parameter types of a prepared statement, for EXECUTE. It may be nil.
 	Prepared func(name string) (parameters []types.Type, ok bool)
 }

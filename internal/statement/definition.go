@@ -12,6 +12,8 @@ type ColumnDefinition struct {
 	NotNull bool
 	// Default is the SQL of an expression, or empty.
 	Default string
+	// RemoteName, if set, is the name that a foreign table's server has for the column.
+	RemoteName string
 }
 
 // CreateForeignTable is CREATE FOREIGN TABLE.
@@ -76,18 +78,19 @@ const (
 	ForeignTableObject ObjectKind = "FOREIGN TABLE"
 	ViewObject         ObjectKind = "VIEW"
 	SchemaObject       ObjectKind = "SCHEMA"
+	ServerObject       ObjectKind = "SERVER"
 )
 
 // Drop is DROP.
 type Drop struct {
 	is
 	Kind ObjectKind
-	// Names of schemas are in the Name field.
+	// Names of schemas and servers are in the Name field.
 	Names             []Name
 	IfExists, Cascade bool
 }
 
-// Rename is ALTER ... RENAME TO, of a relation.
+// Rename is ALTER ... RENAME TO, of a relation or a server.
 type Rename struct {
 	is
 	Kind     ObjectKind

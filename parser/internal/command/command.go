@@ -57,6 +57,9 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 	if s := t.connectionStatement(node); s != nil {
 		return s
 	}
+	if s := t.serverDefinition(node); s != nil {
+		return s
+	}
 	if s := t.definition(node); s != nil {
 		return s
 	}

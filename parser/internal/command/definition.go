@@ -158,7 +158,7 @@ func (t translator) column(d *pg.ColumnDef) statement.ColumnDefinition {
 	if d.CollClause != nil {
 		t.CheckCollation(d.CollClause)
 	}
-	if len(d.Fdwoptions) > 0 {
+	if c.RemoteName = t.remoteName(d.Fdwoptions); len(d.Fdwoptions) > 0 && t.tree.Node.GetCreateForeignTableStmt() == nil {
 		t.Unsupported(d.Location, "an option on a column")
 	}
 	for i, node := range d.Constraints {
@@ -210,10 +210,11 @@ func quoted(names ...string) string {
 // objectKind is empty for the kinds that pail lacks.
 func objectKind(t pg.ObjectType) statement.ObjectKind {
 	return map[pg.ObjectType]statement.ObjectKind{
-		pg.ObjectType_OBJECT_TABLE:         statement.TableObject,
-		pg.ObjectType_OBJECT_FOREIGN_TABLE: statement.ForeignTableObject,
-		pg.ObjectType_OBJECT_VIEW:          statement.ViewObject,
-		pg.ObjectType_OBJECT_SCHEMA:        statement.SchemaObject,
+		pg.ObjectType_OBJECT_TABLE:          statement.TableObject,
+		pg.ObjectType_OBJECT_FOREIGN_TABLE:  statement.ForeignTableObject,
+		pg.ObjectType_OBJECT_VIEW:           statement.ViewObject,
+		pg.ObjectType_OBJECT_SCHEMA:         statement.SchemaObject,
+		pg.ObjectType_OBJECT_FOREIGN_SERVER: statement.ServerObject,
 	}[t]
 }
 
@@ -242,7 +243,7 @@ func (t translator) comment(n *pg.CommentStmt) statement.Statement {
 		c.Kind, c.Column, parts = statement.TableObject, parts[len(parts)-1], parts[:len(parts)-1]
 	case c.Kind == statement.SchemaObject:
 		parts = []string{n.Object.GetString_().GetSval()}
-	case c.Kind == "":
+	case c.Kind == "" || c.Kind == statement.ServerObject:
 		return nil
 	}
 	c.Name = t.Qualified(parts, nowhere)

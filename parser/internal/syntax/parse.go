@@ -4,6 +4,7 @@ package syntax
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -82,6 +83,8 @@ func TooDeep() *sqlerr.Error {
 		WithHint("The statement nests too deeply. Shorten its chains of operators, joins or set operations.")
 }
 
+var mapsUser = regexp.MustCompile(`(?is)\b(create|alter)\s+user\s+mapping\b|\boptions\s*\(.*\bpassword\b`)
+
 // translate gives the library's errors an SQLSTATE, and a position in bytes.
 func translate(err error, sql string) error {
 	failure, ok := errors.AsType[*grammar.Error](err)
@@ -92,6 +95,10 @@ func translate(err error, sql string) error {
 		return TooDeep()
 	case !ok:
 		return sqlerr.Internal("cannot read the syntax tree: %v", err)
+	}
+	if problem, _, _ := strings.Cut(failure.Message, " at or near "); mapsUser.MatchString(sql) {
+		line := strings.Count(sql[:max(byteOffset(sql, failure.Cursorpos-1), 0)], "\n") + 1
+		return sqlerr.New(codeOf(failure.Message), "%s in line %d", problem, line).WithDetail("The text is not shown, as it may hold a password.")
 	}
 	return sqlerr.New(codeOf(failure.Message), "%s", failure.Message).At(byteOffset(sql, failure.Cursorpos-1))
 }

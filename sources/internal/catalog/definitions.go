@@ -32,6 +32,7 @@ type Relation struct {
 	// Columns is empty for a foreign table that infers them.
 	Columns []statement.ColumnDefinition
 
+	Server   string             // of a foreign table, unless that is of files
 	Options  []statement.Option // of a foreign or a managed table
 	Managed  *managed.Table
 	View     *statement.View
@@ -51,6 +52,8 @@ type layer struct {
 	schemas   map[string]bool
 	relations map[statement.Name]*Relation
 	comments  map[statement.Name]Comments
+	servers   map[string]*Server
+	mappings  map[statement.Mapping]*Mapping
 }
 
 // Definitions is one state of the catalog. The zero value is empty.

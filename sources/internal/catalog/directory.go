@@ -36,6 +36,7 @@ func OpenDirectory(path string, disk storage.Disk) (*Directory, Definitions, err
 	if err != nil {
 		return nil, Definitions{}, storage.Failure("lock data directory", path, err)
 	}
+	disk.Private = true // user mappings hold passwords
 	d := &Directory{path: path, lock: lock, disk: disk}
 	if err := d.claim(); err != nil {
 		_ = lock.Close()

@@ -14,7 +14,8 @@ import (
 
 // formatVersion is that of the whole data directory. A release reads every earlier one.
 // Version 2 added comments, and the keys of renamed relations. Version 3 added managed tables.
-const formatVersion = 3
+// Version 4 added servers, user mappings, and the tables of servers.
+const formatVersion = 4
 
 // document is the saved catalog. It has types of its own, so that no renaming in Go changes the format.
 type document struct {
@@ -22,6 +23,23 @@ type document struct {
 	Schemas   []string        `json:"schemas,omitempty"`
 	Relations []savedRelation `json:"relations,omitempty"`
 	Comments  []savedComment  `json:"comments,omitempty"`
+	Servers   []savedServer   `json:"servers,omitempty"`
+	Mappings  []savedMapping  `json:"user_mappings,omitempty"`
+}
+
+type savedServer struct {
+	Name    string        `json:"name"`
+	Wrapper string        `json:"wrapper"`
+	Type    string        `json:"type,omitempty"`
+	Version string        `json:"version,omitempty"`
+	Options []savedOption `json:"options,omitempty"`
+}
+
+// savedMapping has no User if it is for PUBLIC.
+type savedMapping struct {
+	Server  string        `json:"server"`
+	User    string        `json:"user,omitempty"`
+	Options []savedOption `json:"options,omitempty"`
 }
 
 // savedComment has no Name if it is on a schema.
@@ -35,7 +53,8 @@ type savedRelation struct {
 	savedName
 	Key     string        `json:"key,omitempty"`
 	Columns []savedColumn `json:"columns,omitempty"`
-	// A foreign table has options, and a view SQL.
+	// A foreign table has options, and a server unless it is of files. A view has SQL.
+	Server  string        `json:"server,omitempty"`
 	Options []savedOption `json:"options,omitempty"`
 	SQL     string        `json:"sql,omitempty"`
 	Uses    []savedUse    `json:"uses,omitempty"`
@@ -55,6 +74,7 @@ type savedColumn struct {
 	Modifier int32  `json:"typmod"`
 	NotNull  bool   `json:"not_null,omitempty"`
 	Default  string `json:"default,omitempty"`
+	Remote   string `json:"remote_name,omitempty"`
 }
 
 type savedOption struct {
@@ -77,17 +97,34 @@ func encode(l layer) ([]byte, error) {
 			doc.Comments = append(doc.Comments, savedComment{savedName(name), column, l.comments[name][column]})
 		}
 	}
+	for _, s := range sortedServers(l.servers) {
+		doc.Servers = append(doc.Servers, savedServer{s.Name, s.Wrapper, s.Type, s.Version, encodeOptions(s.Options)})
+	}
+	for _, m := range sortedMappings(l.mappings) {
+		doc.Mappings = append(doc.Mappings, savedMapping{m.Server, m.User, encodeOptions(m.Options)})
+	}
 	data, err := json.MarshalIndent(doc, "", "  ")
 	return append(data, '\n'), err
 }
 
-func encodeRelation(r *Relation) savedRelation {
-	saved := savedRelation{savedName: savedName(r.Name), Key: r.key}
-	for _, c := range r.Columns {
-		saved.Columns = append(saved.Columns, savedColumn{c.Name, c.Type.CatalogName(), c.Type.Modifier(), c.NotNull, c.Default})
+func encodeOptions(options []statement.Option) (saved []savedOption) {
+	for _, option := range options {
+		saved = append(saved, savedOption(option))
 	}
-	for _, option := range r.Options {
-		saved.Options = append(saved.Options, savedOption(option))
+	return saved
+}
+
+func decodeOptions(saved []savedOption) (options []statement.Option) {
+	for _, option := range saved {
+		options = append(options, statement.Option(option))
+	}
+	return options
+}
+
+func encodeRelation(r *Relation) savedRelation {
+	saved := savedRelation{savedName: savedName(r.Name), Key: r.key, Server: r.Server, Options: encodeOptions(r.Options)}
+	for _, c := range r.Columns {
+		saved.Columns = append(saved.Columns, savedColumn{c.Name, c.Type.CatalogName(), c.Type.Modifier(), c.NotNull, c.Default, c.RemoteName})
 	}
 	if r.Managed != nil {
 		saved.Folder, saved.Version = r.Managed.Folder, r.Managed.Version
@@ -118,6 +155,14 @@ func decode(data []byte) (*layer, error) {
 		name := statement.Name(saved.savedName)
 		l.comments[name] = with(l.comments[name], saved.Column, saved.Text)
 	}
+	for _, s := range doc.Servers {
+		server := statement.Server{Name: s.Name, Wrapper: s.Wrapper, Type: s.Type, Version: s.Version, Options: decodeOptions(s.Options)}
+		l.servers = with(l.servers, s.Name, &Server{Server: server})
+	}
+	for _, m := range doc.Mappings {
+		name := statement.Mapping{Server: m.Server, User: m.User}
+		l.mappings = with(l.mappings, name, &Mapping{Mapping: name, Options: decodeOptions(m.Options)})
+	}
 	for _, schema := range doc.Schemas {
 		l.schemas[schema] = true
 	}
@@ -130,18 +175,15 @@ func decode(data []byte) (*layer, error) {
 }
 
 func decodeRelation(saved savedRelation) (_ *Relation, err error) {
-	r := &Relation{Kind: statement.ForeignTableObject, Name: statement.Name(saved.savedName), key: saved.Key}
+	r := &Relation{Kind: statement.ForeignTableObject, Name: statement.Name(saved.savedName), key: saved.Key, Server: saved.Server, Options: decodeOptions(saved.Options)}
 	var names []string
 	for _, c := range saved.Columns {
 		t, ok := types.ByName(c.Type)
 		if !ok {
 			return nil, fmt.Errorf("column %q of %q has the unknown type %q", c.Name, saved.Name, c.Type)
 		}
-		r.Columns = append(r.Columns, statement.ColumnDefinition{Name: c.Name, Type: t.WithModifier(c.Modifier), NotNull: c.NotNull, Default: c.Default})
+		r.Columns = append(r.Columns, statement.ColumnDefinition{Name: c.Name, Type: t.WithModifier(c.Modifier), NotNull: c.NotNull, Default: c.Default, RemoteName: c.Remote})
 		names = append(names, c.Name)
-	}
-	for _, option := range saved.Options {
-		r.Options = append(r.Options, statement.Option(option))
 	}
 	if saved.SQL != "" {
 		r.Kind, r.View = statement.ViewObject, &statement.View{SQL: saved.SQL, Columns: names}

@@ -14,6 +14,9 @@ func (e *Editor) Drop(d statement.Drop) error {
 	if d.Kind == statement.SchemaObject {
 		return e.dropSchemas(d)
 	}
+	if d.Kind == statement.ServerObject {
+		return e.dropServers(d)
+	}
 	var targets []*Relation
 	var subjects []string
 	for _, name := range d.Names {
@@ -97,38 +100,60 @@ func (e *Editor) dependents(of []*Relation) []*Relation {
 }
 
 func (e *Editor) dropAll(subjects []string, targets, dependents []*Relation, cascade bool) error {
-	if len(dependents) > 0 && !cascade {
-		return stillNeeded(subjects, targets, dependents)
+	if err := e.cascade(subjects, describeDependents(targets, dependents), cascade); err != nil {
+		return err
+	}
+	e.removeAll(slices.Concat(targets, dependents))
+	return nil
+}
+
+func (e *Editor) removeAll(relations []*Relation) {
+	for _, r := range relations {
+		e.remove(r.Name, e.reach(r))
+		e.forget(r.Name, e.reach(r))
+	}
+}
+
+// dependent describes an object that a DROP takes along, and the one that it needs.
+type dependent struct{ object, needs string }
+
+func describeDependents(targets, dependents []*Relation) []dependent {
+	doomed, described := slices.Concat(targets, dependents), make([]dependent, len(dependents))
+	for i, r := range dependents {
+		described[i] = dependent{r.describe(), "schema " + r.Name.Schema}
+		if at := slices.IndexFunc(doomed, func(other *Relation) bool { return r.uses(other.Name) }); at >= 0 {
+			described[i].needs = doomed[at].describe()
+		}
+	}
+	return described
+}
+
+// cascade tells of the dependents that a DROP takes along, or fails if it may not.
+func (e *Editor) cascade(subjects []string, dependents []dependent, allowed bool) error {
+	if len(dependents) > 0 && !allowed {
+		return stillNeeded(subjects, dependents)
 	}
 	if len(dependents) == 1 {
-		e.notice(sqlerr.SuccessfulCompletion, "drop cascades to %s", dependents[0].describe())
+		e.notice(sqlerr.SuccessfulCompletion, "drop cascades to %s", dependents[0].object)
 	} else if len(dependents) > 1 {
 		lines := make([]string, len(dependents))
-		for i, r := range dependents {
-			lines[i] = "drop cascades to " + r.describe()
+		for i, d := range dependents {
+			lines[i] = "drop cascades to " + d.object
 		}
 		e.Notices = append(e.Notices, sqlerr.New(sqlerr.SuccessfulCompletion, "drop cascades to %d other objects", len(lines)).
 			WithDetail("%s", strings.Join(lines, "\n")))
 	}
-	for _, r := range slices.Concat(targets, dependents) {
-		e.remove(r.Name, e.reach(r))
-		e.forget(r.Name, e.reach(r))
-	}
 	return nil
 }
 
-func stillNeeded(subjects []string, targets, dependents []*Relation) error {
+func stillNeeded(subjects []string, dependents []dependent) error {
 	err := sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop desired object(s) because other objects depend on them")
 	if len(subjects) == 1 {
 		err = sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", subjects[0])
 	}
-	doomed, lines := slices.Concat(targets, dependents), make([]string, len(dependents))
-	for i, r := range dependents {
-		needed := "schema " + r.Name.Schema
-		if at := slices.IndexFunc(doomed, func(other *Relation) bool { return r.uses(other.Name) }); at >= 0 {
-			needed = doomed[at].describe()
-		}
-		lines[i] = r.describe() + " depends on " + needed
+	lines := make([]string, len(dependents))
+	for i, d := range dependents {
+		lines[i] = d.object + " depends on " + d.needs
 	}
 	return err.WithDetail("%s", strings.Join(lines, "\n")).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 }

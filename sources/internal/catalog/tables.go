@@ -87,7 +87,7 @@ func (e *Editor) releaseColumn(table *Relation, before statement.ColumnDefinitio
 	case after == nil && cascade:
 		return e.dropAll(nil, nil, slices.Concat(readers, e.dependents(readers)), true)
 	case after == nil:
-		return stillNeeded([]string{"column " + before.Name + " of " + table.describe()}, []*Relation{table}, readers)
+		return stillNeeded([]string{"column " + before.Name + " of " + table.describe()}, describeDependents([]*Relation{table}, readers))
 	}
 	return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter the name or the type of a column used by a view").
 		WithDetail("%s depends on column %q.", readers[0].describe(), before.Name)

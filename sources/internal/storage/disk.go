@@ -13,6 +13,8 @@ const outputBufferBytes = 64 << 10
 type Disk struct {
 	// Fault, if set, is asked before each step, and fails it by returning an error.
 	Fault func(step, path string) error
+	// Private lets only their owner read the files.
+	Private bool
 }
 
 func (d Disk) step(name, path string, do func() error) error {
@@ -50,7 +52,12 @@ func (d Disk) Create(path string) (*Output, error) {
 	o := &Output{raw: rawOutput{disk: d}}
 	o.Writer = bufio.NewWriterSize(&o.raw, outputBufferBytes)
 	return o, d.step("create", path, func() (err error) {
-		o.raw.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
+		mode := os.FileMode(0o644)
+		if d.Private {
+			mode = 0o600
+			_ = os.Remove(path) // which would keep its mode
+		}
+		o.raw.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 		return err
 	})
 }

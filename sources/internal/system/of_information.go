@@ -22,7 +22,9 @@ func ofInformation(name string) source {
 	case "collations":
 		return whole(len(collations), standardCollations)
 	case "foreign_servers":
-		return whole(1, foreignServers)
+		return eachServer(standardServer)
+	case "foreign_tables":
+		return eachRelation(standardForeignTable)
 	case "schemata":
 		return whole(8, schemata)
 	case "tables":
@@ -63,11 +65,6 @@ func standardCollations(v *View, out *rows) {
 	for _, c := range collations {
 		named(out.add(), "collation", v.Server.Database(), catalog.SystemSchema, c.name).text("pad_attribute", "NO PAD")
 	}
-}
-
-func foreignServers(v *View, out *rows) {
-	out.add().each(types.Value{String: v.Server.Database()}, "foreign_server_catalog", "foreign_data_wrapper_catalog").
-		each(types.Value{String: filesServer}, "foreign_server_name", "foreign_data_wrapper_name").text("authorization_identifier", ownerName)
 }
 
 func schemata(v *View, out *rows) {

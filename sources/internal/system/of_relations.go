@@ -68,6 +68,9 @@ func attribute(c column, out *rows) {
 		text("attalign", alignment(t)).text("attstorage", storage(t)).oid("attcollation", collation(t)).
 		bool("attnotnull", c.NotNull).bool("atthasdef", c.Default != "").bool("attislocal", true).
 		int("attcacheoff", -1).int("attstattarget", -1)
+	if c.RemoteName != "" {
+		out.texts("attfdwoptions", "column_name="+c.RemoteName)
+	}
 }
 
 func defaults(v *View, out *rows) {

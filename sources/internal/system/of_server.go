@@ -31,7 +31,7 @@ func ofServer(name string) source {
 	case "pg_collation":
 		return whole(len(collations), collationRows)
 	}
-	return ofFixtures(name)
+	return ofForeign(name)
 }
 
 // ofFixtures has the relations of one row that never changes.
@@ -46,17 +46,9 @@ func ofFixtures(name string) source {
 		return one(func(r *rows) {
 			r.oid("oid", defaultTablespaceOID).text("spcname", "pg_default").oid("spcowner", ownerOID)
 		})
-	case "pg_foreign_data_wrapper":
-		return one(func(r *rows) { r.oid("oid", filesWrapperOID).text("fdwname", filesServer).oid("fdwowner", ownerOID) })
-	case "pg_foreign_server":
-		return one(func(r *rows) {
-			r.oid("oid", filesServerOID).text("srvname", filesServer).oid("srvowner", ownerOID).oid("srvfdw", filesWrapperOID)
-		})
 	}
 	return nil
 }
-
-const filesServer = "files"
 
 // listed is the source of a row for each item that the server lists.
 func listed[T any](list func(Server) []T, fill func(*View, T, *rows)) source {

@@ -51,16 +51,14 @@ func (r *relation) writable() bool {
 }
 
 // options say where a table's files are, and how they are laid out.
-func (r *relation) options() (list []string) {
+func (r *relation) options() []string {
 	if r.location != "" {
 		return []string{"location=" + r.location}
 	}
 	if r.defined != nil {
-		for _, option := range r.defined.Options {
-			list = append(list, option.Name+"="+option.Value)
-		}
+		return spelled(r.defined.Options)
 	}
-	return list
+	return nil
 }
 
 func (r *relation) owner() string {
@@ -120,7 +118,7 @@ func (r *relation) ColumnNames(ctx context.Context) (names []string) {
 
 func (r *relation) Bytes() int64 {
 	switch {
-	case r.builtin != nil || r.isView():
+	case r.builtin != nil || r.isView() || r.defined != nil && r.defined.Server != "":
 		return 0
 	case r.writable() && r.defined.Rows != nil:
 		return r.defined.Rows.Bytes()

@@ -31,6 +31,8 @@ type View struct {
 	SearchPath        []string
 	Shared, Temporary *Numbers
 	Server            Server
+	// Wrappers are the names of the foreign-data wrappers, besides that of files.
+	Wrappers []string
 
 	loading      sync.Once
 	objects      *objects

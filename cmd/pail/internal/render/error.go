@@ -49,6 +49,9 @@ func excerpt(sql []rune, at int) string {
 	after := []rune(strings.TrimSuffix(rest, "\r"))
 
 	left, right := string(before), string(after)
+	if strings.Contains(strings.ToLower(left+right), "password") { // the error may go to a log
+		return fmt.Sprintf("LINE %d, at character %d", strings.Count(above, "\n")+1, len(before)+1)
+	}
 	if len(before) > excerptReach {
 		left = "..." + string(before[len(before)-excerptReach:])
 	}

@@ -1,0 +1,241 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+)
+
+// FilesServer always exists, and has a wrapper of the same name.
+const FilesServer = "files"
+
+// Server is the definition of one. It never changes.
+type Server struct {
+	statement.Server
+	Lifetime Lifetime
+}
+
+// Mapping is a user mapping. It never changes.
+type Mapping struct {
+	statement.Mapping
+	Lifetime Lifetime
+	// Options may hold secrets.
+	Options []statement.Option
+}
+
+// UserName is "public" for PUBLIC, which no role may be called.
+func (m *Mapping) UserName() string { return cmp.Or(m.User, "public") }
+
+func (m *Mapping) describe() string {
+	return "user mapping for " + m.UserName() + " on server " + m.Server
+}
+
+// Server returns nil if SQL has defined none of this name.
+func (d Definitions) Server(name string) *Server {
+	return cmp.Or(d.layer(Transient).servers[name], d.layer(Saved).servers[name])
+}
+
+// Mapping returns nil if there is none.
+func (d Definitions) Mapping(name statement.Mapping) *Mapping {
+	return cmp.Or(d.layer(Transient).mappings[name], d.layer(Saved).mappings[name])
+}
+
+// Servers returns those that are not hidden, in the order of their names.
+func (d Definitions) Servers() []*Server {
+	return sortedServers(overlaid(d.layer(Saved).servers, d.layer(Transient).servers))
+}
+
+// Mappings returns those of a server that are not hidden, in the order of their users.
+func (d Definitions) Mappings(server string) []*Mapping {
+	all := sortedMappings(overlaid(d.layer(Saved).mappings, d.layer(Transient).mappings))
+	return slices.DeleteFunc(all, func(m *Mapping) bool { return m.Server != server })
+}
+
+func overlaid[K comparable, V any](below, above map[K]V) map[K]V {
+	all := map[K]V{}
+	maps.Copy(all, below)
+	maps.Copy(all, above)
+	return all
+}
+
+func sortedServers(servers map[string]*Server) []*Server {
+	return slices.SortedFunc(maps.Values(servers), func(a, b *Server) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func sortedMappings(mappings map[statement.Mapping]*Mapping) []*Mapping {
+	return slices.SortedFunc(maps.Values(mappings), func(a, b *Mapping) int {
+		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.User, b.User))
+	})
+}
+
+func (d *Definitions) putServer(s Server) {
+	l := d.layer(s.Lifetime)
+	l.servers = with(l.servers, s.Name, &s)
+	d.layers[s.Lifetime] = &l
+}
+
+func (d *Definitions) putMapping(m Mapping) {
+	l := d.layer(m.Lifetime)
+	l.mappings = with(l.mappings, m.Mapping, &m)
+	d.layers[m.Lifetime] = &l
+}
+
+// removeServer drops a server and its mappings, as far as they last no longer than longest.
+func (d *Definitions) removeServer(name string, longest Lifetime) {
+	for _, m := range d.Mappings(name) {
+		d.removeMapping(m.Mapping, longest)
+	}
+	for lifetime := longest; lifetime < Temporary; lifetime++ {
+		if l := d.layer(lifetime); l.servers[name] != nil {
+			l.servers = without(l.servers, name)
+			d.layers[lifetime] = &l
+		}
+	}
+}
+
+func (d *Definitions) removeMapping(name statement.Mapping, longest Lifetime) {
+	for lifetime := longest; lifetime < Temporary; lifetime++ {
+		if l := d.layer(lifetime); l.mappings[name] != nil {
+			l.mappings = without(l.mappings, name)
+			d.layers[lifetime] = &l
+		}
+	}
+}
+
+// FindServer returns a server that SQL has defined, or says why there is none.
+func (d Definitions) FindServer(name string) (*Server, error) {
+	switch s := d.Server(name); {
+	case s != nil:
+		return s, nil
+	case name == FilesServer:
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "server %q is built in, and serves only CREATE FOREIGN TABLE", name)
+	}
+	return nil, sqlerr.New(sqlerr.UndefinedObject, "server %q does not exist", name)
+}
+
+// CreateServer is CREATE SERVER.
+func (e *Editor) CreateServer(c *statement.CreateServer) error {
+	if old := e.Server(c.Name); c.Name == FilesServer || old != nil && old.Lifetime >= e.Lifetime {
+		return e.skipTaken(c.IfNotExists, serverExists(c.Name))
+	}
+	// A saved mapping may have outlived a server of a start-up file. Its password is not for this one.
+	e.removeServer(c.Name, e.Lifetime)
+	e.putServer(Server{c.Server, e.Lifetime})
+	return nil
+}
+
+func serverExists(name string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.DuplicateObject, "server %q already exists", name)
+}
+
+func (e *Editor) skipTaken(ifNotExists bool, taken *sqlerr.Error) error {
+	if !ifNotExists {
+		return taken
+	}
+	e.notice(taken.Code, "%v, skipping", taken)
+	return nil
+}
+
+// ReplaceServer gives an existing server another state.
+func (e *Editor) ReplaceServer(s Server) {
+	s.Lifetime = max(s.Lifetime, e.Lifetime)
+	e.putServer(s)
+}
+
+// RenameServer gives a server another name. Its mappings and tables follow.
+func (e *Editor) RenameServer(name, to string) error {
+	old, err := e.FindServer(name)
+	if err != nil {
+		return err
+	}
+	if to == FilesServer || e.Server(to) != nil {
+		return serverExists(to)
+	}
+	renamed, mappings := *old, e.Mappings(name)
+	renamed.Name = to
+	e.removeServer(name, e.Lifetime)
+	e.removeServer(to, e.Lifetime)
+	e.ReplaceServer(renamed)
+	for _, m := range mappings {
+		e.ReplaceMapping(Mapping{statement.Mapping{Server: to, User: m.User}, m.Lifetime, m.Options})
+	}
+	for _, r := range e.tablesOn(name) {
+		moved := *r
+		moved.Server, moved.Lifetime = to, max(r.Lifetime, e.Lifetime)
+		e.put(&moved)
+	}
+	return nil
+}
+
+func (d Definitions) tablesOn(server string) []*Relation {
+	return slices.DeleteFunc(d.Relations(), func(r *Relation) bool { return r.Server != server })
+}
+
+func (e *Editor) dropServers(d statement.Drop) error {
+	var (
+		subjects []string
+		tables   []*Relation
+		mappings []dependent
+	)
+	for _, name := range d.Names {
+		if _, err := e.FindServer(name.Name); err != nil {
+			if err := e.skipIf(d.IfExists && name.Name != FilesServer, err); err != nil {
+				return err
+			}
+			continue
+		}
+		subjects, tables = append(subjects, "server "+name.Name), append(tables, e.tablesOn(name.Name)...)
+		for _, m := range e.Mappings(name.Name) {
+			mappings = append(mappings, dependent{m.describe(), "server " + name.Name})
+		}
+		e.removeServer(name.Name, e.Lifetime)
+	}
+	doomed := slices.Concat(tables, e.dependents(tables))
+	lost := describeDependents(nil, doomed)
+	for i, r := range tables {
+		lost[i].needs = "server " + r.Server
+	}
+	if err := e.cascade(subjects, append(mappings, lost...), d.Cascade); err != nil {
+		return err
+	}
+	e.removeAll(doomed)
+	return nil
+}
+
+// CreateMapping is CREATE USER MAPPING.
+func (e *Editor) CreateMapping(c *statement.CreateUserMapping) error {
+	if old := e.Mapping(c.Mapping); old != nil && old.Lifetime >= e.Lifetime {
+		return e.skipTaken(c.IfNotExists, sqlerr.New(sqlerr.DuplicateObject, "user mapping for %q already exists for server %q", old.UserName(), c.Server))
+	}
+	e.putMapping(Mapping{c.Mapping, e.Lifetime, c.Options})
+	return nil
+}
+
+// FindMapping returns a user mapping, or says why there is none.
+func (d Definitions) FindMapping(name statement.Mapping) (*Mapping, error) {
+	if _, err := d.FindServer(name.Server); err != nil {
+		return nil, err
+	}
+	if m := d.Mapping(name); m != nil {
+		return m, nil
+	}
+	return nil, sqlerr.New(sqlerr.UndefinedObject, "user mapping for %q does not exist for server %q", (&Mapping{Mapping: name}).UserName(), name.Server)
+}
+
+// ReplaceMapping gives an existing mapping another state.
+func (e *Editor) ReplaceMapping(m Mapping) {
+	m.Lifetime = max(m.Lifetime, e.Lifetime)
+	e.putMapping(m)
+}
+
+// DropMapping is DROP USER MAPPING.
+func (e *Editor) DropMapping(d *statement.DropUserMapping) error {
+	if _, err := e.FindMapping(d.Mapping); err != nil {
+		return e.skipIf(d.IfExists, err)
+	}
+	e.removeMapping(d.Mapping, e.Lifetime)
+	return nil
+}
