@@ -84,6 +84,7 @@ func Open(config Config) (*Engine, error) {
 		e.metrics = metrics.New()
 	}
 	e.metrics.WatchMemory(e.memory)
+	e.metrics.WatchCatalog(shownCatalog{catalog})
 	resources := executor.Config{Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), Memory: pool, CountSpilled: e.metrics.CountSpilled}
 	if config.DataDir != "" {
 		resources.SpillDir = filepath.Join(config.DataDir, "spill")
@@ -108,9 +109,7 @@ func (e *Engine) RunInit(ctx context.Context, sql string) error {
 // Tables names all relations, with the schema unless it is public.
 func (e *Engine) Tables() []string {
 	var names []string
-	transaction := e.catalog.Connect().Begin()
-	defer transaction.Rollback()
-	for _, entry := range transaction.Snapshot(sources.Access{}).Relations() {
+	for _, entry := range (shownCatalog{e.catalog}).Entries() {
 		if entry.Name.Schema == "public" {
 			entry.Name.Schema = ""
 		}

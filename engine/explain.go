@@ -58,7 +58,7 @@ func (t *task) analyze(ctx context.Context, q *query, writer *sources.TableWrite
 			return err
 		}
 	}
-	q.options.Analyze = true
+	q.analyzed = true
 	if _, err := q.drain(ctx, cursor.Skip); err != nil || writer == nil {
 		return err
 	}

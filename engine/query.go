@@ -11,6 +11,8 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/metrics"
+	"github.com/pail/pail/parser"
 	"github.com/pail/pail/planner"
 	"github.com/pail/pail/sources"
 )
@@ -18,18 +20,23 @@ import (
 // query is one execution of a plan. It starts when it is first read, and implements cursor.Source.
 type query struct {
 	session *Session
+	parsed  *parser.Statement
 	plan    *physical.Plan
 	options executor.Options
 	// uncounted is set for the engine's own queries.
 	uncounted bool
-	planning  time.Duration
 	// snapshot, if set, ends with the query.
 	snapshot *sources.Snapshot
+	// analyzed is set if the plan must run, even if it is only a row of constants.
+	analyzed bool
+	planning time.Duration
 
 	started time.Time
 	// running is nil, once the query has started, if the plan needs no executor.
 	running *executor.Cursor
 	cancel  context.CancelCauseFunc
+	// untrack is nil unless the page shows the query as running.
+	untrack func(error)
 }
 
 func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
@@ -44,7 +51,7 @@ func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
 }
 
 func (t *task) newQuery(planned *physical.Plan, planning time.Duration) *query {
-	return &query{session: t.session, plan: planned, planning: planning, options: executor.Options{Env: t.env, Settings: t.settings.Query}}
+	return &query{session: t.session, parsed: t.parsed, plan: planned, planning: planning, options: executor.Options{Env: t.env, Settings: t.settings.Query}}
 }
 
 // planPrepared plans a prepared query, only once if nothing that a plan depends on can change.
@@ -74,11 +81,14 @@ func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 	if q.started.IsZero() {
 		q.started = time.Now()
 		q.session.engine.metrics.CountPlan(q.plan)
-		if row := foldedRow(q.plan); row != nil && !q.options.Analyze {
+		if row := foldedRow(q.plan); row != nil && !q.analyzed {
 			return row, nil
 		}
 		q.options.Env.Context, q.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 		q.running = q.session.engine.executor.Start(q.plan, q.options)
+		if !q.uncounted {
+			q.untrack = q.session.track(q.parsed, metrics.Query{Started: q.started.Add(-q.planning), Plan: q.plan, Style: q.options.Env.Style, Profile: q.running.Profile})
+		}
 	}
 	if q.running == nil {
 		return nil, nil
@@ -98,6 +108,10 @@ func (q *query) Close(err error) {
 	}
 	if q.snapshot != nil {
 		q.snapshot.Close()
+	}
+	if q.untrack != nil {
+		q.untrack(err)
+		q.untrack = nil
 	}
 	if err == nil && !q.uncounted && !q.started.IsZero() {
 		q.session.engine.metrics.CountQuery(q.planning+time.Since(q.started), q.plan.UsesSpark(), nil)

@@ -11,6 +11,7 @@ import (
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/metrics"
 	"github.com/pail/pail/sources"
 )
 
@@ -60,6 +61,8 @@ type Session struct {
 	activity activity
 	// onSpark is set if the request failed in a query that uses Spark.
 	onSpark bool
+	// tracked is set if the query page has the latest statement.
+	tracked bool
 }
 
 // Connect begins a session.
@@ -97,6 +100,9 @@ func (s *Session) request(ctx context.Context, sql string, work func(context.Con
 		return nil
 	}
 	s.engine.metrics.CountQuery(time.Since(s.requestStart), s.onSpark, err)
+	if s.activity.active && !s.tracked {
+		s.track(s.activity.statement, metrics.Query{Started: s.requestStart})(err)
+	}
 	s.Fail()
 	return inCharacters(sqlerr.From(err), sql)
 }

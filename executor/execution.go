@@ -29,7 +29,7 @@ func newExecution(q *pipeline.Query, p *physical.Plan, options Options) *executi
 	e := &execution{
 		query: q, plan: p, options: options,
 		scans: map[*physical.Scan]*scan.Operator{}, recursions: map[*plan.WorkTable]*stream.Recursive{},
-		shared: map[plan.SharedID][]result{}, meters: map[*physical.Node]*meter{},
+		shared: map[plan.SharedID][]result{}, meters: newMeters(p),
 	}
 	q.Exprs.Shared = e.sharedValue
 	return e

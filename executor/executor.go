@@ -4,6 +4,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/pail/pail/executor/internal/pipeline"
@@ -48,8 +49,6 @@ type Options struct {
 	// Env.Context cancels the execution, with its cause as the error.
 	Env      function.Env
 	Settings settings.Query
-	// Analyze measures each node, for Cursor.Profile.
-	Analyze bool
 }
 
 // Cursor is a running plan. It serves one goroutine, which must Close it.
@@ -59,6 +58,8 @@ type Cursor struct {
 	// A worker lends a batch on offers, and waits on returned until the batch is done with.
 	offers   chan offer
 	returned chan struct{}
+	// account is nil until the query is admitted.
+	account atomic.Pointer[memory.Account]
 	// admitted gives up the query's room in admission.
 	admitted func()
 	// err is valid once offers is closed.
@@ -87,6 +88,7 @@ func (e *Executor) Start(p *physical.Plan, options Options) *Cursor {
 		}
 		defer c.admitted()
 		q.Memory = e.memory.NewQueryAccount(options.Settings.QueryMemory)
+		c.account.Store(q.Memory)
 		defer q.Memory.Close()
 		defer c.execution.release()
 		defer sqlerr.Recover(&c.err)
@@ -140,15 +142,3 @@ func (c *Cursor) Close() {
 
 // FetchedBytes is how much the plan has read from storage so far.
 func (c *Cursor) FetchedBytes() int64 { return c.execution.query.Fetched.Load() }
-
-// Profile returns what Options.Analyze measured. Call it after Close.
-func (c *Cursor) Profile() *physical.Profile {
-	profile := &physical.Profile{Nodes: map[*physical.Node]physical.Actual{}}
-	if account := c.execution.query.Memory; account != nil {
-		profile.PeakMemory = account.Peak()
-	}
-	for node, m := range c.execution.meters {
-		profile.Nodes[node] = m.actual()
-	}
-	return profile
-}

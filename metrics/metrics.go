@@ -12,6 +12,7 @@ import (
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/metrics/internal/history"
 )
 
 // Server holds the collectors of one server. It is safe for concurrent use.
@@ -19,6 +20,8 @@ type Server struct {
 	registry *prometheus.Registry
 	ready    atomic.Bool
 	memory   atomic.Pointer[memory.Pool]
+	history  history.History
+	catalog  Catalog
 
 	// decisions has no entry for those that are not counted.
 	decisions        map[physical.DecisionKind]map[physical.Reason]prometheus.Counter

@@ -193,6 +193,7 @@ type Entry struct {
 	Kind statement.ObjectKind
 	// Columns is empty if they come from files: Relation finds them.
 	Columns []statement.ColumnDefinition
+	Options []statement.Option
 }
 
 // Relations lists all relations in the order of their names. It opens no file.
@@ -200,7 +201,7 @@ func (s *Snapshot) Relations() []Entry {
 	var entries []Entry
 	editor := s.editor()
 	for _, r := range editor.Relations() {
-		entries = append(entries, Entry{r.Name, r.Kind, r.Columns})
+		entries = append(entries, Entry{r.Name, r.Kind, r.Columns, r.Options})
 	}
 	for _, schema := range s.Schemas() {
 		for _, discovered := range s.lake.Tables(schema) {

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
 
 	"github.com/pail/pail/internal/users"
 )
@@ -46,23 +49,29 @@ func (a access) address(ctx context.Context, flag, address string) (string, erro
 	return loopbackAddress(ctx, flag, address)
 }
 
-// guard asks for an admin's login, if there are users, before all but what monitors poll.
-func (a access) guard(next http.Handler) http.Handler {
-	if a.users == "" {
-		return next
-	}
-	mux := http.NewServeMux()
-	for _, open := range [...]string{"/metrics", "/healthz", "/readyz"} {
-		mux.Handle(open, next)
-	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		name, password, given := r.BasicAuth()
-		if user, err := a.users.Find(name); !given || err != nil || !user.HasPassword(password) || !user.Admin {
+// guard asks for an admin's login. Without users it checks the Host, since any web site can point a name of its own at loopback.
+func (a access) guard(next http.Handler, ownName string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case a.users == "" && !isOwnHost(r.Host, ownName):
+			http.Error(w, "without --users, this page answers only to localhost and loopback addresses", http.StatusForbidden)
+		case a.users != "" && !a.isAdmin(r):
 			w.Header().Set("WWW-Authenticate", `Basic realm="pail", charset="UTF-8"`)
 			http.Error(w, "an admin's login is required", http.StatusUnauthorized)
-			return
+		default:
+			next.ServeHTTP(w, r)
 		}
-		next.ServeHTTP(w, r)
 	})
-	return mux
+}
+
+func (a access) isAdmin(r *http.Request) bool {
+	name, password, given := r.BasicAuth()
+	user, err := a.users.Find(name)
+	return given && err == nil && user.HasPassword(password) && user.Admin
+}
+
+func isOwnHost(host, ownName string) bool {
+	name := (&url.URL{Host: host}).Hostname()
+	ip, err := netip.ParseAddr(name)
+	return err == nil && ip.IsLoopback() || strings.EqualFold(name, "localhost") || strings.EqualFold(name, ownName)
 }

@@ -41,7 +41,7 @@ func serveCommand() *cobra.Command {
 
 func (o *serveOptions) define(flags *pflag.FlagSet) {
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:5433", "the `ADDRESS` of the PostgreSQL protocol")
-	flags.StringVar(&o.http, "http", "127.0.0.1:9433", "the `ADDRESS` of /metrics, /healthz and /readyz")
+	flags.StringVar(&o.http, "http", "127.0.0.1:9433", "the `ADDRESS` of the query page, /metrics, /healthz and /readyz")
 	o.engineOptions.define(flags)
 	flags.StringVar(&o.users, "users", "", "a `FILE` of logins, from pail user add; needed for any address but loopback")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "the PEM `FILE` of the certificate for TLS")

@@ -29,9 +29,11 @@ const (
 // server is an open engine, and the addresses at which to serve it.
 type server struct {
 	access
-	engine         *engine.Engine
-	metrics        *metrics.Server
-	listen, http   string
+	engine       *engine.Engine
+	metrics      *metrics.Server
+	listen, http string
+	// httpName is the host that --http gave, before it was resolved.
+	httpName       string
 	pprof          bool
 	maxConnections int
 }
@@ -51,6 +53,7 @@ func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *ser
 	if s.http, err = s.address(ctx, "--http", o.http); err != nil {
 		return nil, err
 	}
+	s.httpName, _, _ = net.SplitHostPort(o.http)
 	config := o.config()
 	config.SlowQuery = o.slowQuery
 	if !o.cacheSize.given {
@@ -81,7 +84,7 @@ func (s *server) run(ctx context.Context, out io.Writer) error {
 	s.metrics.SetReady(true)
 	fmt.Fprint(out, greeting(s.engine.Tables(), sqlListener.Addr(), httpListener.Addr()))
 
-	web := &http.Server{Handler: s.guard(s.handler()), ReadHeaderTimeout: readHeaderTimeout}
+	web := &http.Server{Handler: s.handler(), ReadHeaderTimeout: readHeaderTimeout}
 	group, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() { s.metrics.SetReady(false) })
 	group.Go(func() error {
@@ -101,14 +104,19 @@ func (s *server) run(ctx context.Context, out io.Writer) error {
 
 func (s *server) handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", s.metrics.Handler())
+	mux.Handle("/", s.metrics.Page())
 	if s.pprof {
 		mux.HandleFunc("/debug/pprof/", pprof.Index)
 		mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 		mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
 		mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
 	}
-	return mux
+	routes, monitoring := http.NewServeMux(), s.metrics.Handler()
+	for _, path := range [...]string{"/metrics", "/healthz", "/readyz"} {
+		routes.Handle(path, monitoring)
+	}
+	routes.Handle("/", s.guard(mux, s.httpName))
+	return routes
 }
 
 func greeting(tables []string, sqlAddress, httpAddress net.Addr) string {
@@ -120,5 +128,5 @@ func greeting(tables []string, sqlAddress, httpAddress net.Addr) string {
 		found += fmt.Sprintf(" and %d more", len(tables)-tablesShown)
 	}
 	host, port, _ := net.SplitHostPort(sqlAddress.String())
-	return fmt.Sprintf("Serving %s\nMetrics: http://%s/metrics\nConnect: psql -h %s -p %s -U pail pail\n", found, httpAddress, host, port)
+	return fmt.Sprintf("Serving %s\nQueries: http://%s/\nMetrics: http://%[2]s/metrics\nConnect: psql -h %s -p %s -U pail pail\n", found, httpAddress, host, port)
 }

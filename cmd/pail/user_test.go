@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/pail/pail/engine"
+	"github.com/pail/pail/metrics"
 )
 
 func TestUserAddMakesLoginsThatGuardThePages(t *testing.T) {
@@ -28,7 +31,13 @@ func TestUserAddMakesLoginsThatGuardThePages(t *testing.T) {
 	if address, err := a.address(t.Context(), "--listen", ":5433"); err != nil || address != ":5433" {
 		t.Errorf("with users: %q, %v", address, err)
 	}
-	handler := a.guard(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	s := &server{access: a, metrics: metrics.New()}
+	e, err := engine.Open(engine.Config{Metrics: s.metrics})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.Close()
+	handler := s.handler()
 	for visit, want := range map[[3]string]int{
 		{"/healthz", "", ""}: 200, {"/metrics", "", ""}: 200, {"/", "ann", "first"}: 200,
 		{"/", "", ""}: 401, {"/", "ann", "second"}: 401, {"/debug/pprof/", "bo", "second"}: 401,

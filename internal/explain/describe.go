@@ -52,6 +52,10 @@ type node struct {
 	SortKey      []string `json:"Sort Key,omitempty"`
 	Computes     []string `json:"Computes,omitempty"`
 	Plans        []*node  `json:"Plans,omitempty"`
+
+	source *physical.Node
+	// members counts the subplans that were merged into this one.
+	members int
 }
 
 type costs struct {
@@ -107,7 +111,7 @@ func describe(p *physical.Plan, options Options) *node {
 	root := d.node(p.Root)
 	for _, shared := range p.Shared {
 		subplan := d.node(shared.Root)
-		subplan.SubplanName = d.sharedName(shared.ID)
+		subplan.SubplanName, subplan.members = d.sharedName(shared.ID), len(shared.Members)
 		root.Plans = append(root.Plans, subplan)
 	}
 	return root
@@ -118,7 +122,7 @@ func (d *describer) sharedName(id plan.SharedID) string {
 }
 
 func (d *describer) node(n *physical.Node) *node {
-	out := &node{Type: n.Operator.Name(), Partitioning: d.partitioning(n)}
+	out := &node{Type: n.Operator.Name(), Partitioning: d.partitioning(n), source: n}
 	if d.Costs {
 		out.costs = &costs{Startup: hundredths(startupCost(n)), Total: hundredths(n.Estimate.Cost), Rows: math.Round(n.Estimate.Rows), Width: int(n.Estimate.Width)}
 	}

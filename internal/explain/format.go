@@ -56,9 +56,19 @@ func (n *node) appendText(lines []string, indent, arrow string) []string {
 	}
 	lines = append(lines, indent+arrow+n.title()+n.figures())
 	indent += strings.Repeat(" ", len(arrow)+2)
+	for _, detail := range n.details() {
+		lines = append(lines, indent+detail.Label+": "+detail.Text)
+	}
+	for _, child := range n.Plans {
+		lines = child.appendText(lines, indent, "->  ")
+	}
+	return lines
+}
+
+func (n *node) details() (details []Detail) {
 	detail := func(label string, values ...string) {
 		if text := strings.Join(values, ", "); text != "" {
-			lines = append(lines, indent+label+": "+text)
+			details = append(details, Detail{label, text})
 		}
 	}
 	detail("Output", n.Output...)
@@ -79,10 +89,7 @@ func (n *node) appendText(lines []string, indent, arrow string) []string {
 	detail("Partition Key", n.PartitionKey...)
 	detail("Sort Key", n.SortKey...)
 	detail("Computes", n.Computes...)
-	for _, child := range n.Plans {
-		lines = child.appendText(lines, indent, "->  ")
-	}
-	return lines
+	return details
 }
 
 func (n *node) title() string {

@@ -8,6 +8,8 @@ type Decision struct {
 	Reason Reason
 	// Detail says it in plain words.
 	Detail string
+	// After, for a skipped exchange or sort, is the node whose rows would have gone through it.
+	After *Node `json:"-"`
 }
 
 // DecisionKind is a kind of decision.

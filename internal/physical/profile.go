@@ -2,10 +2,12 @@ package physical
 
 import "time"
 
-// Profile is what EXPLAIN ANALYZE measured in one execution.
+// Profile is what has been measured of one execution.
 type Profile struct {
 	Nodes      map[*Node]Actual
 	PeakMemory int64
+	// Progress is the part of its scans' rows that have been read, from 0 to 1.
+	Progress float64
 }
 
 // Actual is what one node did.

@@ -4,6 +4,7 @@ package table
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/types"
@@ -93,6 +94,18 @@ func (l *Layout) Usable(fields []int) bool {
 		return slices.ContainsFunc(l.Fields, func(key int) bool { return slices.Contains(fields, key) })
 	}
 	return !slices.ContainsFunc(l.Fields, func(key int) bool { return !slices.Contains(fields, key) })
+}
+
+// Describe says it in words, given the table's columns.
+func (l *Layout) Describe(columns []Column) string {
+	how, names := "bucketed", make([]string, len(l.Fields))
+	for k, field := range l.Fields {
+		names[k] = columns[field].Name
+	}
+	for k, transform := range l.Scheme.Transforms {
+		how, names[k] = "partitioned", transform.Of(names[k])
+	}
+	return how + " by " + strings.Join(names, ", ")
 }
 
 // SortKey is one column of an order.

@@ -30,9 +30,9 @@ type Query struct {
 	BatchRows int
 	Pool      Pool
 	Spill     spill.Folder
-	// Fetched counts the bytes read from storage.
-	Fetched atomic.Int64
-	Started time.Time
+	// Fetched counts the bytes read from storage, and Scanned the rows.
+	Fetched, Scanned atomic.Int64
+	Started          time.Time
 	// sparePlaces counts those that the query's tasks hold, and placeless the tasks that unwind without any.
 	sparePlaces, placeless atomic.Int32
 }

@@ -51,6 +51,7 @@ func (c *cursor) advance() (bool, error) {
 		if n == 0 || err != nil {
 			return false, err
 		}
+		c.query.Scanned.Add(int64(n))
 		if c.batch.Rows, err = c.filter(vector.All(n)); err != nil {
 			return false, err
 		}

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,9 +19,13 @@ func (p *placer) skipExchange(input *physical.Node, operator physical.Reason, ke
 		p.reliance[scan] = reliance
 	}
 	if len(scans) > 0 {
-		p.Decide(physical.ExchangeSkipped, operator, "the %s on %s needs no shuffle: it uses the %d %s of %s",
+		p.decideAfter(input, physical.ExchangeSkipped, operator, "the %s on %s needs no shuffle: it uses the %d %s of %s",
 			operator, columnNames(keys), input.Partitioning.Count(), partsOf(input.Partitioning.Scheme), tableNames(scans))
 	}
+}
+
+func (p *placer) decideAfter(input *physical.Node, kind physical.DecisionKind, reason physical.Reason, format string, args ...any) {
+	p.Decisions = append(p.Decisions, physical.Decision{Kind: kind, Reason: reason, Detail: fmt.Sprintf(format, args...), After: input})
 }
 
 func (p *placer) relyOnOrder(input *physical.Node) {
@@ -37,7 +42,7 @@ func (p *placer) skipSort(input *physical.Node, operator physical.Reason, what s
 	if scans := input.Ordering.Scans; len(scans) > 0 {
 		source = "the files of " + tableNames(scans)
 	}
-	p.Decide(physical.SortSkipped, operator, "%s needs no sort: it uses the order of %s", what, source)
+	p.decideAfter(input, physical.SortSkipped, operator, "%s needs no sort: it uses the order of %s", what, source)
 }
 
 func partsOf(scheme layout.Scheme) string {

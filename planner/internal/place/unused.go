@@ -2,13 +2,10 @@ package place
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
-	"github.com/pail/pail/internal/table"
 )
 
 // explainUnusedLayouts says why rows had to be moved although their tables have a layout, if it served nothing else.
@@ -42,7 +39,7 @@ func (p *placer) explainUnused(input *physical.Node, keys []*plan.Column) {
 		case *physical.Scan:
 			if len(op.Source.Layouts) > 0 && p.reliance[op].Layout == nil {
 				reason, why := whyUnused(op, input, keys, concatenated)
-				p.Decide(physical.LayoutUnused, reason, "%s, but %s", describeLayout(op.Table, cmp.Or(op.Layout, op.Source.Layouts[0])), why)
+				p.Decide(physical.LayoutUnused, reason, "%s is %s, but %s", op.Table.Name(), cmp.Or(op.Layout, op.Source.Layouts[0]).Describe(op.Table.Columns()), why)
 			}
 		}
 		for _, below := range n.Inputs {
@@ -60,16 +57,4 @@ func whyUnused(scan *physical.Scan, input *physical.Node, keys []*plan.Column, c
 		return physical.SchemesDiffer, "the arms of its union do not all have one layout, on the same output columns"
 	}
 	return physical.KeysDiffer, "its rows are needed together by " + columnNames(keys)
-}
-
-func describeLayout(t table.Table, l *table.Layout) string {
-	names := make([]string, len(l.Fields))
-	for k, field := range l.Fields {
-		names[k] = t.Columns()[field].Name
-	}
-	how := "bucketed"
-	for k, transform := range l.Scheme.Transforms {
-		how, names[k] = "partitioned", transform.Of(names[k])
-	}
-	return fmt.Sprintf("%s is %s by %s", t.Name(), how, strings.Join(names, ", "))
 }
