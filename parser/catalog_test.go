@@ -38,6 +38,8 @@ func (c fakeCatalog) Relation(name statement.Name) (*statement.Relation, error) 
 }
 
 // Files makes a table whose one column is named after what was asked for.
+func (fakeCatalog) RelationNames() []statement.Name { return nil }
+
 func (c fakeCatalog) Addressed(name statement.Name) (table.Table, error) {
 	r, err := c.Relation(name)
 	return fakeTable{name.Name, append(r.Table.Columns(), table.RowID())}, err

@@ -213,3 +213,11 @@ func (s *Snapshot) Relations() []Entry {
 	slices.SortFunc(entries, func(a, b Entry) int { return catalog.CompareNames(a.Name, b.Name) })
 	return entries
 }
+
+// RelationNames returns the names of Relations.
+func (s *Snapshot) RelationNames() (names []statement.Name) {
+	for _, entry := range s.Relations() {
+		names = append(names, entry.Name)
+	}
+	return names
+}

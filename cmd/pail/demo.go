@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pail/pail/cmd/pail/internal/progress"
 	"github.com/pail/pail/cmd/pail/internal/render"
 	"github.com/pail/pail/cmd/pail/internal/sample"
 	"github.com/pail/pail/engine"
@@ -23,7 +24,8 @@ func demoCommand() *cobra.Command {
 		Short: "Write a sample lake, show a few queries, then serve it",
 		Long: "Write a sample lake, show a few queries, then serve it.\n\n" +
 			"The lake and its catalog.sql go into DIR, or into a temporary folder that is removed at exit.\n" + variablesHelp,
-		Args: cobra.MaximumNArgs(1),
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolder,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.settle(nil); err != nil {
 				return err
@@ -44,8 +46,9 @@ func demoCommand() *cobra.Command {
 
 func demo(cmd *cobra.Command, o *serveOptions, folder string) (err error) {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
+	line := progress.Start(cmd.ErrOrStderr(), func() string { return "Writing the sample lake" })
 	files, err := sample.Write(folder)
-	if err != nil {
+	if line.Stop(); err != nil {
 		return err
 	}
 	o.lake = files.Lake

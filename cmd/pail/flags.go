@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/pail/pail/internal/sqlerr"
 )
 
 // variableAnnotation holds the name of the environment variable that stands in for a flag.
@@ -45,6 +48,36 @@ func setFromVariable(f *pflag.Flag, value string) error {
 		return list.Replace(strings.Split(value, ","))
 	}
 	return f.Value.Set(value)
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		if i := sqlerr.Nearest(unknown.GetSpecifiedName(), names); i >= 0 {
+			return fmt.Errorf("%w (did you mean --%s?)", err, names[i])
+		}
+	}
+	return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+}
+
+// addCompletions tells the shell what a command's flags take, by the name in their usage. The default is a file.
+func addCompletions(cmd *cobra.Command) {
+	choices := map[string][]string{"format": {"table", "csv", "json"}, "log-format": {"text", "json"}}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		complete := cobra.FixedCompletions(choices[f.Name], cobra.ShellCompDirectiveNoFileComp)
+		switch takes, _ := pflag.UnquoteUsage(f); takes {
+		case "FILE":
+			return
+		case "DIR", "LOCATION":
+			complete = completeFolder
+		}
+		_ = cmd.RegisterFlagCompletionFunc(f.Name, complete) // it fails only for a flag that is not cmd's
+	})
+}
+
+func completeFolder(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
 }
 
 // size is a flag's number of bytes, such as 4GiB or 512MB.

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/pail/pail/cmd/pail/internal/progress"
 	"github.com/pail/pail/sources"
 )
 
@@ -28,8 +29,9 @@ func inspectCommand() *cobra.Command {
 					return fmt.Errorf("--option %s: want NAME=VALUE", pair)
 				}
 			}
+			line := progress.Start(cmd.ErrOrStderr(), func() string { return "Checking every row against each possible layout" })
 			inspection, err := sources.Inspect(cmd.Context(), args[0], options)
-			if err != nil {
+			if line.Stop(); err != nil {
 				return &scriptError{err: err}
 			}
 			return printInspection(cmd.OutOrStdout(), inspection)

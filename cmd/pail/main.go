@@ -27,16 +27,22 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:               "pail",
-		Short:             "pail makes a data lake look like PostgreSQL",
+		Use:   "pail",
+		Short: "pail makes a data lake look like PostgreSQL",
+		Long: "pail makes a data lake look like PostgreSQL. Point it at Parquet, Iceberg, CSV, JSON, XML or Avro\n" +
+			"files, and connect with psql, JDBC or a BI tool.",
+		Example:           "  pail demo\n  pail serve lake\n  pail query lake -c 'SELECT count(*) FROM orders'",
+		Version:           version(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return applyEnvironment(cmd.Flags()) },
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlagError)
+	root.SetVersionTemplate(versionLine())
 	root.AddCommand(serveCommand(), queryCommand(), inspectCommand(), demoCommand(), userCommand(), versionCommand())
+	for _, cmd := range root.Commands() {
+		addCompletions(cmd)
+	}
 	return root
 }
 

@@ -87,3 +87,24 @@ func TestBadArgumentsNameTheCause(t *testing.T) {
 		expect(t, program(t, strings.Fields(args)...), 1, "", complaint)
 	}
 }
+
+func TestErrorsSuggestTheNearName(t *testing.T) {
+	for sql, hint := range map[string]string{
+		`CREATE VIEW orders AS SELECT 1; TABLE ordres`:                          `"orders", in the schema "public"`,
+		`CREATE SCHEMA crm; CREATE VIEW crm."People" AS SELECT 1; TABLE people`: `"People", in the schema "crm"`,
+		`SELECT toatl FROM (SELECT 1 AS total) t`:                               `the column "t.total"`,
+		`SELECT date_trnuc('day', now())`:                                       `meant "date_trunc"`,
+		`SELECT lower(1)`:                                                       `explicit type casts`,
+		`SET pail.subplan_merge = off`:                                          `meant "pail.subplan_merging"`,
+		`SELECT * FROM read_csv('a.csv', delimeter => ';')`:                     `meant "delimiter"`,
+	} {
+		expect(t, program(t, "query", "--format", "csv", "-c", sql), 1, "", hint)
+	}
+	expect(t, program(t, "serve", "--memroy-limit", "1GB"), 1, "", "did you mean --memory-limit?")
+	expect(t, program(t, "sevre"), 1, "", "serve")
+}
+
+func TestShellCompletion(t *testing.T) {
+	expect(t, program(t, "__complete", "query", "--format", ""), 0, "table\ncsv\njson\n:4\n", "")
+	expect(t, program(t, "__complete", "serve", "--data-dir", ""), 0, ":16\n", "FilterDirs")
+}

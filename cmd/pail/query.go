@@ -9,9 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pail/pail/cmd/pail/internal/progress"
 	"github.com/pail/pail/cmd/pail/internal/render"
 	"github.com/pail/pail/engine"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/metrics"
 )
 
 type queryOptions struct {
@@ -23,12 +25,13 @@ type queryOptions struct {
 func queryCommand() *cobra.Command {
 	o := queryOptions{format: render.Table}
 	cmd := &cobra.Command{
-		Use:     "query [LAKE] (-c SQL | -f FILE)",
-		Short:   "Run SQL with no server",
-		Long:    "Run SQL with no server. It may read any location, and keeps nothing unless given --data-dir.",
-		Example: `  pail query lake -c 'SELECT count(*) FROM orders'`,
-		Args:    cobra.MaximumNArgs(1),
-		RunE:    o.run,
+		Use:               "query [LAKE] (-c SQL | -f FILE)",
+		Short:             "Run SQL with no server",
+		Long:              "Run SQL with no server. It may read any location, and keeps nothing unless given --data-dir.\n\n" + variablesHelp,
+		Example:           `  pail query lake -c 'SELECT count(*) FROM orders'`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolder,
+		RunE:              o.run,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&o.command, "command", "c", "", "the `SQL` to run")
@@ -47,12 +50,19 @@ func (o *queryOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	config := o.config()
-	config.Trusted = true
+	config.Trusted, config.Metrics = true, metrics.New()
+	line := progress.Start(cmd.ErrOrStderr(), func() string {
+		if share, running := config.Metrics.Progress(); running {
+			return fmt.Sprintf("Running: %.0f%% of the rows read", 100*share)
+		}
+		return "Examining the tables"
+	})
+	defer line.Stop()
 	e, err := openEngine(cmd.Context(), config, o.init)
 	if err != nil {
 		return err
 	}
-	c := console{engine: e, format: o.format, out: cmd.OutOrStdout(), notices: cmd.ErrOrStderr()}
+	c := console{engine: e, format: o.format, out: line.Around(cmd.OutOrStdout()), notices: line.Around(cmd.ErrOrStderr())}
 	return errors.Join(c.run(cmd.Context(), o.file, sql), e.Close())
 }
 

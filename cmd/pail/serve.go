@@ -29,11 +29,13 @@ type serveOptions struct {
 func serveCommand() *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
-		Use:   "serve [LAKE]",
-		Short: "Serve a folder of tables over the PostgreSQL protocol",
-		Long:  "Serve a folder of tables over the PostgreSQL protocol.\n\n" + variablesHelp,
-		Args:  cobra.MaximumNArgs(1),
-		RunE:  o.run,
+		Use:               "serve [LAKE]",
+		Short:             "Serve a folder of tables over the PostgreSQL protocol",
+		Long:              "Serve a lake over the PostgreSQL protocol. LAKE is a folder or an s3:// URL, in which each file or folder is a table.\n\n" + variablesHelp,
+		Example:           "  pail serve lake --init catalog.sql\n  pail serve s3://bucket/lake --listen :5433 --users users",
+		ValidArgsFunction: completeFolder,
+		Args:              cobra.MaximumNArgs(1),
+		RunE:              o.run,
 	}
 	addWithVariables(cmd.Flags(), o.define)
 	return cmd

@@ -3,6 +3,7 @@ package settings
 import (
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,10 +70,8 @@ func find(name string) (*Definition, error) {
 	switch d := byName[name]; {
 	case d != nil:
 		return d, nil
-	case !strings.Contains(name, "."):
+	case !strings.Contains(name, "."), strings.HasPrefix(name, "pail."):
 		return nil, unrecognized(name)
-	case strings.HasPrefix(name, "pail."):
-		return nil, unrecognized(name).WithHint("SHOW ALL lists pail's settings.")
 	case !customName.MatchString(name):
 		return nil, sqlerr.New(sqlerr.InvalidName, `invalid configuration parameter name "%s"`, name).
 			WithDetail("Custom parameter names must be two or more simple identifiers separated by dots.")
@@ -81,7 +80,8 @@ func find(name string) (*Definition, error) {
 }
 
 func unrecognized(name string) *sqlerr.Error {
-	return sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+	return sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name).
+		WithHint("SHOW ALL lists the settings.").Suggesting(name, slices.Sorted(maps.Keys(byName)))
 }
 
 // Join makes one value of the items of SET name = a, b.

@@ -25,6 +25,8 @@ type Catalog interface {
 	// Relation returns nil, and no error, if there is none of that name.
 	// A name with no schema is looked for along the search path.
 	Relation(Name) (*Relation, error)
+	// RelationNames lists the users' tables and views.
+	RelationNames() []Name
 	// Addressed returns a table that may be written, with table.RowID after its columns.
 	Addressed(Name) (table.Table, error)
 	// Files opens the table of a call such as read_csv. The path is the first option, "location".

@@ -192,8 +192,12 @@ func functionError(err error, c invocation) *sqlerr.Error {
 	case errors.Is(err, resolve.ErrIndeterminate):
 		return indeterminateError()
 	}
-	return sqlerr.New(sqlerr.UndefinedFunction, "function %s does not exist", signature).
+	missing := sqlerr.New(sqlerr.UndefinedFunction, "function %s does not exist", signature).
 		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
+	if functions := builtin.Registry(); len(functions.Overloads(c.name)) == 0 {
+		return missing.Suggesting(c.name, slices.DeleteFunc(functions.Names(), func(name string) bool { return name[0] == '$' }))
+	}
+	return missing
 }
 
 func indeterminateError() *sqlerr.Error {

@@ -166,7 +166,7 @@ func (b *Binder) suggestColumn(err *sqlerr.Error, name string) *sqlerr.Error {
 	for l := b.level; l != nil && !b.failed(); l = l.parent {
 		for _, s := range l.seen {
 			for _, a := range s.columns {
-				typos := editDistance(name, a.name)
+				typos := sqlerr.Typos(name, a.name)
 				if typos < least {
 					nearest, least = nil, typos
 				}
@@ -183,22 +183,4 @@ func (b *Binder) suggestColumn(err *sqlerr.Error, name string) *sqlerr.Error {
 		return err.WithDetail(`There is a column named "%s", but it cannot be referenced from this part of the query.`, name)
 	}
 	return err.WithHint("Perhaps you meant to reference %s.", strings.Join(nearest, " or "))
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -170,11 +170,19 @@ func (b *Binder) relation(n *pg.RangeVar) *statement.Relation {
 		b.Fail(n.Location, err)
 		return nil
 	case r == nil:
-		b.Errorf(n.Location, sqlerr.UndefinedTable, `relation "%s" does not exist`, name)
+		b.Fail(n.Location, b.missingRelation(name))
 	case len(b.views) == 0:
 		b.uses = appendNew(b.uses, statement.Use{Written: written, Resolved: r.Name})
 	}
 	return r
+}
+
+func (b *Binder) missingRelation(name statement.Name) error {
+	err, known := sqlerr.New(sqlerr.UndefinedTable, `relation "%s" does not exist`, name), b.in.Catalog.RelationNames()
+	if i := sqlerr.Nearest(name.Name, mapped(known, func(n statement.Name) string { return n.Name })); i >= 0 {
+		return err.WithHint(`Perhaps you meant "%s", in the schema "%s".`, known[i].Name, known[i].Schema)
+	}
+	return err
 }
 
 func (b *Binder) rangeVar(n *pg.RangeVar) fromItem {

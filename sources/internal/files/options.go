@@ -99,8 +99,9 @@ func (o *Options) set(option statement.Option) (err error) {
 		o.ForFormat = append(o.ForFormat, option)
 	default:
 		if !slices.Contains(formatOptions(), option.Name) {
+			valid := slices.Concat(commonOptions, formatOptions())
 			return sqlerr.New(sqlerr.InvalidOptionName, "invalid option %q", option.Name).
-				WithHint("Valid options in this context are: %s", strings.Join(slices.Concat(commonOptions, formatOptions()), ", "))
+				WithHint("Valid options in this context are: %s", strings.Join(valid, ", ")).Suggesting(option.Name, valid)
 		}
 		o.ForFormat, err = append(o.ForFormat, option), o.text.Set(option)
 	}

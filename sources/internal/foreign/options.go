@@ -33,7 +33,7 @@ func (o Options) Among(names ...string) error {
 		if len(names) == 0 {
 			return err.WithHint("There are no valid options in this context.")
 		}
-		return err.WithHint("Valid options in this context are: %s.", strings.Join(names, ", "))
+		return err.WithHint("Valid options in this context are: %s.", strings.Join(names, ", ")).Suggesting(option.Name, names)
 	}
 	return nil
 }
