@@ -40,6 +40,8 @@ type Config struct {
 	MemoryLimit int64
 	// CacheSize is how much of that may keep decoded columns between queries.
 	CacheSize int64
+	// Spark is the URL of a Spark Connect server, or is empty.
+	Spark string
 	// Metrics may be nil. The engine counts connections too.
 	Metrics *metrics.Server
 	// Fault, for tests, is asked before each step that changes the data directory, and fails it by returning an error.
@@ -57,6 +59,7 @@ type Config struct {
 type Engine struct {
 	catalog   *sources.Catalog
 	executor  *executor.Executor
+	spark     *executor.Spark
 	memory    *memory.Pool
 	metrics   *metrics.Server
 	trusted   bool
@@ -70,6 +73,10 @@ type Engine struct {
 
 // Open opens an engine.
 func Open(config Config) (*Engine, error) {
+	spark, err := executor.NewSpark(config.Spark)
+	if err != nil {
+		return nil, err
+	}
 	pool := memory.NewPool(cmp.Or(config.MemoryLimit, math.MaxInt64))
 	catalog, err := sources.Open(sources.Config{
 		Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Secrets: config.Secrets,
@@ -78,7 +85,7 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{catalog: catalog, memory: pool, metrics: config.Metrics, trusted: config.Trusted, users: config.Users, start: time.Now()}
+	e := &Engine{catalog: catalog, spark: spark, memory: pool, metrics: config.Metrics, trusted: config.Trusted, users: config.Users, start: time.Now()}
 	e.logger, e.slowQuery = cmp.Or(config.Logger, slog.Default()), config.SlowQuery
 	if e.metrics == nil {
 		e.metrics = metrics.New()

@@ -43,7 +43,8 @@ func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
 	t.session.settings.FixModes()
 	env, start := t.env, time.Now()
 	env.Context = ctx
-	planned, err := planner.Plan(bound, planner.Options{Env: env, Settings: t.settings.Query, Params: t.parameters})
+	spark := t.session.engine.spark.Server(env.Style.Zone)
+	planned, err := planner.Plan(bound, planner.Options{Env: env, Settings: t.settings.Query, Params: t.parameters, Spark: spark})
 	if err != nil {
 		return nil, err
 	}

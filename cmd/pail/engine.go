@@ -34,7 +34,7 @@ func (o *engineOptions) define(flags *pflag.FlagSet) {
 	flags.Var(&o.memoryLimit, "memory-limit", "memory for all queries together, such as 4GiB (default: 60% of what the process may use)")
 	flags.Var(&o.cacheSize, "cache-size", "memory for decoded columns that are kept between queries; 0 keeps none (default: for serve, a quarter of the memory limit)")
 	flags.StringArrayVar(&o.allow, "allow", nil, "a further `LOCATION` that SQL may read; repeatable")
-	flags.StringVar(&o.spark, "spark", "", "a Spark Connect `URL` (not supported yet)")
+	flags.StringVar(&o.spark, "spark", "", "the `URL` of a Spark Connect server for large queries, such as sc://host:15002")
 }
 
 // settle takes the lake from the arguments, checks the flags and fills in the memory limit.
@@ -50,8 +50,6 @@ func (o *engineOptions) settle(args []string) error {
 		o.memoryLimit = size{bytes: available / 100 * defaultMemoryPercent, given: true}
 	}
 	switch {
-	case o.spark != "":
-		return errors.New("--spark is not supported yet")
 	case o.threads < 0:
 		return errors.New("--threads must not be negative")
 	case o.memoryLimit.bytes == 0:
@@ -63,7 +61,10 @@ func (o *engineOptions) settle(args []string) error {
 }
 
 func (o *engineOptions) config() engine.Config {
-	return engine.Config{Lake: o.lake, DataDir: o.dataDir, Allow: o.allow, Threads: o.threads, MemoryLimit: o.memoryLimit.bytes, CacheSize: o.cacheSize.bytes}
+	return engine.Config{
+		Lake: o.lake, DataDir: o.dataDir, Allow: o.allow, Threads: o.threads, MemoryLimit: o.memoryLimit.bytes, CacheSize: o.cacheSize.bytes,
+		Spark: o.spark,
+	}
 }
 
 // openEngine tunes the process for an engine, opens it, and runs the scripts that are named.

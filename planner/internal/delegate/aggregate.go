@@ -2,9 +2,11 @@ package delegate
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/remote"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/planner/internal/draft"
 )
 
@@ -19,14 +21,10 @@ func (g *delegator) aggregate(n *plan.Aggregate, input *query) (*query, error) {
 	}
 	keys := make([]remote.SQL, len(n.Keys))
 	for i, c := range n.Keys {
-		t, err := input.term(c)
-		if err == nil {
-			t.SQL, err = q.server.Key(t, false)
-		}
-		if err != nil {
+		var err error
+		if keys[i], q.terms[c], err = g.groupKey(input, c); err != nil {
 			return nil, err
 		}
-		keys[i], q.terms[c] = t.SQL, t
 	}
 	for _, call := range n.Calls {
 		if err := g.call(q, input, call); err != nil {
@@ -41,8 +39,36 @@ func (g *delegator) aggregate(n *plan.Aggregate, input *query) (*query, error) {
 	return q, nil
 }
 
+// groupKey returns what to group by, and the column's value in each group.
+func (g *delegator) groupKey(q *query, c *plan.Column) (key remote.SQL, t remote.Term, err error) {
+	if t, err = q.term(c); err == nil {
+		key, err = q.server.Key(t, false)
+	}
+	if err != nil || q.server != g.spark || slices.Equal(key, t.SQL) {
+		return key, remote.Term{SQL: key, Type: t.Type}, err
+	}
+	// Spark's key has lost what tells equal values apart, such as the sign of a zero.
+	t, err = q.aggregate(plan.AggregateCall{Column: c, Function: g.Functions.Exact("any_value", types.AnyElement), Args: []plan.Expr{c}})
+	return key, t, err
+}
+
+// filterArguments moves a FILTER into the arguments of an aggregate that skips nulls.
+// Spark may evaluate them for rows that a FILTER rejects, and its spelling of a call may hold several.
+func filterArguments(call plan.AggregateCall) plan.AggregateCall {
+	if call.Filter == nil || len(call.Args) != 1 || call.Function.CalledOnNull {
+		return call
+	}
+	t := call.Args[0].ResultType()
+	call.Args = []plan.Expr{&plan.Case{Whens: []plan.When{{Condition: call.Filter, Result: call.Args[0]}}, Else: plan.NewNull(t), Type: t}}
+	call.Filter = nil
+	return call
+}
+
 // call adds an aggregate to q. Of one that the server refuses, such as avg, it may still compute the parts.
 func (g *delegator) call(q, input *query, call plan.AggregateCall) error {
+	if q.server == g.spark {
+		call = filterArguments(call)
+	}
 	whole, refusal := input.aggregate(call)
 	if refusal == nil {
 		q.terms[call.Column] = whole

@@ -21,6 +21,8 @@ const (
 // julianCalendar is the hybrid calendar of Spark 2, and of later versions' legacy mode.
 type julianCalendar struct {
 	zone *time.Location
+	// zoned is false if the file does not say in which zone it was written.
+	zoned bool
 	// standard is the zone's present offset outside summer time, in microseconds.
 	standard int64
 }
@@ -47,15 +49,15 @@ func calendarsOf(keys metadata.KeyValueMetadata) calendars {
 }
 
 func newJulianCalendar(keys metadata.KeyValueMetadata) *julianCalendar {
-	zone := time.UTC
+	zone, zoned := time.UTC, false
 	if name := keys.FindValue("org.apache.spark.timeZone"); name != nil {
 		if named, err := time.LoadLocation(*name); err == nil {
-			zone = named
+			zone, zoned = named, true
 		}
 	}
 	_, january := time.Date(2024, time.January, 1, 0, 0, 0, 0, zone).Zone()
 	_, july := time.Date(2024, time.July, 1, 0, 0, 0, 0, zone).Zone()
-	return &julianCalendar{zone: zone, standard: int64(min(january, july)) * 1e6}
+	return &julianCalendar{zone: zone, zoned: zoned, standard: int64(min(january, july)) * 1e6}
 }
 
 // firstUnchanged is the least value of type t that rebasing leaves alone.

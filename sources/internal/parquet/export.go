@@ -1,0 +1,32 @@
+package parquet
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/pail/pail/internal/types"
+)
+
+// StoredName returns a column's name as the footer has it, or says why other readers may see other values in it.
+func (f *file) StoredName(column int) (string, error) {
+	own := &f.fields[column]
+	if own.kind != scalarField {
+		return "", errors.New("is nested")
+	}
+	switch l := &f.leaves[own.firstLeaf]; {
+	case slices.ContainsFunc(f.fields[column+1:], func(other field) bool { return other.name == own.name }):
+		return "", errors.New("has the name of another")
+	case l.convert == convertNanos:
+		return "", errors.New("is in nanoseconds")
+	case l.stored == storedFloat16:
+		return "", errors.New("has 16-bit floats")
+	case l.typ == types.Timestamptz && l.julian != nil && !l.julian.zoned:
+		return "", errors.New("is in the legacy calendar of an unknown time zone")
+	}
+	return own.name, nil
+}
+
+// Finite reports whether a column's encoding has no infinities. Such a column has no bounds to show it.
+func (f *file) Finite(column int) bool {
+	return f.leaves[f.fields[column].firstLeaf].stored == storedInt96
+}
