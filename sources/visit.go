@@ -55,7 +55,7 @@ func (s *Snapshot) newVisit(ctx context.Context, server string, reads *files.Sta
 }
 
 func remoteTable(r *catalog.Relation) foreign.Table {
-	return foreign.Table{Name: r.Name.Name, Columns: r.Columns, Options: r.Options}
+	return foreign.Table{Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns, Options: r.Options}
 }
 
 func (s *Snapshot) openRemote(r *catalog.Relation) (table.Table, error) {

@@ -264,6 +264,6 @@ func (d *describer) partitioning(n *physical.Node) string {
 	for s, transform := range p.Scheme.Transforms {
 		keys[s] = transform.Of(cmp.Or(keys[s], "_"))
 	}
-	family := [...]string{layout.PailHash: "hash", layout.SparkHash: "spark_hash", layout.Keyed: "keyed"}[p.Scheme.Family]
+	family := [...]string{layout.PailHash: "hash", layout.SparkHash: "spark_hash", layout.Keyed: "keyed", layout.PostgresHash: "postgres_hash", layout.Spanned: "bounds"}[p.Scheme.Family]
 	return fmt.Sprintf("%s(%s) into %d", family, strings.Join(keys, ", "), p.Scheme.Count)
 }

@@ -19,6 +19,10 @@ const (
 	SparkHash
 	// Keyed gives each tuple of transformed keys a partition, as key=value folders and Iceberg do.
 	Keyed
+	// PostgresHash is PostgreSQL's hash partitioning.
+	PostgresHash
+	// Spanned gives each partition some spans of keys, as PostgreSQL's lists and ranges do.
+	Spanned
 )
 
 // Scheme is a whole function from key to partition number.
@@ -31,11 +35,27 @@ type Scheme struct {
 	// Tuples[i]. If Count is one more than there are tuples, the last partition holds all other rows.
 	Transforms []Transform
 	Tuples     [][]types.Value
+	// Spans, in order, and Nulls are set for Spanned. Nulls is the partition of the
+	// keys that have a null. The last partition holds the keys that no span does.
+	Spans []Span
+	Nulls int
 }
 
-// SameHash reports whether s and o are hashes that differ at most in Count.
+// PartitionOf returns the partition of a key, unless the family is PailHash or Keyed. It is false if no stored row can have the key.
+func (s Scheme) PartitionOf(key []types.Value) (int, bool) {
+	switch s.Family {
+	case PostgresHash:
+		return int(postgresHash(s.Keys, key) % uint64(s.Count)), true
+	case Spanned:
+		return s.spanned(key), true
+	default:
+		return BucketOf(s, key)
+	}
+}
+
+// SameHash reports whether s and o are hashes that differ at most in Count, or have the same spans.
 func (s Scheme) SameHash(o Scheme) bool {
-	return s.Family == o.Family && s.Family != Keyed && slices.Equal(s.Keys, o.Keys)
+	return s.Family == o.Family && s.Family != Keyed && slices.Equal(s.Keys, o.Keys) && (s.Family != Spanned || s.Count == o.Count && s.sameSpans(o))
 }
 
 // SameFunction reports whether s and o put the same keys together, whichever of them are present.

@@ -148,6 +148,8 @@ type ReadOptions struct {
 	BatchRows int
 	// Account is told of the bytes fetched from storage, and asked before large buffers are taken.
 	Account Account
+	// Idle, which the executor sets, lends the task's core to others during a long wait.
+	Idle func(wait func())
 }
 
 // Account meters a read. Several workers may call it at once.

@@ -62,6 +62,10 @@ func (r *Router) Labels(keys []*vector.Vector, rows vector.Selection) []uint32 {
 		r.keyed.label(keys, rows, r.labels)
 		return r.labels
 	}
+	if r.scheme.Family != layout.PailHash {
+		r.labelEach(keys, rows)
+		return r.labels
+	}
 	r.hashes = vector.Resize(r.hashes, rows.Span())
 	clear(r.hashes)
 	for c := range keys {
@@ -72,6 +76,17 @@ func (r *Router) Labels(keys []*vector.Vector, rows vector.Selection) []uint32 {
 		r.labels[i] = uint32(label)
 	}
 	return r.labels
+}
+
+func (r *Router) labelEach(keys []*vector.Vector, rows vector.Selection) {
+	key := make([]types.Value, len(keys))
+	for _, i := range rows {
+		for k, v := range keys {
+			v.Load(i, &key[k])
+		}
+		label, _ := r.scheme.PartitionOf(key)
+		r.labels[i] = uint32(label)
+	}
 }
 
 func (r *Router) hashColumn(c int, v *vector.Vector, rows vector.Selection) {

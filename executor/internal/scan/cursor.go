@@ -75,7 +75,7 @@ func (c *cursor) nextBatch() (n int, err error) {
 		if len(c.splits) == 0 {
 			return 0, nil
 		}
-		reader, err := c.splits[0].Open(c.query.Context, table.ReadOptions{BatchRows: c.query.BatchRows, Account: account{c.query.Memory, c.query}})
+		reader, err := c.splits[0].Open(c.query.Context, table.ReadOptions{BatchRows: c.query.BatchRows, Account: account{c.query.Memory, c.query}, Idle: c.query.Idle})
 		if err != nil {
 			return 0, err
 		}

@@ -46,10 +46,10 @@ func (p *placer) skipSort(input *physical.Node, operator physical.Reason, what s
 }
 
 func partsOf(scheme layout.Scheme) string {
-	if scheme.Family == layout.Keyed {
-		return "partitions"
+	if scheme.Family == layout.SparkHash || scheme.Family == layout.PailHash {
+		return "buckets"
 	}
-	return "buckets"
+	return "partitions"
 }
 
 func columnNames(columns []*plan.Column) string {

@@ -51,7 +51,7 @@ func aligned(inputs []*physical.Node, ties func(slots []int) bool) []*physical.N
 }
 
 // commonCount returns the number of partitions that inputs with the same hash
-// can all be folded to, or 0. Spark's hash ends in a modulus, so any common divisor will do.
+// can all be folded to, or 0. A source's hash ends in a modulus, so any common divisor will do.
 func commonCount(inputs []*physical.Node) int {
 	first := inputs[0].Partitioning
 	count := first.Count()

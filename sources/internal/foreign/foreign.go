@@ -54,8 +54,8 @@ type Visit interface {
 
 // Table declares a foreign table.
 type Table struct {
-	// Name is the local one.
-	Name string
+	// Schema and Name are the local ones. List need not set Schema.
+	Schema, Name string
 	// Columns is empty to take them from the server, whenever the table is opened.
 	Columns []statement.ColumnDefinition
 	Options Options

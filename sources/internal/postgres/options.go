@@ -15,8 +15,9 @@ var tuning = []string{"fetch_size", "use_remote_estimate", "async_capable", "upd
 var optionNames = map[foreign.Object][]string{
 	foreign.ServerObject: slices.Concat([]string{"host", "port", "dbname", "sslmode", "sslrootcert", "connect_timeout", "application_name", "max_connections"},
 		tuning, []string{"fdw_startup_cost", "fdw_tuple_cost", "extensions", "keep_connections"}),
-	foreign.LoginObject: {"user", "password", "sslcert", "sslkey", "sslpassword"},
-	foreign.TableObject: slices.Concat([]string{"schema_name", "table_name"}, tuning),
+	foreign.LoginObject:  {"user", "password", "sslcert", "sslkey", "sslpassword"},
+	foreign.TableObject:  slices.Concat([]string{"schema_name", "table_name"}, tuning),
+	foreign.ImportObject: {"import_not_null", "import_collate", "import_default", "import_generated"},
 }
 
 var sslModes = []string{"disable", "allow", "prefer", "require", "verify-ca", "verify-full"}

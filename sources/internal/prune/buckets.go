@@ -26,7 +26,7 @@ func Buckets(p table.Predicate, scheme layout.Scheme, columns []int) []bool {
 		for i, v := range k {
 			values[i] = *v
 		}
-		if bucket, ok := layout.BucketOf(scheme, values); ok {
+		if bucket, ok := scheme.PartitionOf(values); ok {
 			wanted[bucket] = true
 		}
 	}

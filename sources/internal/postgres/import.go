@@ -1,0 +1,95 @@
+package postgres
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/foreign"
+)
+
+// A partition is imported only by name, as its rows are its parent's too.
+const tablesQuery = `
+SELECT c.oid, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+WHERE nspname = $1 AND relkind IN ('r', 'p', 'v', 'm', 'f') AND (relname = ANY (coalesce($2::name[], '{}'))) = $3 AND ($3 OR NOT relispartition)`
+
+// consult asks about the catalog, on a connection that it returns at once.
+func (v *visit) consult(ask func(*pgx.Batch)) error {
+	conn, err := v.pool.take(v.planning, func(conn *pgxpool.Conn) error {
+		batch := &pgx.Batch{}
+		batch.Queue(begin)
+		ask(batch)
+		return conn.SendBatch(v.planning, batch).Close()
+	})
+	if err == nil {
+		v.pool.release(conn)
+	}
+	return err
+}
+
+// List implements foreign.Visit.
+func (v *visit) List(request *statement.ImportForeignSchema) ([]foreign.Table, error) {
+	notNull, err := codec.ParseText(types.Bool, cmp.Or(foreign.Options(request.Options).Value("import_not_null"), "true"), nil)
+	if err != nil {
+		return nil, err
+	}
+	type listed struct {
+		OID  uint32
+		Name string
+	}
+	var (
+		schemas    []uint32
+		found      []listed
+		attributes []attribute
+	)
+	err = v.consult(func(batch *pgx.Batch) {
+		schema, names, only := request.RemoteSchema, request.Tables, request.LimitTo
+		collect(batch.Queue("SELECT oid FROM pg_namespace WHERE nspname = $1", schema), &schemas, pgx.RowTo[uint32])
+		collect(batch.Queue(tablesQuery+" ORDER BY relname", schema, names, only), &found, pgx.RowToStructByPos[listed])
+		collect(batch.Queue(attributesQuery+"a.attrelid IN (SELECT oid FROM ("+tablesQuery+") t) ORDER BY a.attnum", schema, names, only), &attributes, scanAttribute)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(schemas) == 0 {
+		return nil, sqlerr.New(schemaNotFound, "schema %q is not present on foreign server %q", request.RemoteSchema, v.pool.name)
+	}
+	columns := map[uint32][]statement.ColumnDefinition{}
+	for _, a := range attributes {
+		a.notNull = a.notNull && notNull.Bool
+		columns[a.relation] = append(columns[a.relation], a.definition())
+	}
+	tables := make([]foreign.Table, len(found))
+	for i, t := range found {
+		options := foreign.Options{{Name: "schema_name", Value: request.RemoteSchema}, {Name: "table_name", Value: t.Name}}
+		tables[i] = foreign.Table{Name: t.Name, Columns: columns[t.OID], Options: options}
+	}
+	return tables, nil
+}
+
+// Open implements foreign.Visit. It reaches the server only for a table that declares no columns.
+func (v *visit) Open(declared foreign.Table) (table.Table, error) {
+	schema, name := cmp.Or(declared.Options.Value("schema_name"), declared.Schema), cmp.Or(declared.Options.Value("table_name"), declared.Name)
+	t := &foreignTable{visit: v, name: declared.Name, relation: quote(schema) + "." + quote(name), declared: slices.Clip(declared.Columns)}
+	if len(t.declared) == 0 {
+		var attributes []attribute
+		err := v.consult(func(batch *pgx.Batch) {
+			collect(batch.Queue(tableAttributesQuery, t.relation), &attributes, scanAttribute)
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, a := range attributes {
+			t.declared = append(t.declared, a.definition())
+		}
+	}
+	v.tables = append(v.tables, t)
+	return t, nil
+}

@@ -1,0 +1,137 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pail/pail/internal/function/builtin/textual"
+	"github.com/pail/pail/internal/sqlerr"
+)
+
+const (
+	begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+	// maxAttempts bounds the snapshots that a statement takes, if tables keep being replaced under them.
+	maxAttempts = 3
+)
+
+// visit is one statement's use of a server. It implements foreign.Visit and remote.Server.
+//
+// It begins its transaction when the first table is planned. All are bound by then, so they are locked and described at once.
+type visit struct {
+	planning context.Context
+	pool     *pool
+	leave    func()
+	tables   []*foreignTable
+
+	// failed is the error that describing met, which the planner would otherwise wait for at each question.
+	failed error
+	// leader has the transaction. vacant has an item while no reader uses it.
+	leader   *pgxpool.Conn
+	vacant   chan struct{}
+	snapshot string
+	database database
+	// collation is the one besides the default that columns may keep, as no other can then meet it.
+	collation uint32
+	// alone is set once a second connection has failed.
+	alone atomic.Bool
+}
+
+// describe learns what the server has for each table that it has not yet been asked about.
+func (v *visit) describe() error {
+	pending := slices.DeleteFunc(slices.Clone(v.tables), func(t *foreignTable) bool { return t.root != nil })
+	switch {
+	case v.failed != nil || len(pending) == 0:
+	case v.leader != nil:
+		v.failed = v.pool.failure(v.planning, v.ask(v.leader, &pgx.Batch{}, pending))
+	default:
+		for range maxAttempts {
+			if v.failed = v.begin(pending); !sqlerr.Is(v.failed, sqlerr.SerializationFailure) {
+				break
+			}
+		}
+	}
+	return v.failed
+}
+
+func (v *visit) begin(tables []*foreignTable) (err error) {
+	v.leader, err = v.pool.take(v.planning, func(conn *pgxpool.Conn) error {
+		batch := &pgx.Batch{}
+		batch.Queue(begin)
+		batch.Queue("SELECT pg_export_snapshot()").QueryRow(func(row pgx.Row) error { return row.Scan(&v.snapshot) })
+		v.database.queue(batch)
+		return v.ask(conn, batch, tables)
+	})
+	v.vacant = make(chan struct{}, 1)
+	v.vacant <- struct{}{}
+	return err
+}
+
+// ask adds the questions about some tables to a batch, and sends it.
+func (v *visit) ask(conn *pgxpool.Conn, batch *pgx.Batch, tables []*foreignTable) error {
+	answers := make([]description, len(tables))
+	for i, t := range tables {
+		answers[i].queue(batch, t.relation)
+	}
+	batch.Queue("SAVEPOINT described") // a read that fails or is cut short goes back here, and so keeps the snapshot and the locks
+	if err := conn.SendBatch(v.planning, batch).Close(); err != nil {
+		return err
+	}
+	for i, t := range tables {
+		if slices.ContainsFunc(answers[i].relations, func(r *relation) bool { return r.replaced }) {
+			return sqlerr.New(sqlerr.SerializationFailure, "table %s of server %q was replaced while the statement began", t.relation, v.pool.name)
+		}
+	}
+	for i, t := range tables {
+		t.learn(answers[i])
+	}
+	return nil
+}
+
+// lease returns a connection that sees the visit's snapshot. It waits for no other statement, so none can deadlock with this one.
+func (v *visit) lease(ctx context.Context) (*pgxpool.Conn, error) {
+	select {
+	case <-v.vacant:
+		return v.leader, nil
+	default:
+	}
+	if !v.alone.Load() {
+		// Its locks may queue behind a statement that waits for the leader's, which the server cannot see as a deadlock.
+		follow := begin + "; SET TRANSACTION SNAPSHOT " + textual.QuoteLiteral(v.snapshot) + "; SET LOCAL lock_timeout = '200ms'"
+		conn, err := v.pool.takeSpare(ctx, func(conn *pgxpool.Conn) error { return conn.Conn().PgConn().Exec(ctx, follow).Close() })
+		if conn != nil {
+			return conn, nil
+		}
+		if err != nil {
+			v.alone.Store(true)
+		}
+	}
+	select {
+	case <-v.vacant:
+		return v.leader, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (v *visit) release(conn *pgxpool.Conn) {
+	if conn != v.leader {
+		v.pool.release(conn)
+		return
+	}
+	if conn.Conn().PgConn().TxStatus() == 'E' {
+		v.pool.command(conn, "ROLLBACK TO described")
+	}
+	v.vacant <- struct{}{}
+}
+
+// End implements foreign.Visit.
+func (v *visit) End() {
+	if v.leader != nil {
+		v.pool.release(v.leader)
+	}
+	v.leave()
+}
