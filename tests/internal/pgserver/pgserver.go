@@ -22,12 +22,7 @@ import (
 // Start runs a new server until the test ends, and returns its connection string.
 func Start(t *testing.T) string {
 	t.Helper()
-	// Not t.TempDir, whose parent only its owner may enter.
-	home, err := os.MkdirTemp("", "pail-postgres-") //nolint:usetesting // see above
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	home := serverFolder(t)
 	attributes := unprivileged(t, home)
 	var log bytes.Buffer
 	command := func(program string, args ...string) *exec.Cmd {
@@ -69,6 +64,17 @@ func Start(t *testing.T) string {
 		case <-time.After(50 * time.Millisecond):
 		}
 	}
+}
+
+// serverFolder is t.TempDir, but for its parent, which there only the owner may enter.
+func serverFolder(t *testing.T) string {
+	t.Helper()
+	folder, err := os.MkdirTemp("", "pail-postgres-") //nolint:usetesting // see above
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	return folder
 }
 
 // unprivileged gives a folder to the user nobody if the test runs as root, which PostgreSQL refuses.
