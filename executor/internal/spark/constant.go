@@ -11,7 +11,7 @@ import (
 	"github.com/pail/pail/internal/types"
 )
 
-// constant spells a value. Text is a parameter; the rest are digits that pail writes itself.
+// constant spells a value. Text stays apart until the query is whole, and is quoted then.
 func constant(t types.Type, v types.Value) (remote.Term, error) {
 	spelled := func(format string, args ...any) (remote.Term, error) {
 		return remote.Term{SQL: remote.Text(fmt.Sprintf(format, args...)), Type: t}, nil

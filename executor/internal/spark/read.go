@@ -27,12 +27,9 @@ type query struct {
 
 // Read implements remote.Server.
 func (s *Server) Read(given remote.Query) (*table.Scan, error) {
-	sql, values := given.SQL.Render(func(int) string { return "?" })
-	arguments := make([]string, len(values))
-	for i, c := range values {
-		arguments[i] = c.Value.String
-	}
-	q := &query{endpoint: s.endpoint, statement: connect.SQL(sql, arguments...), columns: given.Columns, views: map[string]*view{}}
+	_, values := given.SQL.Render(func(int) string { return "" })
+	sql, _ := given.SQL.Render(func(number int) string { return quoteText(values[number-1].Value.String) })
+	q := &query{endpoint: s.endpoint, statement: connect.SQL(sql), columns: given.Columns, views: map[string]*view{}}
 	scan := &table.Scan{Splits: []table.Split{q}}
 	var relations []*relation
 	for _, read := range given.Reads {

@@ -34,9 +34,9 @@ var settings = map[string]string{
 	"spark.sql.session.timeZone": "UTC",
 	"spark.sql.caseSensitive":    "true",
 
-	// Text stays text: ${name} is not expanded, and parameters are bound after parsing.
-	"spark.sql.variable.substitute":                        "false",
-	"spark.sql.legacy.parameterSubstitution.constantsOnly": "true",
+	// Text stays text: ${name} is not expanded, and escapes are.
+	"spark.sql.variable.substitute":          "false",
+	"spark.sql.parser.escapedStringLiterals": "false",
 
 	// Past 38 digits a decimal keeps its scale.
 	"spark.sql.decimalOperations.allowPrecisionLoss":          "false",

@@ -3,6 +3,8 @@ package spark
 import (
 	"fmt"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/pail/pail/internal/remote"
 	"github.com/pail/pail/internal/sqlerr"
@@ -72,9 +74,20 @@ func raise(code sqlerr.Code, message string) string {
 
 func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
-// quoteText serves DDL, which takes no parameters.
+// quoteText writes by its number each character that a stage of Spark's parser could take for more than text.
 func quoteText(text string) string {
-	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
+	quoted := []byte{'\''}
+	for _, r := range text {
+		switch {
+		case utf16.RuneLen(r) == 2:
+			quoted = fmt.Appendf(quoted, `\U%08X`, r)
+		case r < ' ', strings.ContainsRune(`'"\$`, r):
+			quoted = fmt.Appendf(quoted, `\u%04X`, r)
+		default:
+			quoted = utf8.AppendRune(quoted, r)
+		}
+	}
+	return string(append(quoted, '\''))
 }
 
 // unlike is a refusal.

@@ -31,8 +31,7 @@ type view struct {
 
 func viewsOf(files []table.ExportedFile) (views []*view, err error) {
 	for _, f := range files {
-		name := path.Base(f.Path)
-		if strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "._COPYING_") || strings.Contains(name, ":") {
+		if !nameable(f.Path) {
 			return nil, fmt.Errorf("it would skip or reject the name of file %q", f.Path)
 		}
 		at := slices.IndexFunc(views, func(v *view) bool {
@@ -52,6 +51,16 @@ func viewsOf(files []table.ExportedFile) (views []*view, err error) {
 	return views, nil
 }
 
+// wildcard is what makes Spark take a path for a pattern, which no option of Spark Connect's prevents.
+var wildcard = regexp.MustCompile(`[\\{}[\]*?]`)
+
+// nameable reports whether Spark can be made to read a file. Hadoop takes a colon in a name, or anywhere in a pattern, for a scheme's.
+func nameable(file string) bool {
+	name := path.Base(file)
+	hidden := strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "._COPYING_")
+	return !hidden && !strings.Contains(name, ":") && !(strings.Contains(file, ":") && wildcard.MatchString(file))
+}
+
 // adoptBuckets declares the table's buckets if their keys are read, as the types that were hashed.
 func (r *relation) adoptBuckets(fields []int) {
 	at := slices.IndexFunc(r.scan.Layouts, func(l *table.Layout) bool { return l.Scheme.Family == layout.SparkHash && l.Usable(fields) })
@@ -60,7 +69,9 @@ func (r *relation) adoptBuckets(fields []int) {
 	}
 	v, buckets := r.views[0], r.scan.Layouts[at]
 	// A bucketed table has one location, so its files are named by a pattern.
-	if slices.ContainsFunc(v.files, func(f table.ExportedFile) bool { return strings.ContainsAny(f.Path, `\{}[]*?,:`) }) {
+	if slices.ContainsFunc(v.files, func(f table.ExportedFile) bool {
+		return wildcard.MatchString(f.Path) || strings.ContainsAny(f.Path, ",:")
+	}) {
 		return
 	}
 	keys := make([]int, len(buckets.Fields))
@@ -81,10 +92,11 @@ func (v *view) christen(table string) {
 	v.name = quoteName(fmt.Sprintf("%.32s_%x", notInName.ReplaceAllString(table, "_"), digest[:8]))
 }
 
+// paths are patterns that each match just one file.
 func (v *view) paths() []string {
 	paths := make([]string, len(v.files))
 	for i, f := range v.files {
-		paths[i] = "file://" + f.Path
+		paths[i] = "file://" + wildcard.ReplaceAllString(f.Path, `\$0`)
 	}
 	return paths
 }
@@ -117,7 +129,7 @@ func (v *view) selectList() []string {
 
 // fileURI is a path as _metadata.file_path gives it: escaped as java.net.URI does.
 func fileURI(path string) string {
-	uri := []byte("file://")
+	uri := []byte("file:")
 	for _, r := range path {
 		if r > unicode.MaxASCII && !unicode.In(r, unicode.Cc, unicode.Z) || r > ' ' && r < unicode.MaxASCII && !strings.ContainsRune("\"#%<>?[\\]^`{|}", r) {
 			uri = append(uri, string(r)...)

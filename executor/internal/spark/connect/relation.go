@@ -9,35 +9,27 @@ type Relation struct{ encoded message }
 const (
 	relationRead, relationProject, relationSQL protowire.Number = 2, 3, 10
 
-	readNamedTable, readDataSource                         protowire.Number = 1, 2
-	namedTableIdentifier                                   protowire.Number = 1
-	sourceFormat, sourceSchema, sourceOptions, sourcePaths protowire.Number = 1, 2, 3, 4
-	projectInput, projectExpressions                       protowire.Number = 1, 3
-	sqlQuery, sqlArguments                                 protowire.Number = 1, 5
-
-	expressionLiteral, expressionString protowire.Number = 1, 4
-	literalString, stringExpression     protowire.Number = 13, 1
+	readNamedTable, readDataSource          protowire.Number = 1, 2
+	namedTableIdentifier                    protowire.Number = 1
+	sourceFormat, sourceSchema, sourcePaths protowire.Number = 1, 2, 4
+	projectInput, projectExpressions        protowire.Number = 1, 3
+	sqlQuery                                protowire.Number = 1
+	expressionString, stringExpression      protowire.Number = 4, 1
 )
 
-// SQL is a statement, with a string for each ? in it.
-func SQL(text string, arguments ...string) Relation {
-	sql := message{}.withText(sqlQuery, text)
-	for _, argument := range arguments {
-		sql = sql.with(sqlArguments, nest(message(argument), expressionLiteral, literalString))
-	}
-	return Relation{nest(sql, relationSQL)}
-}
+// SQL is a statement. It takes no parameters: Spark 4.1 only pastes them into the text, with a quoting of its own.
+func SQL(text string) Relation { return Relation{nest(message(text), relationSQL, sqlQuery)} }
 
 // Table reads a table or a view.
 func Table(name string) Relation {
 	return Relation{nest(message(name), relationRead, readNamedTable, namedTableIdentifier)}
 }
 
-// Parquet reads just these files, whose paths are not patterns. The schema is a list of columns, as in DDL.
-func Parquet(schema string, paths []string) Relation {
-	source := message{}.withText(sourceFormat, "parquet").withText(sourceSchema, schema).with(sourceOptions, pair("__globPaths__", "false"))
-	for _, path := range paths {
-		source = source.withText(sourcePaths, path)
+// Parquet reads the files that match some patterns. The schema is a list of columns, as in DDL.
+func Parquet(schema string, patterns []string) Relation {
+	source := message{}.withText(sourceFormat, "parquet").withText(sourceSchema, schema)
+	for _, pattern := range patterns {
+		source = source.withText(sourcePaths, pattern)
 	}
 	return Relation{nest(source, relationRead, readDataSource)}
 }
