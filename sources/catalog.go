@@ -7,6 +7,7 @@ package sources
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"math"
@@ -31,7 +32,7 @@ const verdictsFile = "layout-checks"
 
 // Config says where a catalog's tables are.
 type Config struct {
-	// Lake is a folder whose files and folders are tables. It may be empty.
+	// Lake is a folder, or an s3:// prefix, whose files and folders are tables. It may be empty.
 	Lake string
 	// DataDir keeps definitions, managed tables and layout checks between runs. If it is empty, nothing is kept.
 	DataDir string
@@ -49,6 +50,7 @@ type Config struct {
 
 // Catalog is the schemas and relations of one server.
 type Catalog struct {
+	storage      storage.Systems
 	lake         lake.Lake
 	fence        *storage.Fence
 	files        *files.Store
@@ -73,11 +75,11 @@ func Open(config Config) (*Catalog, error) {
 	c.warehouse = managed.NewWarehouse("", storage.Disk{})
 	c.committed.Store(&catalog.Definitions{})
 	for _, location := range config.Allow {
-		store, path, err := storage.Locate(location)
+		path, err := storage.Locate(location)
 		if err != nil {
 			return nil, err
 		}
-		c.fence.Allowed = append(c.fence.Allowed, store.Resolve(path))
+		c.fence.Allowed = append(c.fence.Allowed, c.storage.Resolve(path))
 	}
 	for _, secret := range config.Secrets {
 		if path, err := filepath.Abs(secret); secret != "" && err == nil {
@@ -86,6 +88,7 @@ func Open(config Config) (*Catalog, error) {
 	}
 	if config.Lake != "" {
 		if err := c.openLake(config.Lake); err != nil {
+			c.storage.S3.Close()
 			return nil, err
 		}
 	}
@@ -94,23 +97,26 @@ func Open(config Config) (*Catalog, error) {
 			return nil, err
 		}
 	}
-	c.files = files.NewStore(c.verdicts, decoded.NewCache(config.CacheSize, c.memory))
+	c.files = files.NewStore(&c.storage, c.verdicts, decoded.NewCache(config.CacheSize, c.memory))
 	return c, nil
 }
 
 func (c *Catalog) openLake(location string) error {
-	store, root, err := storage.Locate(location)
+	root, err := storage.Locate(location)
 	if err != nil {
 		return err
 	}
-	entry, err := store.Stat(root)
+	entry, err := c.storage.Stat(context.Background(), root)
+	if storage.IsRemote(root) && sqlerr.Is(err, sqlerr.UndefinedFile) {
+		entry.Folder, err = true, nil // an object store has no empty folders
+	}
 	if err != nil {
 		return err
 	}
 	if !entry.Folder {
 		return sqlerr.New(sqlerr.WrongObjectType, "lake %q is not a folder", location)
 	}
-	c.lake.System, c.lake.Root = store, store.Resolve(root)
+	c.lake.System, c.lake.Root = &c.storage, c.storage.Resolve(root)
 	c.fence.Allowed = append(c.fence.Allowed, c.lake.Root)
 	return nil
 }
@@ -141,6 +147,7 @@ func (c *Catalog) Close() error {
 	for _, w := range c.wrappers {
 		w.Close()
 	}
+	c.storage.S3.Close()
 	if c.directory == nil {
 		return c.warehouse.Close()
 	}

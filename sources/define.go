@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pail/pail/internal/sqlerr"
@@ -15,6 +16,9 @@ import (
 func (s *Snapshot) edit(apply func(*catalog.Editor) error) error {
 	editor, state := s.editor(), &s.transaction.state
 	if err := apply(editor); err != nil {
+		return cmp.Or(s.lake.Outage(), err)
+	}
+	if err := s.lake.Outage(); err != nil { // the change may have taken a name for free
 		return err
 	}
 	if editor.Shared() != state.definitions.Shared() {
@@ -106,7 +110,7 @@ func (s *Snapshot) CreateForeignTable(c *statement.CreateForeignTable) error {
 	if err != nil {
 		return err
 	}
-	_, location, err := s.locate(options.Location)
+	location, err := s.locate(options.Location)
 	if err != nil {
 		return err
 	}
@@ -115,12 +119,12 @@ func (s *Snapshot) CreateForeignTable(c *statement.CreateForeignTable) error {
 	return s.create(r, waived(c.IfNotExists, catalog.Skip))
 }
 
-func (s *Snapshot) locate(location string) (storage.System, string, error) {
-	store, path, err := storage.Locate(location)
+func (s *Snapshot) locate(location string) (string, error) {
+	path, err := storage.Locate(location)
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
-	return store, path, s.fence().Check(store, path)
+	return path, s.fence().Check(&s.catalog.storage, path)
 }
 
 // CreateView is CREATE VIEW. A view of a temporary relation is temporary too.

@@ -12,6 +12,7 @@ import (
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // Inspection is what the files at a location show of their table.
@@ -42,7 +43,9 @@ type InspectedColumn struct {
 // Inspect reads the files at a location, with options of SERVER files, to find their columns and layout.
 func Inspect(ctx context.Context, location string, options map[string]string) (*Inspection, error) {
 	stated := sortedOptions(options)
-	r, err := files.NewStore(&files.Verdicts{}, nil).Statement(ctx, settings.DefaultQuery(), nil).
+	var systems storage.Systems
+	defer systems.S3.Close()
+	r, err := files.NewStore(&systems, &files.Verdicts{}, nil).Statement(ctx, settings.DefaultQuery(), nil).
 		Inspect(files.Declaration{Options: append([]statement.Option{{Name: "location", Value: location}}, stated...)})
 	if err != nil {
 		return nil, err

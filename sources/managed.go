@@ -140,6 +140,9 @@ func (s *Snapshot) icebergSnapshot(options []statement.Option) (*iceberg.Snapsho
 		d.Options = slices.Concat(d.Options, options[1:])
 	}
 	snapshot, err := s.files.IcebergSnapshot(d)
+	if err := s.lake.Outage(); snapshot == nil && err != nil {
+		return nil, err
+	}
 	if snapshot == nil && err == nil {
 		return nil, sqlerr.New(sqlerr.UndefinedTable, "%q is neither the name nor the location of an Iceberg table", options[0].Value)
 	}

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"math"
@@ -14,6 +15,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // ParquetLayout says how rows are spread over files. The fields are spelled
@@ -48,7 +50,7 @@ func NewParquetWriter(folder string, columns []table.Column, layout ParquetLayou
 	if err != nil {
 		return nil, err
 	}
-	return newParquetWriter(columns, options, memory.NewPool(math.MaxInt64))
+	return newParquetWriter(context.Background(), &storage.S3{}, columns, options, memory.NewPool(math.MaxInt64))
 }
 
 // CopyParquet begins the folder of a COPY, if the statement may write there. The
@@ -61,7 +63,7 @@ func (s *Snapshot) CopyParquet(c *statement.CopyParquet, columns []table.Column)
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, options.Location, err = s.locate(c.Folder); err != nil {
+	if options.Location, err = s.locate(c.Folder); err != nil {
 		return nil, nil, err
 	}
 	_, order, err := options.Keys(columns)
@@ -69,18 +71,18 @@ func (s *Snapshot) CopyParquet(c *statement.CopyParquet, columns []table.Column)
 		return nil, nil, err
 	}
 	options.SortedBy = nil
-	w, err := newParquetWriter(columns, options, s.catalog.memory)
+	w, err := newParquetWriter(s.access.Context, &s.catalog.storage.S3, columns, options, s.catalog.memory)
 	return w, order, err
 }
 
-func newParquetWriter(columns []table.Column, options files.Options, pool *memory.Pool) (_ *ParquetWriter, err error) {
+func newParquetWriter(ctx context.Context, objects *storage.S3, columns []table.Column, options files.Options, pool *memory.Pool) (_ *ParquetWriter, err error) {
 	w := &ParquetWriter{}
-	for path := filepath.Clean(options.Location); path != filepath.Dir(path); path = filepath.Dir(path) {
+	for path := filepath.Clean(options.Location); !storage.IsRemote(options.Location) && path != filepath.Dir(path); path = filepath.Dir(path) {
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 			w.made = append(w.made, path)
 		}
 	}
-	if w.folder, err = files.NewWriter(columns, options, pool.NewAccount()); err != nil {
+	if w.folder, err = files.NewWriter(ctx, objects, columns, options, pool.NewAccount()); err != nil {
 		return nil, err
 	}
 	return w, nil

@@ -56,7 +56,8 @@ func (t *Transaction) Snapshot(access Access) *Snapshot {
 	if t.work == nil {
 		t.work = c.warehouse.Begin()
 	}
-	s := &Snapshot{catalog: c, transaction: t, access: access, lake: c.lake.List()}
+	access.Context = cmp.Or(access.Context, context.Background())
+	s := &Snapshot{catalog: c, transaction: t, access: access, lake: c.lake.List(access.Context)}
 	_ = t.catchUp(s.lake) // after a conflict the transaction keeps its view, and Commit reports it
 	s.system = system.View{
 		Definitions: t.state.definitions, Lake: &c.lake, Files: fileFacts{s}, SearchPath: access.SearchPath,
@@ -68,7 +69,7 @@ func (t *Transaction) Snapshot(access Access) *Snapshot {
 // consult readies the snapshot to open relations.
 func (s *Snapshot) consult() {
 	if s.files == nil {
-		s.files = s.catalog.files.Statement(cmp.Or(s.access.Context, context.Background()), s.access.Settings, s.access.Warn)
+		s.files = s.catalog.files.Statement(s.access.Context, s.access.Settings, s.access.Warn)
 		s.found, s.visits = map[statement.Name]*statement.Relation{}, map[string]foreign.Visit{}
 	}
 }
@@ -100,6 +101,9 @@ func (s *Snapshot) exists(name statement.Name) bool {
 	if catalog.IsSystemSchema(name.Schema) {
 		return system.Has(name)
 	}
+	if name.Schema == catalog.TemporarySchema { // every name is looked for here first, which should not list the lake
+		return s.editor().Relation(name) != nil
+	}
 	return s.editor().Has(name)
 }
 
@@ -127,7 +131,7 @@ func (s *Snapshot) open(name statement.Name) (_ *statement.Relation, err error) 
 	switch {
 	case system.Has(name):
 		r.Table = s.system.Table(name)
-		return r, nil
+		return r, s.system.Outage()
 	case defined == nil:
 		if location, err = s.lake.Location(name); err != nil {
 			return nil, err

@@ -27,7 +27,7 @@ func (s *Snapshot) System() function.Catalog { return &s.system }
 
 // SearchedSchemas returns those of some schemas that exist, each once. It may be called from any goroutine.
 func (s *Snapshot) SearchedSchemas(schemas []string) (existing []string) {
-	editor := catalog.Editor{Definitions: s.system.Definitions, Lake: s.catalog.lake.List()}
+	editor := catalog.Editor{Definitions: s.system.Definitions, Lake: s.catalog.lake.List(context.Background())}
 	for _, schema := range schemas {
 		if editor.HasSchema(schema) && !slices.Contains(existing, schema) {
 			existing = append(existing, schema)
@@ -82,11 +82,11 @@ func (f fileFacts) Bytes(location string, defined *catalog.Relation) (bytes int6
 	}
 	d := f.declaration(statement.Name{}, location, defined)
 	location = d.Options[slices.IndexFunc(d.Options, func(o statement.Option) bool { return o.Name == "location" })].Value
-	store, path, err := storage.Locate(location)
+	path, err := storage.Locate(location)
 	if location == "" || err != nil {
 		return 0
 	}
-	listing, _ := storage.Find(store, path, d.Fence)
+	listing, _ := storage.Find(context.Background(), &f.catalog.storage, path, d.Fence)
 	for _, file := range listing.Files {
 		bytes += file.Size
 	}

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"context"
 	"slices"
 
 	"github.com/pail/pail/internal/memory"
@@ -129,7 +130,7 @@ func (t *Transaction) publish() error {
 	c := t.connection.catalog
 	c.commits.Lock()
 	defer c.commits.Unlock()
-	if err := t.catchUp(c.lake.List()); err != nil {
+	if err := t.catchUp(c.lake.List(context.Background())); err != nil {
 		return err
 	}
 	shared := t.state.definitions.Shared()

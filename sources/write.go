@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"cmp"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -86,7 +87,7 @@ func (s *Snapshot) writable(name statement.Name) (*catalog.Relation, error) {
 	}
 	switch r := s.editor().Relation(name); {
 	case !s.editor().Has(name):
-		return nil, catalog.NoRelation(name)
+		return nil, cmp.Or(s.lake.Outage(), catalog.NoRelation(name))
 	case r != nil && r.Kind == statement.TableObject:
 		return r, nil
 	case r != nil && r.View != nil:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // defaultDataDir is a folder in the user's state directory that is the same however the lake is spelled.
@@ -21,7 +22,9 @@ func defaultDataDir(lake string) (string, error) {
 		return filepath.Join(state, "pail", "default"), nil
 	}
 	// What is no local folder keeps its spelling, and the engine judges it.
-	if absolute, err := filepath.Abs(lake); err == nil {
+	if key, isObject := strings.CutPrefix(strings.Replace(lake, "s3a://", "s3://", 1), "s3://"); isObject {
+		lake = "s3://" + strings.TrimRight(key, "/")
+	} else if absolute, err := filepath.Abs(lake); err == nil {
 		if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
 			lake = resolved
 		}

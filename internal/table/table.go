@@ -63,6 +63,9 @@ type Scan struct {
 	// Withheld are the columns whose tests in Request.Filter the source applies exactly, and whose values it does not give.
 	Withheld []int
 
+	// Distant is set if each read waits on a network. The splits are then DistantSplits.
+	Distant bool
+
 	// ProjectionSensitive is set if the rows depend on the columns asked for.
 	ProjectionSensitive bool
 	// Lenient is set if the read skips files that are corrupt or missing.
@@ -140,6 +143,12 @@ type Split interface {
 	// only while a query runs prune too. p numbers columns as Request.Filter does.
 	MayMatch(p Predicate) bool
 	Open(context.Context, ReadOptions) (Reader, error)
+}
+
+// DistantSplit is a Split that is worth fetching before its turn.
+type DistantSplit interface {
+	// Prefetch is Open, but does not wait. The reader begins to fetch into about an allowance of memory, and says how much of it it needs.
+	Prefetch(ctx context.Context, options ReadOptions, allowance int64) (_ Reader, bytes int64)
 }
 
 // ReadOptions are the executor's side of a read.

@@ -15,6 +15,8 @@ type cursor struct {
 	outputs []int
 	picker  pipeline.Picker
 
+	// ahead is nil unless the scan is distant.
+	ahead  *readAhead
 	splits []table.Split
 	reader table.Reader
 	// decoded holds the current batch's vectors that have been asked for, and nil for the others.
@@ -25,7 +27,7 @@ type cursor struct {
 func (o *Operator) newCursor(columns []*plan.Column) *cursor {
 	outputs := plan.Positions(o.Scan.Columns, columns)
 	return &cursor{
-		query: o.Query, steps: o.newSteps(), outputs: outputs, picker: pipeline.NewPicker(outputs),
+		query: o.Query, ahead: o.ahead, steps: o.newSteps(), outputs: outputs, picker: pipeline.NewPicker(outputs),
 		decoded: make([]*vector.Vector, len(o.Scan.Columns)),
 	}
 }
@@ -75,12 +77,23 @@ func (c *cursor) nextBatch() (n int, err error) {
 		if len(c.splits) == 0 {
 			return 0, nil
 		}
-		reader, err := c.splits[0].Open(c.query.Context, table.ReadOptions{BatchRows: c.query.BatchRows, Account: account{c.query.Memory, c.query}, Idle: c.query.Idle})
+		reader, err := c.open()
 		if err != nil {
 			return 0, err
 		}
 		c.reader, c.splits = reader, c.splits[1:]
 	}
+}
+
+func (c *cursor) open() (table.Reader, error) {
+	if c.ahead != nil {
+		return c.ahead.open(c.splits), nil
+	}
+	return c.splits[0].Open(c.query.Context, readOptions(c.query))
+}
+
+func readOptions(q *pipeline.Query) table.ReadOptions {
+	return table.ReadOptions{BatchRows: q.BatchRows, Account: account{q.Memory, q}, Idle: q.Idle}
 }
 
 func (c *cursor) filter(rows vector.Selection) (_ vector.Selection, err error) {

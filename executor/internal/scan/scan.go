@@ -31,6 +31,9 @@ type Operator struct {
 	Bounded *plan.Column
 	// Whole makes all splits one partition, in order.
 	Whole bool
+
+	// ahead is set while a distant scan runs.
+	ahead *readAhead
 }
 
 // task is splits of one partition, as runs that are each in order.
@@ -41,6 +44,10 @@ type task struct {
 
 // Run reads each split as a task, or each partition if its order is needed.
 func (o *Operator) Run(sink *pipeline.Sink) error {
+	if o.Scan.Source.Distant {
+		o.ahead = newReadAhead(o.Query)
+		defer o.ahead.close()
+	}
 	cursors := make([]*cursor, o.Query.Workers())
 	read := func(worker int, t task, next pipeline.Consumer) error {
 		if len(t.runs) > 1 {
@@ -67,8 +74,14 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if o.Bound != nil && o.Bound.Descending && rows > reversedRows {
 		slices.Reverse(tasks)
 	}
+	if o.ahead != nil {
+		o.ahead.expect(tasks, sink.Serial || o.Bound != nil)
+	}
 	return o.Query.Produce(sink, len(tasks), rows, func(worker, i int, next pipeline.Consumer) error {
 		if o.Bound != nil && !slices.ContainsFunc(slices.Concat(tasks[i].runs...), o.mayMatter) {
+			if o.ahead != nil {
+				o.ahead.drop(slices.Concat(tasks[i].runs...))
+			}
 			return nil
 		}
 		return read(worker, tasks[i], next)

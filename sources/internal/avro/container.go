@@ -4,6 +4,7 @@ package avro
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -55,7 +56,7 @@ type file struct {
 
 // Describe implements format.Format.
 func (f Format) Describe(ctx context.Context, system storage.System, stored storage.File) (format.File, error) {
-	handle, err := system.Open(stored)
+	handle, err := system.Open(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func (f Format) Describe(ctx context.Context, system storage.System, stored stor
 		err = result.findBlocks(ctx, handle)
 	}
 	if err != nil {
-		return nil, result.blame(err)
+		return nil, result.blame(cmp.Or(storage.Cause(handle), err))
 	}
 	if len(f.Positional) > 0 {
 		result.columns = result.columns[:min(len(result.columns), len(f.Positional))]
@@ -172,7 +173,15 @@ func (f *file) Columns() []table.Column { return f.columns }
 func (f *file) Blocks() []format.Block { return f.blocks }
 
 // Distinct implements format.File.
-func (*file) Distinct(int, int) int64 { return 0 }
+func (*file) Distinct(context.Context, int, int) int64 { return 0 }
+
+// Ranges implements format.File.
+func (f *file) Ranges(span format.Span, options format.ReadOptions) []storage.Range {
+	if len(options.Columns) == 0 {
+		return nil
+	}
+	return []storage.Range{{From: f.bounds[span.Block], To: f.bounds[span.Block+1]}}
+}
 
 func (f *file) blame(err error) error {
 	if e, ok := errors.AsType[*sqlerr.Error](err); ok {

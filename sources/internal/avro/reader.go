@@ -31,11 +31,11 @@ type reader struct {
 }
 
 // Open implements format.File. The span is a whole block.
-func (f *file) Open(_ context.Context, span format.Span, options format.ReadOptions) (table.Reader, error) {
+func (f *file) Open(ctx context.Context, span format.Span, options format.ReadOptions) (table.Reader, error) {
 	if len(options.Columns) == 0 {
 		return &format.Counter{Left: span.To, BatchRows: options.BatchRows}, nil
 	}
-	handle, err := f.system.Open(f.stored)
+	handle, err := options.OpenFile(ctx, f.system, f.stored)
 	if err != nil {
 		return nil, err
 	}

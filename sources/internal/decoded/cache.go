@@ -47,7 +47,7 @@ type entry struct {
 	used, bytes int64
 	// asked counts the rows read from the file instead.
 	asked atomic.Int64
-	// claimed is set while the column is being decoded, and stays set if that failed.
+	// claimed is set while the column is being decoded, and stays set if that failed and would again.
 	claimed bool
 }
 
@@ -91,6 +91,14 @@ func (c *Cache) Use(key Key) *Use {
 	return use
 }
 
+// Has reports whether a column is kept now. That is no use of it.
+func (c *Cache) Has(key Key) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e := c.entries[key]
+	return e != nil && e.column != nil
+}
+
 func (c *Cache) remember(e *entry) {
 	if e.element = c.ghosts.PushBack(e); c.ghosts.Len() > maxGhosts {
 		oldest, _ := c.ghosts.Remove(c.ghosts.Front()).(*entry)
@@ -120,6 +128,8 @@ func (u *Use) Column(rows int, source func() Source) *Column {
 		if column, err := s.Decode(); err == nil {
 			u.column = column
 			u.cache.keep(u)
+		} else if storage.Interrupted(err) {
+			u.cache.unclaim(u)
 		}
 	}
 	return u.column
@@ -134,6 +144,12 @@ func (c *Cache) claim(u *Use, bytes int64) bool {
 	}
 	u.entry.claimed = true
 	return true
+}
+
+func (c *Cache) unclaim(u *Use) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	u.entry.claimed = false
 }
 
 func (c *Cache) keep(u *Use) {

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/format"
@@ -22,16 +23,29 @@ type descriptionKey struct {
 	reading string
 }
 
-// describeAll describes files in parallel. A file that cannot be described keeps its error.
-func (s *Store) describeAll(ctx context.Context, r reading, files []*dataFile) {
-	parallel.For(len(files), func(i int) {
+// surveysAtOnce bounds the objects that are described by reading all of them, as each has buffers of its own.
+const surveysAtOnce = 8
+
+// describeAll describes files in parallel. A file that cannot be described keeps its error, but an object store's outage ends it all.
+func (s *Store) describeAll(ctx context.Context, r reading, files []*dataFile) error {
+	if len(files) == 0 {
+		return nil
+	}
+	width := storage.Width(files[0].stored.Path)
+	if r.format != &s.parquet {
+		width = min(width, max(surveysAtOnce, runtime.GOMAXPROCS(0)))
+	}
+	err := parallel.Try(ctx, width, len(files), func(ctx context.Context, i int) error {
 		if f := files[i]; f.err == nil {
-			f.content, f.err = s.describe(ctx, r, f.stored)
+			if f.content, f.err = s.describe(ctx, r, f.stored); storage.IsRemote(f.stored.Path) && storage.Interrupted(f.err) {
+				return f.err
+			}
 		}
+		return nil
 	})
 	conformer, ok := r.format.(format.Conformer)
-	if !ok {
-		return
+	if !ok || err != nil {
+		return err
 	}
 	var contents []format.File
 	for _, f := range files {
@@ -45,6 +59,7 @@ func (s *Store) describeAll(ctx context.Context, r reading, files []*dataFile) {
 			f.content, contents = contents[0], contents[1:]
 		}
 	}
+	return nil
 }
 
 func (s *Store) describe(ctx context.Context, r reading, stored storage.File) (content format.File, err error) {

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"path"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -9,6 +8,7 @@ import (
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // nullFolder is how Hive and Spark write a null.
@@ -23,7 +23,7 @@ type folderValue struct {
 // foldersOf returns the key=value folders between base and a file.
 func foldersOf(base, file string) []folderValue {
 	var values []folderValue
-	for folder := range strings.SplitSeq(strings.TrimPrefix(path.Dir(file), base), "/") {
+	for folder := range strings.SplitSeq(strings.TrimPrefix(storage.Parent(file), base), "/") {
 		if key, text, ok := strings.Cut(folder, "="); ok && key != "" {
 			values = append(values, folderValue{strings.TrimSpace(unescape(key)), unescape(text), text == nullFolder})
 		}

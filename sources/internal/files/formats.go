@@ -3,6 +3,7 @@ package files
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"maps"
 	"path"
 	"regexp"
@@ -67,7 +68,7 @@ func (s *Store) newFormat(o *Options, declared []table.Column) (format.Format, e
 }
 
 // formatOf goes by the names of most files, and if none tells, by the content of the first.
-func formatOf(system storage.System, listing storage.Listing) string {
+func formatOf(ctx context.Context, system storage.System, listing storage.Listing) (string, error) {
 	votes, best := map[string]int64{}, ""
 	for _, f := range listing.Files {
 		// Bytes decide, so that a note beside the data does not.
@@ -78,14 +79,17 @@ func formatOf(system storage.System, listing storage.Listing) string {
 		}
 	}
 	if best == "" && len(listing.Files) > 0 {
-		return formatOfContent(system, listing.Files[0])
+		head, err := text.Head(ctx, system, listing.Files[0])
+		if storage.Interrupted(err) {
+			return "", err
+		}
+		best = formatOfContent(head)
 	}
-	return best
+	return best, nil
 }
 
 // formatOfContent serves files with no suffix, such as Hive's. What is neither text nor Avro is taken as Parquet.
-func formatOfContent(system storage.System, stored storage.File) string {
-	head := text.Head(system, stored)
+func formatOfContent(head []byte) string {
 	switch trimmed := bytes.TrimLeft(head, " \t\r\n\ufeff"); {
 	case bytes.HasPrefix(head, []byte("Obj\x01")):
 		return "avro"

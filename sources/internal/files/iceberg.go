@@ -45,23 +45,26 @@ func (s *Statement) IcebergSnapshot(d Declaration) (*iceberg.Snapshot, error) {
 	if err != nil || o.Format != "" && o.Format != "iceberg" {
 		return nil, err
 	}
-	system, location, err := storage.Locate(o.Location)
+	system := s.store.system
+	location, err := storage.Locate(o.Location)
 	if err != nil {
 		return nil, err
 	}
 	found, ok := s.documents[listingKey{location, d.Fence}]
 	if !ok {
-		found.folder, found.stored, found.exists = iceberg.Find(system, location, d.Fence)
+		if found.folder, found.stored, err = iceberg.Find(s.ctx, system, location, d.Fence); err != nil {
+			return nil, err
+		}
 		s.documents[listingKey{location, d.Fence}] = found
 	}
-	if !found.exists && o.Format == "" {
+	if found.stored.Path == "" && o.Format == "" {
 		return nil, nil
 	}
 	o.Format = "iceberg"
 	switch err := cmp.Or(d.Fence.Check(system, location), o.checkApplicable()); {
 	case err != nil:
 		return nil, err
-	case !found.exists:
+	case found.stored.Path == "":
 		return nil, sqlerr.New(sqlerr.UndefinedFile, "there is no Iceberg table at %q", location)
 	case o.BucketedBy != nil || o.SortedBy != nil:
 		return nil, sqlerr.New(sqlerr.InvalidOptionName, "an Iceberg table takes no bucketed_by or sorted_by: its metadata gives its layout")
@@ -70,7 +73,7 @@ func (s *Statement) IcebergSnapshot(d Declaration) (*iceberg.Snapshot, error) {
 	if known, ok := s.store.snapshots.get(key); ok {
 		return known, nil
 	}
-	document, err := found.folder.ReadDocument(found.stored)
+	document, err := found.folder.ReadDocument(s.ctx, found.stored)
 	if err != nil {
 		return nil, err
 	}
@@ -81,11 +84,10 @@ func (s *Statement) IcebergSnapshot(d Declaration) (*iceberg.Snapshot, error) {
 	return snapshot, err
 }
 
-// foundDocument is the current metadata of a location.
+// foundDocument is the current metadata of a location. It has no path if there is none.
 type foundDocument struct {
 	folder iceberg.Folder
 	stored storage.File
-	exists bool
 }
 
 // OpenSnapshot returns the table of a snapshot. Declared columns, if there are any, are found by name.
@@ -158,7 +160,7 @@ func (t *icebergTable) stateOf(chosen []*iceberg.File, total int, fields []int) 
 	files, listing := make([]*dataFile, len(chosen)), storage.Listing{Files: make([]storage.File, len(chosen))}
 	for i, f := range chosen {
 		files[i] = &dataFile{}
-		files[i].stored, files[i].err = t.snapshot.Stat(f.Path)
+		files[i].stored, files[i].err = t.snapshot.StatEntry(t.ctx, f.Entry)
 		listing.Files[i] = files[i].stored
 	}
 	key := t.Identity() + string(members)
@@ -182,7 +184,9 @@ func (t *icebergTable) newState(chosen []*iceberg.File, files []*dataFile, field
 		}
 		f.err = cmp.Or(f.err, chosen[i].CheckFormat(f.stored))
 	}
-	t.store.describeAll(t.ctx, reading{&t.store.parquet, t.snapshot.System, "iceberg"}, files)
+	if err := t.store.describeAll(t.ctx, reading{&t.store.parquet, t.store.system, "iceberg"}, files); err != nil {
+		return nil, err
+	}
 	for i, f := range files {
 		if f.err == nil {
 			f.content, f.err = t.snapshot.View(&t.store.parquet, chosen[i], f.stored, f.content)

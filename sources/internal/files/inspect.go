@@ -100,8 +100,8 @@ func (b *batch) vectors(columns []int) ([]*vector.Vector, error) {
 }
 
 // eachBatch reads some columns of a file for as long as visit wants more.
-func (s *state) eachBatch(ctx context.Context, f *dataFile, wanted []int, visit func(*batch) (more bool, err error)) error {
-	b := &batch{reader: s.newReader(ctx, part{f, f.spans(nil, nil)}, wanted, table.ReadOptions{}), decoded: make([]*vector.Vector, len(s.columns))}
+func (t *fileTable) eachBatch(ctx context.Context, f *dataFile, wanted []int, visit func(*batch) (more bool, err error)) error {
+	b := &batch{reader: t.newReader(ctx, part{f, f.spans(nil, nil)}, wanted, table.ReadOptions{}), decoded: make([]*vector.Vector, len(t.columns))}
 	defer b.reader.Close()
 	for ctx.Err() == nil {
 		var err error

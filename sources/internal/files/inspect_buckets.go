@@ -26,9 +26,9 @@ type bucketGuess struct {
 }
 
 // findBuckets returns the fewest keys that give every row's bucket, or none.
-func (s *state) findBuckets(ctx context.Context) (keys []int, count int, err error) {
-	columns, highest := s.storedColumns(layout.SparkHashable), int64(1)
-	for _, f := range s.files {
+func (t *fileTable) findBuckets(ctx context.Context) (keys []int, count int, err error) {
+	columns, highest := t.storedColumns(layout.SparkHashable), int64(1)
+	for _, f := range t.files {
 		highest = max(highest, int64(bucketNumber(f.stored)))
 	}
 	for lists := [][]int{nil}; len(lists) > 0 && len(lists)*len(columns) <= maxBucketGuesses; {
@@ -37,8 +37,8 @@ func (s *state) findBuckets(ctx context.Context) (keys []int, count int, err err
 		for i := range lists {
 			guesses[i].keys = lists[i]
 		}
-		for i := 0; i < len(s.files) && len(guesses) > 0; i++ {
-			if guesses, err = s.testBuckets(ctx, s.files[i], columns, guesses, highest); err != nil {
+		for i := 0; i < len(t.files) && len(guesses) > 0; i++ {
+			if guesses, err = t.testBuckets(ctx, t.files[i], columns, guesses, highest); err != nil {
 				return nil, 0, err
 			}
 		}
@@ -63,11 +63,11 @@ func longerLists(lists [][]int, columns []int) (longer [][]int) {
 }
 
 // testBuckets returns the guesses that leave room for the highest bucket, after one more file.
-func (s *state) testBuckets(ctx context.Context, f *dataFile, columns []int, guesses []bucketGuess, highest int64) ([]bucketGuess, error) {
+func (t *fileTable) testBuckets(ctx context.Context, f *dataFile, columns []int, guesses []bucketGuess, highest int64) ([]bucketGuess, error) {
 	// A few rows come first, as they refute nearly every guess.
 	const few = 16
 	bucket, hashes := int64(bucketNumber(f.stored)), make([]uint32, vector.MaxRows)
-	err := s.eachBatch(ctx, f, columns, func(b *batch) (bool, error) {
+	err := t.eachBatch(ctx, f, columns, func(b *batch) (bool, error) {
 		for _, rows := range []vector.Selection{vector.All(min(few, b.rows)), vector.All(b.rows)} {
 			for i := range guesses {
 				g := &guesses[i]
@@ -75,7 +75,7 @@ func (s *state) testBuckets(ctx context.Context, f *dataFile, columns []int, gue
 				if err != nil {
 					return false, err
 				}
-				layout.NewSparkHasher(s.typesOf(g.keys)).Hashes(keys, rows, hashes)
+				layout.NewSparkHasher(t.typesOf(g.keys)).Hashes(keys, rows, hashes)
 				for _, hash := range hashes[:len(rows)] {
 					g.divisor = gcd(int64(int32(hash))-bucket, g.divisor)
 				}
@@ -87,10 +87,10 @@ func (s *state) testBuckets(ctx context.Context, f *dataFile, columns []int, gue
 	return guesses, err
 }
 
-func (s *state) typesOf(columns []int) []types.Type {
+func (t *fileTable) typesOf(columns []int) []types.Type {
 	all := make([]types.Type, len(columns))
 	for i, column := range columns {
-		all[i] = s.columns[column].Type
+		all[i] = t.columns[column].Type
 	}
 	return all
 }

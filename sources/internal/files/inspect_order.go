@@ -22,15 +22,15 @@ type orderGuess struct {
 }
 
 // findOrder returns the longest order that every file has. Of several, it prefers the buckets' keys, and then earlier columns.
-func (s *state) findOrder(ctx context.Context, bucketKeys []int) (order []table.SortKey, err error) {
-	columns := s.storedColumns(func(t types.Type) bool { return codec.Comparable(t) && t != types.JSONB && t.ID != types.ArrayID })
+func (t *fileTable) findOrder(ctx context.Context, bucketKeys []int) (order []table.SortKey, err error) {
+	columns := t.storedColumns(func(t types.Type) bool { return codec.Comparable(t) && t != types.JSONB && t.ID != types.ArrayID })
 	slices.SortStableFunc(columns, func(a, b int) int {
 		return cmp.Compare(vector.Bit(slices.Contains(bucketKeys, b)), vector.Bit(slices.Contains(bucketKeys, a)))
 	})
 	for {
-		guesses := s.longerOrders(order, columns)
-		for i := 0; i < len(s.files) && len(guesses) > 0; i++ {
-			if guesses, err = s.testOrders(ctx, s.files[i], columns, guesses); err != nil {
+		guesses := t.longerOrders(order, columns)
+		for i := 0; i < len(t.files) && len(guesses) > 0; i++ {
+			if guesses, err = t.testOrders(ctx, t.files[i], columns, guesses); err != nil {
 				return nil, err
 			}
 		}
@@ -45,7 +45,7 @@ func (s *state) findOrder(ctx context.Context, bucketKeys []int) (order []table.
 }
 
 // longerOrders extends an order by each column that it lacks, in each direction. Spark's come first.
-func (s *state) longerOrders(order []table.SortKey, columns []int) (guesses []*orderGuess) {
+func (t *fileTable) longerOrders(order []table.SortKey, columns []int) (guesses []*orderGuess) {
 	for _, column := range columns {
 		if slices.ContainsFunc(order, func(key table.SortKey) bool { return key.Column == column }) {
 			continue
@@ -55,17 +55,17 @@ func (s *state) longerOrders(order []table.SortKey, columns []int) (guesses []*o
 			for _, key := range append(slices.Clip(order), g.last) {
 				g.columns, g.checker.directions = append(g.columns, key.Column), append(g.checker.directions, key.Direction)
 			}
-			g.checker.types, guesses = s.typesOf(g.columns), append(guesses, g)
+			g.checker.types, guesses = t.typesOf(g.columns), append(guesses, g)
 		}
 	}
 	return guesses
 }
 
-func (s *state) testOrders(ctx context.Context, f *dataFile, columns []int, guesses []*orderGuess) ([]*orderGuess, error) {
+func (t *fileTable) testOrders(ctx context.Context, f *dataFile, columns []int, guesses []*orderGuess) ([]*orderGuess, error) {
 	for _, g := range guesses {
 		g.checker.last = nil
 	}
-	err := s.eachBatch(ctx, f, columns, func(b *batch) (more bool, failure error) {
+	err := t.eachBatch(ctx, f, columns, func(b *batch) (more bool, failure error) {
 		guesses = slices.DeleteFunc(guesses, func(g *orderGuess) bool {
 			keys, err := b.vectors(g.columns)
 			failure = cmp.Or(failure, err)

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // split is some columns of some spans of one file.
@@ -35,15 +37,31 @@ func (s *split) MayMatch(p table.Predicate) bool {
 
 // Open implements table.Split.
 func (s *split) Open(ctx context.Context, options table.ReadOptions) (table.Reader, error) {
+	_, outer := s.open(ctx, options)
+	return outer, nil
+}
+
+// Prefetch implements table.DistantSplit.
+func (s *split) Prefetch(ctx context.Context, options table.ReadOptions, allowance int64) (table.Reader, int64) {
+	r, outer := s.open(ctx, options)
+	spans := int64(min(max(len(s.spans), 1), 2)) // one is fetched while another is read
+	r.allowance = allowance / spans
+	return outer, spans * r.fetchNext()
+}
+
+func (s *split) open(ctx context.Context, options table.ReadOptions) (*reader, table.Reader) {
 	r := s.table.newReader(ctx, s.part, s.wanted, options)
 	r.options.Filter, r.options.Dropped, r.dropped = s.filter, s.dropped.add, s.dropped
 	if s.table.corrupt || s.table.missing {
-		return &lenientReader{reader: r, leniency: s.table.leniency, vectors: make([]*vector.Vector, len(s.wanted))}, nil
+		return r, &lenientReader{reader: r, leniency: s.table.leniency, vectors: make([]*vector.Vector, len(s.wanted))}
 	}
 	// A lenient read must meet a file's damage itself, so only strict ones use the cache.
 	r.options.Cache = s.table.cache
-	return r, nil
+	return r, r
 }
+
+// defaultAllowance is the memory that a span of an object is fetched into, outside a scan.
+const defaultAllowance = 16 << 20
 
 // reader gives a file's columns as its table's.
 type reader struct {
@@ -55,13 +73,18 @@ type reader struct {
 	part
 	wanted []int
 
+	// An object has a handle for each span: options has the current one's, and next is that of spans[0], or nil.
+	system    storage.System
+	next      storage.Handle
+	allowance int64
+
 	current table.Reader
 	rows    int
 	// made holds the vectors that do not come straight from the file.
 	made []*converter
 }
 
-func (s *state) newReader(ctx context.Context, p part, wanted []int, options table.ReadOptions) *reader {
+func (t *fileTable) newReader(ctx context.Context, p part, wanted []int, options table.ReadOptions) *reader {
 	if options.Account == nil {
 		options.Account = format.Unmetered{}
 	}
@@ -69,7 +92,30 @@ func (s *state) newReader(ctx context.Context, p part, wanted []int, options tab
 		options.BatchRows = vector.MaxRows
 	}
 	own := format.ReadOptions{ReadOptions: options, Columns: p.file.ownWanted(wanted), Dropped: func(int64) {}}
-	return &reader{ctx: ctx, options: own, columns: s.columns, part: p, wanted: wanted, made: make([]*converter, len(wanted))}
+	return &reader{
+		ctx: ctx, options: own, columns: t.columns, part: p, wanted: wanted,
+		system: t.system, allowance: defaultAllowance, made: make([]*converter, len(wanted)),
+	}
+}
+
+// fetchNext requests the next span of an object, and returns the memory that it may take.
+func (r *reader) fetchNext() int64 {
+	if r.next != nil || len(r.spans) == 0 || !storage.IsRemote(r.file.stored.Path) {
+		return 0
+	}
+	r.next, _ = r.system.Open(r.ctx, r.file.stored) // without it, the format opens the file and meets the failure
+	if object, ok := r.next.(*storage.Object); ok {
+		return object.Expect(r.file.content.Ranges(r.spans[0], r.options), r.options.ReadOptions, r.allowance)
+	}
+	return 0
+}
+
+// blame puts a request's failure before what a decoder has made of it.
+func (r *reader) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(storage.Cause(r.options.Handle), err)
 }
 
 // Next implements table.Reader.
@@ -77,7 +123,7 @@ func (r *reader) Next() (_ int, err error) {
 	for {
 		if r.current != nil {
 			if r.rows, err = r.current.Next(); r.rows > 0 || err != nil {
-				return r.rows, err
+				return r.rows, r.blame(err)
 			}
 			r.closeSpan()
 		} else if err := r.file.checkReadable(r.wanted, r.columns); err != nil {
@@ -86,10 +132,13 @@ func (r *reader) Next() (_ int, err error) {
 		if len(r.spans) == 0 {
 			return 0, nil
 		}
+		r.fetchNext()
+		r.options.Handle, r.next = r.next, nil
 		if r.current, err = r.file.content.Open(r.ctx, r.spans[0], r.options); err != nil {
-			return 0, err
+			return 0, r.blame(err)
 		}
 		r.spans = r.spans[1:]
+		r.fetchNext()
 	}
 }
 
@@ -125,13 +174,20 @@ func (r *reader) Close() {
 		r.dropped.close(r.current != nil || len(r.spans) > 0)
 		r.dropped = nil
 	}
-	r.closeSpan()
+	if r.closeSpan(); r.next != nil {
+		_ = r.next.Close()
+		r.next = nil
+	}
 }
 
 func (r *reader) closeSpan() {
 	if r.current != nil {
 		r.current.Close()
 		r.current = nil
+	}
+	if r.options.Handle != nil {
+		_ = r.options.Handle.Close()
+		r.options.Handle = nil
 	}
 }
 

@@ -2,13 +2,13 @@ package files
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/spell"
 	"github.com/pail/pail/sources/internal/storage"
 )
@@ -35,7 +35,9 @@ type state struct {
 	partitions    layout.Scheme
 
 	// statistics gives each column's, over all files.
-	statistics []func() table.Statistics
+	statistics []parallel.Lazy[table.Statistics]
+	// remote is set if some file is in an object store.
+	remote bool
 }
 
 func newState(listing storage.Listing, files []*dataFile, declared []table.Column, options Options) (*state, error) {
@@ -66,13 +68,12 @@ func (s *state) bind(find func([]table.Column, string) int) error {
 		if err := f.bind(s.columns, find); err != nil {
 			return err
 		}
+		s.remote = s.remote || storage.IsRemote(f.stored.Path)
 		for _, block := range f.blocks() {
 			s.rows += block.Rows
 		}
 	}
-	for column := range s.columns {
-		s.statistics = append(s.statistics, sync.OnceValue(func() table.Statistics { return s.measureAll(column) }))
-	}
+	s.statistics = make([]parallel.Lazy[table.Statistics], len(s.columns))
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strings"
@@ -9,16 +10,20 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/parallel"
 )
 
 // sampledBlocks is how many blocks are asked for their number of distinct values.
 const sampledBlocks = 6
 
 // measure describes the wanted columns of parts, which have that many rows.
-func (s *state) measure(parts []part, wanted []int, rows int64) []table.Statistics {
+func (s *state) measure(ctx context.Context, parts []part, wanted []int, rows int64) []table.Statistics {
 	all := make([]table.Statistics, len(wanted))
+	s.sample(len(wanted), func(i int) {
+		// Estimates that a cancel has cut short are not kept.
+		all[i], _ = s.statistics[wanted[i]].Get(ctx, func() (table.Statistics, error) { return s.measureAll(ctx, wanted[i]), ctx.Err() })
+	})
 	for i, column := range wanted {
-		all[i] = s.statistics[column]()
 		if rows == s.rows {
 			continue
 		}
@@ -31,7 +36,18 @@ func (s *state) measure(parts []part, wanted []int, rows int64) []table.Statisti
 	return all
 }
 
-func (s *state) measureAll(column int) table.Statistics {
+// sample calls do for each number below n: all at once, if each call may wait for an object store.
+func (s *state) sample(n int, do func(i int)) {
+	if s.remote {
+		parallel.Wide(n, n, do)
+		return
+	}
+	for i := range n {
+		do(i)
+	}
+}
+
+func (s *state) measureAll(ctx context.Context, column int) table.Statistics {
 	parts := make([]part, len(s.files))
 	for i, f := range s.files {
 		parts[i] = part{f, f.spans(nil, nil)}
@@ -44,7 +60,7 @@ func (s *state) measureAll(column int) table.Statistics {
 		slices.Equal(s.partitionKeys, []int{column}) && len(s.files) <= s.partitions.Count && len(parts) > 1
 	if counted := s.countFolders(column); counted > 0 {
 		stats.Distinct = counted
-	} else if sampled := s.sampleDistinct(parts, column, apart); sampled > 0 {
+	} else if sampled := s.sampleDistinct(ctx, parts, column, apart); sampled > 0 {
 		stats.Distinct = min(stats.Distinct, sampled)
 	}
 	return stats
@@ -136,7 +152,7 @@ func (s *state) countFolders(column int) float64 {
 }
 
 // sampleDistinct estimates from a few blocks' own counts. It is 0 if one of them has none.
-func (s *state) sampleDistinct(parts []part, column int, apart bool) float64 {
+func (s *state) sampleDistinct(ctx context.Context, parts []part, column int, apart bool) float64 {
 	blocks := 0
 	for _, p := range parts {
 		if conformed, ok := p.file.content.(format.Conformed); ok && p.file.sources[column].origin == fromFile {
@@ -144,7 +160,8 @@ func (s *state) sampleDistinct(parts []part, column int, apart bool) float64 {
 		}
 		blocks += len(p.spans)
 	}
-	var rows, distinct, samples float64
+	var rows, distinct float64
+	var sampled []part
 	stride, index := blocks/sampledBlocks+1, 0
 	for _, p := range parts {
 		for _, span := range p.spans {
@@ -152,15 +169,19 @@ func (s *state) sampleDistinct(parts []part, column int, apart bool) float64 {
 			if index++; (index-1)%stride != 0 || source.origin != fromFile || summary.AllNulls {
 				continue
 			}
-			count := p.file.content.Distinct(span.Block, source.column)
-			if count <= 0 {
-				return 0
-			}
-			rows, distinct, samples = rows+float64(span.To), distinct+float64(count), samples+1
+			rows, sampled = rows+float64(span.To), append(sampled, part{p.file, []format.Span{span}})
 		}
 	}
+	counts, samples := make([]int64, len(sampled)), float64(len(sampled))
+	s.sample(len(sampled), func(i int) {
+		p := sampled[i]
+		counts[i] = p.file.content.Distinct(ctx, p.spans[0].Block, p.file.sources[column].column)
+	})
+	for _, count := range counts {
+		distinct += float64(count)
+	}
 	switch {
-	case samples == 0:
+	case samples == 0 || slices.Min(counts) <= 0:
 		return 0
 	case apart:
 		return math.Round(distinct * float64(s.rows) / rows)

@@ -23,6 +23,7 @@ const cachedChunks = 500_000
 
 // Store opens tables, and remembers what it learns of their files. It is safe for concurrent use.
 type Store struct {
+	system       storage.System
 	parquet      parquet.Format
 	descriptions cache[descriptionKey, format.File]
 	states       cache[string, *state]
@@ -32,8 +33,8 @@ type Store struct {
 }
 
 // NewStore returns a store that keeps its layout checks in verdicts, and decoded columns in columns, which may be nil.
-func NewStore(verdicts *Verdicts, columns *decoded.Cache) *Store {
-	s := &Store{verdicts: verdicts, columns: columns}
+func NewStore(system storage.System, verdicts *Verdicts, columns *decoded.Cache) *Store {
+	s := &Store{system: system, verdicts: verdicts, columns: columns}
 	s.descriptions.limit, s.states.limit, s.snapshots.limit = cachedChunks, cachedChunks, cachedChunks
 	return s
 }
@@ -78,7 +79,7 @@ func (s *Statement) Open(d Declaration) (table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	system, location, err := storage.Locate(options.Location)
+	location, err := storage.Locate(options.Location)
 	if err != nil {
 		return nil, err
 	}
@@ -88,13 +89,13 @@ func (s *Statement) Open(d Declaration) (table.Table, error) {
 	} else if snapshot != nil {
 		return s.openSnapshot(t, snapshot, d.Columns), nil
 	}
-	listing, err := s.list(system, listingKey{location, d.Fence})
+	listing, err := s.list(listingKey{location, d.Fence})
 	if err != nil && (len(d.Columns) == 0 || !t.forgive(location, err)) {
 		return nil, err
 	}
 	options.Location = location
 	key := stateKey(d.Columns, options)
-	if t.state, err = s.store.stateOf(s.ctx, key, system, listing, d.Columns, options); err != nil {
+	if t.state, err = s.store.stateOf(s.ctx, key, listing, d.Columns, options); err != nil {
 		return nil, err
 	}
 	t.identity = fmt.Sprint(t.key, t.corrupt, t.missing)
@@ -111,7 +112,7 @@ func (s *Statement) Open(d Declaration) (table.Table, error) {
 
 // newTable returns a table that lacks its state.
 func (s *Statement) newTable(name string, options Options) *fileTable {
-	return &fileTable{name: name, verdicts: s.store.verdicts, cache: s.store.columns, leniency: leniency{
+	return &fileTable{ctx: s.ctx, system: s.store.system, name: name, verdicts: s.store.verdicts, cache: s.store.columns, leniency: leniency{
 		corrupt:  override(s.settings.IgnoreCorruptFiles, options.IgnoreCorrupt),
 		missing:  override(s.settings.IgnoreMissingFiles, options.IgnoreMissing),
 		warnings: s.warnings,
@@ -125,12 +126,12 @@ func override(setting bool, option *bool) bool {
 	return setting
 }
 
-func (s *Statement) list(system storage.System, key listingKey) (storage.Listing, error) {
+func (s *Statement) list(key listingKey) (storage.Listing, error) {
 	listing, ok := s.listings[key]
 	if ok {
 		return listing, nil
 	}
-	listing, err := storage.Find(system, key.location, key.fence)
+	listing, err := storage.Find(s.ctx, s.store.system, key.location, key.fence)
 	if err == nil {
 		s.listings[key] = listing
 	}
@@ -150,11 +151,11 @@ func readingKey(columns []table.Column, o *Options) string {
 	return string(key)
 }
 
-func (s *Store) stateOf(ctx context.Context, key string, system storage.System, listing storage.Listing, declared []table.Column, options Options) (*state, error) {
+func (s *Store) stateOf(ctx context.Context, key string, listing storage.Listing, declared []table.Column, options Options) (*state, error) {
 	if known, ok := s.states.get(key); ok && slices.Equal(known.listing.Files, listing.Files) {
 		return known, nil
 	}
-	files, err := s.describeListing(ctx, system, listing, declared, &options)
+	files, err := s.describeListing(ctx, listing, declared, &options)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +175,7 @@ func (s *Store) remember(key string, fresh *state) {
 }
 
 // describeListing settles the format, if the options leave it to the files, and describes each file.
-func (s *Store) describeListing(ctx context.Context, system storage.System, listing storage.Listing, declared []table.Column, o *Options) ([]*dataFile, error) {
+func (s *Store) describeListing(ctx context.Context, listing storage.Listing, declared []table.Column, o *Options) ([]*dataFile, error) {
 	files := make([]*dataFile, len(listing.Files))
 	for i, stored := range listing.Files {
 		files[i] = &dataFile{stored: stored}
@@ -183,7 +184,11 @@ func (s *Store) describeListing(ctx context.Context, system storage.System, list
 		return nil, nil
 	}
 	if o.Format == "" {
-		if o.Format = formatOf(system, listing); syntaxOf[o.Format] != nil {
+		var err error
+		if o.Format, err = formatOf(ctx, s.system, listing); err != nil {
+			return nil, err
+		}
+		if syntaxOf[o.Format] != nil {
 			strayFiles(files, o.Format)
 		}
 	}
@@ -199,6 +204,5 @@ func (s *Store) describeListing(ctx context.Context, system storage.System, list
 	if err != nil {
 		return nil, err
 	}
-	s.describeAll(ctx, reading{reader, system, readingKey(expected, o)}, files)
-	return files, ctx.Err()
+	return files, s.describeAll(ctx, reading{reader, s.system, readingKey(expected, o)}, files)
 }

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"runtime"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/prune"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // pieceRows is the size that large blocks are cut to: 8 of Spark's pages, which have 20,000 rows.
@@ -18,6 +20,8 @@ const pieceRows = 160_000
 type fileTable struct {
 	*state
 	leniency
+	ctx            context.Context
+	system         storage.System
 	name, identity string
 	verdicts       *Verdicts
 	cache          *decoded.Cache
@@ -59,7 +63,10 @@ func (t *fileTable) Scan(request table.Request) (*table.Scan, error) {
 	scan := &table.Scan{Files: len(parts), Lenient: t.corrupt || t.missing, Splits: t.splits(parts, wanted, request.Filter)}
 	scan.ProjectionSensitive = t.options.projectionSensitive()
 	scan.Rows, scan.Bytes = size(parts, wanted)
-	scan.Statistics = t.measure(parts, wanted, scan.Rows)
+	scan.Statistics = t.measure(t.ctx, parts, wanted, scan.Rows)
+	if scan.Distant = t.remote; t.remote && t.ctx.Err() != nil {
+		return nil, context.Cause(t.ctx)
+	}
 	if request.UseLayout {
 		t.reportLayout(scan, wanted, parts, leftOut)
 	}
@@ -99,9 +106,9 @@ func (t *fileTable) splits(parts []part, wanted []int, filter table.Predicate) [
 			splits = append(splits, &split{t, p, wanted, own, counts})
 			continue
 		}
-		// Each piece decodes the block's dictionaries again, which is worth it only if cores would be idle.
+		// Each piece decodes the block's dictionaries again, which is worth it only if cores would be idle. It would fetch an object's block again.
 		spans := p.spans
-		if cores := runtime.GOMAXPROCS(0); cores > 1 && blocks < 2*cores && !p.file.blocks()[0].Sequential {
+		if cores := runtime.GOMAXPROCS(0); cores > 1 && blocks < 2*cores && !t.remote && !p.file.blocks()[0].Sequential {
 			spans = cut(spans)
 		}
 		counts.splits = len(spans)

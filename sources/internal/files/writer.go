@@ -2,6 +2,7 @@ package files
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,17 +26,17 @@ const (
 	memoryShare = 4
 	// stagingFolder is hidden from readers by its name.
 	stagingFolder = "_temporary"
-	successMarker = "_SUCCESS"
-
-	duplicateFile sqlerr.Code = "58P02"
 )
 
 // Writer writes a folder of Parquet files as Spark does: one for each bucket that has rows.
 type Writer struct {
-	folder, job string
-	columns     []table.Column
-	schema      *parquet.Schema
-	order       []table.SortKey
+	ctx     context.Context
+	objects *storage.S3
+	// Files are written in staging, which is local wherever the folder is.
+	folder, staging, job string
+	columns              []table.Column
+	schema               *parquet.Schema
+	order                []table.SortKey
 
 	keys    []int
 	hasher  *layout.SparkHasher
@@ -58,8 +59,8 @@ type bucket struct {
 }
 
 // NewWriter begins the folder at options.Location.
-func NewWriter(columns []table.Column, options Options, account *memory.Account) (w *Writer, err error) {
-	w = &Writer{job: uuid.NewString(), columns: columns, buckets: make([]bucket, max(options.BucketCount, 1))}
+func NewWriter(ctx context.Context, objects *storage.S3, columns []table.Column, options Options, account *memory.Account) (w *Writer, err error) {
+	w = &Writer{ctx: ctx, objects: objects, job: uuid.NewString(), columns: columns, buckets: make([]bucket, max(options.BucketCount, 1))}
 	w.held, w.budget = account.NewHolding(), account.Limit()/memoryShare
 	stored := make([]parquet.Column, len(columns))
 	for i, c := range columns {
@@ -78,13 +79,25 @@ func NewWriter(columns []table.Column, options Options, account *memory.Account)
 		}
 	}
 	w.hasher = layout.NewSparkHasher(keyTypes)
-	if _, w.folder, err = storage.Locate(options.Location); err != nil {
+	if w.folder, err = storage.Locate(options.Location); err != nil {
 		return nil, err
 	}
-	if present, _ := os.ReadDir(w.folder); len(present) > 0 {
-		return nil, sqlerr.New(duplicateFile, "folder %q is not empty", w.folder)
+	return w, w.stage()
+}
+
+func (w *Writer) stage() (err error) {
+	if storage.IsRemote(w.folder) {
+		if err := w.objects.CheckEmpty(w.ctx, w.folder); err != nil {
+			return err
+		}
+		w.staging, err = os.MkdirTemp("", "pail-copy-")
+		return storage.Failure("create a folder in", os.TempDir(), err)
 	}
-	return w, storage.Failure("create", w.folder, os.MkdirAll(filepath.Join(w.folder, stagingFolder), 0o755))
+	if present, _ := os.ReadDir(w.folder); len(present) > 0 {
+		return storage.NotEmpty(w.folder)
+	}
+	w.staging = filepath.Join(w.folder, stagingFolder)
+	return storage.Failure("create", w.folder, os.MkdirAll(w.staging, 0o755))
 }
 
 func (w *Writer) fileName(number int) string {
@@ -146,7 +159,7 @@ func (w *Writer) admit(number int, batch *vector.Batch) error {
 func (w *Writer) flush(number int) (err error) {
 	b := &w.buckets[number]
 	if b.file == nil {
-		path := filepath.Join(w.folder, stagingFolder, w.fileName(number))
+		path := filepath.Join(w.staging, w.fileName(number))
 		if b.output, err = (storage.Disk{}).Create(path); err != nil {
 			return err
 		}
@@ -202,12 +215,15 @@ func (w *Writer) Close() error {
 		}
 		b.file, names = nil, append(names, w.fileName(number))
 	}
+	if storage.IsRemote(w.folder) {
+		return w.objects.Publish(w.ctx, w.folder, w.staging, names)
+	}
 	for _, name := range names {
-		if err := os.Rename(filepath.Join(w.folder, stagingFolder, name), filepath.Join(w.folder, name)); err != nil {
+		if err := os.Rename(filepath.Join(w.staging, name), filepath.Join(w.folder, name)); err != nil {
 			return storage.Failure("write to", w.folder, err)
 		}
 	}
-	return storage.Failure("write to", w.folder, os.WriteFile(filepath.Join(w.folder, successMarker), nil, 0o644))
+	return storage.Failure("write to", w.folder, os.WriteFile(filepath.Join(w.folder, storage.SuccessMarker), nil, 0o644))
 }
 
 // Abort removes the files that are not finished.
@@ -219,5 +235,5 @@ func (w *Writer) Abort() {
 	}
 	w.held.Release()
 	w.buckets = nil
-	_ = os.RemoveAll(filepath.Join(w.folder, stagingFolder))
+	_ = os.RemoveAll(w.staging)
 }

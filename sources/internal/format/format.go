@@ -29,7 +29,9 @@ type File interface {
 	Columns() []table.Column
 	Blocks() []Block
 	// Distinct counts the values of a column in a block, or is 0. It may read a little of the file.
-	Distinct(block, column int) int64
+	Distinct(ctx context.Context, block, column int) int64
+	// Ranges are the bytes that Open would read, each from its start on. They may be approximate.
+	Ranges(Span, ReadOptions) []storage.Range
 	// Open reads some rows. The reader numbers columns as Columns does.
 	Open(context.Context, Span, ReadOptions) (table.Reader, error)
 }
@@ -53,7 +55,21 @@ type ReadOptions struct {
 	Cache *decoded.Cache
 	// Dropped is told how many malformed records were left out.
 	Dropped func(records int64)
+	// Handle, if not nil, is the file, already open. It stays its owner's to close.
+	Handle storage.Handle
 }
+
+// OpenFile returns the handle to read a span by.
+func (o *ReadOptions) OpenFile(ctx context.Context, system storage.System, stored storage.File) (storage.Handle, error) {
+	if o.Handle != nil {
+		return lent{o.Handle}, nil
+	}
+	return system.Open(ctx, stored)
+}
+
+type lent struct{ storage.Handle }
+
+func (lent) Close() error { return nil }
 
 // Block is a run of rows that can be read without the others, such as a row group.
 type Block struct {

@@ -19,6 +19,7 @@ import (
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/parquet"
 )
 
@@ -28,8 +29,8 @@ const vectorMagic = "\xd1\xd3\x39\x64"
 type deleteFile struct {
 	metadata.Entry
 	// positions are by data file. keys are those of the rows that equality deletes remove.
-	positions Lazy[map[string]*roaring64.Bitmap]
-	keys      Lazy[map[string]bool]
+	positions parallel.Lazy[map[string]*roaring64.Bitmap]
+	keys      parallel.Lazy[map[string]bool]
 }
 
 func (d *deleteFile) isVector() bool { return strings.EqualFold(d.Format, "puffin") }
@@ -73,7 +74,7 @@ func (f *File) HasDeletes() bool { return len(f.deletes) > 0 }
 
 // Deleted returns the positions of a file's deleted rows, which must not be changed.
 func (s *Snapshot) Deleted(ctx context.Context, reader *parquet.Format, f *File) (*roaring64.Bitmap, error) {
-	return f.deleted.Get(func() (*roaring64.Bitmap, error) {
+	return f.deleted.Get(ctx, func() (*roaring64.Bitmap, error) {
 		l, all := loader{ctx, s, reader}, roaring64.New()
 		byFields := map[string][]*deleteFile{}
 		for _, d := range f.deletes {
@@ -81,7 +82,7 @@ func (s *Snapshot) Deleted(ctx context.Context, reader *parquet.Format, f *File)
 				byFields[fmt.Sprint(d.EqualityIDs)] = append(byFields[fmt.Sprint(d.EqualityIDs)], d)
 				continue
 			}
-			positions, err := d.positions.Get(func() (map[string]*roaring64.Bitmap, error) { return l.positions(d) })
+			positions, err := d.positions.Get(ctx, func() (map[string]*roaring64.Bitmap, error) { return l.positions(d) })
 			if err != nil {
 				return nil, err
 			}
@@ -107,7 +108,7 @@ type loader struct {
 
 // each calls visit for every batch of some columns of a file, whose rows are all taken as alive.
 func (l loader) each(f *File, columns []metadata.Column, visit func([]*vector.Vector, int)) error {
-	stored, err := l.locate(f.Path)
+	stored, err := l.locate(l.ctx, f.Path)
 	if err != nil {
 		return err
 	}
@@ -181,11 +182,11 @@ func (l loader) positions(d *deleteFile) (map[string]*roaring64.Bitmap, error) {
 // vector reads a deletion vector: a length, a magic number, a Roaring bitmap and a checksum.
 func (l loader) vector(d *deleteFile) (*roaring64.Bitmap, error) {
 	const word = 4
-	stored, err := l.locate(d.Path)
+	stored, err := l.locate(l.ctx, d.Path)
 	if err != nil {
 		return nil, err
 	}
-	blob, err := l.readRange(stored, d.Offset, d.Length)
+	blob, err := l.readRange(l.ctx, stored, d.Offset, d.Length)
 	if err != nil {
 		return nil, err
 	}
@@ -231,7 +232,7 @@ func (l loader) addEqual(f *File, deletes []*deleteFile, positions *roaring64.Bi
 	sets := make([]map[string]bool, len(deletes))
 	for i, d := range deletes {
 		var err error
-		sets[i], err = d.keys.Get(func() (map[string]bool, error) {
+		sets[i], err = d.keys.Get(l.ctx, func() (map[string]bool, error) {
 			set := map[string]bool{}
 			return set, eachKey(&File{Entry: d.Entry}, func(key []byte) { set[string(key)] = true })
 		})

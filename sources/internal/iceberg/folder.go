@@ -8,7 +8,6 @@ import (
 	"compress/gzip"
 	"context"
 	"io"
-	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -42,18 +41,36 @@ type Folder struct {
 }
 
 // Find returns the metadata document that a location names: itself, or a folder's current one.
-// It is false if the location is no Iceberg table.
-func Find(system storage.System, location string, fence *storage.Fence) (Folder, storage.File, bool) {
+// That has no path if the location is no Iceberg table.
+func Find(ctx context.Context, system storage.System, location string, fence *storage.Fence) (Folder, storage.File, error) {
 	folder := Folder{System: system, Path: location, Fence: fence}
-	if entry, err := system.Stat(location); err != nil || !entry.Folder {
-		folder.Path = path.Dir(path.Dir(location))
-		return folder, entry.File, err == nil && versionName.MatchString(entry.Name())
+	// A request that failed does not show the table to be plain files, whose deleted rows would then be read.
+	unanswered := func(err error) bool {
+		return err != nil && storage.IsRemote(location) && !sqlerr.Is(err, sqlerr.UndefinedFile)
 	}
-	entries, _ := system.List(location + "/" + MetadataFolder)
+	if err := fence.Check(system, location); unanswered(err) {
+		return folder, storage.File{}, err
+	}
+	switch entry, err := system.Stat(ctx, location); {
+	case unanswered(err):
+		return folder, storage.File{}, err
+	case err == nil && !entry.Folder && versionName.MatchString(entry.Name()):
+		folder.Path = storage.Parent(storage.Parent(location))
+		return folder, entry.File, nil
+	case err != nil || !entry.Folder:
+		return folder, storage.File{}, nil
+	}
+	entries, err := system.List(ctx, location+"/"+MetadataFolder)
+	if unanswered(err) {
+		return folder, storage.File{}, err
+	}
 	var hint string
 	for _, e := range entries {
 		if e.Name() == HintFile {
-			text, _ := folder.readAll(e.File) // without a hint, the highest version serves
+			text, err := folder.readAll(ctx, e.File) // without a hint, the highest version serves
+			if e.Size > 0 && unanswered(err) {
+				return folder, storage.File{}, err
+			}
 			hint = strings.TrimSpace(string(text))
 		}
 	}
@@ -66,18 +83,18 @@ func Find(system storage.System, location string, fence *storage.Fence) (Folder,
 		}
 		version, _ := strconv.ParseInt(m[1], 10, 64)
 		if hint == strconv.FormatInt(version, 10) || hint == e.Name() || hint+".metadata.json" == e.Name() {
-			return folder, e.File, true
+			return folder, e.File, nil
 		}
 		if version > highest || version == highest && e.Modified > current.Modified {
 			highest, current = version, e.File
 		}
 	}
-	return folder, current, highest >= 0
+	return folder, current, nil
 }
 
 // ReadDocument reads a version of the table's metadata, and learns the folder's Origin from it.
-func (f *Folder) ReadDocument(stored storage.File) (*metadata.Table, error) {
-	data, err := f.readAll(stored)
+func (f *Folder) ReadDocument(ctx context.Context, stored storage.File) (*metadata.Table, error) {
+	data, err := f.readAll(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +115,11 @@ func corrupt(path string, err error) error {
 	return sqlerr.New(sqlerr.DataCorrupted, "file %q is corrupt: %v", path, err)
 }
 
-// plainPath drops the several spellings of the local scheme.
+// plainPath drops the several spellings of the local scheme, and of S3's.
 func plainPath(written string) string {
+	if scheme, rest, _ := strings.Cut(written, "://"); scheme == "s3a" || scheme == "s3n" {
+		return "s3://" + rest
+	}
 	if rest, ok := strings.CutPrefix(written, "file:"); ok {
 		return "/" + strings.TrimLeft(rest, "/")
 	}
@@ -115,36 +135,48 @@ func (f *Folder) Rebase(written string) string {
 }
 
 // Stat finds a file that the metadata names. The result has a path even with an error. It has not passed the fence.
-func (f *Folder) Stat(written string) (storage.File, error) {
-	_, location, err := storage.Locate(f.Rebase(written))
+func (f *Folder) Stat(ctx context.Context, written string) (storage.File, error) {
+	location, err := storage.Locate(f.Rebase(written))
 	if err != nil {
 		return storage.File{Path: written}, err
 	}
-	entry, err := f.System.Stat(location)
+	if stored := (storage.File{Path: location}); storage.IsRemote(location) && f.Admit(stored) != nil {
+		return stored, f.Admit(stored) // no request goes outside the fence
+	}
+	entry, err := f.System.Stat(ctx, location)
 	entry.Path = location
 	return entry.File, err
+}
+
+// StatEntry is Stat for a manifest's file. Iceberg never rewrites one, so an object costs no
+// request: the snapshot that added it stands for its version, and each read checks its size.
+func (f *Folder) StatEntry(ctx context.Context, e metadata.Entry) (storage.File, error) {
+	if location, err := storage.Locate(f.Rebase(e.Path)); err == nil && storage.IsRemote(location) {
+		return storage.File{Path: location, Size: e.Bytes, Modified: e.SnapshotID}, nil
+	}
+	return f.Stat(ctx, e.Path)
 }
 
 // Admit fails unless a file may be read.
 func (f *Folder) Admit(stored storage.File) error { return f.Fence.Check(f.System, stored.Path) }
 
-func (f *Folder) locate(written string) (storage.File, error) {
-	stored, err := f.Stat(written)
+func (f *Folder) locate(ctx context.Context, written string) (storage.File, error) {
+	stored, err := f.Stat(ctx, written)
 	return stored, cmp.Or(f.Admit(stored), err)
 }
 
-func (f *Folder) readAll(stored storage.File) ([]byte, error) {
-	return f.readRange(stored, 0, stored.Size)
+func (f *Folder) readAll(ctx context.Context, stored storage.File) ([]byte, error) {
+	return f.readRange(ctx, stored, 0, stored.Size)
 }
 
-func (f *Folder) readRange(stored storage.File, offset, length int64) ([]byte, error) {
+func (f *Folder) readRange(ctx context.Context, stored storage.File, offset, length int64) ([]byte, error) {
 	if err := f.Admit(stored); err != nil {
 		return nil, err
 	}
 	if length <= 0 || length > maxMetadataBytes || offset < 0 || offset > stored.Size-length {
 		return nil, sqlerr.New(sqlerr.DataCorrupted, "file %q is empty, cut short or too long", stored.Path)
 	}
-	handle, err := f.System.Open(stored)
+	handle, err := f.System.Open(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -155,12 +187,12 @@ func (f *Folder) readRange(stored storage.File, offset, length int64) ([]byte, e
 }
 
 // decode hands the bytes of a file that the metadata names to a parser.
-func (f *Folder) decode(written string, parse func([]byte) error) error {
-	stored, err := f.locate(written)
+func (f *Folder) decode(ctx context.Context, written string, parse func([]byte) error) error {
+	stored, err := f.locate(ctx, written)
 	if err != nil {
 		return err
 	}
-	data, err := f.readAll(stored)
+	data, err := f.readAll(ctx, stored)
 	if err != nil {
 		return err
 	}
@@ -171,7 +203,7 @@ func (f *Folder) decode(written string, parse func([]byte) error) error {
 }
 
 // List returns a snapshot's manifests, unread. s may be nil.
-func (f *Folder) List(s *metadata.Snapshot) (manifests []*metadata.Manifest, err error) {
+func (f *Folder) List(ctx context.Context, s *metadata.Snapshot) (manifests []*metadata.Manifest, err error) {
 	if s == nil {
 		return nil, nil
 	}
@@ -181,7 +213,7 @@ func (f *Folder) List(s *metadata.Snapshot) (manifests []*metadata.Manifest, err
 		}
 		return manifests, nil
 	}
-	err = f.decode(s.ManifestList, func(data []byte) (err error) {
+	err = f.decode(ctx, s.ManifestList, func(data []byte) (err error) {
 		manifests, err = metadata.ReadList(data)
 		return err
 	})
@@ -190,14 +222,11 @@ func (f *Folder) List(s *metadata.Snapshot) (manifests []*metadata.Manifest, err
 
 // Read reads manifests in parallel, and returns all their entries.
 func (f *Folder) Read(ctx context.Context, manifests []*metadata.Manifest) (entries []metadata.Entry, err error) {
-	failures := make([]error, len(manifests))
-	parallel.For(len(manifests), func(i int) {
-		if failures[i] = context.Cause(ctx); failures[i] == nil {
-			failures[i] = f.decode(manifests[i].Path(), manifests[i].Read)
-		}
+	err = parallel.Try(ctx, storage.Width(f.Path), len(manifests), func(ctx context.Context, i int) error {
+		return f.decode(ctx, manifests[i].Path(), manifests[i].Read)
 	})
 	for _, m := range manifests {
 		entries = append(entries, m.Entries...)
 	}
-	return entries, cmp.Or(failures...)
+	return entries, err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/parallel"
 )
 
 // Snapshot is a table's columns and files at one time. Statements share it.
@@ -27,7 +27,7 @@ type Snapshot struct {
 	Columns []metadata.Column
 
 	entries func(context.Context) ([]metadata.Entry, error)
-	files   Lazy[[]*File]
+	files   parallel.Lazy[[]*File]
 }
 
 // File is a data file of a snapshot.
@@ -40,25 +40,7 @@ type File struct {
 	Tuple []types.Value
 
 	deletes []*deleteFile
-	deleted Lazy[*roaring64.Bitmap]
-}
-
-// Lazy is a value that is made when it is first needed. A failure is not remembered.
-type Lazy[T any] struct {
-	mu    sync.Mutex
-	made  bool
-	value T
-}
-
-// Get returns the value, which it may call create for.
-func (l *Lazy[T]) Get(create func() (T, error)) (_ T, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.made {
-		l.value, err = create()
-		l.made = err == nil
-	}
-	return l.value, err
+	deleted parallel.Lazy[*roaring64.Bitmap]
 }
 
 // NewSnapshot returns a snapshot of given files, with the table's current columns.
@@ -93,7 +75,7 @@ func Open(folder Folder, t *metadata.Table, options []statement.Option) (*Snapsh
 		}
 	}
 	s.entries = func(ctx context.Context) ([]metadata.Entry, error) {
-		manifests, err := folder.List(chosen)
+		manifests, err := folder.List(ctx, chosen)
 		if err != nil {
 			return nil, err
 		}
@@ -131,7 +113,7 @@ func chosenID(t *metadata.Table, option statement.Option) (id int64, err error) 
 
 // Files returns the data files. The first call reads the manifests.
 func (s *Snapshot) Files(ctx context.Context) ([]*File, error) {
-	return s.files.Get(func() (files []*File, err error) {
+	return s.files.Get(ctx, func() (files []*File, err error) {
 		entries, err := s.entries(ctx)
 		if err != nil {
 			return nil, err

@@ -196,14 +196,26 @@ func (v *view) Columns() []table.Column { return v.columns }
 func (v *view) Blocks() []format.Block { return v.blocks }
 
 // Distinct implements format.File.
-func (v *view) Distinct(block, column int) int64 {
+func (v *view) Distinct(ctx context.Context, block, column int) int64 {
 	switch {
 	case column == len(v.sources):
 		return v.blocks[block].Rows
 	case v.sources[column].own < 0:
 		return 1
 	}
-	return v.content.Distinct(block, v.sources[column].own)
+	return v.content.Distinct(ctx, block, v.sources[column].own)
+}
+
+// Ranges implements format.File.
+func (v *view) Ranges(span format.Span, options format.ReadOptions) []storage.Range {
+	var own []int
+	for _, column := range options.Columns {
+		if column < len(v.sources) && v.sources[column].own >= 0 {
+			own = append(own, v.sources[column].own)
+		}
+	}
+	options.Columns = own
+	return v.content.Ranges(span, options)
 }
 
 // Open implements format.File.

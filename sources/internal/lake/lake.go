@@ -2,6 +2,7 @@
 package lake
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -27,6 +28,7 @@ type Lake struct {
 
 // Listing is one state of a lake. Each folder is listed once, when it is first needed.
 type Listing struct {
+	ctx  context.Context
 	lake Lake
 	// schemas and tables give the paths that have each name.
 	schemas map[string][]string
@@ -35,7 +37,15 @@ type Listing struct {
 }
 
 // List returns a listing that has read nothing yet.
-func (l Lake) List() *Listing { return &Listing{lake: l} }
+func (l Lake) List(ctx context.Context) *Listing { return &Listing{ctx: ctx, lake: l} }
+
+// Outage is the failure of an object store's listing, after which a name that is absent may yet be a table's. It may be nil.
+func (l *Listing) Outage() error {
+	if storage.IsRemote(l.lake.Root) {
+		return l.err
+	}
+	return nil
+}
 
 func (l *Listing) loadRoot() {
 	if l.tables != nil {
@@ -69,7 +79,10 @@ func (l *Listing) addTable(schema string, entry storage.Entry) {
 }
 
 func (l *Listing) entries(folder string) []storage.Entry {
-	entries, err := l.lake.System.List(folder)
+	if l.Outage() != nil {
+		return nil
+	}
+	entries, err := l.lake.System.List(l.ctx, folder)
 	if err != nil {
 		l.err = err
 	}

@@ -1,14 +1,20 @@
-// Package parallel spreads the work of listing and describing files over the processors.
+// Package parallel spreads the work of listing and describing files over goroutines.
 package parallel
 
 import (
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/pail/pail/internal/sqlerr"
 )
 
-// For calls do for each number below n, and waits for all the calls. do must not panic.
-func For(n int, do func(i int)) {
+// For calls do for each number below n, on all processors, and waits for all the calls. do must not panic.
+func For(n int, do func(i int)) { Wide(runtime.GOMAXPROCS(0), n, do) }
+
+// Wide is For with so many calls at a time.
+func Wide(width, n int, do func(i int)) {
 	var next atomic.Int64
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
@@ -16,9 +22,28 @@ func For(n int, do func(i int)) {
 		}
 	}
 	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), n) - 1 {
+	for range min(width, n) - 1 {
 		helpers.Go(work)
 	}
 	work()
 	helpers.Wait()
+}
+
+// Try is Wide for calls that may fail or panic. The first to do so cancels the others, and its error is returned.
+func Try(ctx context.Context, width, n int, do func(ctx context.Context, i int) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	guarded := func(i int) (err error) {
+		defer sqlerr.Recover(&err)
+		return do(ctx, i)
+	}
+	Wide(width, n, func(i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		if err := guarded(i); err != nil {
+			cancel(err)
+		}
+	})
+	return context.Cause(ctx)
 }

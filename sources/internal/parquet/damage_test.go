@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"context"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func readDamaged(t *testing.T, shared *Format, data []byte) (failures int) {
 		return failures
 	}
 	for column, c := range f.Columns() {
-		if f.Distinct(0, column); c.Type == types.Unknown {
+		if f.Distinct(context.Background(), 0, column); c.Type == types.Unknown {
 			continue
 		}
 		for _, step := range []int{1, 9} {

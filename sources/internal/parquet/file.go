@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -55,8 +56,8 @@ type chunk struct {
 }
 
 // Describe implements format.Format.
-func (f *Format) Describe(_ context.Context, system storage.System, stored storage.File) (described format.File, err error) {
-	handle, err := system.Open(stored)
+func (f *Format) Describe(ctx context.Context, system storage.System, stored storage.File) (described format.File, err error) {
+	handle, err := system.Open(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +171,7 @@ func (f *file) blame(err error, column string) error {
 	switch {
 	case !ok:
 		e = sqlerr.New(sqlerr.DataCorrupted, "file %q is corrupt: %v", f.stored.Path, err)
-	case e.Code == sqlerr.OutOfMemory:
+	case e.Code == sqlerr.OutOfMemory, e.Code == sqlerr.QueryCanceled, strings.Contains(e.Message, strconv.Quote(f.stored.Path)):
 		return e
 	default:
 		e = sqlerr.New(e.Code, "could not read file %q: %s", f.stored.Path, e.Message)

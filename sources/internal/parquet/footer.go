@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/sources/internal/parquet/page"
 	"github.com/pail/pail/sources/internal/parquet/thrift"
 )
 
@@ -61,7 +62,7 @@ func readFooter(r io.ReaderAt, size int64) (*metadata.FileMetaData, error) {
 func readTail(r io.ReaderAt, size, length int64) ([]byte, error) {
 	tail := make([]byte, length)
 	if n, err := r.ReadAt(tail, size-length); n < len(tail) {
-		return nil, sqlerr.New(sqlerr.IOError, "%v", err)
+		return nil, page.ReadFailure(err)
 	}
 	return tail, nil
 }

@@ -27,8 +27,8 @@ type inMemory struct {
 	*bytes.Reader
 }
 
-func (m inMemory) Open(storage.File) (storage.Handle, error) { return m, nil }
-func (inMemory) Close() error                                { return nil }
+func (m inMemory) Open(context.Context, storage.File) (storage.Handle, error) { return m, nil }
+func (inMemory) Close() error                                                 { return nil }
 
 func describeBytes(f *Format, data []byte) (format.File, error) {
 	return f.Describe(context.Background(), inMemory{Reader: bytes.NewReader(data)}, storage.File{Path: "/lake/test.parquet", Size: int64(len(data))})

@@ -32,8 +32,8 @@ type reader struct {
 }
 
 // Open implements format.File.
-func (f *file) Open(_ context.Context, span format.Span, options format.ReadOptions) (table.Reader, error) {
-	handle, err := f.system.Open(f.stored)
+func (f *file) Open(ctx context.Context, span format.Span, options format.ReadOptions) (table.Reader, error) {
+	handle, err := options.OpenFile(ctx, f.system, f.stored)
 	if err != nil {
 		return nil, err
 	}
@@ -41,11 +41,26 @@ func (f *file) Open(_ context.Context, span format.Span, options format.ReadOpti
 		options.Cache = nil
 	}
 	runs := prune.Runs{}.Append(prune.Run{From: span.From, To: span.To})
-	if options.Filter != nil {
+	// In an object store the chunks are already on their way, and each index would cost a round trip.
+	if options.Filter != nil && !storage.IsRemote(f.stored.Path) {
 		n := narrower{file: f, handle: handle, account: options.Account, block: span.Block, pages: map[int][]pageRange{}}
 		runs = runs.Intersect(n.rows(options.Filter))
 	}
 	return &reader{file: f, handle: handle, span: span, options: options.ReadOptions, runs: runs, cache: options.Cache, cursors: make([]*cursor, len(f.leaves))}, nil
+}
+
+// Ranges implements format.File. It leaves out the columns that are cached.
+func (f *file) Ranges(span format.Span, options format.ReadOptions) (ranges []storage.Range) {
+	for _, column := range options.Columns {
+		if options.Cache != nil && !f.evolved && options.Cache.Has(decoded.Key{File: f.stored, Block: span.Block, Column: column}) {
+			continue
+		}
+		field := &f.fields[column]
+		for _, c := range f.chunks[span.Block][field.firstLeaf:field.endLeaf] {
+			ranges = append(ranges, storage.Range{From: c.Start, To: c.End})
+		}
+	}
+	return ranges
 }
 
 // Next implements table.Reader.

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"context"
 	"math"
 
 	"github.com/apache/arrow-go/v18/parquet"
@@ -100,7 +101,7 @@ func (l *leaf) bound(raw []byte) (types.Value, bool) {
 }
 
 // Distinct implements format.File. A dictionary that holds every value gives their number in its header.
-func (f *file) Distinct(block, column int) int64 {
+func (f *file) Distinct(ctx context.Context, block, column int) int64 {
 	if f.fields[column].kind != scalarField {
 		return 0
 	}
@@ -108,7 +109,7 @@ func (f *file) Distinct(block, column int) int64 {
 	if c.distinct > 0 || !c.allCoded {
 		return c.distinct
 	}
-	handle, err := f.system.Open(f.stored)
+	handle, err := f.system.Open(ctx, f.stored)
 	if err != nil {
 		return 0
 	}

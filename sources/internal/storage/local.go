@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -15,11 +16,6 @@ import (
 // Local is the machine's own file system.
 type Local struct{}
 
-func absolute(location string) (string, error) {
-	path, err := filepath.Abs(location)
-	return path, Failure("find", location, err)
-}
-
 func entryOf(path string, info fs.FileInfo) Entry {
 	e := Entry{File: File{Path: path, Modified: info.ModTime().UnixNano()}, Folder: info.IsDir()}
 	if info.Mode().IsRegular() { // a pipe or a device stays empty, so that it is never opened
@@ -29,7 +25,7 @@ func entryOf(path string, info fs.FileInfo) Entry {
 }
 
 // Stat implements System.
-func (Local) Stat(path string) (Entry, error) {
+func (Local) Stat(_ context.Context, path string) (Entry, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return Entry{}, Failure("open", path, err)
@@ -38,7 +34,7 @@ func (Local) Stat(path string) (Entry, error) {
 }
 
 // List implements System. It leaves out broken links, and files that vanish meanwhile.
-func (Local) List(folder string) ([]Entry, error) {
+func (Local) List(_ context.Context, folder string) ([]Entry, error) {
 	// Opened so, a pipe that took the folder's place fails and does not block.
 	dir, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
@@ -66,6 +62,9 @@ func (Local) List(folder string) ([]Entry, error) {
 	return entries, nil
 }
 
+// Tree implements System.
+func (Local) Tree(context.Context, string) (Tree, error) { return nil, nil }
+
 // Resolve implements System.
 func (l Local) Resolve(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -78,7 +77,7 @@ func (l Local) Resolve(path string) string {
 }
 
 // Open implements System.
-func (Local) Open(file File) (Handle, error) {
+func (Local) Open(_ context.Context, file File) (Handle, error) {
 	f, err := os.Open(file.Path)
 	if err != nil {
 		return nil, Failure("open", file.Path, err)
@@ -91,14 +90,13 @@ func (Local) Open(file File) (Handle, error) {
 	if err != nil {
 		return nil, Failure("open", file.Path, err)
 	}
-	return nil, sqlerr.New(sqlerr.UndefinedFile, "file %q was replaced while the statement ran", file.Path).
-		WithHint("Run the statement again.")
+	return nil, replaced(file.Path)
 }
 
-// Failure gives an error of the operating system its SQLSTATE. It returns nil for nil.
+// Failure gives an error of the operating system its SQLSTATE. It returns nil, or an error that has one, as it is.
 func Failure(verb, path string, err error) error {
-	if err == nil {
-		return nil
+	if _, coded := errors.AsType[*sqlerr.Error](err); err == nil || coded {
+		return err
 	}
 	code := sqlerr.IOError
 	switch {

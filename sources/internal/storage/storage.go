@@ -2,6 +2,7 @@
 package storage
 
 import (
+	"context"
 	"io"
 	"strings"
 
@@ -14,6 +15,8 @@ type File struct {
 	Size int64
 	// Modified is in nanoseconds since 1970.
 	Modified int64
+	// Tag is an object's ETag, without quotes. A local file has none.
+	Tag string
 }
 
 // Entry is a file or a folder.
@@ -39,23 +42,27 @@ type Handle interface {
 	io.Closer
 }
 
-// System is a place that holds files. Paths are absolute and use slashes, and errors have an SQLSTATE.
+// System is a place that holds files. Paths are as Locate gives them, and errors have an SQLSTATE.
 type System interface {
-	Stat(path string) (Entry, error)
+	Stat(ctx context.Context, path string) (Entry, error)
 	// List returns a folder's entries in the order of their names.
-	List(folder string) ([]Entry, error)
+	List(ctx context.Context, folder string) ([]Entry, error)
+	// Tree lists all the folders from one down. It is nil if that is no cheaper than listing each.
+	Tree(ctx context.Context, folder string) (Tree, error)
 	// Resolve follows the links in a path, which need not exist.
 	Resolve(path string) string
-	// Open fails if the file is no longer this version.
-	Open(File) (Handle, error)
+	// Open fails, at once or at a read, if the file is no longer this version. The context governs the reads too.
+	Open(context.Context, File) (Handle, error)
 }
 
-// Locate returns the system that holds a location, and the location's absolute form.
-func Locate(location string) (System, string, error) {
-	location = strings.TrimPrefix(location, "file://")
-	if scheme, _, ok := strings.Cut(location, "://"); ok && !strings.Contains(scheme, "/") {
-		return nil, "", sqlerr.Unsupported("a location in %s://", scheme)
-	}
-	path, err := absolute(location)
-	return Local{}, path, err
+// Tree has the entries of some folders, by their paths. It must not be changed.
+type Tree map[string][]Entry
+
+// Interrupted reports whether an error says nothing of what is stored: a request failed, or was canceled.
+func Interrupted(err error) bool {
+	return sqlerr.Is(err, sqlerr.IOError) || sqlerr.Is(err, sqlerr.QueryCanceled) || sqlerr.Is(err, sqlerr.AdminShutdown)
+}
+
+func replaced(path string) error {
+	return sqlerr.New(sqlerr.UndefinedFile, "file %q was replaced while the statement ran", path).WithHint("Run the statement again.")
 }

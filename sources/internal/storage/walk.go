@@ -1,7 +1,7 @@
 package storage
 
 import (
-	"cmp"
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -23,27 +23,33 @@ type Listing struct {
 }
 
 // Find lists the data files of a file, a folder or a glob, in the order of their paths.
-func Find(system System, location string, fence *Fence) (Listing, error) {
-	base, pattern := splitGlob(system, location)
+func Find(ctx context.Context, system System, location string, fence *Fence) (Listing, error) {
+	if IsRemote(location) { // so that no request goes outside the fence
+		if err := fence.Check(system, location); err != nil {
+			return Listing{}, err
+		}
+	}
+	base, pattern, err := splitGlob(ctx, system, location)
+	if err != nil {
+		return Listing{}, err
+	}
 	if err := fence.Check(system, base); err != nil {
 		return Listing{}, err
 	}
-	root, err := system.Stat(base)
+	root, err := system.Stat(ctx, base)
 	if err != nil {
 		return Listing{}, err
 	}
 	if !root.Folder {
 		if root.Size == 0 || pattern != nil {
-			return Listing{Base: path.Dir(base)}, nil
+			return Listing{Base: Parent(base)}, nil
 		}
-		return Listing{Base: path.Dir(base), Files: []File{root.File}}, nil
+		return Listing{Base: Parent(base), Files: []File{root.File}}, nil
 	}
 	var files []File
 	// The folders of each depth are listed in parallel.
 	for level := []*walker{{system: system, fence: fence, folder: base, target: system.Resolve(base), pattern: pattern}}; len(level) > 0; {
-		failures := make([]error, len(level))
-		parallel.For(len(level), func(i int) { failures[i] = level[i].walk() })
-		if err := cmp.Or(failures...); err != nil {
+		if err := parallel.Try(ctx, Width(base), len(level), func(ctx context.Context, i int) error { return level[i].walk(ctx) }); err != nil {
 			return Listing{}, err
 		}
 		var below []*walker
@@ -57,16 +63,18 @@ func Find(system System, location string, fence *Fence) (Listing, error) {
 }
 
 // splitGlob cuts a location before its first element with a wildcard, unless a file has that very name.
-func splitGlob(system System, location string) (base string, pattern []string) {
+func splitGlob(ctx context.Context, system System, location string) (base string, pattern []string, err error) {
 	base = location
 	for strings.ContainsAny(base, wildcards) {
-		if _, err := system.Stat(base); err == nil {
+		if _, err := system.Stat(ctx, base); err == nil {
 			break
+		} else if IsRemote(base) && Interrupted(err) {
+			return "", nil, err
 		}
 		pattern = slices.Insert(pattern, 0, path.Base(base))
-		base = path.Dir(base)
+		base = Parent(base)
 	}
-	return base, pattern
+	return base, pattern, nil
 }
 
 // walker lists one folder.
@@ -77,20 +85,24 @@ type walker struct {
 	folder, target string
 	links          []string
 	pattern        []string
+	// tree, unless nil, has the folder's entries.
+	tree Tree
 
 	files []File
 	below []*walker
 }
 
 // walk collects what matches the pattern: everything, once the pattern is used up.
-func (w *walker) walk() (err error) {
-	defer sqlerr.Recover(&err)
-	entries, err := w.system.List(w.folder)
+func (w *walker) walk(ctx context.Context) error {
+	entries, err := w.entries(ctx)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		if entry.Hidden() {
+			if strings.HasPrefix(entry.Name(), unfinishedMarker) {
+				return unfinished(w.folder)
+			}
 			continue
 		}
 		if err := w.match(entry, w.pattern); err != nil {
@@ -98,6 +110,19 @@ func (w *walker) walk() (err error) {
 		}
 	}
 	return nil
+}
+
+func (w *walker) entries(ctx context.Context) (_ []Entry, err error) {
+	// A pattern for one folder's names may match few of them, and leave most of the tree out.
+	if oneLevel := len(w.pattern) == 1 && w.pattern[0] != anyDepth; w.tree == nil && !oneLevel {
+		if w.tree, err = w.system.Tree(ctx, w.folder); err != nil {
+			return nil, err
+		}
+	}
+	if w.tree != nil {
+		return w.tree[w.folder], nil
+	}
+	return w.system.List(ctx, w.folder)
 }
 
 func (w *walker) match(entry Entry, pattern []string) error {
@@ -139,7 +164,7 @@ func (w *walker) visit(entry Entry, pattern []string) error {
 		return err
 	}
 	if entry.Folder {
-		w.below = append(w.below, &walker{system: w.system, fence: w.fence, folder: entry.Path, target: target, links: links, pattern: pattern})
+		w.below = append(w.below, &walker{system: w.system, fence: w.fence, folder: entry.Path, target: target, links: links, pattern: pattern, tree: w.tree})
 	} else {
 		w.files = append(w.files, entry.File)
 	}

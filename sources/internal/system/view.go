@@ -46,6 +46,7 @@ type objects struct {
 	relations []*relation
 	byName    map[statement.Name]*relation
 	byOID     map[uint32]*relation
+	outage    error
 }
 
 type schema struct {
@@ -57,19 +58,28 @@ type schema struct {
 func (v *View) loaded() *objects {
 	v.loading.Do(func() {
 		v.objects = &objects{byName: map[statement.Name]*relation{}, byOID: map[uint32]*relation{}}
-		listing := v.Lake.List()
+		listing := v.Lake.List(context.Background()) // functions may ask after the statement is bound
 		names := slices.Concat(v.Definitions.Schemas(), listing.Schemas(), []string{catalog.SystemSchema, catalog.InformationSchema})
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
 			v.objects.schemas = append(v.objects.schemas, v.schema(name))
 		}
 		v.loadRelations(listing)
+		v.objects.outage = listing.Outage()
 	})
 	return v.objects
 }
 
 // Consulted reports whether the view has listed its objects. No worker may be using it.
 func (v *View) Consulted() bool { return v.objects != nil || v.roles != nil }
+
+// Outage is why the objects that the view has listed lack the lake's, or nil. No worker may be using it.
+func (v *View) Outage() error {
+	if v.objects == nil {
+		return nil
+	}
+	return v.objects.outage
+}
 
 func (v *View) schema(name string) schema {
 	switch name {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strconv"
@@ -54,7 +55,7 @@ func (f *file) Doubt() *sqlerr.Error {
 func (f *file) DistinctInTable(column int) float64 { return f.distinct[column] }
 
 // Distinct implements format.File.
-func (*file) Distinct(int, int) int64 { return 0 }
+func (*file) Distinct(context.Context, int, int) int64 { return 0 }
 
 // Conform implements format.Conformer.
 func (f *Format) Conform(files []format.File) {

@@ -55,6 +55,7 @@ func (f *Format) corruptName() string {
 
 // surveyed is all that is known of one version of a file.
 type surveyed struct {
+	system storage.System
 	source
 	dialect Dialect
 	*survey
@@ -62,7 +63,7 @@ type surveyed struct {
 
 // Describe implements format.Format.
 func (f *Format) Describe(ctx context.Context, system storage.System, stored storage.File) (format.File, error) {
-	src := source{system: system, stored: stored, windowSize: f.windowSize}
+	src := source{opener: func() (storage.Handle, error) { return system.Open(ctx, stored) }, stored: stored, windowSize: f.windowSize}
 	if err := src.detect(f.options.Encoding); err != nil {
 		return nil, err
 	}
@@ -74,6 +75,7 @@ func (f *Format) Describe(ctx context.Context, system storage.System, stored sto
 	if err != nil {
 		return nil, err
 	}
+	s.system, s.opener = system, nil
 	alone := f.conform([]*surveyed{s})[0]
 	if len(alone.columns) == 0 && s.flawed > 0 && f.inferred && f.options.Mode == FailFast {
 		return nil, src.malformed(s.problemAt, "", sqlerr.New(sqlerr.BadCopyFileFormat, "%s", s.problem))
@@ -98,7 +100,9 @@ func (f *Format) examine(ctx context.Context, src source) (*surveyed, error) {
 		if best.flawed == 0 {
 			break
 		}
-		if s, err := (surveyor{f, &src, &other}).survey(ctx); err == nil && s.flawed < best.flawed {
+		if s, err := (surveyor{f, &src, &other}).survey(ctx); storage.Interrupted(err) {
+			return nil, err
+		} else if err == nil && s.flawed < best.flawed {
 			best.dialect, best.survey = other, s
 		}
 	}

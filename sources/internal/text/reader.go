@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // batchCells bounds a batch of a wide file.
@@ -43,7 +44,9 @@ func (f *file) Open(ctx context.Context, span format.Span, options format.ReadOp
 	if len(options.Columns) == 0 && f.flawed == 0 {
 		return &format.Counter{Left: b.rows, BatchRows: options.BatchRows}, nil
 	}
-	w, err := openWindow(&f.source, &f.dialect, b.offset, options.Account)
+	src := f.source
+	src.opener = func() (storage.Handle, error) { return options.OpenFile(ctx, f.system, f.stored) }
+	w, err := openWindow(&src, &f.dialect, b.offset, options.Account)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +70,20 @@ func (f *file) Open(ctx context.Context, span format.Span, options format.ReadOp
 		}
 	}
 	return r, nil
+}
+
+// Ranges implements format.File.
+func (f *file) Ranges(span format.Span, options format.ReadOptions) []storage.Range {
+	whole := storage.Range{To: f.stored.Size}
+	switch {
+	case len(options.Columns) == 0 && f.flawed == 0:
+		return nil
+	case !f.seekable():
+		return []storage.Range{whole}
+	case span.Block+1 < len(f.blocks):
+		whole.To = f.blocks[span.Block+1].offset + f.windowSize
+	}
+	return []storage.Range{{From: f.blocks[span.Block].offset, To: whole.To}}
 }
 
 // Next implements table.Reader.
@@ -107,7 +124,7 @@ func (r *reader) judge(rows int) (int, error) {
 	case r.file.mode == FailFast:
 		record := r.batch.Records[r.first.record]
 		cause := r.first.cause.WithDetail("The record is: %s", excerpt(r.window.text[record.From:record.To]))
-		return 0, r.file.malformed(r.window.offset+int64(max(record.From, record.At)), r.first.column, cause)
+		return 0, r.window.source.malformed(r.window.offset+int64(max(record.From, record.At)), r.first.column, cause)
 	default:
 		rows = r.dropMalformed()
 		r.convert(rows)

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/bzip2"
+	"context"
 	"errors"
 	"io"
 	"regexp"
@@ -38,7 +39,8 @@ const (
 
 // source is a file as UTF-8. Offsets count bytes of that text.
 type source struct {
-	system      storage.System
+	// opener serves one description or one read. A source that is kept has none.
+	opener      func() (storage.Handle, error)
 	stored      storage.File
 	compression compression
 	// encoding is nil if the file is only presumed to be UTF-8.
@@ -65,13 +67,14 @@ func (s *source) detect(stated encoding.Encoding) error {
 }
 
 // Head returns a file's first bytes, which for text are decompressed and UTF-8.
-func Head(system storage.System, stored storage.File) []byte {
-	s := source{system: system, stored: stored}
-	if s.detect(nil) != nil {
+func Head(ctx context.Context, system storage.System, stored storage.File) ([]byte, error) {
+	s := source{opener: func() (storage.Handle, error) { return system.Open(ctx, stored) }, stored: stored}
+	if err := s.detect(nil); storage.Interrupted(err) {
+		return nil, err
+	} else if err != nil {
 		s.compression, s.encoding = uncompressed, nil
 	}
-	head, _ := s.head(headSize)
-	return head
+	return s.head(headSize)
 }
 
 var bzip2Magic = regexp.MustCompile(`^BZh[1-9]1AY&SY`)
@@ -145,7 +148,7 @@ type stream struct {
 }
 
 func (s *source) open(offset int64, account table.Account) (*stream, error) {
-	handle, err := s.system.Open(s.stored)
+	handle, err := s.opener()
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +195,7 @@ func (r *stream) Read(p []byte) (int, error) {
 }
 
 func (r *stream) blame(err error) error {
-	if e, ok := errors.AsType[*sqlerr.Error](err); ok {
+	if e, ok := errors.AsType[*sqlerr.Error](cmp.Or(storage.Cause(r.handle), err)); ok {
 		return e
 	}
 	return sqlerr.New(sqlerr.DataCorrupted, "file %q is corrupt: %v", r.path, err)

@@ -86,7 +86,7 @@ func Run(t *testing.T, root string) {
 				for _, v := range variants {
 					t.Run(strings.TrimSuffix(file, ".cases")+"/"+v.name, func(t *testing.T) {
 						t.Parallel()
-						runFile(t, file, v)
+						runFile(t, file, firstThatExists("lake"), v)
 					})
 				}
 			}
@@ -94,13 +94,25 @@ func Run(t *testing.T, root string) {
 	}
 }
 
-func runFile(t *testing.T, file string, v variant) {
+// RunOn runs the files of one folder, which declare no tables, with its lake at another location.
+func RunOn(t *testing.T, folder, lake string) {
+	t.Helper()
+	files, _ := filepath.Glob(filepath.Join(folder, "*.cases"))
+	if len(files) == 0 {
+		t.Fatalf("no .cases files in %s", folder)
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) { runFile(t, file, lake, variants[0]) })
+	}
+}
+
+func runFile(t *testing.T, file, lake string, v variant) {
 	t.Helper()
 	var scripts []string
 	if script := firstThatExists(strings.TrimSuffix(file, ".cases")+".sql", "catalog.sql"); script != "" {
 		scripts = append(scripts, sqltest.ReadFile(t, script))
 	}
-	conn := sqltest.Open(t, firstThatExists("lake"), scripts...).Connect(t, strings.Fields(v.setting)...)
+	conn := sqltest.Open(t, lake, scripts...).Connect(t, strings.Fields(v.setting)...)
 	for _, c := range parse(sqltest.ReadFile(t, file)) {
 		if v.changesPlans && c.kind == "plan" {
 			continue

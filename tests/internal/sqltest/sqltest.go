@@ -2,6 +2,7 @@
 package sqltest
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
@@ -87,9 +88,12 @@ func (s *Server) Connect(tb testing.TB, settings ...string) *Conn {
 }
 
 // Run returns the result of the last statement, or the error of the first that fails.
-func (c *Conn) Run(sql string) Result {
+func (c *Conn) Run(sql string) Result { return c.RunIn(c.tb.Context(), sql) }
+
+// RunIn is Run for SQL that a context may cancel.
+func (c *Conn) RunIn(ctx context.Context, sql string) Result {
 	w := collector{style: c.session.Style}
-	if err := c.session.Run(c.tb.Context(), sql, &w); err != nil {
+	if err := c.session.Run(ctx, sql, &w); err != nil {
 		return Result{Err: sqlerr.From(err)}
 	}
 	return w.last

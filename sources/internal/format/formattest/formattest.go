@@ -22,8 +22,8 @@ type inMemory struct {
 	*bytes.Reader
 }
 
-func (m inMemory) Open(storage.File) (storage.Handle, error) { return m, nil }
-func (inMemory) Close() error                                { return nil }
+func (m inMemory) Open(context.Context, storage.File) (storage.Handle, error) { return m, nil }
+func (inMemory) Close() error                                                 { return nil }
 
 // Describe describes a file with this content.
 func Describe(ctx context.Context, f format.Format, data []byte) (format.File, error) {

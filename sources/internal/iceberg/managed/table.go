@@ -14,6 +14,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -42,7 +43,7 @@ type Table struct {
 	// Changed is set if it differs from that version.
 	Changed bool
 
-	state iceberg.Lazy[*state]
+	state parallel.Lazy[*state]
 	// fresh is set if this process saved the version, and sweep if VACUUM did.
 	fresh, sweep bool
 }
@@ -69,7 +70,7 @@ func Saved(folder string, version int) (*Table, error) {
 
 func newTable(folder string, version int, s state) *Table {
 	t := &Table{Folder: folder, Version: version, Changed: true}
-	_, _ = t.state.Get(func() (*state, error) { return s.ready(), nil })
+	_, _ = t.state.Get(context.Background(), func() (*state, error) { return s.ready(), nil })
 	return t
 }
 
@@ -105,22 +106,23 @@ func (s *state) metadataPath(name string) string {
 }
 
 func (w *Warehouse) load(t *Table) (*state, error) {
-	return t.state.Get(func() (_ *state, err error) {
+	ctx := context.Background() // others wait for the same state
+	return t.state.Get(ctx, func() (_ *state, err error) {
 		s := state{folder: iceberg.Folder{System: storage.Local{}}}
 		if s.folder.Path, err = w.path(t.Folder); err != nil {
 			return nil, err
 		}
-		stored, err := s.folder.System.Stat(s.metadataPath(documentName(t.Version)))
+		stored, err := s.folder.System.Stat(ctx, s.metadataPath(documentName(t.Version)))
 		if err != nil {
 			return nil, err
 		}
-		if s.document, err = s.folder.ReadDocument(stored.File); err != nil {
+		if s.document, err = s.folder.ReadDocument(ctx, stored.File); err != nil {
 			return nil, err
 		}
-		if s.manifests, err = s.folder.List(s.document.Current()); err != nil {
+		if s.manifests, err = s.folder.List(ctx, s.document.Current()); err != nil {
 			return nil, err
 		}
-		if s.entries, err = s.folder.Read(context.Background(), s.manifests); err != nil {
+		if s.entries, err = s.folder.Read(ctx, s.manifests); err != nil {
 			return nil, err
 		}
 		if hint, _ := os.ReadFile(s.metadataPath(iceberg.HintFile)); string(hint) != strconv.Itoa(t.Version) {

@@ -70,7 +70,7 @@ func (w *Work) announce(t *Table) ([]string, error) {
 	needed[s.metadataPath(documentName(t.Version))], needed[s.metadataPath(iceberg.HintFile)] = true, true
 	var unused []string
 	for _, folder := range []string{dataFolder, iceberg.MetadataFolder} {
-		entries, err := s.folder.System.List(s.folder.Path + "/" + folder)
+		entries, err := s.folder.System.List(context.Background(), s.folder.Path+"/"+folder)
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +92,7 @@ func (s *state) neededFiles() (map[string]bool, error) {
 	needed := map[string]bool{}
 	for _, snapshot := range s.document.Snapshots {
 		needed[s.folder.Rebase(snapshot.ManifestList)] = true
-		manifests, err := s.folder.List(&snapshot)
+		manifests, err := s.folder.List(context.Background(), &snapshot)
 		if err != nil {
 			return nil, err
 		}

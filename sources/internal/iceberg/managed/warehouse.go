@@ -6,6 +6,7 @@
 package managed
 
 import (
+	"context"
 	"math"
 	"os"
 	"path/filepath"
@@ -186,7 +187,7 @@ func (w *Warehouse) RemoveStrays(tables []*Table) {
 	if w.temporary {
 		return
 	}
-	entries, _ := storage.Local{}.List(w.root) // it is absent until the first table
+	entries, _ := storage.Local{}.List(context.Background(), w.root) // it is absent until the first table
 	var strays []string
 	for _, e := range entries {
 		if folderName.MatchString(e.Name()) && !slices.ContainsFunc(tables, func(t *Table) bool { return t.Folder == e.Name() }) {

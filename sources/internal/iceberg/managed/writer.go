@@ -126,7 +126,7 @@ func (w *fileWriter) Close() error {
 
 // describe takes the manifest's figures from the footer that was written.
 func (w *fileWriter) describe() (*metadata.File, error) {
-	stored, err := storage.Local{}.Stat(w.path())
+	stored, err := storage.Local{}.Stat(context.Background(), w.path())
 	if err != nil {
 		return nil, err
 	}

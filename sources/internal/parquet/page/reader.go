@@ -109,13 +109,17 @@ func (r *Reader) fetch(offset int64, size int) ([]byte, error) {
 	kept := copy(r.window.bytes, have)
 	if n, err := r.file.ReadAt(r.window.bytes[kept:], offset+int64(kept)); n < want-kept {
 		r.window.bytes = r.window.bytes[:0]
-		return nil, readFailure(err)
+		return nil, ReadFailure(err)
 	}
 	r.account.Fetched(int64(want - kept))
 	return r.window.bytes[:size], nil
 }
 
-func readFailure(err error) error {
+// ReadFailure gives an SQLSTATE to the error of a short read, unless it has one or means damage.
+func ReadFailure(err error) error {
+	if _, coded := errors.AsType[*sqlerr.Error](err); coded {
+		return err
+	}
 	if errors.Is(err, io.EOF) {
 		return errors.New("it is cut short")
 	}
