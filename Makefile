@@ -1,4 +1,7 @@
 LINT_VERSION := 2.15.0
+PREFIX ?= /usr/local
+DIST ?= dist
+VERSION ?= $(shell git describe --tags --always --dirty)
 
 # The macOS SDK declares strchrnul from 15.4 on, and PostgreSQL's parser declares it again unless told.
 ifeq ($(shell uname -s),Darwin)
@@ -11,7 +14,7 @@ endif
 find_linter = $(firstword $(foreach linter,bin/golangci-lint golangci-lint $(shell go env GOPATH)/bin/golangci-lint,\
 	$(if $(filter $(LINT_VERSION),$(shell $(linter) version --short 2>/dev/null)),$(linter))))
 
-.PHONY: build demo test test-postgres test-clients test-iceberg test-race fuzz stress lint bench clean
+.PHONY: build demo install dist test test-postgres test-integration test-clients test-iceberg test-deploy test-browser test-race fuzz stress lint bench clean
 
 build:
 	go build -o bin/pail ./cmd/pail
@@ -19,12 +22,34 @@ build:
 demo: build
 	bin/pail demo
 
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install bin/pail "$(DESTDIR)$(PREFIX)/bin/pail"
+
+# For this machine's platform only, since the parser is C.
+package = pail-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+dist:
+	go build -trimpath -ldflags='-s -w -X main.release=$(VERSION)' -o "$(DIST)/$(package)/pail" ./cmd/pail
+	cp -R README.md docs "$(DIST)/$(package)"
+	cd "$(DIST)" && tar -czf $(package).tar.gz $(package) && rm -r $(package) && shasum -a 256 *.tar.gz > SHA256SUMS
+
 test:
 	go test ./...
 
 # Compares pail with a real PostgreSQL 16. tests/README.md lists the variables that it reads.
 test-postgres:
 	go test -tags postgres -count 1 -timeout 0 -v ./tests/postgres
+
+# Runs pail against real PostgreSQL, SeaweedFS and Spark servers, which tests/integration/install installs.
+test-integration:
+	go test -tags integration -count 1 -timeout 20m -v ./tests/integration
+
+# These two need what tests/deploy/install installs.
+test-deploy: build
+	go test -tags deploy -count 1 -v ./tests/deploy
+
+test-browser:
+	go test -tags browser -count 1 -v -run Chromium ./cmd/pail
 
 # Runs real drivers and tools, which tests/clients/install installs.
 test-clients: build
@@ -56,4 +81,4 @@ bench: build
 	tests/bench/run $(BENCH)
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

@@ -42,7 +42,7 @@ type Config struct {
 	CacheSize int64
 	// Spark is the URL of a Spark Connect server, or is empty.
 	Spark string
-	// Metrics may be nil. The engine counts connections too.
+	// Metrics may be nil, and serves one engine.
 	Metrics *metrics.Server
 	// Fault, for tests, is asked before each step that changes the data directory, and fails it by returning an error.
 	Fault func(step, path string) error
@@ -90,8 +90,7 @@ func Open(config Config) (*Engine, error) {
 	if e.metrics == nil {
 		e.metrics = metrics.New()
 	}
-	e.metrics.WatchMemory(e.memory)
-	e.metrics.WatchCatalog(shownCatalog{catalog})
+	e.metrics.Watch(pool, shownCatalog{catalog}, catalog.CacheUsage)
 	resources := executor.Config{Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), Memory: pool, CountSpilled: e.metrics.CountSpilled}
 	if config.DataDir != "" {
 		resources.SpillDir = filepath.Join(config.DataDir, "spill")

@@ -19,7 +19,6 @@ import (
 type Server struct {
 	registry *prometheus.Registry
 	ready    atomic.Bool
-	memory   atomic.Pointer[memory.Pool]
 	history  history.History
 	catalog  Catalog
 
@@ -42,7 +41,6 @@ func New() *Server {
 	s.registerPlanCounters(register)
 	s.registerQueryCounters(register)
 	s.connections = register.NewGauge(prometheus.GaugeOpts{Name: "pail_connections", Help: "Open client connections."})
-	register.NewGaugeFunc(prometheus.GaugeOpts{Name: "pail_memory_bytes", Help: "Memory reserved against the limit."}, s.memoryUsed)
 	return s
 }
 
@@ -89,14 +87,23 @@ func (s *Server) registerQueryCounters(register promauto.Factory) {
 	s.spilled = register.NewCounter(prometheus.CounterOpts{Name: "pail_spill_bytes_total", Help: "Bytes written to spill files."})
 }
 
-// WatchMemory makes pail_memory_bytes follow a pool.
-func (s *Server) WatchMemory(pool *memory.Pool) { s.memory.Store(pool) }
-
-func (s *Server) memoryUsed() float64 {
-	if pool := s.memory.Load(); pool != nil {
-		return float64(pool.Used())
+// Watch adds the series that follow an engine's memory and cache, and gives the page its tables. Call it once, before serving.
+func (s *Server) Watch(pool *memory.Pool, catalog Catalog, cacheUsage func() (hits, misses, bytes int64)) {
+	s.catalog = catalog
+	register := promauto.With(s.registry)
+	gauge := func(name, help string, value func() int64) {
+		register.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
 	}
-	return 0
+	cacheReads := func(result string, value func() int64) {
+		register.NewCounterFunc(prometheus.CounterOpts{
+			Name: "pail_cache_reads_total", Help: "Column chunks asked of the cache.", ConstLabels: prometheus.Labels{"result": result},
+		}, func() float64 { return float64(value()) })
+	}
+	gauge("pail_memory_bytes", "Memory reserved against the limit.", pool.Used)
+	gauge("pail_memory_limit_bytes", "The most memory that may be reserved.", pool.Limit)
+	gauge("pail_cache_bytes", "The part of reserved memory that keeps decoded columns.", func() int64 { _, _, bytes := cacheUsage(); return bytes })
+	cacheReads("hit", func() int64 { hits, _, _ := cacheUsage(); return hits })
+	cacheReads("miss", func() int64 { _, misses, _ := cacheUsage(); return misses })
 }
 
 // CountPlan counts the decisions and exchanges of a plan that starts to run.

@@ -17,9 +17,6 @@ type (
 // Track shows a query on the page. The caller ends it, once.
 func (s *Server) Track(q Query) (end func(error)) { return s.history.Begin(q) }
 
-// WatchCatalog gives the page its tables. Call it before Page.
-func (s *Server) WatchCatalog(c Catalog) { s.catalog = c }
-
 // Page serves the query page, which shows every user's SQL: guard it.
 func (s *Server) Page() http.Handler {
 	mux := http.NewServeMux()

@@ -54,6 +54,7 @@ type Catalog struct {
 	lake         lake.Lake
 	fence        *storage.Fence
 	files        *files.Store
+	cache        *decoded.Cache
 	verdicts     *files.Verdicts
 	warehouse    *managed.Warehouse
 	memory       *memory.Pool
@@ -97,9 +98,13 @@ func Open(config Config) (*Catalog, error) {
 			return nil, err
 		}
 	}
-	c.files = files.NewStore(&c.storage, c.verdicts, decoded.NewCache(config.CacheSize, c.memory))
+	c.cache = decoded.NewCache(config.CacheSize, c.memory)
+	c.files = files.NewStore(&c.storage, c.verdicts, c.cache)
 	return c, nil
 }
+
+// CacheUsage counts the reads of column chunks that the cache served and did not, and its bytes.
+func (c *Catalog) CacheUsage() (hits, misses, bytes int64) { return c.cache.Usage() }
 
 func (c *Catalog) openLake(location string) error {
 	root, err := storage.Locate(location)

@@ -23,8 +23,14 @@ func versionLine() string {
 	return fmt.Sprintf("pail %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
-// version is the module's, which the Go command takes from the tag or the commit.
+// release is set by `make dist`.
+var release string
+
+// version is otherwise the module's, which the Go command takes from the tag or the commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

@@ -37,6 +37,7 @@ type Cache struct {
 	// kept and ghosts have the least recently used entry in front.
 	kept, ghosts list.List
 	size, clock  int64
+	hits, misses int64
 }
 
 type entry struct {
@@ -61,6 +62,16 @@ func NewCache(limit int64, pool *memory.Pool) *Cache {
 	return c
 }
 
+// Usage counts the uses that found their column kept and those that did not, and the bytes kept. c may be nil.
+func (c *Cache) Usage() (hits, misses, bytes int64) {
+	if c == nil {
+		return 0, 0, 0
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.hits, c.misses, c.size
+}
+
 // Use is one reader's use of a column. It serves one goroutine.
 type Use struct {
 	cache    *Cache
@@ -80,10 +91,13 @@ func (c *Cache) Use(key Key) *Use {
 		e = &entry{key: key}
 		c.entries[key] = e
 		c.remember(e)
+		c.misses++
 	case e.column == nil:
+		c.misses++
 		c.ghosts.MoveToBack(e.element)
 	default:
 		c.kept.MoveToBack(e.element)
+		c.hits++
 	}
 	use := &Use{cache: c, entry: e, column: e.column, previous: e.used}
 	c.clock++
