@@ -1,0 +1,135 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	pgquery "github.com/pganalyze/pg_query_go/v5"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+const repository = "../../"
+
+var (
+	// example is a block of SQL, and perhaps one of what its last statement prints.
+	example = regexp.MustCompile("(?s)```sql\n(.*?)```\n(?:\n```text\n(.*?)```)?")
+	// elsewhere marks a page whose examples name other servers, which a test must not call.
+	elsewhere = regexp.MustCompile(`CREATE SERVER|s3://`)
+	link      = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
+)
+
+// pages returns the manual's texts by their paths.
+func pages(t *testing.T) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for _, pattern := range []string{"*.md", "docs/*.md", "tests/*.md"} {
+		paths, _ := filepath.Glob(repository + pattern)
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			texts[strings.TrimPrefix(path, repository)] = string(text)
+		}
+	}
+	if texts["README.md"] == "" {
+		t.Fatal("found no README")
+	}
+	return texts
+}
+
+// The examples of a page run in order on the demo's lake, beside prices.txt and an Iceberg table in warehouse/trips.
+func TestManualsExamplesRun(t *testing.T) {
+	for path, text := range pages(t) {
+		examples := example.FindAllStringSubmatch(text, -1)
+		if len(examples) == 0 {
+			continue
+		}
+		t.Run(path, func(t *testing.T) {
+			if elsewhere.MatchString(strings.Join(example.FindAllString(text, -1), "")) {
+				for _, e := range examples {
+					if _, err := pgquery.Parse(e[1]); err != nil {
+						t.Errorf("%s%v", e[1], err)
+					}
+				}
+				return
+			}
+			d := startDemo(t, ".", "--allow", ".")
+			if err := errors.Join(
+				os.WriteFile(filepath.Join(d.cmd.Dir, "prices.txt"), []byte("item|price\ntea|2.50\n"), 0o600),
+				os.CopyFS(filepath.Join(d.cmd.Dir, "warehouse/trips"), os.DirFS(repository+"tests/cases/iceberg/lake/history")),
+			); err != nil {
+				t.Fatal(err)
+			}
+			for _, e := range examples {
+				if got := d.firstColumn(t, e[1]); e[2] != "" && !strings.HasSuffix(got, strings.TrimPrefix(e[2], "...\n")) {
+					t.Errorf("%sprints\n%s", e[1], got)
+				}
+			}
+		})
+	}
+}
+
+func (d *demoServer) firstColumn(t *testing.T, sql string) string {
+	t.Helper()
+	results, err := d.conn.PgConn().Exec(t.Context(), sql).ReadAll()
+	if err != nil {
+		t.Fatalf("%s%v", sql, err)
+	}
+	var lines strings.Builder
+	for _, row := range results[len(results)-1].Rows {
+		lines.WriteString(string(row[0]) + "\n")
+	}
+	return lines.String()
+}
+
+func TestManualListsEveryCommandAndFlag(t *testing.T) {
+	manual := pages(t)["docs/cli.md"]
+	var check func(*cobra.Command)
+	check = func(cmd *cobra.Command) {
+		if !strings.Contains(manual, "`"+cmd.CommandPath()) {
+			t.Errorf("docs/cli.md lacks %s", cmd.CommandPath())
+		}
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if !regexp.MustCompile("--" + f.Name + "[] `]").MatchString(manual) {
+				t.Errorf("docs/cli.md lacks --%s, of %s", f.Name, cmd.CommandPath())
+			}
+		})
+		for _, below := range cmd.Commands() {
+			check(below)
+		}
+	}
+	check(rootCommand())
+}
+
+func TestManualListsEveryMetric(t *testing.T) {
+	manual := pages(t)["docs/metrics.md"]
+	families := regexp.MustCompile(`# TYPE (pail_\w+)`).FindAllStringSubmatch(get(t, startDemo(t).page+"metrics"), -1)
+	for _, family := range families {
+		if !strings.Contains(manual, "| `"+family[1]+"` |") {
+			t.Errorf("docs/metrics.md lacks %s", family[1])
+		}
+	}
+	if listed := strings.Count(manual, "\n| `pail_"); listed != len(families) {
+		t.Errorf("docs/metrics.md lists %d metrics, and the server has %d", listed, len(families))
+	}
+}
+
+func TestManualsLinksLeadSomewhere(t *testing.T) {
+	texts := pages(t)
+	for path, text := range texts {
+		for _, target := range link.FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(repository, filepath.Dir(path), target[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+		if path != "README.md" && !strings.Contains(texts["README.md"], "("+path+")") {
+			t.Errorf("the README does not list %s", path)
+		}
+	}
+}
