@@ -25,8 +25,13 @@ func TestSpillingKeepsAnswersWithinALimit(t *testing.T) {
 		"join":      `SELECT count(*), sum(a.i), sum(b.k) FROM ` + wideRows + ` a FULL JOIN ` + wideRows + ` b ON a.s = b.s AND a.k > 5`,
 		"not in":    `SELECT count(*) FROM ` + wideRows + ` a WHERE s NOT IN (SELECT s FROM ` + wideRows + ` b WHERE k > 0)`,
 		"window":    `SELECT sum(r * i), max(s) FROM (SELECT i, s, rank() OVER (PARTITION BY k ORDER BY s) AS r FROM ` + wideRows + ` t) w`,
-		"shared":    `WITH t AS MATERIALIZED ` + wideRows + ` SELECT max(s) FROM t UNION ALL SELECT min(s) FROM t WHERE k = 7 ORDER BY 1`,
-		"cursor":    `BEGIN; DECLARE c SCROLL CURSOR WITH HOLD FOR ` + wideRows + `; COMMIT; MOVE LAST IN c; FETCH BACKWARD 300 FROM c`,
+		"one window partition": `SELECT count(*), sum(hashed) FROM (SELECT strpos(md5(concat_ws(',', i, s, rank() OVER w, cume_dist() OVER w, ntile(7) OVER w,
+			lag(s, 20000, 'none') OVER w, lead(s, k) OVER w, sum(i) OVER w, count(*) OVER (), last_value(s) OVER w,
+			max(s) OVER (ORDER BY k, i ROWS BETWEEN 600 PRECEDING AND 3 FOLLOWING), sum(k) OVER (ORDER BY k RANGE BETWEEN 300 PRECEDING AND 5 PRECEDING),
+			sum(k) OVER (ORDER BY k RANGE BETWEEN UNBOUNDED PRECEDING AND 900 FOLLOWING))), 'a') AS hashed
+			FROM ` + wideRows + ` t WINDOW w AS (ORDER BY k, i)) w`,
+		"shared": `WITH t AS MATERIALIZED ` + wideRows + ` SELECT max(s) FROM t UNION ALL SELECT min(s) FROM t WHERE k = 7 ORDER BY 1`,
+		"cursor": `BEGIN; DECLARE c SCROLL CURSOR WITH HOLD FOR ` + wideRows + `; COMMIT; MOVE LAST IN c; FETCH BACKWARD 300 FROM c`,
 	} {
 		if got, want := small.Must(sql).Lines(), roomy.Must(sql).Lines(); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)

@@ -2,18 +2,21 @@ package window
 
 import (
 	"iter"
+	"math"
 
-	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/vector"
 )
 
 // block is some whole window partitions.
 type block struct {
-	query *pipeline.Query
-	rows  *pipeline.Buffer
+	*store
 	// partitions and peers hold the first row of each partition and each group
 	// of peers. Once the block is sealed, both end with the number of rows.
-	partitions, peers []int
+	partitions, peers []int32
+	// held is for those, and for the calls' trees.
+	held memory.Holding
 }
 
 // span is the rows from from up to to.
@@ -21,30 +24,44 @@ type span struct{ from, to int }
 
 func (s span) size() int { return max(s.to-s.from, 0) }
 
+func (s span) has(row int) bool { return s.from <= row && row < s.to }
+
 func (s span) clip(within span) span { return span{max(s.from, within.from), min(s.to, within.to)} }
 
 func (b *block) append(values []*vector.Vector, rows, partitionStarts, peerStarts vector.Selection) error {
+	if b.length+len(rows) > math.MaxInt32 {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a window partition can have at most %d rows", math.MaxInt32)
+	}
 	for n, row := range rows {
 		if len(peerStarts) == 0 {
 			break
 		}
 		if row == peerStarts[0] {
-			b.peers, peerStarts = append(b.peers, b.rows.Len+n), peerStarts[1:]
+			b.peers, peerStarts = append(b.peers, int32(b.length+n)), peerStarts[1:]
 		}
 		if len(partitionStarts) > 0 && row == partitionStarts[0] {
-			b.partitions, partitionStarts = append(b.partitions, b.rows.Len+n), partitionStarts[1:]
+			b.partitions, partitionStarts = append(b.partitions, int32(b.length+n)), partitionStarts[1:]
 		}
 	}
-	return b.rows.Append(values, rows)
+	if err := b.store.append(values, rows); err != nil {
+		return err
+	}
+	return b.held.Resize(vector.SizeOf(b.partitions) + vector.SizeOf(b.peers))
 }
 
-func (b *block) seal() {
-	b.partitions, b.peers = append(b.partitions, b.rows.Len), append(b.peers, b.rows.Len)
+func (b *block) seal() error {
+	b.partitions, b.peers = append(b.partitions, int32(b.length)), append(b.peers, int32(b.length))
+	return b.store.seal()
 }
 
 func (b *block) clear() {
 	b.partitions, b.peers = b.partitions[:0], b.peers[:0]
-	b.rows.Clear()
+	b.store.clear()
+}
+
+func (b *block) release() {
+	b.store.release()
+	b.held.Release()
 }
 
 // position is where a row stands in its block.
@@ -56,21 +73,26 @@ type position struct {
 	groups span
 }
 
-// positions yields each row's position, in order. The pointer is reused.
-func (b *block) positions() iter.Seq[*position] {
-	return func(yield func(*position) bool) {
+// pages yields the positions of each page's rows, in order. They are written over the slice, which must have room for a batch.
+func (b *block) pages(page []position) iter.Seq[[]position] {
+	return func(yield func([]position) bool) {
 		var p position
+		page, end := page[:0], b.pageOf(0).to
 		for n := range len(b.partitions) - 1 {
-			p.partition, p.groups.from = span{b.partitions[n], b.partitions[n+1]}, p.groups.to
-			for b.peers[p.groups.to] < p.partition.to {
+			p.partition, p.groups.from = span{int(b.partitions[n]), int(b.partitions[n+1])}, p.groups.to
+			for int(b.peers[p.groups.to]) < p.partition.to {
 				p.groups.to++
 			}
 			for p.group = p.groups.from; p.group < p.groups.to; p.group++ {
-				p.peers = span{b.peers[p.group], b.peers[p.group+1]}
+				p.peers = span{int(b.peers[p.group]), int(b.peers[p.group+1])}
 				for p.row = p.peers.from; p.row < p.peers.to; p.row++ {
-					if !yield(&p) {
+					if page = append(page, p); p.row+1 < end {
+						continue
+					}
+					if !yield(page) || end == b.length {
 						return
 					}
+					page, end = page[:0], b.pageOf(end).to
 				}
 			}
 		}

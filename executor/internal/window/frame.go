@@ -24,6 +24,9 @@ type bound struct {
 	direction types.Direction
 }
 
+// searches reports whether the bound is found among the keys' values.
+func (b *bound) searches() bool { return b.keyType != types.Type{} }
+
 func (o *Operator) prepareBound(b plan.Bound, end string, place func(plan.Expr) int) (bound, error) {
 	prepared := bound{kind: b.Kind}
 	if b.Offset == nil {
@@ -77,12 +80,12 @@ func (b *block) locate(unit plan.FrameUnit, at *bound, p *position, past int) in
 		return p.partition.to
 	case unit == plan.RowsFrame:
 		return p.row + at.offset + past
-	case unit == plan.GroupsFrame || at.kind == plan.CurrentRow || b.rows.Columns[at.key].IsNull(uint32(p.row)):
-		return b.peers[min(max(p.group+at.offset+past, p.groups.from), p.groups.to)]
+	case unit == plan.GroupsFrame || at.kind == plan.CurrentRow || b.value(at.key, p.row).Null:
+		return int(b.peers[min(max(p.group+at.offset+past, p.groups.from), p.groups.to)])
 	}
-	keys, edge := b.rows.Columns[at.key], b.rows.Columns[at.edge].Value(uint32(p.row))
+	edge := b.value(at.edge, p.row)
 	return p.partition.from + sort.Search(p.partition.size(), func(i int) bool {
-		key := keys.Value(uint32(p.partition.from + i))
+		key := b.value(at.key, p.partition.from+i)
 		if key.Null {
 			return !at.direction.NullsFirst
 		}

@@ -7,51 +7,61 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// compute returns a call's result for each row of the block.
-func (b *block) compute(c *call) (*vector.Vector, error) {
+// evaluator lends a call's results for each page of a block in turn.
+type evaluator func(page []position) (*vector.Vector, error)
+
+// caller computes a call that is no aggregate.
+type caller struct {
+	*block
+	*call
+	out     vector.Vector
+	sources []uint32
+}
+
+func (b *block) newEvaluator(c *call) evaluator {
+	e := &caller{block: b, call: c}
 	switch c.Function.Window {
 	case function.NotAWindow:
-		return b.aggregate(c)
+		return b.newAggregator(c)
 	case function.Ntile:
-		return b.ntile(c)
+		return e.ntile
 	case function.Lag, function.Lead:
-		return b.shifted(c), nil
+		return e.shifted
 	case function.FirstValue, function.LastValue, function.NthValue:
-		return b.fromFrame(c)
+		return e.fromFrame
 	default:
-		return b.ranks(c), nil
+		return e.ranks
 	}
 }
 
-func (b *block) arg(c *call, i int) *vector.Vector { return b.rows.Columns[c.args[i]] }
-
-func (b *block) ranks(c *call) *vector.Vector {
-	out := &vector.Vector{}
-	out.Reset(c.Column.Type.Storage(), b.rows.Len)
-	for p := range b.positions() {
-		switch c.Function.Window {
+func (e *caller) ranks(page []position) (*vector.Vector, error) {
+	out := &e.out
+	out.Reset(e.Column.Type.Storage(), len(page))
+	for i := range page {
+		switch p := &page[i]; e.Function.Window {
 		case function.RowNumber:
-			out.Ints[p.row] = int64(p.row - p.partition.from + 1)
+			out.Ints[i] = int64(p.row - p.partition.from + 1)
 		case function.Rank:
-			out.Ints[p.row] = int64(p.peers.from - p.partition.from + 1)
+			out.Ints[i] = int64(p.peers.from - p.partition.from + 1)
 		case function.DenseRank:
-			out.Ints[p.row] = int64(p.group - p.groups.from + 1)
+			out.Ints[i] = int64(p.group - p.groups.from + 1)
 		case function.PercentRank:
-			out.Floats[p.row] = float64(p.peers.from-p.partition.from) / float64(max(p.partition.size()-1, 1))
+			out.Floats[i] = float64(p.peers.from-p.partition.from) / float64(max(p.partition.size()-1, 1))
 		default:
-			out.Floats[p.row] = float64(p.peers.to-p.partition.from) / float64(p.partition.size())
+			out.Floats[i] = float64(p.peers.to-p.partition.from) / float64(p.partition.size())
 		}
 	}
-	return out
+	return out, nil
 }
 
-func (b *block) ntile(c *call) (*vector.Vector, error) {
-	out := &vector.Vector{}
-	out.Reset(types.AsInt, b.rows.Len)
-	for p := range b.positions() {
-		tiles := b.arg(c, 0).Value(uint32(p.partition.from))
+func (e *caller) ntile(page []position) (*vector.Vector, error) {
+	out := &e.out
+	out.Reset(types.AsInt, len(page))
+	for i := range page {
+		p := &page[i]
+		tiles := e.value(e.args[0], p.partition.from)
 		if tiles.Null {
-			out.SetNull(uint32(p.row))
+			out.SetNull(uint32(i))
 			continue
 		}
 		if tiles.Int <= 0 {
@@ -60,64 +70,61 @@ func (b *block) ntile(c *call) (*vector.Vector, error) {
 		// The first tiles take one row more, until the remainder is used up.
 		index, size, larger := int64(p.row-p.partition.from), int64(p.partition.size())/tiles.Int, int64(p.partition.size())%tiles.Int
 		if inLarger := larger * (size + 1); index < inLarger {
-			out.Ints[p.row] = index/(size+1) + 1
+			out.Ints[i] = index/(size+1) + 1
 		} else {
-			out.Ints[p.row] = larger + (index-inLarger)/size + 1
+			out.Ints[i] = larger + (index-inLarger)/size + 1
 		}
 	}
 	return out, nil
 }
 
 // shifted is lag and lead.
-func (b *block) shifted(c *call) *vector.Vector {
-	values, sources := b.arg(c, 0), make([]uint32, b.rows.Len)
-	if len(c.args) > 2 { // the defaults follow the values
-		values = vector.Concat(c.Column.Type, []*vector.Vector{values, b.arg(c, 2)})
-	}
-	for p := range b.positions() {
-		offset := types.Value{Int: 1}
-		if len(c.args) > 1 {
-			offset = b.arg(c, 1).Value(uint32(p.row))
+func (e *caller) shifted(page []position) (*vector.Vector, error) {
+	e.sources = vector.Resize(e.sources, len(page))
+	var defaulted []int
+	for i := range page {
+		p, offset := &page[i], types.Value{Int: 1}
+		if len(e.args) > 1 {
+			offset = e.value(e.args[1], p.row)
 		}
-		if c.Function.Window == function.Lag {
+		if e.Function.Window == function.Lag {
 			offset.Int = -offset.Int
 		}
-		switch source := p.row + int(offset.Int); {
-		case !offset.Null && source >= p.partition.from && source < p.partition.to:
-			sources[p.row] = uint32(source)
-		case !offset.Null && len(c.args) > 2:
-			sources[p.row] = uint32(b.rows.Len + p.row)
-		default:
-			sources[p.row] = vector.NoRow
+		source := p.row + int(offset.Int)
+		if !offset.Null && p.partition.has(source) {
+			e.sources[i] = uint32(source)
+		} else if e.sources[i] = vector.NoRow; !offset.Null && len(e.args) > 2 {
+			defaulted = append(defaulted, i)
 		}
 	}
-	return pick(values, sources)
+	values := e.gather(e.args[0], e.sources)
+	if defaulted == nil {
+		return values, nil
+	}
+	copy(e.sources, vector.All(len(page)))
+	for _, i := range defaulted {
+		e.sources[i] += uint32(len(page)) // the defaults follow the values
+	}
+	e.view(&e.out, e.args[2], e.pageOf(page[0].row))
+	both := vector.NewBuilder(e.Column.Type)
+	both.Append(values, vector.All(len(page)))
+	both.Append(&e.out, vector.All(len(page)))
+	return pick(&both.Vector, e.sources), nil
 }
 
 // fromFrame is first_value, last_value and nth_value.
-func (b *block) fromFrame(c *call) (*vector.Vector, error) {
-	sources := make([]uint32, b.rows.Len)
-	for p := range b.positions() {
-		f, n := b.frame(c, p), types.Value{Int: 1}
-		if c.Function.Window == function.LastValue {
+func (e *caller) fromFrame(page []position) (*vector.Vector, error) {
+	e.sources = vector.Resize(e.sources, len(page))
+	for i := range page {
+		f, n := e.frame(e.call, &page[i]), types.Value{Int: 1}
+		if e.Function.Window == function.LastValue {
 			n.Int = int64(f.size())
-		} else if c.Function.Window == function.NthValue {
-			if n = b.arg(c, 1).Value(uint32(p.row)); !n.Null && n.Int <= 0 {
+		} else if e.Function.Window == function.NthValue {
+			if n = e.value(e.args[1], page[i].row); !n.Null && n.Int <= 0 {
 				return nil, sqlerr.New(sqlerr.InvalidArgumentForNthValue, "argument of nth_value must be greater than zero")
 			}
 		}
-		sources[p.row] = uint32(f.nth(n.Int - 1)) // -1 is NoRow
+		e.sources[i] = uint32(f.nth(n.Int - 1)) // -1 is NoRow
 	}
-	return pick(b.arg(c, 0), sources), nil
-}
-
-// pick returns the given rows of values, and null for NoRow.
-func pick(values *vector.Vector, sources []uint32) *vector.Vector {
-	all := make(vector.Selection, len(sources))
-	for i := range all {
-		all[i] = uint32(i)
-	}
-	out := &vector.Vector{}
-	out.GatherOrNull(values, sources, all, all)
-	return out
+	return e.gather(e.args[0], e.sources), nil
 }

@@ -2,11 +2,13 @@
 package window
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pail/pail/executor/internal/keys"
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/expr"
+	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/vector"
@@ -34,18 +36,34 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 			return err
 		}
 	}
-	buffers := pipeline.NewGrid(o.Query, 1, func() *pipeline.Buffer { return o.Query.NewBuffer(plan.TypesOf(exprs)) })
-	defer buffers.Each((*pipeline.Buffer).Release)
+	blocks := pipeline.NewGrid(o.Query, 1, func() *block {
+		return &block{store: newStore(o.Query, plan.TypesOf(exprs)), held: o.Query.Memory.NewHolding()}
+	})
+	defer blocks.Each((*block).release)
 	needs := sink.Needs
 	needs.Order = true
-	peerKeys := slices.Concat(o.Window.PartitionBy, plan.SortColumns(o.Window.OrderBy))
+	peerKeys := o.Window.PartitionBy
+	if slices.ContainsFunc(o.Window.Calls, needsPeers) {
+		peerKeys = slices.Concat(peerKeys, plan.SortColumns(o.Window.OrderBy))
+	}
 	return o.Input.Run(o.Query.NewSink(needs, func(worker int) pipeline.Consumer {
 		return &consumer{
 			Operator: o, calls: calls, list: o.Query.Exprs.List(exprs, o.Columns),
 			partitionRuns: o.newRunFinder(o.Window.PartitionBy), peerRuns: o.newRunFinder(peerKeys),
-			block: block{query: o.Query, rows: buffers.At(worker, 0)}, out: pipeline.Output{Next: sink.Consumer(worker)},
+			block: blocks.At(worker, 0), out: pipeline.Output{Next: sink.Consumer(worker)},
 		}
 	}))
+}
+
+// needsPeers reports whether a call's result depends on which rows tie.
+func needsPeers(c plan.WindowCall) bool {
+	switch c.Function.Window {
+	case function.RowNumber, function.Ntile, function.Lag, function.Lead:
+		return false
+	case function.NotAWindow, function.FirstValue, function.LastValue, function.NthValue:
+		return c.Frame.Unit != plan.RowsFrame || c.Frame.Exclude != plan.ExcludeNothing
+	}
+	return true
 }
 
 // call is a window call, with the places in a block of the values that it needs.
@@ -100,7 +118,8 @@ type consumer struct {
 	calls                   []*call
 	list                    *expr.List
 	partitionRuns, peerRuns runFinder
-	block                   block
+	block                   *block
+	positions               []position
 	partition               int
 	out                     pipeline.Output
 }
@@ -112,7 +131,7 @@ func (c *consumer) Push(b *vector.Batch) error {
 		return err
 	}
 	rows, partitions, peers := b.Rows, c.partitionRuns.starts(b), c.peerRuns.starts(b)
-	if len(partitions) > 0 && c.block.rows.Len >= blockBatches*c.Query.BatchRows {
+	if len(partitions) > 0 && c.block.length >= blockBatches*c.Query.BatchRows {
 		cut, _ := slices.BinarySearch(rows, partitions[0])
 		peerCut, _ := slices.BinarySearch(peers, partitions[0])
 		if err := c.block.append(values, rows[:cut], nil, peers[:peerCut]); err != nil {
@@ -136,28 +155,34 @@ func (c *consumer) Flush() error {
 }
 
 func (c *consumer) emit() error {
-	b := &c.block
-	if b.rows.Len == 0 {
+	b := c.block
+	if b.length == 0 {
 		return nil
 	}
 	defer b.clear()
-	b.seal()
-	held := c.Query.Memory.NewHolding()
-	defer held.Release()
-	const bytesPerValue = 32 // a result and its frame
-	if err := held.Resize(bytesPerValue * int64(b.rows.Len*len(c.calls))); err != nil {
+	if err := b.seal(); err != nil {
 		return err
 	}
-	columns := slices.Clone(b.rows.Columns[:len(c.Columns)])
-	for _, call := range c.calls {
-		result, err := b.compute(call)
+	evaluators := make([]evaluator, len(c.calls))
+	for i, call := range c.calls {
+		evaluators[i] = b.newEvaluator(call)
+	}
+	c.positions = vector.Resize(c.positions, min(b.length, c.Query.BatchRows))
+	columns := vector.NewVectors(len(c.Columns) + len(c.calls))
+	for page := range b.pages(c.positions) {
+		err := c.Query.Err()
+		for i := 0; i < len(evaluators) && err == nil; i++ {
+			columns[len(c.Columns)+i], err = evaluators[i](page)
+		}
+		for i := range c.Columns {
+			b.view(columns[i], i, b.pageOf(page[0].row))
+		}
+		if err = cmp.Or(b.err, err); err == nil {
+			err = c.out.Push(columns, vector.All(len(page)), c.partition)
+		}
 		if err != nil {
 			return err
 		}
-		columns = append(columns, result)
 	}
-	viewer := pipeline.NewViewer(columns)
-	return c.Query.Batches(0, b.rows.Len, func(from, to int) error {
-		return c.out.Push(viewer.Slice(from, to), vector.All(to-from), c.partition)
-	})
+	return nil
 }
