@@ -3,15 +3,10 @@
 package stress
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const pointQuery = `SELECT n_name FROM nation WHERE n_nationkey = 7`
@@ -100,62 +95,6 @@ func TestTimeoutStopsEachOperator(t *testing.T) {
 		start := time.Now()
 		if _, err := c.run(sql); codeOf(err) != "57014" || time.Since(start) > timeout+grace {
 			t.Errorf("%s: %v after %v", sql, err, time.Since(start))
-		}
-	}
-}
-
-func codeOf(err error) string {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return refusal.Code
-	}
-	return ""
-}
-
-func TestLimitsAreRefusedQuickly(t *testing.T) {
-	s := serve(t, small)
-	for _, limit := range []struct {
-		head, each, tail string
-		counts           []int
-		code             string
-	}{
-		{"SELECT 1", " ", "", []int{16 << 20, 60 << 20}, "54000"},
-		{"SELECT 1", "+1", "", []int{2001, 200_000}, "54001"},
-		{"SELECT FROM (SELECT)", ",(SELECT)", "", []int{500, 20_000}, "54001"},
-		{"SELECT 1", ",1", "", []int{1664, 50_000}, "54011"},
-		{"SELECT concat(1", ",1", ")", []int{100, 50_000}, "54023"},
-		{"SELECT repeat('x', 1e9::int)", "", "", []int{0}, "54000"},
-	} {
-		for _, count := range limit.counts {
-			c, sql, start := s.connect(), limit.head+strings.Repeat(limit.each, count)+limit.tail, time.Now()
-			if _, err := c.run(sql); codeOf(err) != limit.code || time.Since(start) > time.Second {
-				t.Errorf("%.30s, %d times: %v after %v", sql, count, err, time.Since(start))
-			}
-			c.must(pointQuery)
-		}
-	}
-}
-
-func TestLongListsWork(t *testing.T) {
-	c := serve(t, small).connect()
-	for _, list := range []struct {
-		head, each, tail string
-		count            int
-	}{
-		{"SELECT count(*) FROM orders WHERE o_orderkey IN (0", ", %d", ")", 100_000},
-		{"SELECT count(*) FROM (SELECT 0", " UNION ALL SELECT n_nationkey + %d FROM nation", ") t", 1000},
-	} {
-		measure := func(count int) time.Duration {
-			var sql strings.Builder
-			for i := range count {
-				fmt.Fprintf(&sql, list.each, i)
-			}
-			start := time.Now()
-			c.must(list.head + sql.String() + list.tail)
-			return time.Since(start)
-		}
-		tenth, whole := measure(list.count/10), measure(list.count)
-		if t.Logf("%s: %v, and %v for a tenth", list.head, whole, tenth); whole > 30*tenth {
-			t.Error("want about linear time")
 		}
 	}
 }

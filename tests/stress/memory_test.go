@@ -52,6 +52,7 @@ func TestLineitemIn256MiB(t *testing.T) {
 	for name, sql := range map[string]string{
 		"sort":      `SELECT * FROM lineitem ORDER BY l_comment, l_orderkey, l_linenumber OFFSET 6001200`,
 		"aggregate": `SELECT count(*), max(c), sum(s) FROM (SELECT l_comment AS c, sum(l_quantity) AS s FROM lineitem GROUP BY l_orderkey, l_partkey, 1) t`,
+		"window":    `SELECT max(r), sum(s), max(c) FROM (SELECT rank() OVER w AS r, sum(l_quantity) OVER w AS s, lag(l_comment) OVER w AS c FROM lineitem WINDOW w AS (ORDER BY l_partkey, l_orderkey, l_linenumber)) t`,
 		"join":      `SELECT count(*), max(a.l_comment || b.l_comment), sum(a.l_quantity * b.l_tax) FROM lineitem a JOIN lineitem b USING (l_orderkey, l_linenumber)`,
 	} {
 		t.Run(name, func(t *testing.T) {

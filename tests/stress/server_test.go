@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	binary   = flag.String("pail", "../../bin/pail", "the binary")
+	program  = flag.String("pail", "../../bin/pail", "the binary")
 	data     = flag.String("data", os.ExpandEnv("$HOME/.cache/pail-peers/data"), "the benchmarks' data")
 	large    = flag.String("large", "tpch-10", "the folder of the large TPC-H in it")
 	duration = flag.Duration("duration", 5*time.Minute, "how long many clients run")
@@ -40,7 +40,7 @@ type server struct {
 func serve(t *testing.T, folder string, flags ...string) *server {
 	t.Helper()
 	args := []string{"serve", filepath.Join(*data, folder, "lake"), "--data-dir", t.TempDir(), "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"}
-	s := &server{t: t, cmd: exec.CommandContext(t.Context(), *binary, append(args, flags...)...)}
+	s := &server{t: t, cmd: exec.CommandContext(t.Context(), *program, append(args, flags...)...)}
 	s.cmd.Stderr = t.Output()
 	out, err := s.cmd.StdoutPipe()
 	if err == nil {
@@ -100,9 +100,13 @@ type client struct {
 	t *testing.T
 }
 
+func (s *server) address() string {
+	return "host=127.0.0.1 user=pail dbname=pail sslmode=disable port=" + s.port
+}
+
 func (s *server) connect() client {
 	s.t.Helper()
-	conn, err := pgconn.Connect(s.t.Context(), "host=127.0.0.1 user=pail dbname=pail sslmode=disable port="+s.port)
+	conn, err := pgconn.Connect(s.t.Context(), s.address())
 	if err != nil {
 		s.t.Fatal(err)
 	}
