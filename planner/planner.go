@@ -77,5 +77,7 @@ func shapeForThisMachine(d *draft.Draft, estimator *estimate.Estimator) {
 	if d.Settings.SubplanMerging {
 		merge.Run(d, rewrite.PruneColumns)
 	}
-	rewrite.SplitDistinct(d, func(n plan.Node) float64 { return estimator.Of(n).Rows })
+	rowsOf := func(n plan.Node) float64 { return estimator.Of(n).Rows }
+	rewrite.SeparateDistincts(d, rowsOf)
+	rewrite.SplitDistinct(d, rowsOf)
 }

@@ -22,6 +22,7 @@ func TestSpillingKeepsAnswersWithinALimit(t *testing.T) {
 	for name, sql := range map[string]string{
 		"sort":      `SELECT i FROM ` + wideRows + ` t ORDER BY s DESC OFFSET 59998`,
 		"aggregate": `SELECT count(*), sum(n), max(s) FROM (SELECT s, sum(i) AS n FROM ` + wideRows + ` t GROUP BY s) g`,
+		"distinct":  `SELECT count(DISTINCT s), count(DISTINCT s || i), count(*) FROM (SELECT * FROM ` + wideRows + ` t, generate_series(1, 2)) t`,
 		"join":      `SELECT count(*), sum(a.i), sum(b.k) FROM ` + wideRows + ` a FULL JOIN ` + wideRows + ` b ON a.s = b.s AND a.k > 5`,
 		"not in":    `SELECT count(*) FROM ` + wideRows + ` a WHERE s NOT IN (SELECT s FROM ` + wideRows + ` b WHERE k > 0)`,
 		"window":    `SELECT sum(r * i), max(s) FROM (SELECT i, s, rank() OVER (PARTITION BY k ORDER BY s) AS r FROM ` + wideRows + ` t) w`,

@@ -15,6 +15,68 @@ const (
 	rowsPerState = 4
 )
 
+// SeparateDistincts gives each list of DISTINCT arguments in a large aggregate with no keys an aggregate
+// of its own, which SplitDistinct can take. Each has one row, so their product is the answer.
+func SeparateDistincts(d *draft.Draft, rowsOf func(plan.Node) float64) {
+	d.Rewrite(func(root plan.Node) plan.Node {
+		return plan.TransformNodes(root, func(n plan.Node) plan.Node {
+			aggregate, ok := n.(*plan.Aggregate)
+			if !ok || len(aggregate.Keys) > 0 {
+				return n
+			}
+			groups := byDistinctArguments(aggregate.Calls)
+			if len(groups) < 2 || !plan.SelfContained(n) || rowsOf(aggregate.Input) < largeInput {
+				return n
+			}
+			input := aggregate.Input
+			if !readsApart(d, input) {
+				input = d.Reuse(plan.Arm{Input: input, Columns: input.Output()})().Rename(input.Output())
+			}
+			var product plan.Node
+			for _, calls := range groups {
+				part := &plan.Aggregate{Input: input, Calls: calls, Purpose: aggregate.Purpose}
+				columns := part.Output()
+				own := plan.Arm{Input: Prune(part, plan.SetOf(columns...)), Columns: columns}.Copy(&d.Columns).Rename(columns)
+				if product != nil {
+					own = &plan.Join{Left: product, Right: own}
+				}
+				product = own
+			}
+			return product
+		})
+	})
+}
+
+// byDistinctArguments groups calls by their DISTINCT arguments. Those that SplitDistinct would not take make one more group.
+func byDistinctArguments(calls []plan.AggregateCall) (groups [][]plan.AggregateCall) {
+	var others []plan.AggregateCall
+	for _, call := range calls {
+		at := slices.IndexFunc(groups, func(group []plan.AggregateCall) bool { return plan.EqualLists(group[0].Args, call.Args) })
+		switch alone := []plan.AggregateCall{call}; {
+		case !call.Distinct || !shareArguments(alone):
+			others = append(others, call)
+		case at < 0:
+			groups = append(groups, alone)
+		default:
+			groups[at] = append(groups[at], call)
+		}
+	}
+	if len(groups) > 1 && others != nil {
+		groups = append(groups, others)
+	}
+	return groups
+}
+
+// readsApart reports whether a node gives the same rows whichever columns are read, and repeats no work if it runs for each.
+func readsApart(d *draft.Draft, n plan.Node) bool {
+	scan, ok := n.(*plan.Scan)
+	if !ok || len(scan.Conditions) > 0 {
+		return false
+	}
+	source := d.Ask(scan)
+	return !source.ProjectionSensitive && !source.Lenient && !source.System && source.Server == ""
+}
+
 // SplitDistinct removes duplicates in a grouping of their own, which runs in
 // parallel, when all of an aggregate's DISTINCT calls have the same arguments.
 // It leaves alone calls whose result shows the order of their input.
