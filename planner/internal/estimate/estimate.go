@@ -110,7 +110,7 @@ func (e *Estimator) derive(n plan.Node) Relation {
 		return r
 	case *plan.Generate:
 		r := e.Of(n.Input)
-		r.Rows *= generatedRows
+		r.Rows *= generated(n.Calls)
 		return r
 	case *plan.SetOperation:
 		return e.united(n)
@@ -245,4 +245,28 @@ func (r Relation) Dependent(keys []*plan.Column) (dependent []*plan.Column) {
 		}
 	}
 	return dependent
+}
+
+// generated is the rows that calls give for each input row: those of the longest.
+func generated(calls []plan.GeneratorCall) (rows float64) {
+	for _, call := range calls {
+		rows = max(rows, seriesLength(call))
+	}
+	return rows
+}
+
+// seriesLength is exact for a series of constant integers, and otherwise a guess.
+func seriesLength(call plan.GeneratorCall) float64 {
+	if call.Function.Name != "generate_series" {
+		return generatedRows
+	}
+	bounds := [3]float64{2: 1} // first, last and step
+	for i, arg := range call.Args {
+		c, ok := arg.(*plan.Const)
+		if !ok || c.Value.Null || c.Type != types.Int4 && c.Type != types.Int8 || i == 2 && c.Value.Int == 0 {
+			return generatedRows
+		}
+		bounds[i] = float64(c.Value.Int)
+	}
+	return max(math.Floor((bounds[1]-bounds[0])/bounds[2])+1, 1)
 }
