@@ -96,7 +96,7 @@ func TestManualListsEveryCommandAndFlag(t *testing.T) {
 			t.Errorf("docs/cli.md lacks %s", cmd.CommandPath())
 		}
 		cmd.Flags().VisitAll(func(f *pflag.Flag) {
-			if !f.Hidden && !regexp.MustCompile("--" + f.Name + "[] `]").MatchString(manual) {
+			if !regexp.MustCompile("--" + f.Name + "[] `]").MatchString(manual) {
 				t.Errorf("docs/cli.md lacks --%s, of %s", f.Name, cmd.CommandPath())
 			}
 		})
