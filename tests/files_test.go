@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/pail/pail/engine"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/tests/internal/sqltest"
 )
@@ -81,5 +83,46 @@ func TestAFileThatChangesUnderAQueryIsNeverMixedIn(t *testing.T) {
 				t.Errorf("got %d rows, the last of them %s", len(lines), lines[len(lines)-1])
 			}
 		})
+	}
+}
+
+// overwrite gives a file other bytes, and its old time.
+func overwrite(t *testing.T, path string, content []byte) {
+	t.Helper()
+	info, err := os.Stat(path)
+	must(t, err)
+	must(t, os.WriteFile(path, content, 0o600))
+	must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
+}
+
+func TestAFileWithItsOldSizeAndTimeIsReadAnew(t *testing.T) {
+	lake := t.TempDir()
+	conn := sqltest.Open(t, lake).Connect(t)
+	var paths [2]string
+	for i := range paths {
+		conn.Must(fmt.Sprintf(`COPY (SELECT %d AS v) TO '%s/t%[1]d' (FORMAT parquet)`, i+1, lake))
+		files, err := filepath.Glob(fmt.Sprintf("%s/t%d/*.parquet", lake, i+1))
+		must(t, err)
+		paths[i] = files[0]
+	}
+	contents := []string{sqltest.ReadFile(t, paths[0]), sqltest.ReadFile(t, paths[1])}
+	for i := range 20 {
+		overwrite(t, paths[0], []byte(contents[i%2]))
+		if got := conn.Must(`SELECT v FROM t1`).Lines(); got[0] != fmt.Sprint(i%2+1) {
+			t.Fatalf("after %d changes, got %v", i, got)
+		}
+	}
+}
+
+func TestAFileOverwrittenWhileOpenIsNotMixed(t *testing.T) {
+	const rows = 2_000_000
+	lake := t.TempDir()
+	path := filepath.Join(lake, "t.csv")
+	must(t, os.WriteFile(path, []byte("v\n"+strings.Repeat("11\n", rows)), 0o600))
+	conn := sqltest.OpenWith(t, engine.Config{Lake: lake, Threads: 1}).Connect(t)
+	conn.Must(`BEGIN; DECLARE c NO SCROLL CURSOR FOR SELECT v FROM t; FETCH c`)
+	must(t, os.WriteFile(path, []byte("v\n"+strings.Repeat("22\n", rows)), 0o600))
+	if result := conn.Run(`FETCH ALL c`); result.Err == nil || result.Err.Code != sqlerr.UndefinedFile {
+		t.Errorf("got %.200s", result)
 	}
 }

@@ -52,10 +52,7 @@ func (t *fileTable) appendCheck(checks []func(context.Context) error, f *dataFil
 
 // claimID covers the file's version, and how its columns are read.
 func (t *fileTable) claimID(f *dataFile, columns []int, what string) claimID {
-	text := fmt.Appendf(nil, "%q %d %d %s", f.stored.Path, f.stored.Size, f.stored.Modified, what)
-	if f.stored.Tag != "" {
-		text = fmt.Appendf(text, " %q", f.stored.Tag)
-	}
+	text := fmt.Appendf(nil, "%q %d %d %q %d %d %s", f.stored.Path, f.stored.Size, f.stored.Modified, f.stored.Tag, f.stored.Inode, f.stored.Changed, what)
 	if t.options.projectionSensitive() {
 		text = append(text, readingKey(t.columns, &t.options)...)
 	}

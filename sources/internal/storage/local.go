@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/pail/pail/internal/sqlerr"
 )
@@ -18,6 +19,9 @@ type Local struct{}
 
 func entryOf(path string, info fs.FileInfo) Entry {
 	e := Entry{File: File{Path: path, Modified: info.ModTime().UnixNano()}, Folder: info.IsDir()}
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		e.Inode, e.Changed = stat.Ino, changedAt(stat)
+	}
 	if info.Mode().IsRegular() { // a pipe or a device stays empty, so that it is never opened
 		e.Size = info.Size()
 	}
@@ -84,13 +88,41 @@ func (Local) Open(_ context.Context, file File) (Handle, error) {
 	}
 	info, err := f.Stat()
 	if err == nil && entryOf(file.Path, info).File == file {
-		return f, nil
+		return localFile{f, file}, nil
 	}
 	_ = f.Close()
 	if err != nil {
 		return nil, Failure("open", file.Path, err)
 	}
 	return nil, replaced(file.Path)
+}
+
+// localFile fails a read if the file has been overwritten. One that was renamed or removed still has its bytes.
+type localFile struct {
+	*os.File
+	version File
+}
+
+func (f localFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.File.ReadAt(p, offset)
+	// A write sets the time before it changes any byte.
+	if info, statErr := f.Stat(); statErr == nil && (info.Size() != f.version.Size || info.ModTime().UnixNano() != f.version.Modified) {
+		return 0, replaced(f.version.Path)
+	}
+	return n, err
+}
+
+// settle waits until the files' times are in the past. The kernel's clock for them ticks coarsely, and a change
+// within the tick would give other bytes the same identity.
+func settle(files []File) {
+	const tick = 10 * time.Millisecond
+	var latest int64
+	for i := range files {
+		latest = max(latest, files[i].Changed)
+	}
+	if age := time.Since(time.Unix(0, latest)); age >= 0 && age < tick {
+		time.Sleep(tick - age)
+	}
 }
 
 // Failure gives an error of the operating system its SQLSTATE. It returns nil, or an error that has one, as it is.

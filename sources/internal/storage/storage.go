@@ -17,6 +17,9 @@ type File struct {
 	Modified int64
 	// Tag is an object's ETag, without quotes. A local file has none.
 	Tag string
+	// A local file's Inode and Changed, its time of any change, tell it from one with the same size and Modified.
+	Inode   uint64
+	Changed int64
 }
 
 // Entry is a file or a folder.

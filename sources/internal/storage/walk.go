@@ -44,7 +44,9 @@ func Find(ctx context.Context, system System, location string, fence *Fence) (Li
 		if root.Size == 0 || pattern != nil {
 			return Listing{Base: Parent(base)}, nil
 		}
-		return Listing{Base: Parent(base), Files: []File{root.File}}, nil
+		files := []File{root.File}
+		settle(files)
+		return Listing{Base: Parent(base), Files: files}, nil
 	}
 	var files []File
 	// The folders of each depth are listed in parallel.
@@ -58,6 +60,7 @@ func Find(ctx context.Context, system System, location string, fence *Fence) (Li
 		}
 		level = below
 	}
+	settle(files)
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return Listing{Base: base, Files: slices.Compact(files)}, nil
 }
