@@ -13,11 +13,11 @@ import (
 	"log/slog"
 	"math"
 	"path/filepath"
-	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/pail/pail/executor"
+	"github.com/pail/pail/internal/cores"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/metrics"
 	"github.com/pail/pail/sources"
@@ -91,7 +91,7 @@ func Open(config Config) (*Engine, error) {
 		e.metrics = metrics.New()
 	}
 	e.metrics.Watch(pool, shownCatalog{catalog}, catalog.CacheUsage)
-	resources := executor.Config{Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), Memory: pool, CountSpilled: e.metrics.CountSpilled}
+	resources := executor.Config{Threads: cmp.Or(config.Threads, cores.Count()), Memory: pool, CountSpilled: e.metrics.CountSpilled}
 	if config.DataDir != "" {
 		resources.SpillDir = filepath.Join(config.DataDir, "spill")
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/pail/pail/internal/cores"
 )
 
 const variablesHelp = "Each flag is also an environment variable: --data-dir is PAIL_DATA_DIR."
@@ -66,6 +69,7 @@ func (o *serveOptions) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
+	cores.LeaveSpare(cmp.Or(o.threads, cores.Count()))
 	s, err := openServer(ctx, o, o.init)
 	if err != nil {
 		return err

@@ -2,8 +2,8 @@ package files
 
 import (
 	"context"
-	"runtime"
 
+	"github.com/pail/pail/internal/cores"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/parallel"
@@ -33,7 +33,7 @@ func (s *Store) describeAll(ctx context.Context, r reading, files []*dataFile) e
 	}
 	width := storage.Width(files[0].stored.Path)
 	if r.format != &s.parquet {
-		width = min(width, max(surveysAtOnce, runtime.GOMAXPROCS(0)))
+		width = min(width, max(surveysAtOnce, cores.Count()))
 	}
 	err := parallel.Try(ctx, width, len(files), func(ctx context.Context, i int) error {
 		if f := files[i]; f.err == nil {

@@ -2,9 +2,9 @@ package files
 
 import (
 	"context"
-	"runtime"
 	"slices"
 
+	"github.com/pail/pail/internal/cores"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/decoded"
@@ -108,7 +108,7 @@ func (t *fileTable) splits(parts []part, wanted []int, filter table.Predicate) [
 		}
 		// Each piece decodes the block's dictionaries again, which is worth it only if cores would be idle. It would fetch an object's block again.
 		spans := p.spans
-		if cores := runtime.GOMAXPROCS(0); cores > 1 && blocks < 2*cores && !t.remote && !p.file.blocks()[0].Sequential {
+		if cpus := cores.Count(); cpus > 1 && blocks < 2*cpus && !t.remote && !p.file.blocks()[0].Sequential {
 			spans = cut(spans)
 		}
 		counts.splits = len(spans)

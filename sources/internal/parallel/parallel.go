@@ -3,15 +3,15 @@ package parallel
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
+	"github.com/pail/pail/internal/cores"
 	"github.com/pail/pail/internal/sqlerr"
 )
 
 // For calls do for each number below n, on all processors, and waits for all the calls. do must not panic.
-func For(n int, do func(i int)) { Wide(runtime.GOMAXPROCS(0), n, do) }
+func For(n int, do func(i int)) { Wide(cores.Count(), n, do) }
 
 // Wide is For with so many calls at a time.
 func Wide(width, n int, do func(i int)) {

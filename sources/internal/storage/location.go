@@ -4,12 +4,12 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pail/pail/internal/cores"
 	"github.com/pail/pail/internal/sqlerr"
 )
 
@@ -64,9 +64,9 @@ func IsRemote(path string) bool { return strings.HasPrefix(path, objectScheme) }
 // Width is how many files like that at a path should be worked on at a time.
 func Width(path string) int {
 	if IsRemote(path) {
-		return max(remoteWidth, runtime.GOMAXPROCS(0))
+		return max(remoteWidth, cores.Count())
 	}
-	return runtime.GOMAXPROCS(0)
+	return cores.Count()
 }
 
 // Parent returns the folder that holds a path. A root is its own.

@@ -3,10 +3,10 @@ package text
 import (
 	"context"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/pail/pail/internal/cores"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/parallel"
@@ -57,7 +57,7 @@ func (s surveyor) survey(ctx context.Context) (*survey, error) {
 	if !s.source.seekable() || s.source.stored.Size <= s.blockSize {
 		return s.stretch(ctx, all.next, nowhere, false)
 	}
-	guesses, places := make([]*survey, 8*runtime.GOMAXPROCS(0)), map[string]int{}
+	guesses, places := make([]*survey, 8*cores.Count()), map[string]int{}
 	for round := all.next; all.next != nowhere; round += int64(len(guesses)) * s.blockSize {
 		start := func(i int) int64 { return round + int64(i)*s.blockSize }
 		parallel.For(len(guesses), func(i int) {
