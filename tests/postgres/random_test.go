@@ -3,10 +3,12 @@
 package postgres
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/pail/pail/internal/function/builtin"
@@ -23,7 +25,7 @@ const (
 	reportsShown = 3
 )
 
-// Each round takes the next of these, on both sides and on pail alone. In two rounds of three, pail reads files.
+// Each round takes the next of these, on both sides and on pail alone.
 var (
 	sharedSettings = []string{
 		"SET TimeZone = 'UTC'",
@@ -40,18 +42,65 @@ func TestAgreesWithPostgres(t *testing.T) {
 	t.Run("expressions", func(t *testing.T) {
 		t.Parallel()
 		expressions := randomsql.NewExpressions(builtin.Registry())
-		run(t, address, func(p pair, seed, number uint64) finding { return p.expression(expressions.Draw(seed, number)) })
+		run(t, address, inLake, func(p pair, seed, number uint64) finding { return p.expression(expressions.Draw(seed, number)) })
 	})
 	t.Run("queries", func(t *testing.T) {
 		t.Parallel()
-		run(t, address, func(p pair, seed, number uint64) finding {
-			sql, ordered := randomsql.Query(seed, number)
-			return p.compare("a query", sql, rules{ordered: ordered})
+		run(t, address, inLake, pair.query)
+	})
+	t.Run("upstream", func(t *testing.T) {
+		t.Parallel()
+		var drawn, sent int
+		run(t, address, upstream, func(p pair, seed, number uint64) finding {
+			sql, _ := randomsql.Query(seed, number)
+			if drawn++; strings.Contains(p.pail.Run("EXPLAIN "+sql).String(), "up runs the query of") {
+				sent++
+			}
+			return p.query(seed, number)
 		})
+		if t.Logf("%d sent the server more than a scan", sent); sent < drawn/5 {
+			t.Error("too few queries were sent")
+		}
 	})
 }
 
-func run(t *testing.T, address string, try func(p pair, seed, number uint64) finding) {
+func (p pair) query(seed, number uint64) finding {
+	sql, ordered := randomsql.Query(seed, number)
+	return p.compare("a query", sql, rules{ordered: ordered})
+}
+
+// A move replaces pail's temporary tables with the same rows elsewhere.
+type move func(p pair, lake string, round uint64)
+
+// inLake has pail read files in two rounds of three.
+func inLake(p pair, lake string, round uint64) {
+	if round%3 != 0 {
+		p.pail.Must(randomsql.MoveToParquet(lake))
+	}
+}
+
+// partitionings are each a PARTITION BY clause, and then its bounds.
+var partitionings = [][]string{
+	{""},
+	{"PARTITION BY HASH (k)", "FOR VALUES WITH (MODULUS 2, REMAINDER 0)", "FOR VALUES WITH (MODULUS 2, REMAINDER 1)"},
+	{""},
+	{"PARTITION BY RANGE (k)", "FOR VALUES FROM (0) TO (2)", "FOR VALUES FROM (2) TO (5)", "DEFAULT"},
+	{""},
+	{""},
+	{"PARTITION BY LIST (k)", "FOR VALUES IN (1, NULL)", "FOR VALUES IN (0, 2, 100)", "DEFAULT"},
+}
+
+// upstream has pail read PostgreSQL's tables, and so send it parts of each query.
+func upstream(p pair, _ string, round uint64) {
+	schema, partitioning := fmt.Sprint("round", round), partitionings[round%uint64(len(partitionings))]
+	p.postgres.must(randomsql.CopyToSchema(schema, partitioning[0], partitioning[1:]...))
+	port := p.postgres.must("SHOW port").Lines()[0]
+	p.pail.Must(fmt.Sprintf(`DISCARD TEMP;
+		CREATE SERVER up FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '127.0.0.1', port '%s', dbname 'postgres', max_connections '4');
+		CREATE USER MAPPING FOR PUBLIC SERVER up; IMPORT FOREIGN SCHEMA %s FROM SERVER up INTO public`, port, schema))
+}
+
+func run(t *testing.T, address string, moveTables move, try func(p pair, seed, number uint64) finding) {
 	t.Helper()
 	seed, count := variable(t, "PAIL_SEED", 1), variable(t, "PAIL_COUNT", defaultCount)
 	p := pair{postgres: connect(t, address)}
@@ -62,14 +111,10 @@ func run(t *testing.T, address string, try func(p pair, seed, number uint64) fin
 			lake := t.TempDir()
 			p.pail = sqltest.Open(t, lake).Connect(t, pailSettings[round%uint64(len(pailSettings))])
 			setUp := "SET statement_timeout = '5s';\n" + sharedSettings[round%uint64(len(sharedSettings))] + ";\n" + randomsql.Tables(seed<<32+round)
-			if p.pail.Must(setUp); round%3 != 0 {
-				p.pail.Must(randomsql.MoveToParquet(lake))
-			}
-			for _, sql := range []string{"DISCARD ALL", setUp} {
-				if result := p.postgres.Run(sql); result.Err != nil {
-					t.Fatal(result)
-				}
-			}
+			p.pail.Must(setUp)
+			p.postgres.must("DISCARD ALL")
+			p.postgres.must(setUp)
+			moveTables(p, lake, round)
 		}
 		f := try(p, seed, number)
 		tally[f.verdict]++

@@ -57,3 +57,12 @@ func (r reference) Run(sql string) (result sqltest.Result) {
 	}
 	return result
 }
+
+func (r reference) must(sql string) sqltest.Result {
+	r.t.Helper()
+	result := r.Run(sql)
+	if result.Err != nil {
+		r.t.Fatalf("%s\n%s", sql, result)
+	}
+	return result
+}

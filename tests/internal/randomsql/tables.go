@@ -100,6 +100,21 @@ func MoveToParquet(folder string) string {
 	return script.String()
 }
 
+// CopyToSchema is a script for PostgreSQL that copies the tables to a new schema. The PARTITION BY clause may be empty, and then has no bounds.
+func CopyToSchema(schema, partitionBy string, bounds ...string) string {
+	var script strings.Builder
+	fmt.Fprintf(&script, "CREATE SCHEMA %s;\n", schema)
+	for _, table := range tables {
+		name := schema + "." + table.name
+		fmt.Fprintf(&script, "CREATE TABLE %s (%s) %s;\n", name, table.definitions(), partitionBy)
+		for i, bound := range bounds {
+			fmt.Fprintf(&script, "CREATE TABLE %s_%d PARTITION OF %[1]s %[3]s;\n", name, i, bound)
+		}
+		fmt.Fprintf(&script, "INSERT INTO %s TABLE %s; ANALYZE %[1]s;\n", name, table.name)
+	}
+	return script.String()
+}
+
 func (d dice) literal(k kind, percentNull int) string {
 	if d.chance(percentNull) {
 		return "NULL::" + kindTypes[k]
