@@ -13,6 +13,7 @@ from engines import duckdb_connections, duckdb_over, serve
 from files import SmallFiles, TextFile
 from protocol import Fetch, RoundTrips, SchemaSync
 from race import race, race_together
+from upstream import Upstream
 from writing import IcebergAgainstSparkBuckets, SortedWrite
 
 
@@ -124,6 +125,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "subplan-merging": OnAgainstOff("TPC-DS 9 and 88", datasets.tpcds, "pail.subplan_merging", ("q09", "q88")),
     "round-trips": RoundTrips("pgbench with one client, beside PostgreSQL 16"),
     "fetch": Fetch("Fetching 2 million rows of lineitem, beside PostgreSQL 16"),
+    "upstream": Upstream("Pulling 2 million rows of lineitem from PostgreSQL 16 through pail, beside psql's COPY TO"),
     "schema-sync": SchemaSync("JDBC's getColumns over 1,000 tables, beside PostgreSQL 16; needs a JDK and pgjdbc"),
     "csv": TextFile("TPC-H 1 on lineitem at scale 1, as one CSV file", "csv", "read_csv"),
     "json-lines": TextFile("TPC-H 1 on lineitem at scale 1, as one file of JSON lines", "jsonl", "read_json"),
@@ -132,4 +134,4 @@ BENCHMARKS: dict[str, Benchmark] = {
     "small-files": SmallFiles("A table of 10,000 Parquet files in 1,000 folders"),
 }
 DEFAULT = ("tpch-bucketed", "tpch", "tpch-cached", "dashboard", "eight-clients", "planning", "exchange-elision", "subplan-merging", "csv", "json-lines", "small-files",
-           "write", "tpch-iceberg", "round-trips", "fetch", "schema-sync")
+           "write", "tpch-iceberg", "round-trips", "fetch", "upstream", "schema-sync")

@@ -26,10 +26,11 @@ if TYPE_CHECKING:
     from benchmarks import Options
 
 HERE = Path(__file__).resolve().parent
+LINEITEM = "SELECT * FROM lineitem LIMIT 2000000"
 
 
 @functools.cache
-def _programs() -> Path:
+def programs() -> Path:
     """PostgreSQL's. They are installed anew, since the user nobody may have to run them and cannot enter root's home."""
     if given := os.environ.get("PAIL_POSTGRES_BIN"):
         return Path(given)
@@ -41,15 +42,15 @@ def _programs() -> Path:
 
 
 @contextlib.contextmanager
-def _postgres() -> Iterator[int]:
+def postgres_server() -> Iterator[int]:
     """Runs a new PostgreSQL on a free loopback port: as nobody if this is root, which it refuses."""
     with tempfile.TemporaryDirectory(prefix="pail-bench-postgres-") as home, socket.socket() as probe:
-        programs, user = _programs(), "nobody" if os.geteuid() == 0 else None
+        user = "nobody" if os.geteuid() == 0 else None
         if user:
             shutil.chown(home, user)
 
         def run(program: str, *args: str) -> None:
-            subprocess.run([programs / program, "-D", "data", *args], cwd=home, user=user, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run([programs() / program, "-D", "data", *args], cwd=home, user=user, check=True, stdout=subprocess.DEVNULL)
 
         probe.bind(("127.0.0.1", 0))
         port: int = probe.getsockname()[1]
@@ -62,21 +63,21 @@ def _postgres() -> Iterator[int]:
             run("pg_ctl", "stop", "-m", "immediate")
 
 
-def _target(port: int) -> str:
+def target(port: int) -> str:
     return f"host=127.0.0.1 port={port} user=pail dbname=postgres sslmode=disable"
 
 
 def _pgbench(port: int, sql: str, *flags: str) -> float:
     """Transactions a second."""
-    done = subprocess.run([_programs() / "pgbench", "-n", "-f", "-", *flags, _target(port)], input=sql, capture_output=True, text=True, check=True)
+    done = subprocess.run([programs() / "pgbench", "-n", "-f", "-", *flags, target(port)], input=sql, capture_output=True, text=True, check=True)
     return float(re.findall(r"tps = ([\d.]+)", done.stdout)[0])
 
 
-def _header(subject: str, unit: str) -> None:
+def header(subject: str, unit: str) -> None:
     print(f"| {subject} | pail ({unit}) | PostgreSQL 16 ({unit}) | Ratio |\n| --- | ---: | ---: | ---: |")
 
 
-def _compare(name: str, measure: Callable[[int], float], ports: tuple[int, int], runs: int, best: Callable[[list[float]], float]) -> None:
+def compare(name: str, measure: Callable[[int], float], ports: tuple[int, int], runs: int, best: Callable[[list[float]], float]) -> None:
     """Measures the servers in turn, after a round to warm up."""
     rounds = [[measure(port) for port in ports] for _ in range(runs + 1)][1:]
     ours, theirs = (best(list(figures)) for figures in zip(*rounds))
@@ -90,16 +91,24 @@ def _create_like(source: psycopg.Connection, table: str) -> str:
     return f"CREATE TABLE {table} ({listed[0][0]})"
 
 
+def load_lineitem(ours: psycopg.Connection, theirs: psycopg.Connection) -> None:
+    """Copies 2 million rows from pail to PostgreSQL."""
+    theirs.execute(_create_like(ours, "lineitem"))
+    rows = subprocess.check_output([programs() / "psql", "-X", target(ours.info.port), "-c", f"COPY ({LINEITEM}) TO STDOUT"])
+    subprocess.run([programs() / "psql", "-Xq", target(theirs.info.port), "-c", "COPY lineitem FROM STDIN"], check=True, input=rows)
+    theirs.execute("VACUUM ANALYZE lineitem")
+
+
 @dataclass(frozen=True)
 class RoundTrips:
     about: str
 
     def run(self, options: Options) -> bool:
-        with serve(options.pail, datasets.tpch(True)) as server, _postgres() as postgres:
-            _header("Statement", "a second")
+        with serve(options.pail, datasets.tpch(True)) as server, postgres_server() as postgres:
+            header("Statement", "a second")
             for name, sql, mode in (("SELECT 1, prepared", "SELECT 1", "prepared"), ("SELECT 1, simple", "SELECT 1", "simple"),
                                     ("SELECT $1 + 1, prepared", "SELECT :client_id + 1", "prepared")):
-                _compare(name, lambda port: _pgbench(port, sql, "-M", mode, "-T", "1" if options.small else "3"),
+                compare(name, lambda port: _pgbench(port, sql, "-M", mode, "-T", "1" if options.small else "3"),
                          (server.port, postgres), options.runs, max)
         return True
 
@@ -109,25 +118,21 @@ class Fetch:
     about: str
 
     def run(self, options: Options) -> bool:
-        sql = "SELECT * FROM lineitem LIMIT 2000000"
-        with (serve(options.pail, datasets.tpch(options.small)) as server, _postgres() as postgres,
-              psycopg.connect(_target(server.port), autocommit=True) as ours, psycopg.connect(_target(postgres), autocommit=True) as theirs):
-            theirs.execute(_create_like(ours, "lineitem"))
-            subprocess.run([_programs() / "psql", "-Xq", _target(postgres), "-c", "COPY lineitem FROM STDIN"], check=True,
-                           input=subprocess.check_output([_programs() / "psql", "-X", _target(server.port), "-c", f"COPY ({sql}) TO STDOUT"]))
-            theirs.execute("VACUUM ANALYZE lineitem")
+        with (serve(options.pail, datasets.tpch(options.small)) as server, postgres_server() as postgres,
+              psycopg.connect(target(server.port), autocommit=True) as ours, psycopg.connect(target(postgres), autocommit=True) as theirs):
+            load_lineitem(ours, theirs)
             connections, counts = {server.port: ours, postgres: theirs}, set[int]()
 
             def milliseconds(port: int, binary: bool) -> float:
                 """Until libpq holds the whole result, which Python then leaves alone."""
                 start = time.perf_counter()
-                result = connections[port].pgconn.exec_params(sql.encode(), None, result_format=int(binary))
+                result = connections[port].pgconn.exec_params(LINEITEM.encode(), None, result_format=int(binary))
                 counts.add(result.ntuples)
                 return 1000 * (time.perf_counter() - start)
 
-            _header("Form", "ms")
+            header("Form", "ms")
             for form in ("text", "binary"):
-                _compare(form, lambda port: milliseconds(port, form == "binary"), (server.port, postgres), options.runs, min)
+                compare(form, lambda port: milliseconds(port, form == "binary"), (server.port, postgres), options.runs, min)
             print(f"\nRows fetched: {sorted(counts)}")
             return len(counts) == 1 and 0 not in counts
 
@@ -149,12 +154,12 @@ class SchemaSync:
             (lake := Path(folder, "lake")).mkdir()
             for name in names:
                 shutil.copy(datasets.tpch(True).folder / "lake/part.parquet", lake / f"{name}.parquet")
-            with (serve(options.pail, datasets.DataSet(Path(folder), {})) as server, _postgres() as postgres,
-                  psycopg.connect(_target(server.port), autocommit=True) as ours, psycopg.connect(_target(postgres), autocommit=True) as theirs):
+            with (serve(options.pail, datasets.DataSet(Path(folder), {})) as server, postgres_server() as postgres,
+                  psycopg.connect(target(server.port), autocommit=True) as ours, psycopg.connect(target(postgres), autocommit=True) as theirs):
                 for name in names:
                     theirs.execute(_create_like(ours, name))
                 theirs.execute("ANALYZE")
-                _header("Call", "ms")
-                _compare("getColumns", milliseconds, (server.port, postgres), 1, min)
+                header("Call", "ms")
+                compare("getColumns", milliseconds, (server.port, postgres), 1, min)
         print(f"\nColumns listed: {sorted(counts)}")
         return len(counts) == 1 and "0" not in counts
