@@ -64,7 +64,7 @@ func abortedError() error {
 func (s *Session) commit(ctx context.Context) error {
 	err := s.holdPortals(ctx)
 	if err == nil {
-		err = s.transaction.catalog.Commit()
+		err = s.transaction.catalog.Commit(ctx)
 	}
 	if err != nil {
 		s.rollback()

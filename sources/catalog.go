@@ -71,9 +71,7 @@ type Catalog struct {
 // Open opens a catalog. It reads no table.
 func Open(config Config) (*Catalog, error) {
 	c := &Catalog{fence: &storage.Fence{}, verdicts: &files.Verdicts{}, memory: cmp.Or(config.Memory, memory.NewPool(math.MaxInt64))}
-	c.oids, c.wrappers = system.SharedNumbers(), newWrappers()
-	c.wrapperNames = slices.Sorted(maps.Keys(c.wrappers))
-	c.warehouse = managed.NewWarehouse("", storage.Disk{})
+	c.oids, c.warehouse = system.SharedNumbers(), managed.NewWarehouse("", storage.Disk{}, &c.storage.S3)
 	c.committed.Store(&catalog.Definitions{})
 	for _, location := range config.Allow {
 		path, err := storage.Locate(location)
@@ -100,6 +98,8 @@ func Open(config Config) (*Catalog, error) {
 	}
 	c.cache = decoded.NewCache(config.CacheSize, c.memory)
 	c.files = files.NewStore(&c.storage, c.verdicts, c.cache)
+	c.wrappers = newWrappers(c.files)
+	c.wrapperNames = slices.Sorted(maps.Keys(c.wrappers))
 	return c, nil
 }
 
@@ -140,7 +140,7 @@ func (c *Catalog) openDirectory(location string, disk storage.Disk) error {
 	}
 	c.directory, c.lake.Reserved = directory, storage.Local{}.Resolve(path)
 	c.fence.Denied = append(c.fence.Denied, c.lake.Reserved)
-	c.warehouse = managed.NewWarehouse(filepath.Join(path, tablesFolder), disk)
+	c.warehouse = managed.NewWarehouse(filepath.Join(path, tablesFolder), disk, &c.storage.S3)
 	c.committed.Store(&definitions)
 	return nil
 }

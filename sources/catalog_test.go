@@ -43,10 +43,10 @@ func TestTransactionsAreIsolatedAndAtomic(t *testing.T) {
 	must(t, third.Snapshot(access()).CreateView(view("c")))
 	must(t, third.Snapshot(access()).CreateView(view("a")))
 	wantEqual(t, listed(snapshot(c)), "")
-	must(t, second.Commit())
+	must(t, second.Commit(t.Context()))
 	wantEqual(t, listed(first.Snapshot(access())), "public.a public.b")
-	must(t, first.Commit())
-	wantCode(t, third.Commit(), sqlerr.DuplicateTable)
+	must(t, first.Commit(t.Context()))
+	wantCode(t, third.Commit(t.Context()), sqlerr.DuplicateTable)
 	wantEqual(t, listed(snapshot(c)), "public.a public.b")
 }
 
@@ -99,7 +99,7 @@ func TestTemporaryTables(t *testing.T) {
 	must(t, tx.Snapshot(access()).CreateView(view("v", "pg_temp.t")))
 	create.Name, create.OnCommit = named("brief"), statement.DropTable
 	must(t, insert(tx.Snapshot(access()).CreateTable(create))())
-	must(t, tx.Commit())
+	must(t, tx.Commit(t.Context()))
 
 	abandoned := connection.Begin().Snapshot(access())
 	must(t, insert(abandoned.Write(named("t"), statement.Overwrite))("9"))
@@ -123,7 +123,7 @@ func TestTransientDefinitionsHideSavedOnes(t *testing.T) {
 		tx, a, v := c.Connect().Begin(), access(), view("v")
 		a.Transient, v.View.SQL = transient, fmt.Sprint("SELECT ", transient)
 		must(t, tx.Snapshot(a).CreateView(v))
-		must(t, tx.Commit())
+		must(t, tx.Commit(t.Context()))
 	}
 	for _, want := range []string{"SELECT true", "SELECT false"} {
 		r, err := snapshot(c).Relation(named("v"))
@@ -161,12 +161,12 @@ func TestDataDirectoryOfFormat1(t *testing.T) {
 	config, tx, s := openSample(t, "1")
 	must(t, s.Rename(&statement.Rename{Kind: statement.ViewObject, Name: named("shop.big"), To: "large"}))
 	must(t, s.Rename(&statement.Rename{Kind: statement.ViewObject, Name: named("shop.large"), To: "big"}))
-	must(t, tx.Commit())
+	must(t, tx.Commit(t.Context()))
 	s = tx.Snapshot(access())
 	must(t, s.Comment(&statement.Comment{Kind: statement.SchemaObject, Name: statement.Name{Name: "shop"}, Text: "the shop"}))
 	must(t, s.Comment(&statement.Comment{Kind: statement.TableObject, Name: named("orders"), Text: "all orders"}))
 	must(t, s.Comment(&statement.Comment{Kind: statement.TableObject, Name: named("orders"), Column: "amount", Text: "in euros"}))
-	must(t, tx.Commit())
+	must(t, tx.Commit(t.Context()))
 	wantSavedAsLatestSample(t, config)
 }
 
@@ -179,7 +179,7 @@ func TestDataDirectoryOfFormat2(t *testing.T) {
 	// Saving it again loses nothing.
 	must(t, s.CreateView(view("v")))
 	must(t, s.Drop(drop(statement.ViewObject, "v", false)))
-	must(t, tx.Commit())
+	must(t, tx.Commit(t.Context()))
 	wantSavedAsLatestSample(t, config)
 }
 

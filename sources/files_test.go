@@ -152,6 +152,6 @@ func TestLocationsAreFenced(t *testing.T) {
 	wantCode(t, snapshot(c).CreateForeignTable(create), sqlerr.InsufficientPrivilege)
 	tx := c.Connect().Begin()
 	must(t, tx.Snapshot(Access{SearchPath: []string{"public"}, Trusted: true, Transient: true}).CreateForeignTable(create))
-	must(t, tx.Commit())
+	must(t, tx.Commit(t.Context()))
 	wantEqual(t, rowsOf(t, find(t, snapshot(c), named("secret"))), "1")
 }

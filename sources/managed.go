@@ -119,6 +119,15 @@ func (t *Transaction) save(shared *catalog.Definitions) (managed.Outcome, error)
 	return managed.InDoubt, err
 }
 
+// currentSnapshot returns that of a managed or a kept table.
+func (s *Snapshot) currentSnapshot(r *catalog.Relation) (*iceberg.Snapshot, error) {
+	if r.Managed != nil {
+		return s.catalog.warehouse.Snapshot(r.Managed)
+	}
+	_, snapshot, err := s.keptSnapshot(r)
+	return snapshot, err
+}
+
 // icebergSnapshot opens the argument of read_iceberg or iceberg_snapshots: a managed table's name, another table's, or a location.
 func (s *Snapshot) icebergSnapshot(options []statement.Option) (*iceberg.Snapshot, error) {
 	d := files.Declaration{Options: options, Fence: s.fence()}
@@ -128,8 +137,8 @@ func (s *Snapshot) icebergSnapshot(options []statement.Option) (*iceberg.Snapsho
 	}
 	name = s.qualify(name)
 	switch r := s.editor().Relation(name); {
-	case r != nil && r.Managed != nil:
-		current, err := s.catalog.warehouse.Snapshot(r.Managed)
+	case r != nil && r.Managed != nil, s.isKept(r):
+		current, err := s.currentSnapshot(r)
 		if err != nil || len(options) == 1 {
 			return current, err
 		}

@@ -107,6 +107,9 @@ func (s *Snapshot) createRemoteTables(server, schema string, tables []foreign.Ta
 			}
 			name := statement.Name{Schema: schema, Name: t.Name}
 			r := catalog.Relation{Kind: statement.ForeignTableObject, Name: name, Server: server, Columns: t.Columns, Options: t.Options}
+			if len(r.Columns) > 0 && s.isKept(&r) {
+				return sqlerr.Unsupported("declaring the columns of a catalog's table").WithHint("With (), it has those that the catalog gives it.")
+			}
 			if err := e.Create(r, conflict); err != nil {
 				return err
 			}

@@ -142,6 +142,14 @@ func (s *Snapshot) open(name statement.Name) (_ *statement.Relation, err error) 
 	case defined.Rows != nil:
 		r.Table, r.Columns = defined.Rows, defined.Columns
 		return r, nil
+	case s.isKept(defined):
+		if r.Table, err = s.openKept(defined); err != nil {
+			return nil, err
+		}
+		for _, c := range r.Table.Columns() {
+			r.Columns = append(r.Columns, statement.ColumnDefinition{Name: c.Name, Type: c.Type})
+		}
+		return r, nil
 	case defined.Server != "":
 		if r.Table, err = s.openRemote(defined); err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/iceberg/managed"
 	"github.com/pail/pail/sources/internal/lake"
@@ -46,6 +47,8 @@ type Savepoint struct {
 	definitions catalog.Definitions
 	base        *catalog.Definitions
 	changes     []change
+	// draft is the one table of an Iceberg catalog that has been written to, or nil.
+	draft *managed.Draft
 }
 
 // change can be made again, on top of what others have committed meanwhile.
@@ -111,11 +114,13 @@ func (t *Transaction) catchUp(listing *lake.Listing) error {
 
 // Commit makes all of the changes, or none: it fails if one of them no longer
 // applies, such as a table that another transaction has created meanwhile.
-func (t *Transaction) Commit() error {
+func (t *Transaction) Commit(ctx context.Context) error {
+	commit := t.submit
 	if len(t.state.changes) > 0 {
-		if err := t.publish(); err != nil {
-			return err
-		}
+		commit = t.publish
+	}
+	if err := commit(ctx); err != nil {
+		return err
 	}
 	editor := catalog.Editor{Definitions: t.state.definitions}
 	editor.FinishTransaction()
@@ -126,16 +131,22 @@ func (t *Transaction) Commit() error {
 	return nil
 }
 
-func (t *Transaction) publish() error {
+func (t *Transaction) publish(ctx context.Context) error {
 	c := t.connection.catalog
 	c.commits.Lock()
 	defer c.commits.Unlock()
 	if err := t.catchUp(c.lake.List(context.Background())); err != nil {
 		return err
 	}
+	// Another catalog's commit cannot be undone, so it comes when only the disk can still fail this one.
+	if err := t.submit(ctx); err != nil {
+		return err
+	}
 	shared := t.state.definitions.Shared()
 	outcome, err := t.save(&shared)
-	if t.work.Settle(outcome); err != nil {
+	if t.work.Settle(outcome); err != nil && t.state.draft != nil {
+		return sqlerr.From(err).WithDetail("The write to the catalog's table was committed.")
+	} else if err != nil {
 		return err
 	}
 	c.committed.Store(&shared)

@@ -9,12 +9,14 @@ import (
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/foreign"
+	"github.com/pail/pail/sources/internal/iceberg/rest"
 	"github.com/pail/pail/sources/internal/postgres"
 )
 
 // newWrappers returns the foreign-data wrappers, by name.
-func newWrappers() map[string]foreign.Wrapper {
+func newWrappers(store *files.Store) map[string]foreign.Wrapper {
 	return map[string]foreign.Wrapper{
+		icebergWrapper: rest.NewWrapper(store),
 		"postgres_fdw": &postgres.Wrapper{},
 	}
 }
@@ -44,6 +46,9 @@ func (s *Snapshot) newVisit(ctx context.Context, server string, reads *files.Sta
 		return nil, err
 	}
 	access := foreign.Access{Context: ctx, Server: defined.Server, Files: reads}
+	if !defined.Trusted() {
+		access.Fence = s.fence()
+	}
 	if s.access.Server != nil {
 		access.User = s.access.Server.User()
 	}

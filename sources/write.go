@@ -52,7 +52,10 @@ func (s *Snapshot) Write(name statement.Name, mode statement.WriteMode) (*TableW
 }
 
 func (s *Snapshot) writer(r *catalog.Relation, mode statement.WriteMode) (*TableWriter, error) {
-	if r.Managed == nil {
+	switch {
+	case s.isKept(r):
+		return s.keptWriter(r, mode)
+	case r.Managed == nil:
 		return s.temporaryWriter(r, mode), nil
 	}
 	target, err := s.transaction.work.Write(r.Name.Name, r.Managed, mode)
@@ -88,7 +91,7 @@ func (s *Snapshot) writable(name statement.Name) (*catalog.Relation, error) {
 	switch r := s.editor().Relation(name); {
 	case !s.editor().Has(name):
 		return nil, cmp.Or(s.lake.Outage(), catalog.NoRelation(name))
-	case r != nil && r.Kind == statement.TableObject:
+	case r != nil && r.Kind == statement.TableObject, s.isKept(r):
 		return r, nil
 	case r != nil && r.View != nil:
 		return nil, sqlerr.Unsupported("writing to view %q", name.Name)
@@ -106,6 +109,8 @@ func (s *Snapshot) Addressed(name statement.Name) (table.Table, error) {
 		return nil, err
 	case r.Rows != nil:
 		return r.Rows.Addressed(), nil
+	case s.isKept(r):
+		return s.openKept(r, table.RowID())
 	}
 	return s.openManaged(r, table.RowID())
 }
@@ -146,6 +151,9 @@ func (s *Snapshot) Alter(a *statement.AlterTable) (w *TableWriter, rewrite bool,
 	r, err := s.writable(a.Name)
 	if err != nil {
 		return nil, false, err
+	}
+	if s.isKept(r) {
+		return nil, false, sqlerr.Unsupported("altering %q, a table of server %q,", r.Name.Name, r.Server)
 	}
 	if err := s.editor().Alter(a); err != nil { // before any row is computed
 		return nil, false, err

@@ -8,7 +8,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,15 +55,15 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(pail: Path, data: DataSet, cache: bool = False) -> Iterator[Server]:
+def serve(pail: Path, data: DataSet, cache: bool = False, lake: str = "lake", variables: Mapping[str, str] | None = None) -> Iterator[Server]:
     """Runs pail on free loopback ports, with a fresh data directory."""
     with tempfile.TemporaryDirectory(prefix="pail-bench-") as state:
-        command = [str(pail), "serve", "lake", "--data-dir", state, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        command = [str(pail), "serve", lake, "--data-dir", state, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
         if not cache:
             command += ["--cache-size", "0"]
         if (data.folder / "catalog.sql").exists():
             command += ["--init", "catalog.sql"]
-        with subprocess.Popen(command, cwd=data.folder, stdout=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(command, cwd=data.folder, env={**os.environ, **(variables or {})}, stdout=subprocess.PIPE, text=True) as process:
             try:
                 yield Server(process, _port(process))
             finally:

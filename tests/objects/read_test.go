@@ -52,6 +52,19 @@ func TestListingIsFlatAndPaged(t *testing.T) {
 	}
 }
 
+func TestSmallLakeIsListedOnce(t *testing.T) {
+	store := s3test.NewFake(t)
+	for _, key := range []string{"t/k=1/rows.csv", "t/k=2/rows.csv", "shop.db/u/rows.csv", "v.csv"} {
+		store.Put("lake/"+key, "a\n1\n")
+	}
+	conn := connect(t)
+	store.Requests()
+	want(t, conn, "SELECT count(*) FROM t, shop.u, v", "2")
+	if requests := store.Requests(); count(requests, "list-type") != 1 || count(requests, "HEAD") > 0 {
+		t.Errorf("%q", requests)
+	}
+}
+
 func TestGlobsAndOddKeys(t *testing.T) {
 	store := s3test.NewFake(t)
 	for i, key := range []string{"a b+c.csv", "100%25.csv", "é?#&=.csv", "x__0x2f__y.csv", "deep/er/z.csv", "[1].csv", "_hidden/h.csv"} {

@@ -16,7 +16,12 @@ const FilesServer = "files"
 type Server struct {
 	statement.Server
 	Lifetime Lifetime
+	// altered is set if a statement of a longer lifetime has changed it.
+	altered bool
 }
+
+// Trusted reports whether the server is as a start-up file left it.
+func (s *Server) Trusted() bool { return s.Lifetime == Transient && !s.altered }
 
 // Mapping is a user mapping. It never changes.
 type Mapping struct {
@@ -123,7 +128,7 @@ func (e *Editor) CreateServer(c *statement.CreateServer) error {
 	}
 	// A saved mapping may have outlived a server of a start-up file. Its password is not for this one.
 	e.removeServer(c.Name, e.Lifetime)
-	e.putServer(Server{c.Server, e.Lifetime})
+	e.putServer(Server{Server: c.Server, Lifetime: e.Lifetime})
 	return nil
 }
 
@@ -141,7 +146,7 @@ func (e *Editor) skipTaken(ifNotExists bool, taken *sqlerr.Error) error {
 
 // ReplaceServer gives an existing server another state.
 func (e *Editor) ReplaceServer(s Server) {
-	s.Lifetime = max(s.Lifetime, e.Lifetime)
+	s.Lifetime, s.altered = max(s.Lifetime, e.Lifetime), e.Lifetime < s.Lifetime
 	e.putServer(s)
 }
 

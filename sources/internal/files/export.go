@@ -3,11 +3,11 @@ package files
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // exportable is a file whose format leaves a reader no choices.
@@ -45,7 +45,7 @@ func (t *fileTable) exportFile(export *table.Export, f *dataFile, wanted []int) 
 	switch {
 	case !ok:
 		return errors.New("its files are not Parquet")
-	case !strings.HasPrefix(f.stored.Path, "/"):
+	case storage.IsRemote(f.stored.Path):
 		return errors.New("its files are in an object store")
 	}
 	origins := make([]table.Origin, len(wanted))

@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"sync"
@@ -84,6 +85,20 @@ func (s *Statement) IcebergSnapshot(d Declaration) (*iceberg.Snapshot, error) {
 	return snapshot, err
 }
 
+// CatalogSnapshot is iceberg.OpenDocument, but remembers the snapshot, and so its files.
+func (s *Store) CatalogSnapshot(document []byte, fence *storage.Fence) (*iceberg.Snapshot, error) {
+	digest := sha256.Sum256(document)
+	key := snapshotKey{document: storage.File{Tag: string(digest[:])}, fence: fence}
+	if known, ok := s.snapshots.get(key); ok {
+		return known, nil
+	}
+	snapshot, err := iceberg.OpenDocument(s.system, document, fence)
+	if err == nil {
+		s.snapshots.put(key, snapshot, snapshotWeight)
+	}
+	return snapshot, err
+}
+
 // foundDocument is the current metadata of a location. It has no path if there is none.
 type foundDocument struct {
 	folder iceberg.Folder
@@ -97,18 +112,10 @@ func (s *Statement) OpenSnapshot(name string, snapshot *iceberg.Snapshot, declar
 
 func (s *Statement) openSnapshot(template *fileTable, snapshot *iceberg.Snapshot, declared []table.Column) *icebergTable {
 	if len(declared) == 0 {
-		declared = snapshotColumns(snapshot)
+		declared = snapshot.TableColumns()
 	}
 	template.identity = fmt.Sprint(snapshot.ID, readingKey(declared, &Options{}), template.corrupt, template.missing)
 	return &icebergTable{ctx: s.ctx, store: s.store, snapshot: snapshot, template: *template, columns: declared, states: map[string]*state{}}
-}
-
-func snapshotColumns(snapshot *iceberg.Snapshot) []table.Column {
-	columns := make([]table.Column, len(snapshot.Columns))
-	for i, c := range snapshot.Columns {
-		columns[i] = c.Column
-	}
-	return columns
 }
 
 // Name implements table.Table.
@@ -122,7 +129,7 @@ func (t *icebergTable) Columns() []table.Column { return t.columns }
 
 // fields returns, for each of the table's columns, the snapshot's that has the same values, or -1.
 func (t *icebergTable) fields() []int {
-	own, fields := snapshotColumns(t.snapshot), make([]int, len(t.columns))
+	own, fields := t.snapshot.TableColumns(), make([]int, len(t.columns))
 	for i, c := range t.columns {
 		f := format.FindColumn(own, c.Name)
 		if fields[i] = f; f >= 0 && own[f].Type != c.Type && !(readable(own[f].Type, c.Type) && sameValues(own[f].Type, c.Type)) {

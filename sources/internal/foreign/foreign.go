@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // Wrapper serves all servers of its kind, for as long as the catalog is open. It is safe for concurrent use.
@@ -39,8 +40,9 @@ type Access struct {
 	User   string
 	Login  Options
 	Mapped bool
-	// Files opens tables whose rows the server leaves in files.
+	// Files opens tables whose rows the server leaves in files. Fence limits where those may be.
 	Files *files.Statement
+	Fence *storage.Fence
 }
 
 // Visit is one statement's use of one server.

@@ -12,10 +12,12 @@ import (
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // Snapshot is a table's columns and files at one time. Statements share it.
@@ -84,6 +86,22 @@ func Open(folder Folder, t *metadata.Table, options []statement.Option) (*Snapsh
 	return s, nil
 }
 
+// OpenDocument returns the current snapshot of a metadata document that a catalog has sent. The table is where that says.
+func OpenDocument(system storage.System, document []byte, fence *storage.Fence) (*Snapshot, error) {
+	t, err := metadata.Parse(document)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "the catalog's table is corrupt: %v", err)
+	}
+	path, err := storage.Locate(plainPath(t.Location))
+	if err != nil {
+		return nil, err
+	}
+	if err := fence.Check(system, path); err != nil {
+		return nil, err
+	}
+	return Open(Folder{System: system, Path: path, Fence: fence, Origin: t.Location}, t, nil)
+}
+
 // chosenID returns -1 if the option chooses nothing.
 func chosenID(t *metadata.Table, option statement.Option) (id int64, err error) {
 	switch id = -1; option.Name {
@@ -134,6 +152,15 @@ func (s *Snapshot) Files(ctx context.Context) ([]*File, error) {
 		}
 		return files, nil
 	})
+}
+
+// TableColumns returns the Columns as SQL sees them.
+func (s *Snapshot) TableColumns() []table.Column {
+	columns := make([]table.Column, len(s.Columns))
+	for i, c := range s.Columns {
+		columns[i] = c.Column
+	}
+	return columns
 }
 
 // place returns the column of a field, or -1.

@@ -32,6 +32,8 @@ type recent struct {
 	mu      sync.Mutex
 	answers map[question]answer
 	swept   time.Time
+	// crowded has the folders that were once found to hold more than a page of keys. It does not expire.
+	crowded sync.Map
 	// era counts the calls of forget, so that an answer which was on its way during one is not kept.
 	era int
 }
@@ -43,6 +45,16 @@ func (r *recent) get(q question) (Tree, bool) {
 		return a.tree, true
 	}
 	return nil, false
+}
+
+// treeOf returns a recent tree that has all of a folder: its own, or that of one above it.
+func (r *recent) treeOf(folder string) (Tree, bool) {
+	for {
+		if tree, ok := r.get(question{askTree, folder}); ok || Parent(folder) == folder {
+			return tree, ok
+		}
+		folder = Parent(folder)
+	}
 }
 
 // ask returns a recent answer, or else a new one.

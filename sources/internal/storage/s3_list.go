@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,7 +19,10 @@ import (
 // pageKeys is the most that S3 lists at a time.
 const pageKeys = 1000
 
-var errAbsent = errors.New("there is no such object")
+var (
+	errAbsent  = errors.New("there is no such object")
+	errCrowded = errors.New("the listing has more pages")
+)
 
 // objectFile keeps whole seconds, which is all that the answer to a HEAD has.
 func objectFile(path string, size int64, modified time.Time, etag string) File {
@@ -27,7 +31,10 @@ func objectFile(path string, size int64, modified time.Time, etag string) File {
 
 // Stat implements System. A folder is a bucket, or a prefix that some key has.
 func (s *S3) Stat(ctx context.Context, path string) (Entry, error) {
-	beside, _ := s.recent.get(question{askFolder, Parent(path)})
+	beside, ok := s.recent.treeOf(Parent(path))
+	if !ok {
+		beside, _ = s.recent.get(question{askFolder, Parent(path)})
+	}
 	found := beside[Parent(path)]
 	if at, listed := slices.BinarySearchFunc(found, path, func(e Entry, path string) int { return strings.Compare(e.Path, path) }); listed {
 		return found[at], nil
@@ -76,18 +83,43 @@ func (s *S3) examine(ctx context.Context, path string) (entry Entry, err error) 
 
 // List implements System. A folder that does not exist is empty.
 func (s *S3) List(ctx context.Context, folder string) ([]Entry, error) {
-	answer, err := s.recent.ask(question{askFolder, folder}, func() (Tree, error) { return s.listAll(ctx, folder, "/") })
+	answer, err := s.smallTree(ctx, folder)
+	if errors.Is(err, errCrowded) {
+		s.recent.crowded.Store(folder, true)
+		answer, err = s.recent.ask(question{askFolder, folder}, func() (Tree, error) { return s.listAll(ctx, folder, "/") })
+	}
 	return slices.Clone(answer[folder]), err
+}
+
+// smallTree is Tree, if that takes one request at most. It spares a statement those for each folder below.
+func (s *S3) smallTree(ctx context.Context, folder string) (Tree, error) {
+	if tree, ok := s.recent.treeOf(folder); ok {
+		return tree, nil
+	}
+	if _, crowded := s.recent.crowded.Load(folder); crowded {
+		return nil, errCrowded
+	}
+	return s.recent.ask(question{askTree, folder}, func() (Tree, error) { return s.listPages(ctx, folder, "", 1) })
 }
 
 // Tree implements System.
 func (s *S3) Tree(ctx context.Context, folder string) (Tree, error) {
+	if tree, ok := s.recent.treeOf(folder); ok {
+		return tree, nil
+	}
 	return s.recent.ask(question{askTree, folder}, func() (Tree, error) { return s.listAll(ctx, folder, "") })
 }
 
 func (s *S3) listAll(ctx context.Context, root, delimiter string) (Tree, error) {
+	return s.listPages(ctx, root, delimiter, math.MaxInt)
+}
+
+func (s *S3) listPages(ctx context.Context, root, delimiter string, pages int) (Tree, error) {
 	tree, known := Tree{}, map[string]bool{root: true}
-	for token := blob.FirstPageToken; len(token) > 0; {
+	for token := blob.FirstPageToken; len(token) > 0; pages-- {
+		if pages == 0 {
+			return nil, errCrowded
+		}
 		entries, next, err := s.page(ctx, root, delimiter, token, pageKeys)
 		if err != nil {
 			return nil, err

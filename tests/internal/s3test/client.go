@@ -3,6 +3,7 @@ package s3test
 
 import (
 	"bytes"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -65,6 +66,17 @@ func (b *Bucket) Put(key, content string) {
 	b.t.Helper()
 	_, err := b.client.PutObject(b.t.Context(), &s3.PutObjectInput{Bucket: &b.Name, Key: &key, Body: bytes.NewReader([]byte(content))})
 	b.check(err)
+}
+
+// Get reads an object.
+func (b *Bucket) Get(key string) []byte {
+	b.t.Helper()
+	object, err := b.client.GetObject(b.t.Context(), &s3.GetObjectInput{Bucket: &b.Name, Key: &key})
+	b.check(err)
+	defer object.Body.Close()
+	content, err := io.ReadAll(object.Body)
+	b.check(err)
+	return content
 }
 
 // Upload copies a local folder's files under a prefix.

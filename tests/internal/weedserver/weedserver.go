@@ -3,6 +3,7 @@ package weedserver
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"net"
 	"net/http"
@@ -10,8 +11,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
 	"github.com/pail/pail/tests/internal/s3test"
 )
@@ -79,6 +84,25 @@ func (s *Server) run() {
 		}
 		text, _ := os.ReadFile(logPath)
 		s.t.Fatalf("SeaweedFS did not start:\n%s", text)
+	}
+}
+
+// CreateTableBucket makes a bucket for the catalog's tables. Its name is the prefix of their routes.
+func (s *Server) CreateTableBucket(name string) {
+	s.t.Helper()
+	body := fmt.Sprintf(`{"name": %q}`, name)
+	request, _ := http.NewRequestWithContext(s.t.Context(), http.MethodPut, s.S3+"/buckets", strings.NewReader(body))
+	request.Header.Set("Content-Type", "application/x-amz-json-1.1")
+	keys, digest := aws.Credentials{AccessKeyID: s3test.AccessKey, SecretAccessKey: s3test.SecretKey}, fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
+	if err := v4.NewSigner().SignHTTP(s.t.Context(), keys, request, digest, "s3tables", s3test.Region, time.Now()); err != nil {
+		s.t.Fatal(err)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	if _ = response.Body.Close(); response.StatusCode != http.StatusOK {
+		s.t.Fatalf("creating a table bucket: %s", response.Status)
 	}
 }
 

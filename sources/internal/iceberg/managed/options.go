@@ -44,7 +44,11 @@ func optionsOf(d *metadata.Definition) options {
 		o.partitioning = append(o.partitioning, table.PartitionKey{Column: place(key.Field.SourceID), Transform: key.Transform})
 	}
 	for _, f := range d.Order(d.OrderID).Fields {
-		direction, _ := f.Ordering()
+		direction, ofValues := f.Ordering()
+		if !ofValues || place(f.SourceID) < 0 { // another writer's order is advice, which files need not follow
+			o.order = nil
+			break
+		}
 		o.order = append(o.order, table.SortKey{Column: place(f.SourceID), Direction: direction})
 	}
 	return o

@@ -26,10 +26,24 @@ const (
 	fullManifest   = 1000
 )
 
-// saving is the writing of one version.
+// saving is a table's next version, before any of it is written.
 type saving struct {
 	state
-	work *Work
+	// added are the paths of its new data and delete files. outputs are its new manifests, and then their list.
+	added   []string
+	outputs []output
+}
+
+type output struct {
+	path string
+	data []byte
+}
+
+func nextVersion(old *state) (*saving, error) {
+	s := &saving{state: *old}
+	s.document = new(*old.document)
+	s.document.Updated = max(time.Now().UnixMilli(), old.document.Updated+1)
+	return s, s.addSnapshot()
 }
 
 // Save writes a changed table's next version, durably. No other commit may run until the catalog has it, or the work is settled.
@@ -44,10 +58,11 @@ func (w *Work) Save(t *Table) (*Table, error) {
 	if t.Version == 0 {
 		w.claim(old.folder.Path).needed = true
 	}
-	s := &saving{state: *old, work: w}
-	s.document = new(*old.document)
-	s.document.Updated = max(time.Now().UnixMilli(), old.document.Updated+1)
-	if err := s.addSnapshot(); err != nil {
+	s, err := nextVersion(old)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.writeSnapshot(s); err != nil {
 		return nil, err
 	}
 	keep := optionsOf(s.document.Definition).keepSnapshots
@@ -76,13 +91,31 @@ func (w *Work) Save(t *Table) (*Table, error) {
 
 func last[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }
 
-// write writes a new file of the version's metadata, which the metadata knows by a path.
-func (s *saving) write(known string, data []byte) error {
-	path := s.folder.Rebase(known)
-	s.work.claim(path).needed = true
-	return s.work.disk.WriteFile(path, data)
+func (w *Work) writeSnapshot(s *saving) error {
+	if len(s.outputs) == 0 {
+		return nil
+	}
+	for _, path := range s.added {
+		w.claim(path).needed = true
+	}
+	if err := w.disk.SyncFolder(s.folder.Path + "/" + dataFolder); err != nil {
+		return err
+	}
+	for _, o := range s.outputs {
+		w.claim(o.path).needed = true
+		if err := w.disk.WriteFile(o.path, o.data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
+// addOutput adds a file that the metadata knows by a path.
+func (s *saving) addOutput(known string, data []byte) {
+	s.outputs = append(s.outputs, output{s.folder.Rebase(known), data})
+}
+
+// newPath must give names like those of other writers, since some stores take no others in a table's folder.
 func (s *saving) newPath(prefix string) string {
 	return fmt.Sprintf("%s/%s/%s%s.avro", s.folder.Origin, iceberg.MetadataFolder, prefix, uuid.NewString())
 }
@@ -108,21 +141,17 @@ func (s *saving) addSnapshot() error {
 		e := &s.entries[i]
 		if alive[e.File] = true; e.Sequence == unsaved {
 			e.SnapshotID, e.Sequence = snapshot.ID, snapshot.Sequence
-			s.work.claim(s.folder.Rebase(e.Path)).needed = true
-			added = append(added, *e)
+			added, s.added = append(added, *e), append(s.added, s.folder.Rebase(e.Path))
 		}
 	}
 	carried, removed := s.reopenManifests(alive)
 	if len(added)+len(removed) == 0 {
 		return nil
 	}
-	if err := s.work.disk.SyncFolder(s.folder.Path + "/" + dataFolder); err != nil {
-		return err
-	}
 	if err := s.addManifests(snapshot, append(carried, added...), removed); err != nil {
 		return err
 	}
-	snapshot.ManifestList, snapshot.Summary = s.newPath(fmt.Sprint("snap-", snapshot.ID, "-")), s.summarize(added, removed)
+	snapshot.ManifestList, snapshot.Summary = s.newPath(fmt.Sprint("snap-", snapshot.ID, "-1-")), s.summarize(added, removed)
 	list, err := metadata.EncodeList(snapshot, s.manifests)
 	if err != nil {
 		return err
@@ -131,7 +160,8 @@ func (s *saving) addSnapshot() error {
 	d.Snapshots = append(slices.Clip(d.Snapshots), *snapshot)
 	d.Log = append(slices.Clip(d.Log), metadata.LogEntry{SnapshotID: snapshot.ID, Millis: snapshot.Millis})
 	d.Refs = map[string]metadata.Ref{metadata.MainBranch: {SnapshotID: snapshot.ID, Type: "branch"}}
-	return s.write(snapshot.ManifestList, list)
+	s.addOutput(snapshot.ManifestList, list)
+	return nil
 }
 
 // reopenManifests drops those that have lost files or are to be merged, and returns their files. If no file has changed, it drops none.
@@ -178,9 +208,7 @@ func (s *saving) addManifests(snapshot *metadata.Snapshot, live, removed []metad
 		if err != nil {
 			return err
 		}
-		if err := s.write(m.Path(), data); err != nil {
-			return err
-		}
+		s.addOutput(m.Path(), data)
 		s.manifests = append(s.manifests, m)
 	}
 	return nil
@@ -188,13 +216,20 @@ func (s *saving) addManifests(snapshot *metadata.Snapshot, live, removed []metad
 
 func (s *saving) summarize(added, removed []metadata.Entry) map[string]string {
 	summary := map[string]string{}
-	count := func(entries []metadata.Entry, dataFiles, records, deleteFiles, deletes, size string) (rows int64) {
-		totals := map[string]int64{dataFiles: 0, records: 0, deleteFiles: 0, deletes: 0, size: 0}
+	// Iceberg has two words for a change: one for data, and one for the rest.
+	count := func(entries []metadata.Entry, ofData, ofRest string) (rows int64) {
+		dataFiles, records, deleteFiles, size := ofData+"-data-files", ofData+"-records", ofRest+"-delete-files", ofRest+"-files-size"
+		deletes := map[metadata.Content]string{metadata.PositionDeletes: ofRest + "-position-deletes", metadata.EqualityDeletes: ofRest + "-equality-deletes"}
+		totals := map[string]int64{dataFiles: 0, records: 0, deleteFiles: 0, size: 0}
+		for _, name := range deletes {
+			totals[name] = 0
+		}
 		for _, e := range entries {
 			if totals[size] += e.Bytes; e.Content == metadata.Data {
 				totals[dataFiles], totals[records] = totals[dataFiles]+1, totals[records]+e.Rows
 			} else {
-				totals[deleteFiles], totals[deletes] = totals[deleteFiles]+1, totals[deletes]+e.Rows
+				totals[deleteFiles]++
+				totals[deletes[e.Content]] += e.Rows
 			}
 		}
 		for name, total := range totals {
@@ -202,10 +237,10 @@ func (s *saving) summarize(added, removed []metadata.Entry) map[string]string {
 		}
 		return totals[records]
 	}
-	addedRows := count(added, "added-data-files", "added-records", "added-delete-files", "added-position-deletes", "added-files-size")
-	count(removed, "deleted-data-files", "deleted-records", "removed-delete-files", "removed-position-deletes", "removed-files-size")
-	count(s.entries, "total-data-files", "total-records", "total-delete-files", "total-position-deletes", "total-files-size")
-	switch summary["total-equality-deletes"] = "0"; {
+	addedRows := count(added, "added", "added")
+	count(removed, "deleted", "removed")
+	count(s.entries, "total", "total")
+	switch {
 	case s.vacuum:
 		summary["operation"] = "replace"
 	case addedRows == 0:

@@ -35,6 +35,9 @@ func plain(name string) string {
 	return name[:min(len(name), nameBytes)]
 }
 
+// entryName returns a folderName that a UUID makes unique.
+func entryName(name, id string) string { return plain(name) + id[strings.LastIndexByte(id, '-'):] }
+
 // Table is one state of a table: a saved version, perhaps with a transaction's changes.
 type Table struct {
 	// Folder is its name in the warehouse. Version is 0 until it is first saved.
@@ -90,7 +93,7 @@ func (w *Warehouse) Create(name string, columns []statement.ColumnDefinition, op
 		return nil, err
 	}
 	id := uuid.NewString()
-	folder := plain(name) + "-" + id[strings.LastIndexByte(id, '-')+1:]
+	folder := entryName(name, id)
 	path, err := w.path(folder)
 	if err != nil {
 		return nil, err
@@ -119,10 +122,7 @@ func (w *Warehouse) load(t *Table) (*state, error) {
 		if s.document, err = s.folder.ReadDocument(ctx, stored.File); err != nil {
 			return nil, err
 		}
-		if s.manifests, err = s.folder.List(ctx, s.document.Current()); err != nil {
-			return nil, err
-		}
-		if s.entries, err = s.folder.Read(ctx, s.manifests); err != nil {
+		if err := s.readManifests(ctx); err != nil {
 			return nil, err
 		}
 		if hint, _ := os.ReadFile(s.metadataPath(iceberg.HintFile)); string(hint) != strconv.Itoa(t.Version) {
@@ -130,6 +130,13 @@ func (w *Warehouse) load(t *Table) (*state, error) {
 		}
 		return s.ready(), nil
 	})
+}
+
+func (s *state) readManifests(ctx context.Context) (err error) {
+	if s.manifests, err = s.folder.List(ctx, s.document.Current()); err == nil {
+		s.entries, err = s.folder.Read(ctx, s.manifests)
+	}
+	return err
 }
 
 // hint tells other programs the current version. pail itself goes by the catalog, so a failure is no failure to commit.

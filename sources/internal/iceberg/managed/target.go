@@ -24,6 +24,8 @@ type Target struct {
 	mode    statement.WriteMode
 	columns []metadata.Column
 	folders func() error
+	// upload, if set, moves a local file to its path in an object store.
+	upload func(local, path string) error
 	// replaced are the data files whose rows are removed, some or all.
 	replaced map[string]bool
 
@@ -99,7 +101,8 @@ func (t *Target) Rules() table.WriteRules {
 
 // orderID is what a new file may claim. Values that are stored as text are sorted otherwise than Iceberg would take them to be.
 func (t *Target) orderID() int {
-	if slices.ContainsFunc(t.Rules().Order, func(key table.SortKey) bool { return !t.columns[key.Column].ComparesAsStored() }) {
+	order := t.Rules().Order
+	if len(order) == 0 || slices.ContainsFunc(order, func(key table.SortKey) bool { return !t.columns[key.Column].ComparesAsStored() }) {
 		return 0
 	}
 	return t.change.definition.OrderID

@@ -3,6 +3,8 @@
 // A Table is an immutable value, and a Change makes another of it. To commit,
 // Save writes a table's next version, and the catalog then records that version
 // in one atomic step. Until it does, the new files belong to a transaction's Work.
+//
+// A Draft is the same for a table in an object store, whose catalog is elsewhere.
 package managed
 
 import (
@@ -20,6 +22,7 @@ import (
 // Warehouse is a folder of tables. It removes a file only when no transaction can still read it.
 type Warehouse struct {
 	disk    storage.Disk
+	objects *storage.S3
 	parquet parquet.Format
 	// temporary is set if root is to last no longer than the process.
 	temporary bool
@@ -39,8 +42,8 @@ type garbage struct {
 }
 
 // NewWarehouse returns the warehouse in a folder, or, if that is empty, one that Close removes.
-func NewWarehouse(root string, disk storage.Disk) *Warehouse {
-	return &Warehouse{disk: disk, root: root, temporary: root == "", running: map[*Work]bool{}}
+func NewWarehouse(root string, disk storage.Disk, objects *storage.S3) *Warehouse {
+	return &Warehouse{disk: disk, objects: objects, root: root, temporary: root == "", running: map[*Work]bool{}}
 }
 
 // Close removes a temporary warehouse.
@@ -63,6 +66,14 @@ func (w *Warehouse) path(folder string) (_ string, err error) {
 		}
 	}
 	return filepath.Join(w.root, folder), nil
+}
+
+func (w *Warehouse) makeRoot() error {
+	root, err := w.path("")
+	if err != nil {
+		return err
+	}
+	return storage.Failure("create", root, os.MkdirAll(root, 0o777))
 }
 
 // Work is one transaction's use of a warehouse.
@@ -103,6 +114,15 @@ func (w *Work) claim(path string) *made {
 	return w.made[path]
 }
 
+// disown leaves paths as they are, however the transaction ends.
+func (w *Work) disown(paths []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, path := range paths {
+		delete(w.made, path)
+	}
+}
+
 // Outcome is how a transaction ended.
 type Outcome uint8
 
@@ -120,13 +140,21 @@ func (w *Work) Settle(outcome Outcome) {
 	all := w.made
 	w.made = nil
 	w.mu.Unlock()
+	var objects []string
 	for path, m := range all {
 		if m.output != nil {
 			m.output.Abandon()
 		}
-		if outcome == RolledBack || !m.needed {
+		if storage.IsRemote(path) {
+			objects = append(objects, path)
+		} else if outcome == RolledBack || !m.needed {
 			_ = w.disk.Remove(path) // VACUUM removes what is left
 		}
+	}
+	if len(objects) > 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), storage.CleanupPeriod)
+		defer cancel()
+		_ = w.objects.Remove(ctx, objects...) // no snapshot has what is left
 	}
 }
 

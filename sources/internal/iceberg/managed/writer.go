@@ -26,10 +26,10 @@ type fileWriter struct {
 	schema   *parquet.Schema
 	tuple    []types.Value
 
-	// writer is nil between files. name is the file's within its table's folder.
-	writer *parquet.Writer
-	name   string
-	made   *made
+	// writer is nil between files. name is the file's within its table's folder, and path is where it is written.
+	writer     *parquet.Writer
+	name, path string
+	made       *made
 }
 
 func (t *Target) newFileWriter(template metadata.File, columns []metadata.Column, tuple []types.Value) (w *fileWriter, err error) {
@@ -47,18 +47,23 @@ func (t *Target) newFileWriter(template metadata.File, columns []metadata.Column
 	return w, t.folders()
 }
 
-func (w *fileWriter) path() string { return w.target.state.folder.Path + w.name }
-
-func (w *fileWriter) open() error {
-	if w.name = "/" + dataFolder + "/" + uuid.NewString() + ".parquet"; w.template.Content != metadata.Data {
-		w.name = "/" + dataFolder + "/" + uuid.NewString() + "-deletes.parquet"
+func (w *fileWriter) open() (err error) {
+	id := uuid.NewString()
+	if w.name = "/" + dataFolder + "/" + id + ".parquet"; w.template.Content != metadata.Data {
+		w.name = "/" + dataFolder + "/" + id + "-deletes.parquet"
 	}
-	w.made = w.target.work.claim(w.path())
-	output, err := w.target.work.disk.Create(w.path())
+	if w.path = w.target.state.folder.Path + w.name; w.target.upload != nil {
+		// With such a name, one that a crash leaves is removed as a stray.
+		if w.path, err = w.target.work.path(entryName("upload", id)); err != nil {
+			return err
+		}
+	}
+	w.made = w.target.work.claim(w.path)
+	output, err := w.target.work.disk.Create(w.path)
 	if err != nil {
 		return err
 	}
-	w.made.output, w.writer = output, w.schema.NewWriter(output.Writer, w.path())
+	w.made.output, w.writer = output, w.schema.NewWriter(output.Writer, w.path)
 	return nil
 }
 
@@ -118,6 +123,11 @@ func (w *fileWriter) Close() error {
 		return err
 	}
 	t := w.target
+	if t.upload != nil {
+		if err := t.upload(w.path, t.state.folder.Path+w.name); err != nil {
+			return err
+		}
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.change.added = append(t.change.added, metadata.Entry{File: f, Sequence: unsaved})
@@ -126,7 +136,7 @@ func (w *fileWriter) Close() error {
 
 // describe takes the manifest's figures from the footer that was written.
 func (w *fileWriter) describe() (*metadata.File, error) {
-	stored, err := storage.Local{}.Stat(context.Background(), w.path())
+	stored, err := storage.Local{}.Stat(context.Background(), w.path)
 	if err != nil {
 		return nil, err
 	}

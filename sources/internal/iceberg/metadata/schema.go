@@ -97,6 +97,15 @@ func (t Type) SQL() types.Type {
 	return types.Bytea
 }
 
+// Writable reports whether pail would store the values of t's SQL type as t.
+func (t Type) Writable() bool {
+	if n := t.Nested; n != nil {
+		return n.Element != nil && n.Element.Nested == nil && !n.ElementRequired && n.Element.Writable()
+	}
+	_, plain := primitives[t.Primitive]
+	return plain || t.SQL().ID == types.NumericID
+}
+
 // TypeOf returns the Iceberg type for a result of StoredAs. A list's element takes an ID.
 func TypeOf(stored types.Type, newID func() int) Type {
 	if stored.ID == types.ArrayID {

@@ -67,6 +67,10 @@ type LogEntry struct {
 type Ref struct {
 	SnapshotID int64  `json:"snapshot-id"`
 	Type       string `json:"type"`
+	// These say how long it, and a branch's snapshots, are kept. Each may be 0.
+	MaxMillis         int64 `json:"max-ref-age-ms,omitempty"`
+	MaxSnapshotMillis int64 `json:"max-snapshot-age-ms,omitempty"`
+	MinSnapshots      int   `json:"min-snapshots-to-keep,omitempty"`
 }
 
 // Parse reads a document of any format. The result has a current schema.
