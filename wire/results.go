@@ -85,10 +85,19 @@ func (o *output) sendRows(batch *vector.Batch, encoders []codec.Encoder) error {
 	for _, row := range batch.Rows {
 		buffer := appendDataRow(o.buffer, batch.Columns, encoders, row)
 		if len(buffer)-len(o.buffer) > maxRowBytes {
-			return sqlerr.New(sqlerr.ProgramLimitExceeded, "row is longer than the limit of %d bytes", maxRowBytes)
+			return rowTooLong()
 		}
 		o.keep(buffer)
 	}
+	return o.failure()
+}
+
+func rowTooLong() error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "row is longer than the limit of %d bytes", maxRowBytes)
+}
+
+// failure is the error that ends a statement whose rows cannot be sent. The caller holds the lock.
+func (o *output) failure() error {
 	if o.err != nil {
 		return sqlerr.New(sqlerr.ConnectionFailure, "could not send data to client: %v", o.err)
 	}
@@ -118,12 +127,17 @@ func (r *results) BeginCopy(isBinary bool, columns int) error {
 	return nil
 }
 
-func (r *results) CopyData(row []byte) error {
-	r.out.send(&pgproto3.CopyData{Data: row})
-	if err := r.out.broken(); err != nil {
-		return sqlerr.New(sqlerr.ConnectionFailure, "could not send data to client: %v", err)
+func (r *results) CopyData(row []byte) error { return r.out.sendCopyData(row) }
+
+// sendCopyData does without pgproto3's message, which would be an allocation for each row.
+func (o *output) sendCopyData(row []byte) error {
+	if len(row) > maxRowBytes {
+		return rowTooLong()
 	}
-	return nil
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.keep(append(binary.BigEndian.AppendUint32(append(o.buffer, 'd'), uint32(lengthBytes+len(row))), row...))
+	return o.failure()
 }
 
 func (r *results) EndCopy() error {

@@ -2,7 +2,6 @@
 package copyout
 
 import (
-	"bytes"
 	"encoding/binary"
 	"strings"
 
@@ -15,6 +14,8 @@ const (
 	// binaryHeader is the signature, no flags and no extension.
 	binaryHeader  = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
 	binaryTrailer = "\xff\xff"
+	// The text format writes each of these controls as a backslash and a letter.
+	controls, letters = "\b\t\n\v\f\r", "btnvfr"
 )
 
 // Writer sends a row at a time, as PostgreSQL does and drivers expect.
@@ -25,6 +26,8 @@ type Writer struct {
 	encoders []codec.Encoder
 	// line holds what is not sent yet.
 	line, value []byte
+	// special has the bytes that a value cannot hold as they are.
+	special [256]bool
 }
 
 // New begins the output of a statement.
@@ -37,18 +40,31 @@ func New(c *statement.CopyOut, style *codec.Style, send func([]byte) error) (*Wr
 			w.encoders = append(w.encoders, codec.TextEncoder(column.Type, style))
 		}
 	}
-	if c.Format == statement.BinaryCopy {
+	switch c.Format {
+	case statement.BinaryCopy:
 		w.line = []byte(binaryHeader)
+	case statement.TextCopy:
+		w.markSpecial(append([]byte(controls), '\\', c.Delimiter)...)
+	default:
+		w.markSpecial('\n', '\r', c.Quote, c.Delimiter)
 	}
 	if !c.Header {
 		return w, nil
 	}
 	for i, name := range c.Query.Names {
 		w.delimit(i)
-		w.appendText([]byte(name), false)
+		start := len(w.line)
+		w.line = append(w.line, name...)
+		w.protect(start, false)
 	}
 	w.line = append(w.line, '\n')
 	return w, w.flush()
+}
+
+func (w *Writer) markSpecial(special ...byte) {
+	for _, c := range special {
+		w.special[c] = true
+	}
 }
 
 // Rows sends a batch.
@@ -99,8 +115,9 @@ func (w *Writer) appendTextRow(columns []*vector.Vector, row uint32) {
 			w.line = append(w.line, w.Null...)
 			continue
 		}
-		w.value = encode(w.value[:0], columns[i], row)
-		w.appendText(w.value, w.ForceQuote[i])
+		start := len(w.line)
+		w.line = encode(w.line, columns[i], row)
+		w.protect(start, w.ForceQuote[i])
 	}
 	w.line = append(w.line, '\n')
 }
@@ -111,42 +128,44 @@ func (w *Writer) delimit(column int) {
 	}
 }
 
-func (w *Writer) appendText(value []byte, forceQuote bool) {
-	switch {
-	case w.Format == statement.TextCopy:
-		w.appendEscaped(value)
-	case forceQuote || w.needsQuotes(value):
-		w.appendQuoted(value)
-	default:
-		w.line = append(w.line, value...)
+// protect escapes or quotes the value that ends the line. Most need neither, and stay where they were encoded.
+func (w *Writer) protect(start int, forceQuote bool) {
+	value, isText := w.line[start:], w.Format == statement.TextCopy
+	if !w.hasSpecial(value) && (isText || !forceQuote && !w.isReserved(value)) {
+		return
+	}
+	if w.value, w.line = append(w.value[:0], value...), w.line[:start]; isText {
+		w.appendEscaped(w.value)
+	} else {
+		w.appendQuoted(w.value)
 	}
 }
 
-func (w *Writer) appendEscaped(value []byte) {
-	const controls, letters = "\b\t\n\v\f\r", "btnvfr"
+func (w *Writer) hasSpecial(value []byte) bool {
 	for _, c := range value {
-		switch {
-		case c < ' ' && strings.IndexByte(controls, c) >= 0:
-			w.line = append(w.line, '\\', letters[c-controls[0]])
-		case c == '\\' || c == w.Delimiter:
-			w.line = append(w.line, '\\', c)
-		default:
-			w.line = append(w.line, c)
-		}
-	}
-}
-
-// needsQuotes reports whether a bare value would read as something else: a null, the end of the data, or several values.
-func (w *Writer) needsQuotes(value []byte) bool {
-	if string(value) == w.Null || len(w.encoders) == 1 && bytes.Equal(value, []byte(`\.`)) {
-		return true
-	}
-	for _, c := range value {
-		if c == w.Delimiter || c == w.Quote || c == '\n' || c == '\r' {
+		if w.special[c] {
 			return true
 		}
 	}
 	return false
+}
+
+// isReserved reports whether a bare value of CSV would read as a null, or as the end of the data.
+func (w *Writer) isReserved(value []byte) bool {
+	return string(value) == w.Null || len(w.encoders) == 1 && string(value) == `\.`
+}
+
+func (w *Writer) appendEscaped(value []byte) {
+	for _, c := range value {
+		switch {
+		case !w.special[c]:
+			w.line = append(w.line, c)
+		case strings.IndexByte(controls, c) >= 0:
+			w.line = append(w.line, '\\', letters[c-controls[0]])
+		default:
+			w.line = append(w.line, '\\', c)
+		}
+	}
 }
 
 func (w *Writer) appendQuoted(value []byte) {
