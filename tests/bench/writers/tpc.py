@@ -9,7 +9,7 @@ import duckdb
 
 
 def main(kind: str, scale: float, out: Path) -> None:
-    (out / "lake").mkdir()
+    (out / "lake").mkdir(parents=True)
     (out / "queries").mkdir()
     db = duckdb.connect(str(out / "scratch.db") if scale > 1 else ":memory:")
     db.sql(f"CALL {'dbgen' if kind == 'tpch' else 'dsdgen'}(sf = {scale})")

@@ -1,0 +1,2 @@
+// Package integration tests pail against real PostgreSQL, SeaweedFS and Spark servers. `make test-integration` runs it.
+package integration
