@@ -253,7 +253,7 @@ func TestFailedCommits(t *testing.T) {
 				return
 			}
 			if next.ServeHTTP(httptest.NewRecorder(), r); thenDown {
-				h.gate.SetFault(refuse(always, http.StatusNotFound, ""))
+				h.gate.SetFault(refuse(always, http.StatusBadRequest, ""))
 			}
 			w.WriteHeader(status)
 		})
@@ -264,6 +264,8 @@ func TestFailedCommits(t *testing.T) {
 	h.Must("INSERT INTO t VALUES (4)")
 	lose(http.StatusBadGateway, true)
 	wantError(t, h.Conn, "INSERT INTO t VALUES (5)", sqlerr.TransactionResolutionUnknown)
+	lose(http.StatusConflict, true)
+	wantError(t, h.Conn, "INSERT INTO t VALUES (6)", sqlerr.TransactionResolutionUnknown)
 	h.gate.SetFault(nil)
-	want(t, h.Conn, "TABLE t", "1 3 4 5")
+	want(t, h.Conn, "TABLE t", "1 3 4 5 6")
 }

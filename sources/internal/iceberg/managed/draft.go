@@ -153,18 +153,33 @@ func (w *Work) advance(ctx context.Context, d *Draft) error {
 	if err != nil {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx) // from here on, that would only hide the outcome
-	next := s.document.Current()
-	err = d.Keeper.Advance(ctx, base.document, next)
-	inDoubt := sqlerr.Is(err, sqlerr.TransactionResolutionUnknown)
-	// A proxy that repeats a request turns its success into a conflict.
-	if inDoubt || sqlerr.Is(err, sqlerr.SerializationFailure) {
-		if now, _ := d.Keeper.Load(ctx); now != nil && now.Table.Snapshot(next.ID) != nil {
-			err = nil
-		}
-	}
-	if err == nil || inDoubt {
+	// From here on, a cancel would only hide the outcome.
+	err = commit(context.WithoutCancel(ctx), d.Keeper, base.document, s.document.Current())
+	if err == nil || sqlerr.Is(err, sqlerr.TransactionResolutionUnknown) {
 		w.disown(made)
 	}
 	return err
+}
+
+// commit advances a table, and looks at it again after an answer that may hide a success.
+// A conflict is such an answer, since a proxy may have sent the request twice.
+func commit(ctx context.Context, keeper Keeper, base *metadata.Table, next *metadata.Snapshot) error {
+	err := keeper.Advance(ctx, base, next)
+	conflict := sqlerr.Is(err, sqlerr.SerializationFailure)
+	if !conflict && !sqlerr.Is(err, sqlerr.TransactionResolutionUnknown) {
+		return err
+	}
+	now, unseen := keeper.Load(ctx)
+	switch {
+	case unseen == nil && now.Table.Snapshot(next.ID) != nil:
+		return nil
+	case unseen != nil && conflict && !sqlerr.Is(unseen, sqlerr.UndefinedTable):
+		return Unresolved(unseen)
+	}
+	return err
+}
+
+// Unresolved is the error of a commit whose outcome a failure has hidden.
+func Unresolved(failure error) error {
+	return sqlerr.New(sqlerr.TransactionResolutionUnknown, "%v", failure).WithDetail("The commit may have been made.")
 }

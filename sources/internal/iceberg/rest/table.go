@@ -77,7 +77,7 @@ func (t Table) Advance(ctx context.Context, base *metadata.Table, next *metadata
 	case err == nil || hadNoEffect(err):
 		return failure
 	}
-	return sqlerr.New(sqlerr.TransactionResolutionUnknown, "%v", failure).WithDetail("The commit may have been made.")
+	return managed.Unresolved(failure)
 }
 
 func hadNoEffect(err error) bool {
