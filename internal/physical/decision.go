@@ -85,7 +85,7 @@ func ReasonsFor(kind DecisionKind) []Reason {
 	case Delegated:
 		return []Reason{ToHome, ToSpark}
 	case KeptLocal:
-		return []Reason{Untranslatable}
+		return []Reason{Untranslatable, Cost}
 	default:
 		return []Reason{KeysDiffer, SchemesDiffer}
 	}

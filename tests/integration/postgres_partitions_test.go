@@ -88,6 +88,9 @@ func upstreamPartitions(u *upstream) {
 			u.Errorf("%s: want %d shuffles\n%s", sql, shuffles, c.Must("EXPLAIN "+sql))
 		}
 	}
+	if plan := c.Must("EXPLAIN SELECT * FROM hash4 JOIN hash8 USING (k)").String(); !strings.Contains(plan, "kept_local (cost)") {
+		u.Errorf("no word of why the join runs here:\n%s", plan)
+	}
 	for from, parts := range map[string]int{
 		"hash8": 8, "hash8 WHERE k = 3": 1, "uneven WHERE k = 3": 1, "hash4 WHERE k > 3": 4, "ranges WHERE k = 100": 1, "ranges WHERE k >= 100": 2,
 		"ranges WHERE k IS NULL": 1, "nested": 5, "nested WHERE k = 150 AND s = 'a'": 1, "lists WHERE s IS NULL": 1, "lists WHERE s IN ('a', 'c')": 2,

@@ -6,6 +6,7 @@
 package delegate
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/pail/pail/internal/physical"
@@ -124,6 +125,9 @@ func (g *delegator) finish(p *part) plan.Node {
 func (g *delegator) explain(refusals ...error) {
 	for _, refusal := range refusals {
 		decision := physical.Decision{Kind: physical.KeptLocal, Reason: physical.Untranslatable, Detail: refusal.Error()}
+		if errors.Is(refusal, errCheaperHere) {
+			decision.Reason = physical.Cost
+		}
 		if !slices.Contains(g.Decisions, decision) {
 			g.Decisions = append(g.Decisions, decision)
 		}

@@ -11,7 +11,7 @@ import (
 
 func (g *delegator) join(n *plan.Join, left, right *query) (*query, error) {
 	if left.server != g.spark && g.betterHere(n, left, right) {
-		return nil, errPutOff
+		return nil, errCheaperHere
 	}
 	// A side's local steps can wait until after the join only if its rows are never padded, nor only tested for.
 	if n.Kind != plan.InnerJoin && len(right.later) > 0 || n.Kind == plan.FullJoin && len(left.later) > 0 {

@@ -18,7 +18,8 @@ const maxPieces = 50_000
 var (
 	errTooLong = errors.New("the query would be too long to send")
 	// errPutOff needs no words of its own: the refusal that it follows from has them.
-	errPutOff = errors.New("it follows a step that runs here")
+	errPutOff      = errors.New("it follows a step that runs here")
+	errCheaperHere = errors.New("a join that would cost the server more runs here")
 )
 
 // query is a SELECT in the making, and the steps that follow it here. A node's query is a changed clone of its input's.
