@@ -48,14 +48,18 @@ func (m member) over(source table.Table, columns *plan.ColumnFactory) plan.Expr 
 	return &plan.Subquery{Input: &plan.Aggregate{Input: filter, Calls: []plan.AggregateCall{call}}, Result: call.Column}
 }
 
-func planOf(t *testing.T, source table.Table, with settings.Query, members ...member) *physical.Plan {
-	t.Helper()
+func queryOf(source table.Table, members ...member) *plan.Query {
 	query, project := &plan.Query{}, &plan.Project{Input: plan.OneRow()}
 	for _, m := range members {
 		project.Items = append(project.Items, plan.Item{Expr: m.over(source, &query.Factory), Column: query.Factory.New("sum", types.Numeric)})
 	}
 	query.Root, query.Output, query.Names = project, project.Output(), make([]string, len(members))
-	p, err := Plan(query, Options{Env: function.Env{Context: t.Context()}, Settings: with})
+	return query
+}
+
+func planOf(t *testing.T, source table.Table, with settings.Query, members ...member) *physical.Plan {
+	t.Helper()
+	p, err := Plan(queryOf(source, members...), Options{Env: function.Env{Context: t.Context()}, Settings: with})
 	if err != nil {
 		t.Fatal(err)
 	}

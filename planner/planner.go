@@ -2,8 +2,6 @@
 package planner
 
 import (
-	"context"
-
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/builtin"
@@ -61,11 +59,8 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 		func(d *draft.Draft) { out = place.Run(d, estimator, query.Write) },
 	}
 	for _, pass := range passes {
-		if options.Env.Context.Err() != nil {
-			return nil, context.Cause(options.Env.Context)
-		}
-		if pass(d); d.Err() != nil {
-			return nil, d.Err()
+		if err := d.Run(pass); err != nil {
+			return nil, err
 		}
 	}
 	out.Names = query.Names[len(query.Names)-len(out.Root.Columns):] // a write outputs only what it returns

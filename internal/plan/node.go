@@ -261,15 +261,25 @@ func (n *SharedScan) Output() []*Column   { return n.Columns }
 func (n *Recursive) Output() []*Column    { return n.Columns }
 func (n *WorkScan) Output() []*Column     { return n.Columns }
 
-func (n *Join) Output() []*Column {
-	switch n.Kind {
-	case SemiJoin, AntiJoin:
-		return n.Left.Output()
-	case MarkJoin:
-		return append(slices.Clip(n.Left.Output()), n.Mark)
-	default:
-		return slices.Concat(n.Left.Output(), n.Right.Output())
+func (n *Join) Output() []*Column { return slices.Clip(appendOutput(nil, n)) }
+
+// appendOutput copies each column once, however long a chain of joins is.
+func appendOutput(columns []*Column, n Node) []*Column {
+	switch n := n.(type) {
+	case *Filter:
+		return appendOutput(columns, n.Input)
+	case *Join:
+		columns = appendOutput(columns, n.Left)
+		switch n.Kind {
+		case SemiJoin, AntiJoin:
+			return columns
+		case MarkJoin:
+			return append(columns, n.Mark)
+		default:
+			return appendOutput(columns, n.Right)
+		}
 	}
+	return append(columns, n.Output()...)
 }
 
 func (n *Aggregate) Output() []*Column { return appendCalls(slices.Clone(n.Keys), n.Calls) }

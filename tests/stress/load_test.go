@@ -4,6 +4,7 @@ package stress
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -91,10 +92,11 @@ func TestTimeoutStopsEachOperator(t *testing.T) {
 		`SELECT max(a.l_comment || b.l_comment) FROM lineitem a JOIN lineitem b USING (l_suppkey)`,
 		`SELECT max(r) FROM (SELECT rank() OVER (PARTITION BY l_partkey ORDER BY l_comment) AS r FROM lineitem) t`,
 		`WITH RECURSIVE r(i) AS (VALUES (1) UNION ALL SELECT 1 - i FROM r) SELECT count(*) FROM r`,
+		`SELECT ` + strings.Repeat(`(SELECT sum(n_nationkey) FROM nation WHERE n_regionkey = r_regionkey + 1), `, 1600) + `1 FROM region`,
 	} {
 		start := time.Now()
 		if _, err := c.run(sql); codeOf(err) != "57014" || time.Since(start) > timeout+grace {
-			t.Errorf("%s: %v after %v", sql, err, time.Since(start))
+			t.Errorf("%.200s: %v after %v", sql, err, time.Since(start))
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 // lateral returns a plain form of a join whose right side may refer to its
 // left. The right side need only be right for the left rows that pass guard.
 func (d decorrelator) lateral(n *plan.Join, guard []plan.Expr) plan.Node {
+	d.Checkpoint()
 	outer := plan.OuterReferences(n.Right).Pick(n.Left.Output())
 	if len(outer) == 0 {
 		return n

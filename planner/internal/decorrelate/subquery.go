@@ -28,6 +28,7 @@ func isSubquery(e plan.Expr) bool {
 func hasSubquery(e plan.Expr) bool { return plan.Contains(e, isSubquery) }
 
 func (d decorrelator) node(n plan.Node) plan.Node {
+	d.Checkpoint()
 	n = plan.Rebuilder{Input: d.node, Expr: d.inside}.Rebuild(n)
 	if join, ok := n.(*plan.Join); ok {
 		return d.join(join)

@@ -77,6 +77,7 @@ func scans(d *draft.Draft) (found []*plan.Scan) {
 
 // weigh translates n, and chooses between its query and the best for each of its inputs.
 func (g *delegator) weigh(n plan.Node) *part {
+	g.Checkpoint()
 	p := &part{node: n}
 	var inputs []*query
 	for _, input := range plan.Inputs(n) {

@@ -36,15 +36,12 @@ type Shared struct {
 	Members []plan.Node
 }
 
-// Fail records an error. Passes go on with a harmless stand-in, and the planner asks Err after each.
+// Fail records an error. Passes go on with a harmless stand-in, and Run returns it.
 func (d *Draft) Fail(err error) {
 	if d.err == nil {
 		d.err = err
 	}
 }
-
-// Err is the first error recorded.
-func (d *Draft) Err() error { return d.err }
 
 // Decide records a decision.
 func (d *Draft) Decide(kind physical.DecisionKind, reason physical.Reason, format string, args ...any) {

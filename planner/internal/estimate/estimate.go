@@ -74,6 +74,7 @@ func New(d *draft.Draft) *Estimator { return &Estimator{draft: d, known: map[pla
 
 // Of describes a node.
 func (e *Estimator) Of(n plan.Node) Relation {
+	e.draft.Checkpoint()
 	r, ok := e.known[n]
 	if !ok {
 		r = e.derive(n)

@@ -28,6 +28,7 @@ func (s set) members() iter.Seq[int] {
 
 // graph is relations that may be joined in any order that respects their needs.
 type graph struct {
+	draft     *draft.Draft
 	estimator *estimate.Estimator
 	relations []*relation
 	// classes are the sets of columns that equalities make equal. conditions are all the others.
@@ -66,14 +67,15 @@ type condition struct {
 
 // Run reorders the joins of every plan in the draft.
 func Run(d *draft.Draft, e *estimate.Estimator) {
-	d.Rewrite(func(n plan.Node) plan.Node { return reorder(e, n) })
+	d.Rewrite(func(n plan.Node) plan.Node { return reorder(d, e, n) })
 }
 
-func reorder(e *estimate.Estimator, n plan.Node) plan.Node {
+func reorder(d *draft.Draft, e *estimate.Estimator, n plan.Node) plan.Node {
+	d.Checkpoint()
 	if size := countRelations(n); size == 1 || size > maxRelations {
-		return plan.MapInputs(n, func(input plan.Node) plan.Node { return reorder(e, input) })
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return reorder(d, e, input) })
 	}
-	g := &graph{estimator: e}
+	g := &graph{draft: d, estimator: e}
 	g.connect(g.collect(n))
 	return g.build(g.search())
 }
@@ -133,7 +135,7 @@ func (g *graph) collect(n plan.Node) []plan.Expr {
 }
 
 func (g *graph) add(n plan.Node) *relation {
-	n = reorder(g.estimator, n)
+	n = reorder(g.draft, g.estimator, n)
 	r := &relation{node: n, columns: plan.SetOf(n.Output()...), stats: g.estimator.Of(n)}
 	r.growth = r.stats.Rows
 	g.relations = append(g.relations, r)

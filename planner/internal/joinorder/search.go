@@ -41,6 +41,7 @@ func (g *graph) exhaustive(leaves []*tree) *tree {
 		best[leaf.relations] = leaf
 	}
 	for s := set(3); int(s) < len(best); s++ {
+		g.draft.Checkpoint()
 		rows := -1.0
 		for left := (s - 1) & s; left > 0; left = (left - 1) & s {
 			if best[left] == nil || best[s^left] == nil {
@@ -65,6 +66,7 @@ func (g *graph) greedy(trees []*tree) *tree {
 		var best *tree
 		bestLinked := false
 		for _, left := range trees {
+			g.draft.Checkpoint()
 			for _, right := range trees {
 				link := g.link(left.relations, right.relations)
 				if link == forbidden || bestLinked && link == crossed {

@@ -52,6 +52,7 @@ func (l *lowerer) survey(n plan.Node) (volatile bool) {
 }
 
 func (l *lowerer) node(n plan.Node) plan.Node {
+	l.Checkpoint()
 	switch n := (plan.Rebuilder{Input: l.node, Expr: l.expr}).Rebuild(n).(type) {
 	case *plan.CTEScan:
 		return l.read(n.CTE).Rename(n.Columns)
@@ -70,6 +71,7 @@ func (l *lowerer) node(n plan.Node) plan.Node {
 }
 
 func (l *lowerer) expr(e plan.Expr) plan.Expr {
+	l.Checkpoint()
 	return simplify.Expr(l.Exprs, plan.Transform(e, func(e plan.Expr) plan.Expr {
 		switch e := e.(type) {
 		case *plan.Param:

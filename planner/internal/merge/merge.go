@@ -71,6 +71,7 @@ func (m *merger) formGroups(candidates []*candidate) {
 
 // admit adds a candidate to the first group that takes it, or else gives it its own.
 func (m *merger) admit(c *candidate, groups []*group) {
+	m.Checkpoint()
 	order := physical.ReasonsFor(physical.MergeDeclined)
 	for _, g := range groups {
 		first := g.members[0]

@@ -84,6 +84,7 @@ func (p *placer) node(n plan.Node, needed plan.ColumnSet) *physical.Node {
 }
 
 func (p *placer) operator(n plan.Node, needed plan.ColumnSet) *physical.Node {
+	p.Checkpoint()
 	input := func(input plan.Node) *physical.Node { return p.node(input, needed.Union(plan.Mentions(n))) }
 	switch n := n.(type) {
 	case *plan.Scan:

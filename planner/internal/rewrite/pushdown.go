@@ -27,6 +27,7 @@ func PushFilters(d *draft.Draft) {
 
 // push returns n filtered by conditions, none of which is volatile.
 func (p pusher) push(n plan.Node, conditions []plan.Expr) plan.Node {
+	p.Checkpoint()
 	if conditions = distinct(plan.Conjuncts(conditions...)); slices.ContainsFunc(conditions, neverTrue) {
 		return &plan.Values{Columns: n.Output()}
 	}
@@ -69,13 +70,20 @@ func passesBelow(n plan.Node, e plan.Expr) bool {
 	return false
 }
 
-// throughFilter leaves a volatile condition where it is, with those that it may guard.
-func (p pusher) throughFilter(n *plan.Filter, conditions []plan.Expr) plan.Node {
+// holdBack leaves above the conditions that must stay, with those that they may guard.
+func holdBack(conditions []plan.Expr, stays func(plan.Expr) bool) (below, above []plan.Expr) {
 	blocked := false
-	below, above := split(slices.Concat(plan.Conjuncts(n.Conditions...), conditions), func(e plan.Expr) bool {
-		blocked = blocked || plan.IsVolatile(e)
+	return split(conditions, func(e plan.Expr) bool {
+		if stays(e) {
+			blocked = true
+			return false
+		}
 		return !blocked || !plan.CanFail(e)
 	})
+}
+
+func (p pusher) throughFilter(n *plan.Filter, conditions []plan.Expr) plan.Node {
+	below, above := holdBack(slices.Concat(plan.Conjuncts(n.Conditions...), conditions), plan.IsVolatile)
 	return plan.NewFilter(p.push(n.Input, below), above...)
 }
 
@@ -86,8 +94,32 @@ func (p pusher) throughProject(n *plan.Project, conditions []plan.Expr) plan.Nod
 			volatile.Add(item.Column)
 		}
 	}
-	below, above := split(conditions, func(e plan.Expr) bool { return !plan.References(e).Intersects(volatile) })
+	below, above := holdBack(conditions, func(e plan.Expr) bool { return plan.References(e).Intersects(volatile) || swells(e, n.Items) })
 	return plan.NewFilter(&plan.Project{Input: p.push(n.Input, p.inline(below, n.Items)), Items: n.Items}, above...)
+}
+
+// swells reports whether inlining items in e would copy much of them, as stacked uses of x + x double it each time.
+func swells(e plan.Expr, items []plan.Item) bool {
+	const mostCopied = 256
+	uses := map[*plan.Column]int{}
+	plan.Walk(e, func(e plan.Expr) bool {
+		if c, ok := e.(*plan.Column); ok {
+			uses[c]++
+		}
+		return true
+	})
+	copied := 0
+	for _, item := range items {
+		if copies := uses[item.Column] - 1; copies > 0 {
+			plan.Walk(item.Expr, func(part plan.Expr) bool {
+				if part != item.Expr {
+					copied += copies
+				}
+				return true
+			})
+		}
+	}
+	return copied > mostCopied
 }
 
 // inline restates conditions on the items' columns in terms of their definitions.
