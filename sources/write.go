@@ -2,6 +2,7 @@ package sources
 
 import (
 	"cmp"
+
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"

@@ -92,5 +92,5 @@ func quoteText(text string) string {
 
 // unlike is a refusal.
 func unlike(format string, args ...any) error {
-	return fmt.Errorf("Spark has no exact match for "+format, args...) //nolint:staticcheck // it begins with a name
+	return fmt.Errorf("Spark has no exact match for "+format, args...)
 }

@@ -102,6 +102,8 @@ func (g *delegator) weigh(n plan.Node) *part {
 	_, isShared := n.(*plan.SharedScan)
 	if p.sent = p.query.worthwhile && !isShared && (p.query.server == g.spark || rows <= p.pulled); p.sent {
 		p.pulled = rows
+	} else if _, isJoin := n.(*plan.Join); isJoin && p.query.server != g.spark {
+		p.refusal = errCheaperHere
 	}
 	return p
 }

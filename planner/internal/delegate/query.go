@@ -19,7 +19,7 @@ var (
 	errTooLong = errors.New("the query would be too long to send")
 	// errPutOff needs no words of its own: the refusal that it follows from has them.
 	errPutOff      = errors.New("it follows a step that runs here")
-	errCheaperHere = errors.New("a join that would cost the server more runs here")
+	errCheaperHere = errors.New("a join that costs less here than on its server runs here")
 )
 
 // query is a SELECT in the making, and the steps that follow it here. A node's query is a changed clone of its input's.

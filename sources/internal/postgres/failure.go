@@ -52,7 +52,7 @@ func (t target) failure(ctx context.Context, err error) error {
 func innermost(err error) error {
 	for {
 		var inner error
-		if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // it unwraps one layer at a time
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
 			inner = joined.Unwrap()[0]
 		} else if inner = errors.Unwrap(err); inner == nil {
 			return err

@@ -86,7 +86,7 @@ func (c *client) RoundTrip(request *http.Request) (response *http.Response, err 
 	err = network.Retry(request.Context(), mayPass, func() error {
 		r, err := c.authorized(request)
 		if err == nil {
-			response, err = exchanger{c.network}.RoundTrip(r)
+			response, err = exchanger{c.network}.RoundTrip(r) //nolint:bodyclose // the caller closes it
 		}
 		return err
 	})
