@@ -89,9 +89,15 @@ func (b *Binder) groupBy(s *pg.SelectStmt, items []selectItem) {
 	}
 }
 
-func (b *Binder) crossSets(left, right [][]int, at int32) [][]int {
-	if len(left)*len(right) > maxGroupingSets {
+func (b *Binder) tooManySets(count int, at int32) bool {
+	if count > maxGroupingSets {
 		b.Errorf(at, sqlerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
+	}
+	return count > maxGroupingSets
+}
+
+func (b *Binder) crossSets(left, right [][]int, at int32) [][]int {
+	if b.tooManySets(len(left)*len(right), at) {
 		return left
 	}
 	var sets [][]int
@@ -126,7 +132,9 @@ func (b *Binder) groupingSets(element *pg.Node, items []selectItem) [][]int {
 	case pg.GroupingSetKind_GROUPING_SET_SETS:
 		sets = nil
 		for _, part := range n.Content {
-			sets = b.crossSets([][]int{nil}, append(sets, b.groupingSets(part, items)...), n.Location)
+			if sets = append(sets, b.groupingSets(part, items)...); b.tooManySets(len(sets), n.Location) {
+				break
+			}
 		}
 	default:
 	}

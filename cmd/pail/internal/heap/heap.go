@@ -18,7 +18,7 @@ const (
 	// runtimeMinimum is the runtime's least heap goal at GOGC=100. It grows in step with GOGC.
 	runtimeMinimum = 4 << 20
 	// leastHeadroom is for what no query accounts for: plans, footers, stacks and garbage.
-	leastHeadroom = 64 << 20
+	leastHeadroom = 48 << 20
 )
 
 // Available returns the machine's memory, or the cgroup's limit if that is less.
@@ -33,11 +33,11 @@ func Available() (int64, error) {
 	return int64(total), nil
 }
 
-// Tune sets the runtime's soft limit a fifth above the queries' limit, and makes the collector lazy
+// Tune sets the runtime's soft limit a sixth above the queries' limit, and makes the collector lazy
 // while the heap is small. It leaves alone what GOMEMLIMIT or GOGC has set. Call it once.
 func Tune(queryLimit int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(queryLimit + max(queryLimit/5, leastHeadroom))
+		debug.SetMemoryLimit(queryLimit + max(queryLimit/6, leastHeadroom))
 	}
 	if os.Getenv("GOGC") == "" {
 		pace(struct{}{})
