@@ -26,7 +26,7 @@ install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install bin/pail "$(DESTDIR)$(PREFIX)/bin/pail"
 
-# For this machine's platform only, since the parser is C.
+# For this machine's platform only, since the parser and zstd are C.
 package = pail-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 dist:
 	go build -trimpath -ldflags='-s -w -X main.release=$(VERSION)' -o "$(DIST)/$(package)/pail" ./cmd/pail
@@ -59,6 +59,8 @@ test-clients: build
 test-iceberg:
 	go test -tags pyiceberg -count 1 -v -run 'SIGKILL|Pyiceberg' ./tests/iceberg -kills 100
 
+# The race detector does not see C, which compiles far sooner unoptimized.
+test-race: export CGO_CFLAGS += -O0
 test-race:
 	go test -race ./wire ./executor/...
 	go test -race ./tests -run 'Spill|TestCases/(bucketing|execution)/.*/spilling'

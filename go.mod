@@ -3,6 +3,7 @@ module github.com/pail/pail
 go 1.26.8
 
 require (
+	github.com/DataDog/zstd v1.5.7
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/RoaringBitmap/roaring/v2 v2.30.0
 	github.com/andybalholm/brotli v1.2.8
