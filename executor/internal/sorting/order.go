@@ -34,6 +34,13 @@ type Key struct {
 // It sorts by one 64-bit word of one key at a time, and goes on to the next
 // word only within ties, so most keys of most rows are never looked at.
 func Order(keys []Key, n int, canceled func() error) ([]uint32, error) {
+	s, entries := newSorter(keys, n, canceled)
+	s.sort(entries, 0, 0)
+	return rowsOf(entries), s.err
+}
+
+// newSorter also returns an entry for each row.
+func newSorter(keys []Key, n int, canceled func() error) (sorter, []entry) {
 	s := sorter{keys: slices.Clone(keys), spare: make([]entry, n), canceled: canceled}
 	for k := range s.keys {
 		s.keys[k].Column = inWords(s.keys[k])
@@ -42,12 +49,15 @@ func Order(keys []Key, n int, canceled func() error) ([]uint32, error) {
 	for i := range entries {
 		entries[i].row = uint32(i)
 	}
-	s.sort(entries, 0, 0)
-	order := make([]uint32, n)
+	return s, entries
+}
+
+func rowsOf(entries []entry) []uint32 {
+	rows := make([]uint32, len(entries))
 	for i, e := range entries {
-		order[i] = e.row
+		rows[i] = e.row
 	}
-	return order, s.err
+	return rows
 }
 
 // inWords returns a key's column in a form whose words order as its values do.
@@ -81,6 +91,8 @@ func inWords(key Key) *vector.Vector {
 type entry struct {
 	word uint64
 	row  uint32
+	// inRange lies in what would be padding.
+	inRange uint8
 }
 
 type sorter struct {
@@ -102,7 +114,13 @@ func (s *sorter) sort(entries []entry, k, depth int) {
 		s.sort(nulls, k+1, 0)
 	}
 	loadWords(entries, key, depth)
+	s.sortLoaded(entries, k, depth)
+}
+
+// sortLoaded is sort for entries that have their words.
+func (s *sorter) sortLoaded(entries []entry, k, depth int) {
 	s.sortWords(entries)
+	key := &s.keys[k]
 	isString := key.Column.Storage == types.AsString
 	for len(entries) > 0 && (isString || k+1 < len(s.keys)) {
 		n := 1

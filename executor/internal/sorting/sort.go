@@ -2,14 +2,12 @@ package sorting
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pail/pail/executor/internal/keys"
 	"github.com/pail/pail/executor/internal/pipeline"
-	"github.com/pail/pail/internal/expr"
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
-	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
 
@@ -35,38 +33,79 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	} else if spilled {
 		return runs.output(sink)
 	}
+	if rows.Partitions() == 1 && rows.Len() >= parallelBatches*int64(q.BatchRows) && len(o.Sort.Keys) > 0 {
+		return o.runInParallel(rows, sink)
+	}
 	return q.Produce(sink, rows.Partitions(), rows.Len(), func(_, p int, next pipeline.Consumer) error {
-		relation, err := rows.Relation(p)
-		if err != nil {
-			return err
-		}
 		held := q.Memory.NewHolding()
 		defer held.Release()
-		if err := held.Resize(BytesPerRow * int64(relation.Len)); err != nil {
+		relation, err := prepare(rows, p, &held)
+		if err != nil {
 			return err
 		}
 		order, err := o.order(relation)
 		if err != nil {
 			return err
 		}
-		gatherer, out := pipeline.NewGatherer(len(relation.Columns)), pipeline.Output{Next: next}
-		return q.Batches(0, len(order), func(from, to int) error {
-			return out.Push(gatherer.Gather(relation.Columns, order[from:to]), vector.All(to-from), p)
-		})
+		return o.output(relation, order, p, next)
+	})
+}
+
+// runInParallel has all workers sort a lone partition.
+func (o *Operator) runInParallel(rows *pipeline.Collection, sink *pipeline.Sink) error {
+	q := o.Query
+	held := q.Memory.NewHolding()
+	defer held.Release()
+	var relation pipeline.Relation
+	err := q.Parallel(1, 0, func(_, _ int) (err error) {
+		relation, err = prepare(rows, 0, &held)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	order, err := orderInParallel(q, o.keysOf(relation), relation.Len)
+	if err != nil {
+		return err
+	}
+	return q.Produce(sink, 1, 0, func(_, _ int, next pipeline.Consumer) error { return o.output(relation, o.needed(order), 0, next) })
+}
+
+// prepare returns a partition's rows, and reserves the memory to sort them.
+func prepare(rows *pipeline.Collection, partition int, held *memory.Holding) (pipeline.Relation, error) {
+	relation, err := rows.Relation(partition)
+	if err != nil {
+		return relation, err
+	}
+	return relation, held.Resize(BytesPerRow * int64(relation.Len))
+}
+
+func (o *Operator) output(r pipeline.Relation, order []uint32, partition int, next pipeline.Consumer) error {
+	gatherer, out := pipeline.NewGatherer(len(r.Columns)), pipeline.Output{Next: next}
+	return o.Query.Batches(0, len(order), func(from, to int) error {
+		return out.Push(gatherer.Gather(r.Columns, order[from:to]), vector.All(to-from), partition)
 	})
 }
 
 // order returns the needed rows of a relation, sorted.
 func (o *Operator) order(r pipeline.Relation) ([]uint32, error) {
+	order, err := Order(o.keysOf(r), r.Len, o.Query.Err)
+	return o.needed(order), err
+}
+
+func (o *Operator) keysOf(r pipeline.Relation) []Key {
 	columns := make([]Key, len(o.Sort.Keys))
 	for k, key := range o.Sort.Keys {
 		columns[k] = Key{Column: r.Columns[slices.Index(o.Node.Columns, key.Column)], Type: key.Column.Type, Direction: key.Direction}
 	}
-	order, err := Order(columns, r.Len, o.Query.Err)
+	return columns
+}
+
+func (o *Operator) needed(order []uint32) []uint32 {
 	if keep := o.Sort.Keep; keep > 0 && keep < int64(len(order)) {
-		order = order[:keep]
+		return order[:keep]
 	}
-	return order, err
+	return order
 }
 
 func (o *Operator) collect(rows *pipeline.Collection, runs *external) (spilled bool, err error) {
@@ -81,64 +120,4 @@ func (o *Operator) collect(rows *pipeline.Collection, runs *external) (spilled b
 	return false, o.Input.Run(o.Query.NewSink(pipeline.Needs{}, func(worker int) pipeline.Consumer {
 		return pipeline.PushFunc((&topN{Operator: o, kept: rows.At(worker, 0)}).push)
 	}))
-}
-
-// topN keeps one worker's best rows. Once it has enough, the worst of them
-// bounds the first key, and most later rows are dropped by one comparison.
-type topN struct {
-	*Operator
-	kept  *pipeline.Buffer
-	bound expr.Filter
-}
-
-func (t *topN) push(b *vector.Batch) error {
-	rows, err := t.bound.Select(b.Columns, b.Rows)
-	if err != nil || len(rows) == 0 {
-		return err
-	}
-	if err := t.kept.Append(b.Columns, rows); err != nil || int64(t.kept.Len-t.Query.BatchRows/4)/2 < t.Sort.Keep {
-		return err
-	}
-	return t.trim()
-}
-
-func (t *topN) trim() error {
-	order, err := t.order(t.kept.Relation)
-	if err != nil {
-		return err
-	}
-	best, gatherer := t.Query.NewBuffer(plan.TypesOf(t.Node.Columns)), pipeline.NewGatherer(len(t.Node.Columns))
-	err = t.Query.Batches(0, len(order), func(from, to int) error {
-		return best.Append(gatherer.Gather(t.kept.Columns, order[from:to]), vector.All(to-from))
-	})
-	t.kept.Release()
-	if *t.kept = *best; err != nil {
-		return err
-	}
-	key := t.Sort.Keys[0]
-	worst := best.Columns[slices.Index(t.Node.Columns, key.Column)].Value(uint32(best.Len - 1))
-	if worst.String = strings.Clone(worst.String); t.Bound != nil && !worst.Null {
-		t.Bound.Tighten(worst.Int)
-	}
-	t.bound = t.Query.Exprs.Filter(plan.Conjuncts(notAfter(key, worst)), t.Node.Columns)
-	return nil
-}
-
-// notAfter is the condition that a row's key sorts no later than a value.
-func notAfter(key plan.SortKey, value types.Value) plan.Expr {
-	isNull := &plan.IsNull{Arg: key.Column}
-	switch {
-	case value.Null && key.NullsFirst:
-		return isNull
-	case value.Null:
-		return plan.NewBool(true)
-	}
-	within := &plan.Compare{Op: types.LessOrEqual, Left: key.Column, Right: &plan.Const{Type: key.Column.Type, Value: value}}
-	if key.Descending {
-		within.Op = types.GreaterOrEqual
-	}
-	if key.NullsFirst {
-		return plan.NewOr(within, isNull)
-	}
-	return within
 }

@@ -1,0 +1,72 @@
+package sorting
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/expr"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// topN keeps one worker's best rows. Once it has enough, the worst of them
+// bounds the first key, and most later rows are dropped by one comparison.
+type topN struct {
+	*Operator
+	kept  *pipeline.Buffer
+	bound expr.Filter
+}
+
+func (t *topN) push(b *vector.Batch) error {
+	rows, err := t.bound.Select(b.Columns, b.Rows)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	if err := t.kept.Append(b.Columns, rows); err != nil || int64(t.kept.Len-t.Query.BatchRows/4)/2 < t.Sort.Keep {
+		return err
+	}
+	return t.trim()
+}
+
+func (t *topN) trim() error {
+	order, err := t.order(t.kept.Relation)
+	if err != nil {
+		return err
+	}
+	best, gatherer := t.Query.NewBuffer(plan.TypesOf(t.Node.Columns)), pipeline.NewGatherer(len(t.Node.Columns))
+	err = t.Query.Batches(0, len(order), func(from, to int) error {
+		return best.Append(gatherer.Gather(t.kept.Columns, order[from:to]), vector.All(to-from))
+	})
+	t.kept.Release()
+	if *t.kept = *best; err != nil {
+		return err
+	}
+	key := t.Sort.Keys[0]
+	worst := best.Columns[slices.Index(t.Node.Columns, key.Column)].Value(uint32(best.Len - 1))
+	if worst.String = strings.Clone(worst.String); t.Bound != nil && !worst.Null {
+		t.Bound.Tighten(worst.Int)
+	}
+	t.bound = t.Query.Exprs.Filter(plan.Conjuncts(notAfter(key, worst)), t.Node.Columns)
+	return nil
+}
+
+// notAfter is the condition that a row's key sorts no later than a value.
+func notAfter(key plan.SortKey, value types.Value) plan.Expr {
+	isNull := &plan.IsNull{Arg: key.Column}
+	switch {
+	case value.Null && key.NullsFirst:
+		return isNull
+	case value.Null:
+		return plan.NewBool(true)
+	}
+	within := &plan.Compare{Op: types.LessOrEqual, Left: key.Column, Right: &plan.Const{Type: key.Column.Type, Value: value}}
+	if key.Descending {
+		within.Op = types.GreaterOrEqual
+	}
+	if key.NullsFirst {
+		return plan.NewOr(within, isNull)
+	}
+	return within
+}
