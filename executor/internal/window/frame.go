@@ -55,8 +55,23 @@ func (o *Operator) prepareBound(b plan.Bound, end string, place func(plan.Expr) 
 // frame is a row's frame: up to three spans in order, since an exclusion cuts a hole and may leave the row itself.
 type frame [3]span
 
+// bounds returns a row's frame before any exclusion.
+func (b *block) bounds(c *call, p *position) span {
+	return span{b.locate(c.Frame.Unit, &c.start, p, 0), b.locate(c.Frame.Unit, &c.end, p, 1)}.clip(p.partition)
+}
+
+// places is the frame as first_value, last_value and nth_value count it. Under EXCLUDE TIES,
+// PostgreSQL gives the row's peers one place, which has no value if the row itself is out of bounds.
+func (b *block) places(c *call, p *position) frame {
+	f := b.frame(c, p)
+	if c.Frame.Exclude == plan.ExcludeTies && f[1].size() == 0 && p.peers.clip(b.bounds(c, p)).size() > 0 {
+		f[1] = span{-1, 0}
+	}
+	return f
+}
+
 func (b *block) frame(c *call, p *position) frame {
-	whole := span{b.locate(c.Frame.Unit, &c.start, p, 0), b.locate(c.Frame.Unit, &c.end, p, 1)}.clip(p.partition)
+	whole := b.bounds(c, p)
 	self, hole := span{p.row, p.row + 1}, p.peers
 	var kept span
 	switch c.Frame.Exclude {

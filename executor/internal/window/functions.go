@@ -116,7 +116,7 @@ func (e *caller) shifted(page []position) (*vector.Vector, error) {
 func (e *caller) fromFrame(page []position) (*vector.Vector, error) {
 	e.sources = vector.Resize(e.sources, len(page))
 	for i := range page {
-		f, n := e.frame(e.call, &page[i]), types.Value{Int: 1}
+		f, n := e.places(e.call, &page[i]), types.Value{Int: 1}
 		if e.Function.Window == function.LastValue {
 			n.Int = int64(f.size())
 		} else if e.Function.Window == function.NthValue {

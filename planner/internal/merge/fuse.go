@@ -222,10 +222,13 @@ func (f *fuser) projects(a, b plan.Node) (fused, bool) {
 		}
 	}
 	for _, item := range own[1] {
+		if item.Expr == item.Column {
+			continue // it keeps its place in the input, where the other items read it
+		}
 		e := under(out.masks[1], f.expr(item.Expr))
 		if at := slices.IndexFunc(items, func(have plan.Item) bool { return plan.Equal(have.Expr, e) }); at >= 0 {
 			f.renamed[item.Column] = items[at].Column
-		} else if item.Expr != item.Column {
+		} else {
 			items = append(items, plan.Item{Column: f.adopt(item.Column), Expr: e})
 		}
 	}

@@ -2,6 +2,7 @@ package formatting
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -99,14 +100,18 @@ func (m *moment) appendField(dst []byte, n node) []byte {
 	if n.fill && n.key != "MS" && n.key != "US" && n.key[0] != 'F' && n.key != "TZM" {
 		width = 1
 	}
+	if n.key == "Y,YYY" {
+		return withOrdinal(fmt.Appendf(dst, "%d,%03d", value/1000, value%1000), len(dst), n)
+	}
 	if value < 0 {
 		dst, value = append(dst, '-'), -value
 		width -= vector.Bit(n.key == "DD" || n.key == "DDD" || n.key == "MS" || n.key == "US")
 	}
-	start := len(dst)
-	if dst = datetime.AppendPadded(dst, value, width); n.key == "Y,YYY" {
-		dst = slices.Insert(datetime.AppendPadded(dst[:start], value, 4), max(len(dst), start+4)-3, ',')
-	}
+	return withOrdinal(datetime.AppendPadded(dst, value, width), len(dst), n)
+}
+
+// withOrdinal adds any suffix that a node asks for to the number that starts at start.
+func withOrdinal(dst []byte, start int, n node) []byte {
 	if n.ordinal != "" {
 		dst = append(dst, inCaseOf(n.ordinal, ordinalSuffix(dst[start:]))...)
 	}
