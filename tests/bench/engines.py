@@ -49,9 +49,11 @@ class Server:
 
     def stop(self) -> int:
         """Returns the process's peak resident bytes."""
+        # On Linux, a child's ru_maxrss counts what its parent held when it forked.
+        status = Path(f"/proc/{self.process.pid}/status").read_text() if sys.platform == "linux" else ""
         self.process.terminate()
         _, _, usage = os.wait4(self.process.pid, 0)
-        return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return 1024 * int(status.split("VmHWM:")[1].split()[0]) if status else usage.ru_maxrss
 
 
 @contextlib.contextmanager
