@@ -35,9 +35,8 @@ func (e *execution) bareOperator(node *physical.Node) pipeline.Operator {
 		return out
 	case *physical.Sort:
 		out := &sorting.Operator{Query: q, Node: node, Sort: op, Input: e.operator(node.Inputs[0])}
-		if op.Bounded != nil {
-			out.Bound = keys.NewBound(op.Keys[0].Direction)
-			e.scanOf(op.Bounded).Bound, e.scanOf(op.Bounded).Bounded = out.Bound, op.Column
+		if op.Bound != nil {
+			out.Bound = e.bound(*op.Bound)
 		}
 		return out
 	case *physical.Values:
@@ -73,6 +72,13 @@ func (e *execution) scanOf(s *physical.Scan) *scan.Operator {
 		e.scans[s] = &scan.Operator{Query: e.query, Scan: s}
 	}
 	return e.scans[s]
+}
+
+// bound returns a new bound, which its scan then heeds.
+func (e *execution) bound(b physical.Bound) *keys.Bound {
+	bound, bounded := keys.NewBound(b.Direction), e.scanOf(b.Scan)
+	bounded.Bounds = append(bounded.Bounds, scan.Bound{Bound: bound, Column: b.Column})
+	return bound
 }
 
 func (e *execution) unaryOperator(node *physical.Node, input pipeline.Operator, columns []*plan.Column) pipeline.Operator {
@@ -124,7 +130,11 @@ func (e *execution) aggregate(node *physical.Node, op *physical.Aggregate) pipel
 		source := input.Inputs[0]
 		return aggregate.New(e.query, op, source, e.metered(input, e.operator(source))).Exchanging(exchange.Scheme)
 	}
-	return aggregate.New(e.query, op, input, e.operator(input))
+	out := aggregate.New(e.query, op, input, e.operator(input))
+	for _, b := range op.Bounds {
+		out.Bounds = append(out.Bounds, e.bound(b))
+	}
+	return out
 }
 
 func (e *execution) write(input *physical.Node, op *physical.Write) pipeline.Operator {

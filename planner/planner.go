@@ -19,6 +19,7 @@ import (
 	"github.com/pail/pail/planner/internal/lower"
 	"github.com/pail/pail/planner/internal/merge"
 	"github.com/pail/pail/planner/internal/place"
+	"github.com/pail/pail/planner/internal/preaggregate"
 	"github.com/pail/pail/planner/internal/rewrite"
 )
 
@@ -56,6 +57,7 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 		},
 		func(d *draft.Draft) { joinorder.Run(d, estimator) },
 		func(d *draft.Draft) { delegate.Run(d, estimator, spark) },
+		func(d *draft.Draft) { preaggregate.Run(d, estimator) },
 		func(d *draft.Draft) { out = place.Run(d, estimator, query.Write) },
 	}
 	for _, pass := range passes {
@@ -73,6 +75,7 @@ func shapeForThisMachine(d *draft.Draft, estimator *estimate.Estimator) {
 		merge.Run(d, rewrite.PruneColumns)
 	}
 	rowsOf := func(n plan.Node) float64 { return estimator.Of(n).Rows }
+	rewrite.SeparateExtremes(d)
 	rewrite.SeparateDistincts(d, rowsOf)
 	rewrite.SplitDistinct(d, rowsOf)
 }

@@ -202,6 +202,8 @@ func (d *describer) operator(n *physical.Node, out *node) {
 	case *physical.Sort:
 		if out.SortKey = d.sortKeys(op.Keys); op.Keep > 0 {
 			out.Strategy = fmt.Sprintf("top %d", op.Keep)
+		} else if op.Ranks > 0 {
+			out.Strategy = fmt.Sprintf("top %d of each", op.Ranks)
 		}
 	case *physical.WriteSort:
 		for _, key := range op.Rules.Partitioning {

@@ -6,6 +6,7 @@ import (
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
 )
 
 // Operator is what a node does.
@@ -131,6 +132,15 @@ type Aggregate struct {
 	Dependent []*plan.Column
 	// Streaming promises that the rows of a group are adjacent.
 	Streaming bool
+	// Bounds are none, or one for each of Calls, which are then all min or max with no Keys. They name one scan.
+	Bounds []Bound
+}
+
+// Bound lets Scan leave out rows by Column, once enough are known that come before them in a direction.
+type Bound struct {
+	Scan   *Scan
+	Column *plan.Column
+	types.Direction
 }
 
 // Sort orders each partition of its input.
@@ -138,9 +148,10 @@ type Sort struct {
 	Keys []plan.SortKey
 	// Keep, if above 0, is how many rows of each partition are needed.
 	Keep int64
-	// Bounded, if set, is a scan that may drop rows by Column, its source of the first key, once Keep better ones are known.
-	Bounded *Scan
-	Column  *plan.Column
+	// Bound, unless nil, is on the source of the first key.
+	Bound *Bound
+	// Ranks, if above 0, is how many rows are needed of those that agree on the first Grouped keys, and any that tie with them.
+	Ranks, Grouped int
 }
 
 // Limit is plan.Limit over a single partition.

@@ -117,6 +117,15 @@ type AggregateCall struct {
 	OrderBy []SortKey
 }
 
+// Extreme returns the order whose first value is the call's result, if it is a plain min or max of a column.
+func (c AggregateCall) Extreme() (key SortKey, ok bool) {
+	if name := c.Function.Name; (name == "min" || name == "max") && !c.Distinct && len(c.OrderBy) == 0 {
+		key.Column, ok = c.Args[0].(*Column)
+		key.Descending = name == "max"
+	}
+	return key, ok
+}
+
 // GroupingSets aggregates Input once for each of Sets. It outputs Keys, SetNumber and Calls.
 type GroupingSets struct {
 	Input Node

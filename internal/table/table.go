@@ -145,6 +145,12 @@ type Split interface {
 	Open(context.Context, ReadOptions) (Reader, error)
 }
 
+// RangedSplit is a Split that can say which values to expect. That only chooses the order of reading.
+type RangedSplit interface {
+	// Range returns a column's least and greatest value, or nulls if they are unknown. It numbers columns as MayMatch does.
+	Range(column int) (least, greatest types.Value)
+}
+
 // DistantSplit is a Split that is worth fetching before its turn.
 type DistantSplit interface {
 	// Prefetch is Open, but does not wait. The reader begins to fetch into about an allowance of memory, and says how much of it it needs.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pail/pail/executor/internal/keys"
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/physical"
@@ -16,6 +17,9 @@ import (
 
 // Operator runs a physical.Aggregate.
 type Operator struct {
+	// Bounds are those of the physical.Aggregate.
+	Bounds []*keys.Bound
+
 	query     *pipeline.Query
 	aggregate *physical.Aggregate
 	input     pipeline.Operator
@@ -94,6 +98,9 @@ func (o *Operator) runExchanging(grid *pipeline.Grid[groups], sink *pipeline.Sin
 func (o *Operator) consume(grid *pipeline.Grid[groups], spilled *pipeline.Overflow, sink *pipeline.Sink) error {
 	if o.aggregate.Streaming {
 		return o.stream(grid, sink)
+	}
+	if len(o.Bounds) > 0 {
+		return o.findExtremes(grid)
 	}
 	return o.input.Run(o.query.NewSink(grid.Needs(), func(worker int) pipeline.Consumer {
 		grouper, held, spilling := o.newGrouper(), int64(0), false

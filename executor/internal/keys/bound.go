@@ -7,11 +7,11 @@ import (
 	"github.com/pail/pail/internal/types"
 )
 
-// Bound is how a top-N sort tells the scan under it which integers its first key must have to still matter.
+// Bound is how a top-N sort, a min or a max tells the scan under it which integers still matter.
 // It is safe for concurrent use.
 type Bound struct {
 	types.Direction
-	// worst is the last value that may matter, complemented if the order is descending.
+	// worst is the place of the last value that may matter.
 	worst atomic.Int64
 }
 
@@ -25,12 +25,21 @@ func NewBound(direction types.Direction) *Bound {
 // Reset passes every value again.
 func (b *Bound) Reset() { b.worst.Store(math.MaxInt64) }
 
-// Tighten says that no value after this one matters.
-func (b *Bound) Tighten(value int64) {
+// Place returns a number that is less for a value that comes sooner.
+func (b *Bound) Place(value int64) int64 {
 	if b.Descending {
-		value = ^value
+		return ^value
 	}
-	for worst := b.worst.Load(); value < worst && !b.worst.CompareAndSwap(worst, value); {
+	return value
+}
+
+// Tighten says that no value after this one matters, and whether its equals do.
+func (b *Bound) Tighten(value int64, tiesMatter bool) {
+	place := b.Place(value)
+	if !tiesMatter && place > math.MinInt64 {
+		place--
+	}
+	for worst := b.worst.Load(); place < worst && !b.worst.CompareAndSwap(worst, place); {
 		worst = b.worst.Load()
 	}
 }

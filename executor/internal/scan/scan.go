@@ -3,7 +3,6 @@ package scan
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/pail/pail/executor/internal/keys"
@@ -26,9 +25,8 @@ type Operator struct {
 	Scan       *physical.Scan
 	Output     []*plan.Column
 	KeyFilters []KeyFilter
-	// Bound, unless nil, is a top-N sort's on the column Bounded.
-	Bound   *keys.Bound
-	Bounded *plan.Column
+	// A row matters if any of Bounds, if there are some, says so.
+	Bounds []Bound
 	// Whole makes all splits one partition, in order.
 	Whole bool
 
@@ -71,14 +69,14 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if sink.Only != nil {
 		tasks = slices.DeleteFunc(tasks, func(t task) bool { return t.partition < len(sink.Only) && !sink.Only[t.partition] })
 	}
-	if o.Bound != nil && o.Bound.Descending && rows > reversedRows {
-		slices.Reverse(tasks)
+	if len(o.Bounds) > 0 && rows > reorderedRows {
+		o.bestFirst(tasks)
 	}
 	if o.ahead != nil {
-		o.ahead.expect(tasks, sink.Serial || o.Bound != nil)
+		o.ahead.expect(tasks, sink.Serial || len(o.Bounds) > 0)
 	}
 	return o.Query.Produce(sink, len(tasks), rows, func(worker, i int, next pipeline.Consumer) error {
-		if o.Bound != nil && !slices.ContainsFunc(slices.Concat(tasks[i].runs...), o.mayMatter) {
+		if len(o.Bounds) > 0 && !slices.ContainsFunc(slices.Concat(tasks[i].runs...), o.mayMatter) {
 			if o.ahead != nil {
 				o.ahead.drop(slices.Concat(tasks[i].runs...))
 			}
@@ -86,17 +84,6 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 		}
 		return read(worker, tasks[i], next)
 	})
-}
-
-// Tables tend to grow in the order of their dates and keys, so one of over
-// reversedRows is read from its end for the greatest. That tightens a bound soonest.
-const reversedRows = 1 << 16
-
-func (o *Operator) mayMatter(split table.Split) bool {
-	field := o.fieldOf(o.Bounded)
-	low, high := o.Bound.Range()
-	return low == math.MinInt64 && high == math.MaxInt64 || split.MayMatch(between(field, low, high)) ||
-		o.Bound.NullsFirst && split.MayMatch(table.IsNull{Column: field})
 }
 
 func between(field int, low, high int64) table.And {
@@ -122,7 +109,7 @@ func (o *Operator) tasks(ordered bool, only int, bounds table.And) (tasks []task
 			continue
 		}
 		if rows += split.Rows(); !ordered {
-			tasks = append(tasks, task{partition, [][]table.Split{source.Splits[i : i+1]}})
+			tasks = append(tasks, task{partition: partition, runs: [][]table.Split{source.Splits[i : i+1]}})
 			continue
 		}
 		at, begun := latest[partition]

@@ -7,7 +7,6 @@ import (
 	"github.com/pail/pail/executor/internal/keys"
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/plan"
-	"github.com/pail/pail/internal/simd"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
@@ -59,9 +58,9 @@ func (o *Operator) newSteps() steps {
 		column := slices.Index(o.Scan.Columns, f.Column)
 		s.all = append(s.all, &step{condition: &keyTest{filter: f.Slot.Filter, column: column}, columns: []int{column}, cost: 1.5, optional: true})
 	}
-	if o.Bound != nil {
-		column := slices.Index(o.Scan.Columns, o.Bounded)
-		s.all = append(s.all, &step{condition: &boundTest{bound: o.Bound, column: column}, columns: []int{column}, cost: 1, optional: true})
+	if len(o.Bounds) == 1 {
+		column := slices.Index(o.Scan.Columns, o.Bounds[0].Column)
+		s.all = append(s.all, &step{condition: &boundTest{bound: o.Bounds[0].Bound, column: column}, columns: []int{column}, cost: 1, optional: true})
 	}
 	for _, condition := range expr.JoinRanges(o.Scan.Conditions) {
 		columns := plan.Positions(o.Scan.Columns, plan.References(condition).Pick(o.Scan.Columns))
@@ -123,26 +122,4 @@ func (k *keyTest) Test(columns []*vector.Vector, rows vector.Selection) (_, _ ve
 	// Any integer may be tested, so nulls are dropped last, from the fewest rows.
 	k.rows = k.filter.Select(columns[k.column].Ints, rows, k.rows)
 	return vector.NotNull(columns[k.column:k.column+1], k.rows, &k.rows), nil, nil
-}
-
-// boundTest applies a top-N sort's bound.
-type boundTest struct {
-	bound  *keys.Bound
-	column int
-	rows   vector.Selection
-}
-
-func (b *boundTest) Test(columns []*vector.Vector, rows vector.Selection) (_, _ vector.Selection, _ error) {
-	v := columns[b.column]
-	low, high := b.bound.Range()
-	b.rows = vector.Resize(b.rows, len(rows))
-	if v.Nulls == nil && rows.Dense() {
-		return b.rows[:simd.SelectRange(b.rows, v.Ints[:len(rows)], low, high)], nil, nil
-	}
-	n := 0
-	for _, i := range rows {
-		b.rows[n] = i
-		n += vector.Bit(uint64(v.Ints[i]-low) <= uint64(high-low)) | vector.Bit(v.IsNull(i))
-	}
-	return b.rows[:n], nil, nil
 }

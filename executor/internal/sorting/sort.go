@@ -33,7 +33,7 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	} else if spilled {
 		return runs.output(sink)
 	}
-	if rows.Partitions() == 1 && rows.Len() >= parallelBatches*int64(q.BatchRows) && len(o.Sort.Keys) > 0 {
+	if rows.Partitions() == 1 && rows.Len() >= parallelBatches*int64(q.BatchRows) && len(o.Sort.Keys) > 0 && o.Sort.Ranks == 0 {
 		return o.runInParallel(rows, sink)
 	}
 	return q.Produce(sink, rows.Partitions(), rows.Len(), func(_, p int, next pipeline.Consumer) error {
@@ -89,6 +89,9 @@ func (o *Operator) output(r pipeline.Relation, order []uint32, partition int, ne
 
 // order returns the needed rows of a relation, sorted.
 func (o *Operator) order(r pipeline.Relation) ([]uint32, error) {
+	if o.Sort.Ranks > 0 {
+		return o.orderLeaders(r)
+	}
 	order, err := Order(o.keysOf(r), r.Len, o.Query.Err)
 	return o.needed(order), err
 }

@@ -24,7 +24,7 @@ func (t *topN) push(b *vector.Batch) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	}
-	if err := t.kept.Append(b.Columns, rows); err != nil || int64(t.kept.Len-t.Query.BatchRows/4)/2 < t.Sort.Keep {
+	if err := t.kept.Append(b.Columns, rows); err != nil || int64(t.kept.Len)/2 < t.Sort.Keep {
 		return err
 	}
 	return t.trim()
@@ -46,7 +46,7 @@ func (t *topN) trim() error {
 	key := t.Sort.Keys[0]
 	worst := best.Columns[slices.Index(t.Node.Columns, key.Column)].Value(uint32(best.Len - 1))
 	if worst.String = strings.Clone(worst.String); t.Bound != nil && !worst.Null {
-		t.Bound.Tighten(worst.Int)
+		t.Bound.Tighten(worst.Int, len(t.Sort.Keys) > 1)
 	}
 	t.bound = t.Query.Exprs.Filter(plan.Conjuncts(notAfter(key, worst)), t.Node.Columns)
 	return nil

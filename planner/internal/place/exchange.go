@@ -70,7 +70,7 @@ func (p *placer) aggregate(n *plan.Aggregate) *physical.Node {
 	} else {
 		input = p.colocated(input, n.Keys, operator)
 	}
-	op := &physical.Aggregate{Keys: n.Keys, Calls: n.Calls, Dependent: p.estimator.Of(n.Input).Dependent(n.Keys)}
+	op := &physical.Aggregate{Keys: n.Keys, Calls: n.Calls, Dependent: p.estimator.Of(n.Input).Dependent(n.Keys), Bounds: extremeBounds(n, input)}
 	if _, adjacent := input.Clusters(n.Keys); adjacent && len(n.Keys) > 0 && len(input.Ordering.Keys) > 0 && !input.Ordering.Merged {
 		op.Streaming = true
 		p.relyOnOrder(input)

@@ -1,12 +1,10 @@
 package place
 
 import (
-	"math"
 	"slices"
 
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
-	"github.com/pail/pail/internal/types"
 )
 
 // One worker merges all of a table's files, so a large scan that filters out most rows is better read in parallel and sorted.
@@ -80,58 +78,4 @@ func (p *placer) window(n *plan.Window, input *physical.Node) *physical.Node {
 	out := newNode(op, slices.Concat(input.Columns, n.Output()[len(n.Input.Output()):]), input)
 	out.Ordering.Merged = false // a window always asks for its input's order
 	return out
-}
-
-func limit(n *plan.Limit, input *physical.Node) *physical.Node {
-	count, bounded := n.Count.(*plan.Const)
-	offset, fixed := n.Offset.(*plan.Const)
-	if n.Offset == nil {
-		offset, fixed = plan.NewInt8(0), true
-	}
-	if bounded && fixed && len(n.Ties) == 0 && count.Value.Int > 0 && offset.Value.Int >= 0 && offset.Value.Int < math.MaxInt64-count.Value.Int {
-		input = keepingFirst(input, count.Value.Int+offset.Value.Int)
-	}
-	input = gathered(input)
-	return newNode(&physical.Limit{Count: n.Count, Offset: n.Offset, Ties: n.Ties}, input.Columns, input)
-}
-
-// keepingFirst tells the sort under n's projections, if there is one, that only its first rows are needed.
-func keepingFirst(n *physical.Node, rows int64) *physical.Node {
-	out := *n
-	switch op := n.Operator.(type) {
-	case *physical.Sort:
-		top := &physical.Sort{Keys: op.Keys, Keep: rows}
-		if first := op.Keys[0].Column; first.Type.Storage() == types.AsInt && n.Partitioning.Single {
-			top.Bounded, top.Column = rowSource(n.Inputs[0], first)
-		}
-		out.Operator = top
-	case *physical.Project:
-		out.Inputs = []*physical.Node{keepingFirst(n.Inputs[0], rows)}
-	}
-	return &out
-}
-
-// rowSource follows a column down to the scan whose rows each make their own rows of n. A bound tightens
-// while the scan runs, so it must not reach one under a grouping, which would then see part of a group.
-func rowSource(n *physical.Node, column *plan.Column) (*physical.Scan, *plan.Column) {
-	at := slices.Index(n.Columns, column)
-	if at < 0 {
-		return nil, nil
-	}
-	switch op := n.Operator.(type) {
-	case *physical.Scan:
-		if mayDropRows(op) {
-			return op, column
-		}
-	case *physical.Filter, *physical.Exchange, *physical.Regroup:
-		return rowSource(n.Inputs[0], column)
-	case *physical.Project:
-		source, _ := plan.Uncast(op.Exprs[at]).(*plan.Column)
-		return rowSource(n.Inputs[0], source)
-	case *physical.Join:
-		if !op.Kind.EmitsBuildLast() {
-			return rowSource(n.Inputs[0], column)
-		}
-	}
-	return nil, nil
 }

@@ -102,7 +102,7 @@ func (p *placer) operator(n plan.Node, needed plan.ColumnSet) *physical.Node {
 		out.Properties = physical.Properties{}
 		return out
 	case *plan.Filter:
-		in := input(n.Input)
+		in := keepingRanks(input(n.Input), n.Conditions)
 		out := newNode(&physical.Filter{Conditions: n.Conditions}, in.Columns, in)
 		out.Properties = filtered(in.Properties, n.Conditions)
 		return out

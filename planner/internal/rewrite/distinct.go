@@ -32,19 +32,23 @@ func SeparateDistincts(d *draft.Draft, rowsOf func(plan.Node) float64) {
 			if !readsApart(d, input) {
 				input = d.Reuse(plan.Arm{Input: input, Columns: input.Output()})().Rename(input.Output())
 			}
-			var product plan.Node
-			for _, calls := range groups {
-				part := &plan.Aggregate{Input: input, Calls: calls, Purpose: aggregate.Purpose}
-				columns := part.Output()
-				own := plan.Arm{Input: Prune(part, plan.SetOf(columns...)), Columns: columns}.Copy(&d.Columns).Rename(columns)
-				if product != nil {
-					own = &plan.Join{Left: product, Right: own}
-				}
-				product = own
-			}
-			return product
+			return productOf(d, input, groups)
 		})
 	})
+}
+
+// productOf joins an aggregate with no keys for each group of calls.
+func productOf(d *draft.Draft, input plan.Node, groups [][]plan.AggregateCall) (product plan.Node) {
+	for _, calls := range groups {
+		part := &plan.Aggregate{Input: input, Calls: calls}
+		columns := part.Output()
+		own := plan.Arm{Input: Prune(part, plan.SetOf(columns...)), Columns: columns}.Copy(&d.Columns).Rename(columns)
+		if product != nil {
+			own = &plan.Join{Left: product, Right: own}
+		}
+		product = own
+	}
+	return product
 }
 
 // byDistinctArguments groups calls by their DISTINCT arguments. Those that SplitDistinct would not take make one more group.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/storage"
@@ -33,6 +34,12 @@ func (s *split) Rows() (rows int64) {
 func (s *split) MayMatch(p table.Predicate) bool {
 	return s.file.err != nil ||
 		slices.ContainsFunc(s.spans, func(span format.Span) bool { return s.file.blockMayMatch(span.Block, p, s.table.columns) })
+}
+
+// Range implements table.RangedSplit.
+func (s *split) Range(column int) (least, greatest types.Value) {
+	stats, _ := s.table.summarize([]part{s.part}, column)
+	return stats.Min, stats.Max
 }
 
 // Open implements table.Split.
