@@ -16,7 +16,7 @@ const (
 	// regroupBatches of groups are the most that one worker will merge alone.
 	regroupBatches = 8
 	// A worker stops grouping by itself at manyGroups, or at someGroups if it has had hardly more rows.
-	someGroups, manyGroups = 64, 256
+	someGroups, manyGroups = 8, 256
 	// heldBatches of rows wait for a partition before they are grouped there.
 	heldBatches = 32
 )
