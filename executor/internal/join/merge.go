@@ -56,7 +56,7 @@ func (o *Operator) runMerging(sink *pipeline.Sink) error {
 		return o.probeSide.Run(o.query.NewSink(needs, func(worker int) pipeline.Consumer {
 			mergers[worker] = &merger{
 				prober: o.newProber([]table{{held: o.query.Memory.NewHolding()}}, sink.Consumer(worker)), worker: worker, feed: feed,
-				window: o.query.NewBuffer(o.buildTypes), spare: o.query.NewBuffer(o.buildTypes),
+				window: o.query.NewBuffer(o.buildTypes).KeepingCodes(), spare: o.query.NewBuffer(o.buildTypes).KeepingCodes(),
 			}
 			return mergers[worker]
 		}))
