@@ -96,6 +96,10 @@ func SplitDistinct(d *draft.Draft, rowsOf func(plan.Node) float64) {
 			if !shareArguments(unique) || len(others) > 0 && rowsOf(aggregate.Input) < largeInput {
 				return n
 			}
+			// Many small groups keep all workers busy anyway, and a second grouping would be nearly as large as the first.
+			if rows := rowsOf(aggregate.Input); rows >= largeInput && rowsOf(n)*rowsPerState > rows {
+				return n
+			}
 			steps, ok := d.Stepwise(others, draft.AnyNumbers)
 			if !ok {
 				return n
