@@ -76,7 +76,7 @@ func (h *Hybrid) at(index int) uint32 {
 // Read decodes the next values into out.
 func (h *Hybrid) Read(out []uint32) error {
 	for len(out) > 0 {
-		if h.left == 0 && h.width > 0 && h.width <= 8 {
+		if h.left == 0 {
 			if out = h.readShortRuns(out); len(out) == 0 {
 				break
 			}
@@ -96,17 +96,31 @@ func (h *Hybrid) Read(out []uint32) error {
 	return nil
 }
 
-// readShortRuns decodes repeated runs of at most 8 one-byte values, which some writers make by
-// the million. It stores 8 whatever the length, so that no branch depends on it. It returns the rest of out.
+// shortRunSize is that of a repeated run whose header is one byte. Some writers make these by the million.
+func (h *Hybrid) shortRunSize() int { return 1 + (h.width+7)/8 }
+
+// readShortRuns decodes repeated runs of at most 8 values. It stores 8 whatever the length, so
+// that no branch depends on it. It returns the rest of out.
 func (h *Hybrid) readShortRuns(out []uint32) []uint32 {
-	rest, mask := h.rest, uint32(h.Limit()-1)
-	for len(rest) >= 2 && len(out) >= 8 && rest[0]&1 == 0 && rest[0] <= 8<<1 {
-		v := uint32(rest[1]) & mask
+	rest, mask, size := h.rest, uint32(h.Limit()-1), h.shortRunSize()
+	for len(rest) >= size && len(out) >= 8 && rest[0]&1 == 0 && rest[0] <= 8<<1 {
+		v := binary.LittleEndian.Uint32(rest[1:5]) & mask
 		out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7] = v, v, v, v, v, v, v, v
-		out, rest = out[rest[0]>>1:], rest[2:]
+		out, rest = out[rest[0]>>1:], rest[size:]
 	}
 	h.rest = rest
 	return out
+}
+
+// skipShortRuns passes over whole short runs, of at most so many values in all, and returns their number.
+func (h *Hybrid) skipShortRuns(most int) (skipped int) {
+	const packedOrLong = 0x81
+	rest, size := h.rest, h.shortRunSize()
+	for h.left == 0 && len(rest) >= size && rest[0]&packedOrLong == 0 && skipped+int(rest[0]>>1) <= most {
+		skipped, rest = skipped+int(rest[0]>>1), rest[size:]
+	}
+	h.rest = rest
+	return skipped
 }
 
 func fill(out []uint32, v uint32) {
@@ -135,7 +149,7 @@ func (h *Hybrid) unpack(out []uint32) {
 // of the first row, and the last one consumed is that of the last.
 func (h *Hybrid) Pick(rows vector.Selection, out []uint32) error {
 	for next, end := int(rows[0]), rows.Span(); next < end; {
-		if !h.ready() {
+		if next += h.skipShortRuns(int(rows[0]) - next); !h.ready() {
 			return ErrShort
 		}
 		n, k := min(h.left, end-next), 0
@@ -157,7 +171,7 @@ func (h *Hybrid) Pick(rows vector.Selection, out []uint32) error {
 // Skip passes over n values.
 func (h *Hybrid) Skip(n int) error {
 	for n > 0 {
-		if !h.ready() {
+		if n -= h.skipShortRuns(n - 1); !h.ready() {
 			return ErrShort
 		}
 		step := min(h.left, n)

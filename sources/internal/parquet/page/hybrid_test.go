@@ -46,9 +46,15 @@ func TestHybridAtEveryWidth(t *testing.T) {
 		if err := h.Skip(1); !errors.Is(err, ErrShort) {
 			t.Errorf("width %d: got %v past the end", width, err)
 		}
+		for n := range want {
+			h.Reset(data, width)
+			if err := errors.Join(h.Skip(n), h.Read(got[n:])); err != nil || !slices.Equal(got[n:], want[n:]) {
+				t.Errorf("width %d, after %d: got %v, %v; want %v", width, n, got[n:], err, want[n:])
+			}
+		}
 		h.Reset(data, width)
 		clear(got)
-		rows := vector.Selection{0, 63, 70, 101}
+		rows := vector.Selection{0, 63, 70, 73, 83, 101}
 		err := errors.Join(h.Pick(rows, got), h.Read(got[102:103]))
 		for _, i := range append(rows, 102) {
 			if err != nil || got[i] != want[i] {
