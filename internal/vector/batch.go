@@ -45,17 +45,11 @@ func (s Selection) Where(flags []bool, want bool, out Selection) Selection {
 
 // Without returns the rows of s that are not in its subset, in out's memory. out may be s.
 func (s Selection) Without(subset, out Selection) Selection {
-	out = Resize(out, len(s))
-	n, next := 0, 0
-	for _, i := range s {
-		if next < len(subset) && subset[next] == i {
-			next++
-			continue
-		}
-		out[n] = i
-		n++
+	dropped := Extend(make([]bool, 0, MaxRows), s.Span())
+	for _, i := range subset {
+		dropped[i] = true
 	}
-	return out[:n]
+	return s.Where(dropped, false, out)
 }
 
 // Bit is 1 for true. It compiles to no branch, so that a filter's speed does not depend on its data.
