@@ -93,11 +93,7 @@ func SplitDistinct(d *draft.Draft, rowsOf func(plan.Node) float64) {
 			}
 			unique := slices.DeleteFunc(slices.Clone(aggregate.Calls), func(call plan.AggregateCall) bool { return !call.Distinct })
 			others := slices.DeleteFunc(slices.Clone(aggregate.Calls), func(call plan.AggregateCall) bool { return call.Distinct })
-			if !shareArguments(unique) || len(others) > 0 && rowsOf(aggregate.Input) < largeInput {
-				return n
-			}
-			// Many small groups keep all workers busy anyway, and a second grouping would be nearly as large as the first.
-			if rows := rowsOf(aggregate.Input); rows >= largeInput && rowsOf(n)*rowsPerState > rows {
+			if !shareArguments(unique) || len(others) > 0 && rowsOf(aggregate.Input) < largeInput || hasSmallGroups(aggregate, rowsOf) {
 				return n
 			}
 			steps, ok := d.Stepwise(others, draft.AnyNumbers)
@@ -111,6 +107,16 @@ func SplitDistinct(d *draft.Draft, rowsOf func(plan.Node) float64) {
 			return split
 		})
 	})
+}
+
+// hasSmallGroups is true of a large aggregate whose second grouping would be nearly as large as the first, and whose own
+// groups keep all workers busy. A key of which nothing is known is estimated to be unique, so one that seems so proves nothing.
+func hasSmallGroups(n *plan.Aggregate, rowsOf func(plan.Node) float64) bool {
+	rows := rowsOf(n.Input)
+	many := func(keys ...*plan.Column) bool {
+		return rowsOf(&plan.Aggregate{Input: n.Input, Keys: keys})*rowsPerState > rows
+	}
+	return rows >= largeInput && many(n.Keys...) && !slices.ContainsFunc(n.Keys, func(key *plan.Column) bool { return many(key) })
 }
 
 func shareArguments(calls []plan.AggregateCall) bool {

@@ -1,0 +1,21 @@
+package shortcuts
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestDistinctCallsGroupTwiceUnlessGroupsAreKnownToBeSmall(t *testing.T) {
+	conn := open(t, 3)
+	for keys, groupings := range map[string]int{"item": 2, "id / 30000": 2, "shop, item, units": 1} {
+		sql := "SELECT " + keys + ", count(DISTINCT day) AS n FROM sales GROUP BY " + keys
+		want := conn.Must("SELECT " + keys + ", count(DISTINCT day) FILTER (WHERE id >= 0) AS n FROM sales GROUP BY " + keys)
+		if got := conn.Must(sql); !slices.Equal(got.SortedLines(), want.SortedLines()) {
+			t.Errorf("%s\ngave %.500s\nwant %.500s", sql, got, want)
+		}
+		if plan := explain(conn, sql); strings.Count(plan, "Aggregate") != groupings {
+			t.Errorf("%s\nwant %d groupings in\n%s", sql, groupings, plan)
+		}
+	}
+}
