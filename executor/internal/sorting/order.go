@@ -2,7 +2,6 @@
 package sorting
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -19,7 +18,7 @@ const (
 	// wordBytes of a string go into each word. The last byte says how many remain.
 	wordBytes = 7
 	// radixRows is the least number of rows for which a radix sort beats comparisons.
-	radixRows = 256
+	radixRows = 128
 )
 
 // Key is a flat column to sort by.
@@ -171,10 +170,14 @@ func loadWords(entries []entry, key *Key, depth int) {
 }
 
 func stringWord(s string) uint64 {
-	var bytes [8]byte
-	copy(bytes[:wordBytes], s)
-	bytes[wordBytes] = byte(min(len(s), wordBytes+1))
-	return binary.BigEndian.Uint64(bytes[:])
+	if len(s) > wordBytes {
+		return binary.BigEndian.Uint64([]byte(s[:8]))&^0xff | (wordBytes + 1)
+	}
+	word := uint64(len(s))
+	for i := range len(s) {
+		word |= uint64(s[i]) << (56 - 8*i)
+	}
+	return word
 }
 
 func floatWord(f float64) uint64 {
@@ -187,7 +190,7 @@ func floatWord(f float64) uint64 {
 	return math.Float64bits(f) | 1<<63 // also makes -0 equal 0
 }
 
-// sortWords is stable, given entries in the order of their rows.
+// sortWords is stable.
 func (s *sorter) sortWords(entries []entry) {
 	var differing uint64
 	for _, e := range entries {
@@ -197,12 +200,7 @@ func (s *sorter) sortWords(entries []entry) {
 		return
 	}
 	if len(entries) < radixRows {
-		slices.SortFunc(entries, func(a, b entry) int {
-			if a.word != b.word {
-				return cmp.Compare(a.word, b.word)
-			}
-			return cmp.Compare(a.row, b.row)
-		})
+		insertionSort(entries)
 		return
 	}
 	from, to := entries, s.spare[:len(entries)]
@@ -213,6 +211,15 @@ func (s *sorter) sortWords(entries []entry) {
 		}
 	}
 	copy(entries, from)
+}
+
+func insertionSort(entries []entry) {
+	for i, e := range entries {
+		for ; i > 0 && entries[i-1].word > e.word; i-- {
+			entries[i] = entries[i-1]
+		}
+		entries[i] = e
+	}
 }
 
 // distribute is one pass of a radix sort.
