@@ -19,3 +19,15 @@ func TestDistinctCallsGroupTwiceUnlessGroupsAreKnownToBeSmall(t *testing.T) {
 		}
 	}
 }
+
+func TestFewGroupsWithManyDistinctValuesAreParted(t *testing.T) {
+	conn := open(t, 3)
+	want := conn.Must(`
+		SELECT * FROM (SELECT item, count(*), sum(units) FROM sales GROUP BY 1) ids
+		JOIN (SELECT item, count(note) FROM (SELECT DISTINCT item, note FROM sales) d GROUP BY 1) notes USING (item)`)
+	conn.Must("SET pail.batch_rows = 100")
+	got := conn.Must("SELECT item, count(DISTINCT id), sum(units), count(DISTINCT note) FROM sales GROUP BY 1")
+	if !slices.Equal(got.SortedLines(), want.SortedLines()) {
+		t.Errorf("gave %s\nwant %s", got, want)
+	}
+}

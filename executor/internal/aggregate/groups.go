@@ -37,6 +37,16 @@ func (o *Operator) newHashedGroups(expected int) *groups {
 
 func (g *groups) count() int { return g.keys.Len }
 
+// keptRows is the number of rows that calls with DISTINCT hold.
+func (g *groups) keptRows() (rows int) {
+	for _, accumulator := range g.accumulators {
+		if b, ok := accumulator.(*buffered); ok && b.call.Distinct {
+			rows += len(b.previous)
+		}
+	}
+	return rows
+}
+
 // add starts a group for each selected row.
 func (g *groups) add(keyColumns []*vector.Vector, rows vector.Selection) error {
 	if len(rows) == 0 {

@@ -17,6 +17,8 @@ const (
 	regroupBatches = 8
 	// A worker stops grouping by itself at manyGroups, or at someGroups if it has had hardly more rows.
 	someGroups, manyGroups = 8, 256
+	// It also stops once its calls keep manyKept rows, which merging would hash again, if its groups can fill the partitions.
+	manyKept = 64
 	// heldBatches of rows wait for a partition before they are grouped there.
 	heldBatches = 32
 )
@@ -66,12 +68,21 @@ func (r *regrouping) newRouter() (*keys.Router, func([]*vector.Vector) []*vector
 	return keys.NewRouter(layout.Scheme{Family: layout.PailHash, Keys: r.leadingTypes, Count: r.scheme.Count}), pipeline.NewPicker(r.leadingKeys).Pick
 }
 
+// groupsAlone reports whether a worker should go on with its own groups, which have had so many rows.
+func (r *regrouping) groupsAlone(own *groups, rows int) bool {
+	groups, batch := own.count(), r.query.BatchRows
+	if groups >= len(r.shards) && own.keptRows() >= manyKept*batch {
+		return false
+	}
+	return groups < someGroups*batch || groups < manyGroups*batch && groups < rows/8*7
+}
+
 // consumer gives rows to a worker's own groups until that no longer pays.
 func (r *regrouping) consumer(worker int, own *groups) pipeline.PushFunc {
 	grouper, rows, spilling := r.newGrouper(), 0, false
 	router, pick := r.newRouter()
 	return func(b *vector.Batch) error {
-		if groups, batch := own.count(), r.query.BatchRows; !spilling && (groups < someGroups*batch || groups < manyGroups*batch && groups < rows/8*7) {
+		if !spilling && r.groupsAlone(own, rows) {
 			rows += len(b.Rows)
 			err := grouper.add(own, b)
 			spilling = r.query.Pressed(own.bytes(), own.bytes()) // tables double
