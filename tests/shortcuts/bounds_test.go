@@ -36,6 +36,7 @@ func TestBoundsKeepEveryRowThatMatters(t *testing.T) {
 		"SELECT max(id), max(size) FROM (SELECT id, size FROM sales JOIN shops USING (shop) WHERE id < 30 OR size = 0 @) s",
 		"SELECT max(n), max(day) FROM (SELECT day, count(*) AS n FROM sales GROUP BY 1 @) s",
 		"SELECT item, max(id) FROM (SELECT * FROM sales @) s GROUP BY 1",
+		"SELECT part, max(id) FROM (SELECT * FROM sales @) s GROUP BY 1",
 		"SELECT day FROM (SELECT * FROM sales @) s ORDER BY day DESC NULLS LAST LIMIT 600",
 		"SELECT day, id FROM (SELECT * FROM sales @) s ORDER BY day DESC, id LIMIT 5",
 		"SELECT units, id FROM (SELECT * FROM sales @) s ORDER BY units, id DESC LIMIT 5",

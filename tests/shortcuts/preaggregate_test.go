@@ -31,10 +31,11 @@ func TestAggregationBelowJoins(t *testing.T) {
 		// Only rows that the join drops would divide by zero.
 		{"tag, sum(100 / item)", "sales JOIN tags USING (item)", "GROUP BY 1", false},
 		{"tag, count(*) FILTER (WHERE random() < 2)", "sales JOIN tags USING (item)", "GROUP BY 1", false},
+		{"tag, count(*)", "sales LEFT JOIN tags ON sales.item = tags.item AND random() < 2 + sales.item + tags.item", "GROUP BY 1", false},
 		{"region, sum(weight)", "sales JOIN shops USING (shop)", "GROUP BY 1", false},
 		{"region, sum(units), max(size)", "sales JOIN shops USING (shop)", "GROUP BY 1", false},
 		// Equal numbers with different scales must stay apart until they are cast.
-		{"scaled::text, count(*)", "(SELECT round(item, id % 3) AS scaled FROM sales) s JOIN tags ON scaled = item", "GROUP BY 1", false},
+		{"scaled::text, count(*)", "(SELECT round(item, units % 3) AS scaled FROM sales) s JOIN tags ON scaled = item", "GROUP BY 1", false},
 	} {
 		sql := "SELECT " + c.selected + " FROM (SELECT * FROM " + c.from + " @) joined " + c.rest
 		checkAnswer(t, conn, sql)

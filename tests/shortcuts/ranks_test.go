@@ -33,6 +33,12 @@ func TestOnlyTheLeadersOfEachPartitionAreSorted(t *testing.T) {
 	}
 }
 
+func TestASortOnFurtherKeysKeepsTiedRanks(t *testing.T) {
+	checkAnswer(t, open(t, 3), `
+		SELECT * FROM (SELECT id, rank() OVER (PARTITION BY item ORDER BY units) AS n
+		               FROM (SELECT * FROM sales WHERE item = 3 ORDER BY units, id) sorted @) s WHERE n = 1`)
+}
+
 func TestDistinctOnSortsOnlyLeaders(t *testing.T) {
 	conn := open(t, 3)
 	const sql = "SELECT DISTINCT ON (shop) shop, id FROM sales ORDER BY shop, day DESC NULLS LAST, id"

@@ -58,7 +58,7 @@ func keepingRanks(n *physical.Node, conditions []plan.Expr) *physical.Node {
 	sort, ok := n.Inputs[0].Operator.(*physical.Sort)
 	grouped := len(window.PartitionBy)
 	// A sort that was made for another purpose may have other keys.
-	if !ok || ranks < 1 || ranks > mostRanks || sort.Keep > 0 || len(sort.Keys) <= grouped || sort.Keys[grouped] != window.OrderBy[0] ||
+	if !ok || ranks < 1 || ranks > mostRanks || len(sort.Keys) <= grouped || sort.Keys[grouped] != window.OrderBy[0] ||
 		!slices.Equal(plan.SortColumns(sort.Keys[:grouped]), window.PartitionBy) {
 		return n
 	}
