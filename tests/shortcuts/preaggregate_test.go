@@ -35,7 +35,7 @@ func TestAggregationBelowJoins(t *testing.T) {
 		{"region, sum(weight)", "sales JOIN shops USING (shop)", "GROUP BY 1", false},
 		{"region, sum(units), max(size)", "sales JOIN shops USING (shop)", "GROUP BY 1", false},
 		// Equal numbers with different scales must stay apart until they are cast.
-		{"scaled::text, count(*)", "(SELECT round(item, units % 3) AS scaled FROM sales) s JOIN tags ON scaled = item", "GROUP BY 1", false},
+		{"scaled::text, count(*)", "(SELECT round(item, units % 3) AS scaled FROM sales) s LEFT JOIN tags ON scaled = item", "GROUP BY 1", false},
 	} {
 		sql := "SELECT " + c.selected + " FROM (SELECT * FROM " + c.from + " @) joined " + c.rest
 		checkAnswer(t, conn, sql)
