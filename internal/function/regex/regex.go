@@ -58,6 +58,9 @@ type Regex struct {
 	// divide, if set, shares a shortest match among the groups, which may themselves be greedy.
 	divide       *regexp.Regexp
 	backtracking *backtracker
+	// automaton is nil until Matches has been asked often enough to repay it.
+	automaton *automaton
+	asked     int
 }
 
 // Compile checks and translates an expression.
@@ -104,12 +107,23 @@ func (r *Regex) compileLinear(searched, asWritten string, preference greed, anch
 func (r *Regex) Groups() int { return r.groups }
 
 // Matches reports whether s has a match.
-func (r *Regex) Matches(ctx context.Context, s string) (bool, error) {
-	if r.search != nil {
-		return r.search.MatchString(s), nil
+func (r *Regex) Matches(ctx context.Context, s string) (_ bool, err error) {
+	const often = 64
+	if r.search == nil {
+		m, err := search(ctx, r.backtracking.first, s, 0)
+		return m != nil, err
 	}
-	m, err := search(ctx, r.backtracking.first, s, 0)
-	return m != nil, err
+	if r.asked++; r.asked == often {
+		if r.automaton, err = newAutomaton(r.search.String()); err != nil {
+			return false, err
+		}
+	}
+	if r.automaton != nil {
+		if verdict := r.automaton.run(s); verdict != undecided {
+			return verdict == matched, nil
+		}
+	}
+	return r.search.MatchString(s), nil
 }
 
 // Match holds the start and end, in bytes, of a match and then of each group; -1 for a group that took no part.
