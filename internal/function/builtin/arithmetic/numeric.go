@@ -116,32 +116,6 @@ func divideNumerics(out *vector.Vector, args []*vector.Vector, rows vector.Selec
 	return nil
 }
 
-// roundingDecimals gives round, of one argument or two, a loop for decimals that all lose the same digits.
-func roundingDecimals(f *function.Function) *function.Function {
-	general := f.Scalar
-	f.Scalar = func(site function.Site) function.Kernel {
-		wide := general(site)
-		return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
-			in, scale := args[0], int64(0)
-			if len(args) > 1 {
-				scale = args[1].Ints[rows[0]]
-			}
-			drop := int64(in.Scale) - scale
-			if in.Storage != types.AsDecimal || len(args) > 1 && !args[1].Constant || scale < 0 || drop < 0 || drop > maxShift {
-				return wide(out, args, rows)
-			}
-			out.ResetDecimal(int(scale), rows.Span())
-			unit := int64(math.Pow10(int(drop)))
-			for _, i := range rows {
-				whole, rest := in.Ints[i]/unit, in.Ints[i]%unit
-				out.Ints[i] = whole + int64(vector.Bit(2*rest >= unit)-vector.Bit(2*rest <= -unit))
-			}
-			return nil
-		}
-	}
-	return f
-}
-
 func computeWide(out *vector.Vector, args []*vector.Vector, rows vector.Selection, op func(a, b numeric.Numeric) numeric.Numeric) (err error) {
 	out.Reset(types.AsNumeric, rows.Span())
 	for _, i := range rows {
