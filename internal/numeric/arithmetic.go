@@ -72,6 +72,12 @@ func Div(a, b Numeric) (Numeric, error) {
 	if a.kind|b.kind != finite || b.Sign() == 0 {
 		return divideSpecial(a, b)
 	}
+	x, scaleX, fitsX := a.Scaled()
+	if y, scaleY, fitsY := b.Scaled(); fitsX && fitsY {
+		if quotient, ok := DivScaled(x, scaleX, y, scaleY); ok {
+			return quotient, nil
+		}
+	}
 	return divide(a, b, quotientScale(a, b), true).Checked()
 }
 

@@ -2,7 +2,7 @@ package numeric
 
 import "math/bits"
 
-// DivScaled is Div for the digits and scales that FromScaled takes. It is several times faster, but fails if b is 0 or the digits get too long.
+// DivScaled is Div for the digits and scales that FromScaled takes. It is several times faster than the general method, but fails if b is 0 or the digits get too long.
 func DivScaled(a int64, aScale int, b int64, bScale int) (quotient Numeric, ok bool) {
 	x, y := uint64(max(a, -a)), uint64(max(b, -b))
 	weightA, firstA := leadingGroupOf(x, aScale)

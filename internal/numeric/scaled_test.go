@@ -15,9 +15,12 @@ func FuzzDivScaled(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, a int64, aScale uint8, b int64, bScale uint8) {
 		x, y := FromScaled(a, int(aScale)), FromScaled(b, int(bScale))
-		want, err := Div(x, y)
-		if got, ok := DivScaled(a, int(aScale), b, int(bScale)); ok && (err != nil || got.String() != want.String()) {
-			t.Fatalf("%s / %s gave %s, want %s (%v)", x, y, got, want, err)
+		got, ok := DivScaled(a, int(aScale), b, int(bScale))
+		if !ok {
+			return
+		}
+		if want := divide(x, y, quotientScale(x, y), true); got.String() != want.String() {
+			t.Fatalf("%s / %s gave %s, want %s", x, y, got, want)
 		}
 	})
 }

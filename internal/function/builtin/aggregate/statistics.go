@@ -5,7 +5,6 @@ import (
 
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
-	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/types"
 )
 
@@ -25,10 +24,7 @@ func statistics() (all lift.Set) {
 			if t.IsFloat() {
 				return lift.Alias(lift.Aggregate(s.names[0]+of("(T) float8"), s.ofFloats), s.names[1:]...)
 			}
-			if t == types.Int2 || t == types.Int4 {
-				return lift.Alias(lift.Aggregate(s.names[0]+of("(T) numeric"), s.ofIntegers), s.names[1:]...)
-			}
-			return lift.Alias(lift.Aggregate(s.names[0]+of("(T) numeric"), s.ofNumerics), s.names[1:]...)
+			return lift.Alias(declare(s.names[0]+of("(T) numeric"), s.newExact), s.names[1:]...)
 		})...)
 	}
 	return append(all, regressions()...)
@@ -112,59 +108,4 @@ func (s spread) ofFloats(m *moments, _ *lift.Call) (types.Value, error) {
 		variance = math.Sqrt(variance)
 	}
 	return types.Value{Float: variance, Null: m.n <= float64(s.sample)}, nil
-}
-
-type exactMoments struct {
-	n            int64
-	sum, squares numeric.Numeric
-}
-
-func (m *exactMoments) Bytes() int { return 0 }
-
-func (m *exactMoments) Add(c *lift.Call, args []types.Value) error {
-	x := args[0].Numeric
-	if c.Args[0].IsInteger() {
-		x = numeric.FromInt(args[0].Int)
-	}
-	return m.Merge(c, &exactMoments{1, x, numeric.Mul(x, x)})
-}
-
-func (m *exactMoments) Merge(_ *lift.Call, other *exactMoments) error {
-	*m = exactMoments{m.n + other.n, numeric.Add(m.sum, other.sum), numeric.Add(m.squares, other.squares)}
-	return nil
-}
-
-func (s spread) ofNumerics(m *exactMoments, _ *lift.Call) (types.Value, error) {
-	if m.n <= int64(s.sample) {
-		return types.Null, nil
-	}
-	n := numeric.FromInt(m.n)
-	numerator := numeric.Sub(numeric.Mul(n, m.squares), numeric.Mul(m.sum, m.sum))
-	if numerator.Sign() <= 0 {
-		return types.Value{}, nil
-	}
-	result, err := numeric.Div(numerator, numeric.Mul(n, numeric.FromInt(m.n-int64(s.sample))))
-	if s.root && result.IsFinite() {
-		result = result.SqrtAt(result.Scale())
-	}
-	return types.Value{Numeric: result}, err
-}
-
-// integerMoments is exactMoments for integers whose squares fit 64 bits.
-type integerMoments struct{ sum, squares total }
-
-func (m *integerMoments) Bytes() int { return 0 }
-
-func (m *integerMoments) Add(c *lift.Call, args []types.Value) error {
-	return m.Merge(c, &integerMoments{totalOf(args[0].Int, 1), totalOf(args[0].Int*args[0].Int, 1)})
-}
-
-func (m *integerMoments) Merge(_ *lift.Call, other *integerMoments) error {
-	m.sum.add(other.sum)
-	m.squares.add(other.squares)
-	return nil
-}
-
-func (s spread) ofIntegers(m *integerMoments, c *lift.Call) (types.Value, error) {
-	return s.ofNumerics(&exactMoments{m.sum.count, numeric.FromInt128(m.sum.hi, m.sum.lo, 0), numeric.FromInt128(m.squares.hi, m.squares.lo, 0)}, c)
 }

@@ -54,15 +54,6 @@ func (t *wideTotal) add(other wideTotal) {
 	t.sum, t.count = numeric.Add(t.sum, other.sum), t.count+other.count
 }
 
-func (t *wideTotal) mean() (numeric.Numeric, error) {
-	if digits, scale, ok := t.sum.Scaled(); ok {
-		if mean, ok := numeric.DivScaled(digits, scale, t.count, 0); ok {
-			return mean, nil
-		}
-	}
-	return numeric.Div(t.sum, numeric.FromInt(t.count))
-}
-
 // exactSum is sum and avg of integers and numerics.
 type exactSum struct {
 	result  types.Type
@@ -191,7 +182,7 @@ func (a *exactSum) Result(out *vector.Vector, first, n int) (err error) {
 		case t.count == 0:
 			out.SetNull(uint32(i))
 		case a.average:
-			out.Numerics[i], err = t.mean()
+			out.Numerics[i], err = numeric.Div(t.sum, numeric.FromInt(t.count))
 		default:
 			out.Numerics[i], err = t.sum.Checked()
 		}

@@ -1,0 +1,89 @@
+package aggregate
+
+import (
+	"cmp"
+
+	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/numeric"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
+
+// exactSpread is a variance or a standard deviation of integers or numerics.
+type exactSpread struct {
+	spread
+	values, squares exactSum
+	squared         [1]*vector.Vector
+}
+
+func (s spread) newExact(function.Site) function.Accumulator {
+	return &exactSpread{spread: s, values: exactSum{scale: noScale}, squares: exactSum{scale: noScale}, squared: [1]*vector.Vector{{}}}
+}
+
+func (a *exactSpread) Grow(n int)   { a.values.Grow(n); a.squares.Grow(n) }
+func (a *exactSpread) Clear()       { a.values.Clear(); a.squares.Clear() }
+func (a *exactSpread) Bytes() int64 { return a.values.Bytes() + a.squares.Bytes() }
+
+func (a *exactSpread) Add(groups []uint32, args []*vector.Vector, rows vector.Selection) error {
+	square(a.squared[0], args[0], rows)
+	return cmp.Or(a.values.Add(groups, args, rows), a.squares.Add(groups, a.squared[:], rows))
+}
+
+func (a *exactSpread) AddTo(group uint32, args []*vector.Vector, rows vector.Selection) error {
+	square(a.squared[0], args[0], rows)
+	return cmp.Or(a.values.AddTo(group, args, rows), a.squares.AddTo(group, a.squared[:], rows))
+}
+
+func square(out, v *vector.Vector, rows vector.Selection) {
+	if scale := 2 * v.Scale * vector.Bit(v.Storage == types.AsDecimal); v.Storage != types.AsNumeric && scale <= numeric.MaxScale {
+		out.ResetDecimal(scale, rows.Span())
+		var used int64
+		for _, i := range rows {
+			out.Ints[i], used = v.Ints[i]*v.Ints[i], used|(v.Ints[i]^v.Ints[i]>>63)
+		}
+		if used < 1<<31 {
+			return
+		}
+	}
+	out.Reset(types.AsNumeric, rows.Span())
+	for _, i := range rows {
+		var n numeric.Numeric
+		if v.Storage == types.AsInt {
+			n = numeric.FromInt(v.Ints[i])
+		} else {
+			n = v.NumericAt(i)
+		}
+		out.Numerics[i] = numeric.Mul(n, n)
+	}
+}
+
+func (a *exactSpread) Merge(to []uint32, other function.Accumulator, from []uint32) error {
+	source, _ := other.(*exactSpread)
+	return cmp.Or(a.values.Merge(to, &source.values, from), a.squares.Merge(to, &source.squares, from))
+}
+
+func (a *exactSpread) Result(out *vector.Vector, first, n int) (err error) {
+	out.Reset(types.AsNumeric, n)
+	for i := 0; i < n && err == nil; i++ {
+		if values := a.values.wide(first + i); values.count > int64(a.sample) {
+			out.Numerics[i], err = a.of(values, a.squares.wide(first+i).sum)
+		} else {
+			out.SetNull(uint32(i))
+		}
+	}
+	out.Narrow(vector.All(n))
+	return err
+}
+
+func (a *exactSpread) of(values wideTotal, squares numeric.Numeric) (numeric.Numeric, error) {
+	n := numeric.FromInt(values.count)
+	numerator := numeric.Sub(numeric.Mul(n, squares), numeric.Mul(values.sum, values.sum))
+	if numerator.Sign() <= 0 {
+		return numeric.Numeric{}, nil
+	}
+	result, err := numeric.Div(numerator, numeric.Mul(n, numeric.FromInt(values.count-int64(a.sample))))
+	if a.root && result.IsFinite() {
+		result = result.SqrtAt(result.Scale())
+	}
+	return result, err
+}
