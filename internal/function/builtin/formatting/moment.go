@@ -105,7 +105,8 @@ func (m *moment) appendField(dst []byte, n node) []byte {
 	}
 	if value < 0 {
 		dst, value = append(dst, '-'), -value
-		width -= vector.Bit(n.key == "DD" || n.key == "DDD" || n.key == "MS" || n.key == "US")
+		// An ISO year has a place for its sign only if the calendar's year is negative too.
+		width -= vector.Bit(n.key == "DD" || n.key == "DDD" || n.key == "MS" || n.key == "US" || strings.HasPrefix(n.key, "IY") && m.year >= 0)
 	}
 	return withOrdinal(datetime.AppendPadded(dst, value, width), len(dst), n)
 }
