@@ -11,13 +11,13 @@ import (
 )
 
 func betweenArrays(from, to types.Type) conversion {
-	c := find(from, to)
-	element := c.convert
-	c.kernel, c.convert = nil, func(call *lift.Call, v types.Value) (_ types.Value, err error) {
+	element := find(from, to)
+	c := conversion{context: element.context, volatility: element.volatility, neverFails: element.neverFails}
+	c.convert = func(call *lift.Call, v types.Value) (_ types.Value, err error) {
 		a := array.Decode(v.String)
 		for i := 0; i < len(a.Elements) && err == nil; i++ {
 			if !a.Elements[i].Null {
-				a.Elements[i], err = element(call, a.Elements[i])
+				a.Elements[i], err = element.convert(call, a.Elements[i])
 			}
 		}
 		return lift.String(a.Encode(to)), err
