@@ -27,18 +27,23 @@ const (
 
 // Numeric is an immutable decimal number. The zero value is 0. Use Cmp to compare values.
 type Numeric struct {
-	small    uint128  // the magnitude of the digits
-	large    *big.Int // instead of small, only if that is too narrow
+	small uint128  // the magnitude of the digits
+	large *big.Int // instead of small, only if that is too narrow
+	form
+}
+
+// form is a struct of its own because the compiler keeps only structs of up to four fields in registers.
+type form struct {
 	scale    int32
 	negative bool
 	kind     kind
 }
 
 // NaN returns the value that is not a number, which is greater than all others.
-func NaN() Numeric { return Numeric{kind: notANumber} }
+func NaN() Numeric { return Numeric{form: form{kind: notANumber}} }
 
 // Infinity returns the infinity of the given sign.
-func Infinity(sign int) Numeric { return Numeric{kind: infinite, negative: sign < 0} }
+func Infinity(sign int) Numeric { return Numeric{form: form{kind: infinite, negative: sign < 0}} }
 
 // FromInt returns n with no digits after the point.
 func FromInt(n int64) Numeric { return FromScaled(n, 0) }
@@ -46,7 +51,7 @@ func FromInt(n int64) Numeric { return FromScaled(n, 0) }
 // FromScaled returns coef / 10^scale, shown with scale digits after the point. The scale is not negative.
 func FromScaled(coef int64, scale int) Numeric {
 	sign := coef >> 63
-	return Numeric{small: uint128{lo: uint64(coef ^ sign - sign)}, scale: int32(scale), negative: coef < 0}
+	return Numeric{small: uint128{lo: uint64(coef ^ sign - sign)}, form: form{scale: int32(scale), negative: coef < 0}}
 }
 
 // FromInt128 is FromScaled for a coefficient in two's complement.
@@ -65,7 +70,7 @@ func FromInt128(hi int64, lo uint64, scale int) Numeric {
 func FromBig(coef *big.Int, scale int) Numeric { return adopt(new(big.Int).Set(coef), scale) }
 
 func fromSmall(magnitude uint128, negative bool, scale int) Numeric {
-	return Numeric{small: magnitude, scale: int32(scale), negative: negative && !magnitude.isZero()}
+	return Numeric{small: magnitude, form: form{scale: int32(scale), negative: negative && !magnitude.isZero()}}
 }
 
 // adopt is FromBig for a coefficient that nothing else refers to.
@@ -74,7 +79,7 @@ func adopt(coef *big.Int, scale int) Numeric {
 		coef.Mul(coef, bigPower(-scale))
 		scale = 0
 	}
-	n := Numeric{scale: int32(scale), negative: coef.Sign() < 0}
+	n := Numeric{form: form{scale: int32(scale), negative: coef.Sign() < 0}}
 	if coef.BitLen() > 128 {
 		n.large = coef.Abs(coef)
 		return n

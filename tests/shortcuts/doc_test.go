@@ -1,2 +1,2 @@
-// Package shortcuts checks the plans that only large tables get, against the same query with a fence that rules them out.
+// Package shortcuts checks the plans and loops that only some inputs get, against the same query in a form that rules them out.
 package shortcuts

@@ -214,6 +214,28 @@ func Pure3[A, B, C, R Stored](signature string, f func(A, B, C) R) *function.Fun
 	return With3(signature+" safe", func(_ *Call, a A, b B, c C) (R, error) { return f(a, b, c), nil })
 }
 
+// Shortcut is a kernel for some inputs. It returns false for the others, and may have written to out by then.
+type Shortcut func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool
+
+// Else returns the kernel that tries the shortcut first.
+func (s Shortcut) Else(general function.Kernel) function.Kernel {
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		storage, length := out.Storage, out.Len()
+		if s(out, args, rows) {
+			return nil
+		}
+		out.Reset(storage, length)
+		return general(out, args, rows)
+	}
+}
+
+// Hasten gives a scalar function a shortcut.
+func Hasten(shortcut Shortcut, f *function.Function) *function.Function {
+	general := f.Scalar
+	f.Scalar = func(site function.Site) function.Kernel { return shortcut.Else(general(site)) }
+	return f
+}
+
 // Identity declares a function that returns its argument.
 func Identity(signature string) *function.Function { return Kernel(signature+" safe", Copy) }
 

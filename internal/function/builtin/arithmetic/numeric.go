@@ -11,9 +11,6 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// maxShift is the greatest power of ten that an int64 holds.
-const maxShift = 18
-
 func numericOperators() lift.Set {
 	return slices.Concat(
 		lift.Set{
@@ -24,8 +21,8 @@ func numericOperators() lift.Set {
 			lift.Kernel("-(numeric) numeric safe", negateNumerics),
 			lift.Identity("+(numeric) numeric"),
 		},
-		lift.Alias(lift.Try2("%(numeric, numeric) numeric", numeric.Mod), "mod"),
-		lift.Alias(lift.Pure1("abs(numeric) numeric", numeric.Numeric.Abs), "@"),
+		lift.Alias(lift.Hasten(modOfDecimals, lift.Try2("%(numeric, numeric) numeric", numeric.Mod)), "mod"),
+		lift.Alias(lift.Hasten(absOfDecimals, lift.Pure1("abs(numeric) numeric", numeric.Numeric.Abs)), "@"),
 	)
 }
 
@@ -61,7 +58,7 @@ func (r *rescaler) at(scale int, v *vector.Vector, rows vector.Selection) []int6
 	switch shift := scale - v.Scale; {
 	case shift == 0:
 		return v.Ints
-	case shift > maxShift:
+	case shift > numeric.MaxWordPower:
 		return nil
 	}
 	factor, span := int64(math.Pow10(scale-v.Scale)), rows.Span()

@@ -27,15 +27,15 @@ func numericFunctions() lift.Set {
 		return int64(n.Scale()), nil
 	}
 	return slices.Concat(
-		lift.Alias(roundingDecimals(toCeiling, lift.Pure1("ceil(numeric) numeric", number.Ceil)), "ceiling"),
+		lift.Alias(lift.Hasten(roundDecimals(numeric.ToCeiling), lift.Pure1("ceil(numeric) numeric", number.Ceil)), "ceiling"),
 		lift.Alias(lift.Try2("power(numeric, numeric) numeric", numeric.Power), "pow", "^"),
 		lift.Alias(lift.Try1("log(numeric) numeric", func(n number) (number, error) { return numeric.Log(numeric.FromInt(10), n) }), "log10"),
 		lift.Set{
-			roundingDecimals(toFloor, lift.Pure1("floor(numeric) numeric", number.Floor)),
-			roundingDecimals(toNearest, lift.Pure1("round(numeric) numeric", func(n number) number { return n.Round(0) })),
-			roundingDecimals(toZero, lift.Pure1("trunc(numeric) numeric", func(n number) number { return n.Trunc(0) })),
-			roundingDecimals(toNearest, lift.Try2("round(numeric, int4) numeric", atScale(number.Round))),
-			roundingDecimals(toZero, lift.Try2("trunc(numeric, int4) numeric", atScale(number.Trunc))),
+			lift.Hasten(roundDecimals(numeric.ToFloor), lift.Pure1("floor(numeric) numeric", number.Floor)),
+			lift.Hasten(roundDecimals(numeric.ToNearest), lift.Pure1("round(numeric) numeric", func(n number) number { return n.Round(0) })),
+			lift.Hasten(roundDecimals(numeric.ToZero), lift.Pure1("trunc(numeric) numeric", func(n number) number { return n.Trunc(0) })),
+			lift.Hasten(roundDecimals(numeric.ToNearest), lift.Try2("round(numeric, int4) numeric", atScale(number.Round))),
+			lift.Hasten(roundDecimals(numeric.ToZero), lift.Try2("trunc(numeric, int4) numeric", atScale(number.Trunc))),
 			lift.Pure1("sign(numeric) numeric", func(n number) number {
 				if n.IsNaN() {
 					return n

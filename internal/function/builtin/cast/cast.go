@@ -4,7 +4,6 @@ package cast
 import (
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/jsonb"
@@ -23,8 +22,8 @@ type conversion struct {
 	convert func(c *lift.Call, v types.Value) (types.Value, error)
 	// kernel, if set, does the same for a vector, faster.
 	kernel function.Kernel
-	// kernelIn is instead of kernel where that needs the time zone.
-	kernelIn func(*time.Location) function.Kernel
+	// kernelIn is instead of kernel where that needs the connection's style or time zone.
+	kernelIn func(*codec.Style) function.Kernel
 }
 
 func unchanged(context function.CastContext) conversion {
@@ -88,9 +87,11 @@ func (c conversion) makeKernel(site function.Site) function.Kernel {
 	case c.kernel != nil && site.Result.Modifier() < 0:
 		return c.kernel
 	case c.kernelIn != nil && site.Result.Modifier() < 0:
-		return c.kernelIn(site.Env.Style.Zone)
+		return c.kernelIn(site.Env.Style)
 	case site.Result.ID == types.NumericID && (site.Args[0].IsInteger() || site.Args[0].ID == types.NumericID):
-		return fitDecimals(site.Result, plain.Kernel(site))
+		return fitDecimals(site.Result).Else(plain.Kernel(site))
+	case site.Result.IsInteger() && site.Args[0].ID == types.NumericID:
+		return decimalsToIntegers(site.Result).Else(plain.Kernel(site))
 	}
 	return plain.Kernel(site)
 }
@@ -113,7 +114,25 @@ func throughText(from, to types.Type, context function.CastContext) conversion {
 		}
 		return codec.ParseText(target, call.Keep(codec.AppendText(call.Buffer, from, v, style)), style)
 	}
+	if (to.ID == types.TextID || to.ID == types.VarcharID) && (from.Category() == types.NumberCategory || from.Category() == types.DatetimeCategory) {
+		c.kernelIn = func(style *codec.Style) function.Kernel { return printing(codec.TextEncoder(from, style)) }
+	}
 	return c
+}
+
+func printing(encode codec.Encoder) function.Kernel {
+	var (
+		arena vector.Arena
+		text  []byte
+	)
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		arena.Reset()
+		for _, i := range rows {
+			text = encode(text[:0], args[0], i)
+			out.Strings[i] = arena.CopyBytes(text)
+		}
+		return nil
+	}
 }
 
 func betweenStrings(from, to types.Type) conversion {

@@ -187,24 +187,40 @@ func numericsToDoubles(out *vector.Vector, args []*vector.Vector, rows vector.Se
 	return nil
 }
 
-// fitDecimals casts integers and decimals to numeric(p, s), where it is plain that they need no rounding and fit.
-func fitDecimals(to types.Type, general function.Kernel) function.Kernel {
-	const maxDigits = 18
+// fitDecimals casts integers and decimals to numeric(p, s), where it is plain that they fit.
+func fitDecimals(to types.Type) lift.Shortcut {
 	precision, scale, _ := to.PrecisionScale()
-	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
-		in, shift := args[0], scale
-		if in.Storage == types.AsDecimal {
-			shift -= in.Scale
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool {
+		digits, shift := args[0].Ints, scale
+		if args[0].Storage == types.AsDecimal {
+			shift -= args[0].Scale
 		}
-		room := min(precision, maxDigits) - shift
-		if in.Storage == types.AsNumeric || shift < 0 || room <= 0 || usedBits(in.Ints, rows) >= int64(math.Pow10(room))-1 {
-			return general(out, args, rows)
+		room := min(precision, numeric.MaxWordPower) - max(shift, 0)
+		if args[0].Storage == types.AsNumeric || scale < 0 || shift < -numeric.MaxWordPower || room <= 0 {
+			return false
 		}
-		out.ResetDecimal(scale, rows.Span())
+		if out.ResetDecimal(scale, rows.Span()); shift < 0 {
+			numeric.Rounding(numeric.ToNearest).Drop(out.Ints, digits, rows, -shift)
+			digits, shift = out.Ints, 0
+		}
+		if usedBits(digits, rows) >= int64(math.Pow10(room))-1 {
+			return false
+		}
 		factor := int64(math.Pow10(shift))
 		for _, i := range rows {
-			out.Ints[i] = in.Ints[i] * factor
+			out.Ints[i] = digits[i] * factor
 		}
-		return nil
+		return true
+	}
+}
+
+func decimalsToIntegers(to types.Type) lift.Shortcut {
+	_, limit := to.IntegerRange()
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool {
+		if args[0].Storage != types.AsDecimal || args[0].Scale > numeric.MaxWordPower {
+			return false
+		}
+		numeric.Rounding(numeric.ToNearest).Drop(out.Ints, args[0].Ints, rows, args[0].Scale)
+		return usedBits(out.Ints, rows) <= limit
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
@@ -67,7 +68,7 @@ func zoned(context function.CastContext, convert func(int64, *time.Location) (in
 	}}
 	if local {
 		c.volatility = function.Stable
-		c.kernelIn = func(zone *time.Location) function.Kernel { return zonedKernel(convert, zone) }
+		c.kernelIn = func(style *codec.Style) function.Kernel { return zonedKernel(convert, style.Zone) }
 	}
 	return c
 }

@@ -4,7 +4,6 @@ package composite
 import (
 	"slices"
 
-	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/codec/record"
@@ -30,8 +29,8 @@ func syntaxForms() lift.Set {
 		lift.Values("$slice(anyarray, int4...) anyarray safe", slice),
 		lift.Values("$row_is_null(record) bool nullable safe", allFields(true)),
 		lift.Values("$row_is_not_null(record) bool nullable safe", allFields(false)),
-		lift.Values("$greatest(anycompatible...) anycompatible nullable safe", pick(1)),
-		lift.Values("$least(anycompatible...) anycompatible nullable safe", pick(-1)),
+		extreme("$greatest", 1),
+		extreme("$least", -1),
 	}
 }
 
@@ -54,19 +53,6 @@ func allFields(null bool) lift.ValueFunc {
 			}
 		}
 		return lift.Bool(true), nil
-	}
-}
-
-// pick returns the argument that compares to the others with the given sign. It ignores nulls.
-func pick(sign int) lift.ValueFunc {
-	return func(c *lift.Call, args []types.Value) (types.Value, error) {
-		best := args[0]
-		for _, v := range args[1:] {
-			if !v.Null && (best.Null || codec.Compare(c.Result, v, best)*sign > 0) {
-				best = v
-			}
-		}
-		return best, nil
 	}
 }
 
