@@ -109,24 +109,20 @@ func TestServersOfAStartUpFileAreNotSaved(t *testing.T) {
 	c.sql("CREATE SERVER crm FOREIGN DATA WRAPPER postgres_fdw; SELECT count(*) FROM pg_user_mappings", "CREATE SERVER; 0; SELECT 1")
 }
 
-// Every release must open the sample as it is.
-func TestDataDirectoryOfFormat4(t *testing.T) {
-	const sample = "testdata/data-directory-4"
-	copied := engine.Config{DataDir: t.TempDir()}
-	if err := os.CopyFS(copied.DataDir, os.DirFS(sample)); err != nil {
-		t.Fatal(err)
+// Every release must open each sample as it is.
+func TestDataDirectoriesOfEachFormat(t *testing.T) {
+	for _, format := range []string{"4", "5", "6"} {
+		copied := engine.Config{DataDir: t.TempDir()}
+		if err := os.CopyFS(copied.DataDir, os.DirFS("testdata/data-directory-"+format)); err != nil {
+			t.Fatal(err)
+		}
+		start(t, copied).seesCRM()
 	}
-	start(t, copied).seesCRM()
 }
 
-func TestDataDirectoryOfFormat5(t *testing.T) {
-	const sample = "testdata/data-directory-5"
-	copied, made := engine.Config{DataDir: t.TempDir()}, engine.Config{DataDir: t.TempDir()}
-	if err := os.CopyFS(copied.DataDir, os.DirFS(sample)); err != nil {
-		t.Fatal(err)
-	}
-	start(t, copied).seesCRM()
-
+func TestDataDirectoryIsSavedAsTheLatestSample(t *testing.T) {
+	const sample = "testdata/data-directory-6"
+	made := engine.Config{DataDir: t.TempDir()}
 	start(t, made).sql(crm, crmTags)
 	saved := filepath.Join(made.DataDir, "catalog.json")
 	got, _ := os.ReadFile(saved)

@@ -13,7 +13,8 @@ import (
 // formatVersion is that of the whole data directory. A release reads every earlier one.
 // Version 2 added comments. Version 3 added managed tables. Version 4 added servers, user mappings, and the tables of servers.
 // Version 5 added the IDs of relations and columns, bound views, the log, and mounts.
-const formatVersion = 5
+// Version 6 added roles, grants and policies, which an earlier release would ignore.
+const formatVersion = 6
 
 // document is the saved catalog. It has types of its own, so that no renaming in Go changes the format.
 type document struct {
