@@ -45,6 +45,8 @@ type Config struct {
 	CacheSize int64
 	// DiskCache is the most bytes of object stores' files to keep in DataDir.
 	DiskCache int64
+	// DiskReserve is the bytes to keep back in DataDir, for the statements that free a full disk.
+	DiskReserve int64
 	// ListingTTL is how long an object store's listing may be reused. At 0, a statement sees all that was written before it.
 	ListingTTL time.Duration
 	// GuessIcebergVersions reads an Iceberg folder that has no version hint at its latest version.
@@ -94,7 +96,7 @@ func Open(config Config) (*Engine, error) {
 	pool := memory.NewPool(cmp.Or(config.MemoryLimit, math.MaxInt64))
 	catalog, err := sources.Open(sources.Config{
 		Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Secrets: config.Secrets, SecretsFolder: config.SecretsFolder,
-		Memory: pool, CacheSize: config.CacheSize, Fault: config.Fault,
+		Memory: pool, CacheSize: config.CacheSize, Fault: config.Fault, DiskReserve: config.DiskReserve,
 		GuessIcebergVersions: config.GuessIcebergVersions, DiskCache: config.DiskCache, ListingTTL: config.ListingTTL,
 	})
 	if err != nil {

@@ -25,6 +25,7 @@ import (
 	"github.com/pail/pail/sources/internal/iceberg/managed"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/mount"
+	"github.com/pail/pail/sources/internal/reserve"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/storage/diskcache"
 	"github.com/pail/pail/sources/internal/storage/objectstore"
@@ -49,6 +50,8 @@ type Config struct {
 	CacheSize int64
 	// DiskCache is the most bytes of object stores' files to keep in DataDir.
 	DiskCache int64
+	// DiskReserve is the bytes to keep back in DataDir, for the statements that free a full disk.
+	DiskReserve int64
 	// ListingTTL is how long before a statement began an object store's listing may have been made, and still serve it.
 	ListingTTL time.Duration
 	// GuessIcebergVersions reads an Iceberg folder that has no version hint at its latest version.
@@ -70,6 +73,7 @@ type Catalog struct {
 	cache      *decoded.Cache
 	verdicts   *files.LayoutCheckCache
 	warehouse  *managed.Warehouse
+	reserve    *reserve.Reserve
 	memory     *memory.Pool
 	ids        *catalog.IDs
 	connectors connectors
@@ -79,6 +83,8 @@ type Catalog struct {
 	commits   sync.Mutex
 	committed atomic.Pointer[catalog.Definitions]
 	directory *catalog.Directory
+	// mayUseReserve says whether the directory's next write may. Whoever takes commits to write there sets it.
+	mayUseReserve bool
 	// serializable orders the commits of serializable transactions. It is taken before commits.
 	serializable sync.Mutex
 }
@@ -116,6 +122,7 @@ func Open(config Config) (*Catalog, error) {
 		if err := c.openDirectory(config.DataDir, storage.Disk{Fault: config.Fault}); err != nil {
 			return nil, err
 		}
+		c.reserve = reserve.Open(c.lake.Reserved, config.DiskReserve)
 		c.diskCache.Start(filepath.Join(c.lake.Reserved, catalog.DiskCacheFolder), config.DiskCache)
 	}
 	c.cache = decoded.NewCache(config.CacheSize, c.memory)
@@ -190,7 +197,14 @@ func (c *Catalog) openDirectory(location string, disk storage.Disk) error {
 	if err != nil {
 		return storage.Failure("find", location, err)
 	}
-	directory, definitions, err := catalog.OpenDirectory(path, disk, warehouse.Restore)
+	catalogDisk := disk
+	catalogDisk.MakeRoom = func(write func() error) error {
+		if c.mayUseReserve {
+			return c.reserve.Spend(write)
+		}
+		return write()
+	}
+	directory, definitions, err := catalog.OpenDirectory(path, catalogDisk, warehouse.Restore)
 	if err != nil {
 		return err
 	}
@@ -215,5 +229,6 @@ func (c *Catalog) Close() error {
 	if c.directory == nil {
 		return c.warehouse.Close()
 	}
-	return errors.Join(c.verdicts.Close(), c.directory.Close())
+	c.mayUseReserve = true
+	return errors.Join(c.verdicts.Close(), c.directory.Close(), c.reserve.Close())
 }

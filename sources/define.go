@@ -193,6 +193,7 @@ func (d definer) createView(c *statement.CreateView) (err error) {
 }
 
 func (d definer) drop(c *statement.Drop) error {
+	d.s.transaction.freesSpace = true
 	if c.Kind == statement.ServerObject {
 		return d.editServers(func(e *catalog.Editor) error { return e.Drop(*c) })
 	}

@@ -41,6 +41,8 @@ type Transaction struct {
 	// files is nil until a statement begins, and pin until one does so above ReadCommitted.
 	files *managed.Txn
 	pin   *pin
+	// freesSpace is set once it drops, truncates or vacuums. Its commit may then spend the disk's reserve.
+	freesSpace bool
 }
 
 // Savepoint is a transaction's state at one time.
@@ -74,6 +76,8 @@ func (c *Connection) Begin() *Transaction {
 func (t *Transaction) beginStatement(access *Access) *readView {
 	c := t.connection.catalog
 	if t.files == nil {
+		// Room that has come free goes to the reserve before a write can take it.
+		c.reserve.Refill()
 		t.files = c.warehouse.Begin() // from here on, no file of a later state is removed
 	}
 	if t.pin == nil && access.Isolation > ReadCommitted {
@@ -129,11 +133,12 @@ func (t *Transaction) end() {
 	if t.files != nil {
 		t.files.Cleanup(managed.RolledBack)
 		t.files.End()
+		t.connection.catalog.reserve.Refill()
 	}
 	if t.pin != nil {
 		t.pin.view.release()
 	}
-	t.files, t.pin = nil, nil
+	t.files, t.pin, t.freesSpace = nil, nil, false
 }
 
 // DiscardTemporary drops the connection's temporary relations.
@@ -202,6 +207,9 @@ func (t *Transaction) publish(ctx context.Context) error {
 			return err
 		}
 	}
+	if c.mayUseReserve = t.freesSpace; t.freesSpace {
+		t.files.OnFullDisk(c.reserve.Spend)
+	}
 	saved, outcome, err := warehouse.Commit(t.files, c.directory, t.state.definitions.Shared())
 	if t.files.Cleanup(outcome); err != nil && t.state.pending != nil {
 		return sqlerr.From(err).WithDetail("The changes to the catalog's tables were committed.")
@@ -216,5 +224,6 @@ func (t *Transaction) publish(ctx context.Context) error {
 func (c *Catalog) removeStrays() (unknown []string) {
 	c.commits.Lock()
 	defer c.commits.Unlock()
+	c.mayUseReserve = true
 	return warehouse.RemoveStrays(c.warehouse, c.directory, *c.committed.Load())
 }

@@ -93,6 +93,9 @@ func (w Writes) Write(name statement.Name, mode statement.WriteMode) (*TableWrit
 	if err != nil {
 		return nil, err
 	}
+	if mode == statement.Overwrite {
+		w.s.transaction.freesSpace = true
+	}
 	write, err := writer.Write(w.s.forConnectors(), r, mode)
 	if err != nil {
 		return nil, err
@@ -192,22 +195,36 @@ func (w Writes) Vacuum(v *statement.Vacuum, fill func(*TableWriter, table.Table)
 	if err := s.names.Outage(); err != nil {
 		return err
 	}
+	s.transaction.freesSpace = true
+	s.transaction.files.OnFullDisk(s.catalog.reserve.SpendHalf)
+	defer s.transaction.files.OnFullDisk(nil)
 	for _, r := range tables {
-		session, err := s.session(r.Server)
-		if err != nil {
-			return err
-		}
-		vacuumer, ok := session.(connector.Vacuumer)
-		if !ok {
-			continue
-		}
-		write, compacted, err := vacuumer.Vacuum(s.forConnectors(), r, v.Full)
-		if err == nil {
-			err = fill(w.writer(r, write, nil), compacted)
-		}
-		if err != nil {
+		if err := w.vacuum(r, v.Full, fill); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// vacuum still removes the files that a table no longer needs if there is no room to compact the others.
+func (w Writes) vacuum(r *catalog.Relation, full bool, fill func(*TableWriter, table.Table) error) error {
+	session, err := w.s.session(r.Server)
+	vacuumer, ok := session.(connector.Vacuumer)
+	if err != nil || !ok {
+		return err
+	}
+	write, compacted, err := vacuumer.Vacuum(w.s.forConnectors(), r, full)
+	if err == nil {
+		err = fill(w.writer(r, write, nil), compacted)
+	}
+	sweeper, ok := session.(connector.Sweeper)
+	if !ok || !sqlerr.Is(err, sqlerr.DiskFull) {
+		return err
+	}
+	w.s.access.notify(sqlerr.New(sqlerr.Warning, "there is no room to compact table %q", r.Name.Name).
+		WithDetail("Only the files that it no longer needs are removed.").WithHint("Run VACUUM again once the disk has room."))
+	if write, err = sweeper.Sweep(w.s.forConnectors(), r); err != nil {
+		return err
+	}
+	return fill(w.writer(r, write, nil), nil)
 }

@@ -18,6 +18,7 @@ const (
 	// defaultMemoryPercent of what the process may use goes to queries.
 	defaultMemoryPercent = 60
 	defaultDiskCache     = 10 << 30
+	diskReserve          = 24 << 20
 )
 
 // engineOptions are what every command that runs SQL takes.
@@ -81,8 +82,8 @@ func (o *engineOptions) settle(args []string) error {
 func (o *engineOptions) config() engine.Config {
 	return engine.Config{
 		Lake: o.lake, DataDir: o.dataDir, Allow: o.allow, Threads: o.threads, MemoryLimit: o.memoryLimit.bytes, CacheSize: o.cacheSize.bytes,
-		SecretsFolder: o.secrets,
-		Spark:         o.spark, GuessIcebergVersions: o.guess, DiskCache: o.diskCache.bytes, ListingTTL: o.listingTTL,
+		SecretsFolder: o.secrets, DiskReserve: diskReserve,
+		Spark: o.spark, GuessIcebergVersions: o.guess, DiskCache: o.diskCache.bytes, ListingTTL: o.listingTTL,
 	}
 }
 

@@ -188,6 +188,12 @@ type Vacuumer interface {
 	Vacuum(_ *Statement, _ *catalog.Relation, full bool) (*Write, table.Table, error)
 }
 
+// Sweeper is a Vacuumer whose tables lie in the data directory, where there may be no room to compact them.
+type Sweeper interface {
+	// Sweep returns a write of no rows, which does the rest of a VACUUM.
+	Sweep(*Statement, *catalog.Relation) (*Write, error)
+}
+
 // Write is one statement's write to a table.
 type Write struct {
 	Target table.Target

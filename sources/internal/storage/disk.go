@@ -15,7 +15,12 @@ type Disk struct {
 	Fault func(step, path string) error
 	// Private lets only their owner read the files.
 	Private bool
+	// MakeRoom, if set, runs each step that a full disk may refuse.
+	MakeRoom MakeRoom
 }
+
+// MakeRoom runs a write. While that fails for a full disk, it may free some room and run it again.
+type MakeRoom func(write func() error) error
 
 func (d Disk) step(name, path string, do func() error) error {
 	if d.Fault != nil {
@@ -24,6 +29,14 @@ func (d Disk) step(name, path string, do func() error) error {
 		}
 	}
 	return Failure(name, path, do())
+}
+
+// growingStep is a step that takes room, and can be tried again. A sync cannot: once it fails, the kernel may drop the pages.
+func (d Disk) growingStep(name, path string, do func() error) error {
+	if d.MakeRoom == nil {
+		return d.step(name, path, do)
+	}
+	return d.step(name, path, func() error { return d.MakeRoom(do) })
 }
 
 // Output is a file that is being written.
@@ -39,8 +52,9 @@ type rawOutput struct {
 }
 
 func (r *rawOutput) Write(p []byte) (n int, err error) {
-	err = r.disk.step("write", r.file.Name(), func() (err error) {
-		n, err = r.file.Write(p)
+	err = r.disk.growingStep("write", r.file.Name(), func() error {
+		written, err := r.file.Write(p[n:])
+		n += written
 		return err
 	})
 	r.size += int64(n)
@@ -58,7 +72,7 @@ func (d Disk) Create(path string) (*Output, error) {
 func (d Disk) open(path string, flag int) (*Output, error) {
 	o := &Output{raw: rawOutput{disk: d}}
 	o.Writer = bufio.NewWriterSize(&o.raw, outputBufferBytes)
-	return o, d.step("create", path, func() (err error) {
+	return o, d.growingStep("create", path, func() (err error) {
 		mode := os.FileMode(0o644)
 		if d.Private {
 			mode = 0o600
@@ -110,7 +124,7 @@ const DraftSuffix = ".new"
 func (d Disk) Replace(path string, data []byte) error {
 	err := d.WriteFile(path+DraftSuffix, data)
 	if err == nil {
-		err = d.step("rename", path, func() error { return os.Rename(path+DraftSuffix, path) })
+		err = d.growingStep("rename", path, func() error { return os.Rename(path+DraftSuffix, path) })
 	}
 	if err != nil {
 		_ = os.Remove(path + DraftSuffix)
@@ -136,7 +150,7 @@ func (d Disk) MakeFolder(path string) error {
 			return err
 		}
 	}
-	if err := d.step("create folder", path, func() error { return os.MkdirAll(path, 0o777) }); err != nil {
+	if err := d.growingStep("create folder", path, func() error { return os.MkdirAll(path, 0o777) }); err != nil {
 		return err
 	}
 	return d.SyncFolder(filepath.Dir(path))

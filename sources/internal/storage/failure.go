@@ -13,6 +13,9 @@ func Interrupted(err error) bool {
 	return sqlerr.Is(err, sqlerr.IOError) || sqlerr.Is(err, sqlerr.QueryCanceled) || sqlerr.Is(err, sqlerr.AdminShutdown)
 }
 
+// IsFull reports whether the operating system has refused a write for want of room, on the disk or in a quota.
+func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+
 // Replaced is the error of a file that is no longer the version that was listed.
 func Replaced(path string) error {
 	return sqlerr.New(sqlerr.UndefinedFile, "file %q was replaced while the statement ran", path).WithHint("Run the statement again.")
@@ -29,7 +32,7 @@ func Failure(verb, path string, err error) error {
 		code = sqlerr.UndefinedFile
 	case errors.Is(err, fs.ErrPermission):
 		code = sqlerr.InsufficientPrivilege
-	case errors.Is(err, syscall.ENOSPC):
+	case IsFull(err):
 		code = sqlerr.DiskFull
 	}
 	if wrapped, ok := errors.AsType[*fs.PathError](err); ok {

@@ -129,6 +129,12 @@ func (c Connector) Vacuum(s *connector.Statement, r *catalog.Relation, full bool
 	return c.write(r.Name, target), s.Files.OpenWhole(r.Name.Name, c.Format.VersionOf(compacted)), nil
 }
 
+// Sweep implements connector.Sweeper.
+func (c Connector) Sweep(s *connector.Statement, r *catalog.Relation) (*connector.Write, error) {
+	target, err := s.Transaction.Files.Sweep(r.Name.Name, tableOf(r))
+	return c.write(r.Name, target), err
+}
+
 func (c Connector) write(name statement.Name, target *managed.Target) *connector.Write {
 	return &connector.Write{Target: target, Finish: func() (connector.Edit, error) {
 		change, err := target.Change()

@@ -15,6 +15,7 @@ import (
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
+	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/storage/local"
 )
 
@@ -134,7 +135,7 @@ func (w *Warehouse) load(t *Table) (*state, error) {
 			return nil, err
 		}
 		if hinted != s.version {
-			w.writeVersionHint(&s, s.version) // a crash came between the commit and its hint
+			s.writeVersionHint(w.disk, s.version) // a crash came between the commit and its hint
 		}
 		return s.ready(), nil
 	})
@@ -148,9 +149,9 @@ func (s *state) readManifests(ctx context.Context) (err error) {
 }
 
 // writeVersionHint tells other programs the current version. pail itself goes by the catalog, so a failure is no failure to commit.
-func (w *Warehouse) writeVersionHint(s *state, version int) {
-	if w.disk.Replace(s.metadataPath(iceberg.HintFile), []byte(strconv.Itoa(version))) != nil {
-		_ = w.disk.Remove(s.metadataPath(iceberg.HintFile)) // they then take the highest version
+func (s *state) writeVersionHint(disk storage.Disk, version int) {
+	if disk.Replace(s.metadataPath(iceberg.HintFile), []byte(strconv.Itoa(version))) != nil {
+		_ = disk.Remove(s.metadataPath(iceberg.HintFile)) // they then take the highest version
 	}
 }
 

@@ -21,6 +21,15 @@ func (w *Txn) Vacuum(ctx context.Context, name string, t *Table, full bool) (*Ta
 	return target, compacted, err
 }
 
+// Sweep begins a VACUUM that compacts nothing. It only expires snapshots, and removes the files that no other needs.
+func (w *Txn) Sweep(name string, t *Table) (*Target, error) {
+	target, err := w.Write(name, t, statement.Compacting)
+	if err == nil {
+		target.change.vacuum = true
+	}
+	return target, err
+}
+
 // Compact makes a write of the mode Compacting a VACUUM. It returns the files that the target replaces, or nil.
 func (t *Target) Compact(ctx context.Context, full bool) (*iceberg.Snapshot, error) {
 	t.change.vacuum = true
@@ -68,7 +77,7 @@ func (w *Txn) finishCommit(t *Table) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.writeVersionHint(s, t.Version); t.Version > recentDocuments {
+	if s.writeVersionHint(w.disk, t.Version); t.Version > recentDocuments {
 		_ = w.disk.Remove(s.metadataPath(documentName(t.Version - recentDocuments))) // VACUUM removes what is left
 	}
 	if !t.sweep {

@@ -83,6 +83,8 @@ func (w *Warehouse) makeRoot() error {
 // Txn is one transaction's use of a warehouse.
 type Txn struct {
 	*Warehouse
+	// disk is the warehouse's, but may have a way to make room.
+	disk storage.Disk
 	// horizon is the count of commits when it began. It reads no earlier state.
 	horizon int64
 	// made are its files and folders, under the warehouse's mutex.
@@ -102,10 +104,13 @@ type made struct {
 func (w *Warehouse) Begin() *Txn {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	work := &Txn{Warehouse: w, horizon: w.commits}
+	work := &Txn{Warehouse: w, disk: w.disk, horizon: w.commits}
 	w.running[work] = true
 	return work
 }
+
+// OnFullDisk says how the files that the transaction makes from now on get room. None may be under way.
+func (w *Txn) OnFullDisk(makeRoom storage.MakeRoom) { w.disk.MakeRoom = makeRoom }
 
 // claim notes a path before it is made, so that no sweep takes it for an orphan.
 func (w *Txn) claim(path string) *made {
