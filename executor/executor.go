@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
-	"time"
 
 	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/executor/internal/schedule"
 	"github.com/pail/pail/executor/internal/spill"
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/function"
@@ -22,7 +22,7 @@ var errClosed = errors.New("the cursor is closed")
 
 // Executor is the workers and the memory that all queries share.
 type Executor struct {
-	pool      pipeline.Pool
+	cores     *schedule.Pool
 	memory    *memory.Pool
 	spill     spill.Folder
 	admission *admission
@@ -41,7 +41,7 @@ type Config struct {
 // New returns an executor.
 func New(config Config) (*Executor, error) {
 	folder := spill.Folder{Path: config.SpillDir, Count: config.CountSpilled}
-	return &Executor{pool: pipeline.NewPool(max(config.Threads, 1)), memory: config.Memory, spill: folder, admission: newAdmission(config.Memory.Limit())}, folder.Clear()
+	return &Executor{cores: schedule.NewPool(max(config.Threads, 1)), memory: config.Memory, spill: folder, admission: newAdmission(config.Memory.Limit())}, folder.Clear()
 }
 
 // Options belong to one execution.
@@ -77,8 +77,8 @@ func (e *Executor) Start(p *physical.Plan, options Options) *Cursor {
 	c := &Cursor{offers: make(chan offer)}
 	env.Context, c.cancel = context.WithCancelCause(env.Context)
 	q := &pipeline.Query{
-		Context: env.Context, Exprs: &expr.Context{Env: &env}, Started: time.Now(),
-		BatchRows: options.Settings.BatchRows, Pool: e.pool, Spill: e.spill,
+		Context: env.Context, Exprs: &expr.Context{Env: &env},
+		BatchRows: options.Settings.BatchRows, Cores: e.cores.NewQuery(env.Context.Done()), Spill: e.spill,
 	}
 	c.execution = newExecution(q, p, options)
 	go func() {

@@ -10,8 +10,8 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
+	"github.com/pail/pail/executor/internal/schedule"
 	"github.com/pail/pail/executor/internal/spill"
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/memory"
@@ -28,20 +28,19 @@ type Query struct {
 	Exprs     *expr.Context
 	Memory    *memory.Account
 	BatchRows int
-	Pool      Pool
-	Spill     spill.Folder
+	// Cores gives the tasks their turns.
+	Cores *schedule.Query
+	Spill spill.Folder
 	// Fetched counts the bytes read from storage, and Scanned the rows.
 	Fetched, Scanned atomic.Int64
-	Started          time.Time
-	// sparePlaces counts those that the query's tasks hold, and placeless the tasks that unwind without any.
-	sparePlaces, placeless atomic.Int32
 }
 
 // Workers is the most tasks that run at once. They are numbered from 0.
-func (q *Query) Workers() int { return cap(q.Pool.cores) }
+func (q *Query) Workers() int { return q.Cores.Count() }
 
-// Err is not nil once the query is canceled. Every loop over batches asks.
+// Err is not nil once the query is canceled. Every loop over batches asks, so this is also where a task gives way to others.
 func (q *Query) Err() error {
+	q.Cores.Yield()
 	if q.Context.Err() != nil {
 		return context.Cause(q.Context)
 	}
@@ -56,6 +55,8 @@ func (q *Query) Parallel(tasks int, rows int64, task func(worker, task int) erro
 		wg    sync.WaitGroup
 	)
 	work := func(worker int) {
+		q.Cores.Enter()
+		defer q.Cores.Leave()
 		for first.Load() == nil {
 			i := int(next.Add(1) - 1)
 			if i >= tasks {
@@ -65,6 +66,9 @@ func (q *Query) Parallel(tasks int, rows int64, task func(worker, task int) erro
 				first.CompareAndSwap(nil, &err)
 			}
 		}
+	}
+	if tasks == 0 {
+		return nil
 	}
 	if rows > serialBatches*int64(q.BatchRows) {
 		for worker := 1; worker < min(tasks, q.Workers()); worker++ {
@@ -81,13 +85,17 @@ func (q *Query) Parallel(tasks int, rows int64, task func(worker, task int) erro
 
 func (q *Query) runTask(worker, i int, task func(worker, task int) error) (err error) {
 	defer sqlerr.Recover(&err)
-	if q.enter(q.Context.Done()) {
-		defer q.leave()
-	}
 	if err := q.Err(); err != nil {
 		return err
 	}
 	return task(worker, i)
+}
+
+// Idle gives up the calling task's core while wait blocks.
+func (q *Query) Idle(wait func()) {
+	q.Cores.Leave()
+	defer q.Cores.Enter()
+	wait()
 }
 
 // Produce is Parallel for tasks that push into a sink. Each task pushes
