@@ -39,7 +39,7 @@ func (e *execution) run(sink *pipeline.Sink) error {
 	if err := e.verifyLayouts(e.plan.Walk); err != nil {
 		return err
 	}
-	return e.operator(e.plan.Root).Run(sink)
+	return e.narrow(e.plan.Root).Run(sink)
 }
 
 // verifyLayouts proves the declarations that the walked nodes' answer rests on, before they output a row.

@@ -26,6 +26,11 @@ func (e *execution) operator(node *physical.Node) pipeline.Operator {
 	return e.metered(node, op)
 }
 
+// narrow is operator for the input of something that copies rows.
+func (e *execution) narrow(node *physical.Node) pipeline.Operator {
+	return stream.Narrow(e.query, e.operator(node), node.Columns)
+}
+
 func (e *execution) bareOperator(node *physical.Node) pipeline.Operator {
 	q := e.query
 	switch op := node.Operator.(type) {
@@ -34,7 +39,7 @@ func (e *execution) bareOperator(node *physical.Node) pipeline.Operator {
 		out.Output, out.Whole = node.Columns, node.Partitioning.Single
 		return out
 	case *physical.Sort:
-		out := &sorting.Operator{Query: q, Node: node, Sort: op, Input: e.operator(node.Inputs[0])}
+		out := &sorting.Operator{Query: q, Node: node, Sort: op, Input: e.narrow(node.Inputs[0])}
 		if op.Bound != nil {
 			out.Bound = e.bound(*op.Bound)
 		}
@@ -48,7 +53,7 @@ func (e *execution) bareOperator(node *physical.Node) pipeline.Operator {
 	case *physical.Recursive:
 		recursion := &stream.Recursive{Query: q, Types: plan.TypesOf(node.Columns), Distinct: op.Distinct}
 		e.recursions[op.Work] = recursion
-		recursion.Anchor, recursion.Step = e.operator(node.Inputs[0]), e.operator(node.Inputs[1])
+		recursion.Anchor, recursion.Step = e.narrow(node.Inputs[0]), e.narrow(node.Inputs[1])
 		return recursion
 	case *physical.Join:
 		return e.join(node, op)
@@ -121,16 +126,16 @@ func (e *execution) join(node *physical.Node, op *physical.Join) pipeline.Operat
 		filtered := e.scanOf(f.Scan)
 		filtered.KeyFilters = append(filtered.KeyFilters, scan.KeyFilter{Column: f.Column, Slot: slots[f.Key]})
 	}
-	return join.New(e.query, node, op, e.operator(node.Inputs[0]), e.operator(node.Inputs[1]), slots)
+	return join.New(e.query, node, op, e.operator(node.Inputs[0]), e.narrow(node.Inputs[1]), slots)
 }
 
 func (e *execution) aggregate(node *physical.Node, op *physical.Aggregate) pipeline.Operator {
 	input := node.Inputs[0]
 	if exchange, ok := input.Operator.(*physical.Exchange); ok && exchange.Mode == physical.Hash && slices.Equal(exchange.Keys, op.Keys) {
 		source := input.Inputs[0]
-		return aggregate.New(e.query, op, source, e.metered(input, e.operator(source))).Exchanging(exchange.Scheme)
+		return aggregate.New(e.query, op, source, e.metered(input, e.narrow(source))).Exchanging(exchange.Scheme)
 	}
-	out := aggregate.New(e.query, op, input, e.operator(input))
+	out := aggregate.New(e.query, op, input, e.narrow(input))
 	for _, b := range op.Bounds {
 		out.Bounds = append(out.Bounds, e.bound(b))
 	}
@@ -139,9 +144,9 @@ func (e *execution) aggregate(node *physical.Node, op *physical.Aggregate) pipel
 
 func (e *execution) write(input *physical.Node, op *physical.Write) pipeline.Operator {
 	if _, sorts := input.Operator.(*physical.WriteSort); sorts {
-		return &write.Operator{Query: e.query, Write: op, Sorts: true, Input: e.metered(input, e.operator(input.Inputs[0]))}
+		return &write.Operator{Query: e.query, Write: op, Sorts: true, Input: e.metered(input, e.narrow(input.Inputs[0]))}
 	}
-	return &write.Operator{Query: e.query, Write: op, Serial: op.Rules.KeepsArrival && isPlainRead(input), Input: e.operator(input)}
+	return &write.Operator{Query: e.query, Write: op, Serial: op.Rules.KeepsArrival && isPlainRead(input), Input: e.narrow(input)}
 }
 
 // isPlainRead reports whether a node gives all of a table's rows, as they are.

@@ -65,7 +65,7 @@ func (e *execution) materialize(node *physical.Node, partitions int) result {
 	r := result{columns: node.Columns, partitions: make([]pipeline.Relation, partitions)}
 	rows := e.query.NewCollection(plan.TypesOf(node.Columns), partitions).KeepingCodes()
 	overflow := e.query.NewOverflow(plan.TypesOf(node.Columns), partitions)
-	spilled, err := e.query.CollectOrSpill(rows, e.operator(node), 0, overflow.Write)
+	spilled, err := e.query.CollectOrSpill(rows, e.narrow(node), 0, overflow.Write)
 	if r.err = err; spilled && overflow.Len() > 1 && err == nil {
 		r.spilled = overflow
 		return r

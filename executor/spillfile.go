@@ -1,7 +1,7 @@
 package executor
 
 import (
-	"github.com/pail/pail/executor/internal/spill"
+	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/internal/vector"
 )
 

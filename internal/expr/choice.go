@@ -29,7 +29,7 @@ func (c *compiler) choice(e *plan.Case) Evaluator {
 }
 
 func (c *choice) Eval(columns []*vector.Vector, rows vector.Selection) (_ *vector.Vector, err error) {
-	c.begin(rows.Span())
+	c.begin(rows)
 	remaining := rows
 	for arm := 0; len(remaining) > 0; arm++ {
 		taken := remaining
@@ -59,7 +59,7 @@ type coalesce struct {
 }
 
 func (c *coalesce) Eval(columns []*vector.Vector, rows vector.Selection) (*vector.Vector, error) {
-	c.begin(rows.Span())
+	c.begin(rows)
 	remaining := rows
 	for n, arg := range c.args {
 		v, err := arg.Eval(columns, remaining)
@@ -92,12 +92,12 @@ type merger struct {
 	decimals vector.Selection
 }
 
-func (m *merger) begin(n int) {
+func (m *merger) begin(rows vector.Selection) {
 	m.decimals = m.decimals[:0]
 	if m.storage == types.AsNumeric {
-		m.out.ResetDecimal(0, n)
+		m.out.ResetDecimal(0, rows.Span())
 	} else {
-		m.out.Reset(m.storage, n)
+		m.out.ResetFor(m.storage, rows)
 	}
 }
 

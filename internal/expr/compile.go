@@ -8,7 +8,6 @@ package expr
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/plan"
@@ -22,6 +21,8 @@ type Context struct {
 	Env *function.Env
 	// Shared gives the value of a shared subplan that has run, or the error that it ran into.
 	Shared func(*plan.SharedValue) (types.Value, error)
+	// BatchBytes bounds the strings that one compiled expression makes at a time, unless for a single row.
+	BatchBytes int64
 }
 
 // Evaluator computes an expression for the selected rows, of which there is at least one.
@@ -34,19 +35,26 @@ type Condition interface {
 	Test(columns []*vector.Vector, rows vector.Selection) (yes, unknown vector.Selection, err error)
 }
 
-// Evaluator compiles e for batches of the given columns.
+// Evaluator compiles e for batches of the given columns. It may refuse a batch with function.ErrTooWide, which a List never does.
 func (c *Context) Evaluator(e plan.Expr, columns []*plan.Column) Evaluator {
-	return (&compiler{Context: c, columns: columns}).value(e)
+	compiler := &compiler{Context: c, columns: columns}
+	value := compiler.value(e)
+	if compiler.budget == nil {
+		return value
+	}
+	return budgeted{compiler.budget, value}
 }
 
 // Condition compiles a boolean expression for batches of the given columns.
 func (c *Context) Condition(e plan.Expr, columns []*plan.Column) Condition {
-	return (&compiler{Context: c, columns: columns}).condition(e)
+	compiler := &compiler{Context: c, columns: columns}
+	return compiler.narrowed(compiler.condition(e))
 }
 
 // Predicate is Condition for a caller that does not tell null from false. It need not report the null rows.
 func (c *Context) Predicate(e plan.Expr, columns []*plan.Column) Condition {
-	return (&compiler{Context: c, columns: columns}).predicate(e)
+	compiler := &compiler{Context: c, columns: columns}
+	return compiler.narrowed(compiler.predicate(e))
 }
 
 // Constant evaluates an expression that uses no column.
@@ -58,9 +66,7 @@ func (c *Context) Constant(e plan.Expr) (types.Value, error) {
 	if err != nil {
 		return types.Null, err
 	}
-	value := v.Value(0)
-	value.String = strings.Clone(value.String)
-	return value, nil
+	return v.Value(0), nil // nothing runs the evaluator again, so its string stays as it is
 }
 
 type compiler struct {
@@ -71,6 +77,8 @@ type compiler struct {
 	memoized bool
 	// documents, if not nil, lists the JSON that all the expressions of a List read together.
 	documents *[]*documents
+	// budget is nil until a call that makes strings has been compiled.
+	budget *function.Budget
 }
 
 // mapped returns the evaluator that computes e once for each string or day of its only column, or nil.

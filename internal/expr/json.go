@@ -103,7 +103,7 @@ func (f *jsonField) Eval(columns []*vector.Vector, rows vector.Selection) (_ *ve
 	if err := f.documents.parse(columns, rows); err != nil {
 		return nil, err
 	}
-	f.out.Reset(types.AsString, rows.Span())
+	f.out.ResetFor(types.AsString, rows)
 	f.arena.Reset()
 	for _, i := range rows {
 		switch text := f.spelled[i]; {

@@ -15,6 +15,7 @@ type List struct {
 	calls      []*sharedCall
 	documents  []*documents
 	out        []*vector.Vector
+	narrower
 }
 
 type sharedCall struct {
@@ -30,6 +31,7 @@ func (c *Context) List(exprs []plan.Expr, columns []*plan.Column) *List {
 	for _, e := range exprs {
 		l.evaluators = append(l.evaluators, l.compile(compiler, e))
 	}
+	l.narrower = narrower{compiler.budget, vector.MaxRows}
 	return l
 }
 
@@ -52,8 +54,18 @@ func (l *List) compile(c *compiler, e plan.Expr) Evaluator {
 	return shared
 }
 
-// Eval returns a vector for each expression.
-func (l *List) Eval(columns []*vector.Vector, rows vector.Selection) (_ []*vector.Vector, err error) {
+// Each calls use with a vector for each expression: once or, if the values are wide, for a few of the rows at a time.
+func (l *List) Each(columns []*vector.Vector, rows vector.Selection, use func(values []*vector.Vector, rows vector.Selection) error) error {
+	if l.budget != nil {
+		return l.each(rows, func(piece vector.Selection) error { return l.eval(columns, piece) }, func(piece vector.Selection) error { return use(l.out, piece) })
+	}
+	if err := l.eval(columns, rows); err != nil {
+		return err
+	}
+	return use(l.out, rows)
+}
+
+func (l *List) eval(columns []*vector.Vector, rows vector.Selection) (err error) {
 	for _, shared := range l.calls {
 		shared.result = nil
 	}
@@ -62,10 +74,10 @@ func (l *List) Eval(columns []*vector.Vector, rows vector.Selection) (_ []*vecto
 	}
 	for i, e := range l.evaluators {
 		if l.out[i], err = e.Eval(columns, rows); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return l.out, nil
+	return nil
 }
 
 func (s *sharedCall) Eval(columns []*vector.Vector, rows vector.Selection) (_ *vector.Vector, err error) {
@@ -80,7 +92,12 @@ type Filter []Condition
 
 // Filter compiles conditions for batches of the given columns.
 func (c *Context) Filter(conditions []plan.Expr, columns []*plan.Column) Filter {
-	return (&compiler{Context: c, columns: columns}).predicates(conditions)
+	compiler := &compiler{Context: c, columns: columns}
+	filter := compiler.predicates(conditions)
+	if compiler.budget == nil {
+		return filter
+	}
+	return Filter{compiler.narrowed(filter)}
 }
 
 // Test implements Condition, for a caller that does not tell null from false.

@@ -13,6 +13,8 @@ const (
 	maxMappedEntries, maxCostlyEntries = 1 << 12, 1 << 16
 	// mappedDays is some 90 years. Results are kept for them once an expression has met that many rows.
 	mappedDays = 1 << 15
+	// maxMappedBytes of strings are kept for one expression. It is then computed for each row.
+	maxMappedBytes = 8 << 20
 )
 
 // memo keeps an expression's result for each code of its only column, computed when a selected row first has that code.
@@ -26,6 +28,7 @@ type memo struct {
 	results vector.Vector
 	mapped  *vector.Dictionary
 	known   []bool
+	bytes   int
 
 	codes  []uint32
 	firsts vector.Selection
@@ -33,7 +36,7 @@ type memo struct {
 }
 
 func (m *memo) reset(codes int) {
-	m.known, m.results = make([]bool, codes+1), vector.Vector{}
+	m.known, m.results, m.bytes = make([]bool, codes+1), vector.Vector{}, 0
 	if m.results.Reset(m.storage, len(m.known)); m.storage == types.AsString {
 		m.mapped = &vector.Dictionary{Values: m.results.Strings, Partial: true}
 	}
@@ -78,7 +81,7 @@ func (m *memo) learn(columns []*vector.Vector, codes []uint32, rows vector.Selec
 	}
 	for _, i := range m.firsts {
 		value := v.Value(i)
-		value.String = strings.Clone(value.String)
+		value.String, m.bytes = strings.Clone(value.String), m.bytes+len(value.String)
 		m.results.Set(codes[i], value)
 	}
 	return nil
@@ -98,7 +101,7 @@ func (m *dictionaryMap) Eval(columns []*vector.Vector, rows vector.Selection) (*
 		m.dictionary = d
 		m.reset(len(d.Values))
 	}
-	if v.Dictionary == nil || v.Dictionary != m.dictionary {
+	if v.Dictionary == nil || v.Dictionary != m.dictionary || m.bytes > maxMappedBytes {
 		return m.inner.Eval(columns, rows)
 	}
 	return m.lookUp(columns, v.Codes, rows)
@@ -126,7 +129,7 @@ func (m *dayMap) Eval(columns []*vector.Vector, rows vector.Selection) (*vector.
 		day := uint64(v.Ints[i]-m.first) * uint64(vector.Bit(!v.IsNull(i)))
 		m.codes[i], all = uint32(day), all|day
 	}
-	if all >= mappedDays {
+	if all >= mappedDays || m.bytes > maxMappedBytes {
 		return m.inner.Eval(columns, rows)
 	}
 	return m.lookUp(columns, m.codes, rows)

@@ -78,11 +78,47 @@ type call struct {
 	calledOnNull bool
 	live         vector.Selection
 	out          vector.Vector
+	// budget is nil unless the result is a string. padded is the length to which its type fills it.
+	budget *function.Budget
+	padded int64
 }
 
 func (c *compiler) call(e *plan.Call, args []Evaluator) Evaluator {
 	site := function.Site{Args: plan.TypesOf(e.Args), Result: e.Type, Env: c.Env}
-	return &call{operands: newOperands(args...), kernel: e.Function.Scalar(site), storage: e.Type.Storage(), calledOnNull: e.Function.CalledOnNull}
+	compiled := &call{operands: newOperands(args...), storage: e.Type.Storage(), calledOnNull: e.Function.CalledOnNull}
+	if compiled.storage == types.AsString {
+		if c.budget == nil {
+			c.budget = function.NewBudget(c.BatchBytes, c.Env.Memory)
+		}
+		site.Budget, compiled.budget, compiled.padded = c.budget, c.budget, paddedLength(e.Type)
+	}
+	compiled.kernel = e.Function.Scalar(site)
+	return compiled
+}
+
+func paddedLength(t types.Type) int64 {
+	if length, ok := t.Length(); ok && (t.ID == types.BpcharID || t.ID == types.BitID) {
+		return int64(length)
+	}
+	return 0
+}
+
+// run calls the kernel within the budget. A string is expected to be about as long as the arguments.
+func (c *call) run(args []*vector.Vector, rows vector.Selection) error {
+	if c.budget == nil {
+		return c.kernel(&c.out, args, rows)
+	}
+	expected := c.padded * int64(len(rows))
+	for _, arg := range args {
+		expected += arg.StringBytes(rows)
+	}
+	if err := c.budget.Spend(expected); err != nil {
+		return err
+	}
+	if err := c.kernel(&c.out, args, rows); err != nil || len(rows) > 1 {
+		return err
+	}
+	return c.budget.Spend(min(c.out.StringBytes(rows)-expected, 0))
 }
 
 func (c *call) Eval(columns []*vector.Vector, rows vector.Selection) (*vector.Vector, error) {
@@ -94,9 +130,9 @@ func (c *call) Eval(columns []*vector.Vector, rows vector.Selection) (*vector.Ve
 	if !c.calledOnNull {
 		live = vector.NotNull(args, rows, &c.live)
 	}
-	c.out.Reset(c.storage, rows.Span())
+	c.out.ResetFor(c.storage, rows)
 	if len(live) > 0 {
-		if err := c.kernel(&c.out, args, live); err != nil {
+		if err := c.run(args, live); err != nil {
 			return nil, err
 		}
 	}

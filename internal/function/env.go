@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/memory"
 )
 
 // Env is what a function may know of the statement that calls it.
@@ -18,6 +19,8 @@ type Env struct {
 	Session          Session
 	Catalog          Catalog
 	Server           Server
+	// Memory, unless nil, is where large values are reserved while they are made.
+	Memory *memory.Account
 }
 
 // Session is the connection that runs a statement. Several workers may call it at once.

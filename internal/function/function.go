@@ -3,6 +3,8 @@
 package function
 
 import (
+	"iter"
+
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
@@ -42,6 +44,8 @@ type Function struct {
 	NeverFails bool
 	// Costly says that a call takes far longer than finding out whether its arguments have come before.
 	Costly bool
+	// Collects says that an aggregate's result is about as large as all of its rows.
+	Collects bool
 	// Compares limits polymorphic arguments to the types that have an order.
 	Compares bool
 	// Cast is set if the function converts between types, or applies a modifier.
@@ -55,7 +59,8 @@ type Function struct {
 	// Aggregate makes an accumulator with no groups.
 	Aggregate func(Site) Accumulator
 	// DirectArgs is, for an aggregate that needs WITHIN GROUP, how many of Args
-	// stand before it, or Hypothetical. Rows reach its accumulator sorted, unless that is Unordered.
+	// stand before it, or Hypothetical. Unless its accumulator is Unordered, rows reach it sorted,
+	// with the number of their group's rows as one more argument, and it is never merged.
 	DirectArgs  int
 	WithinGroup bool
 	// Generator makes the state of a set-returning function for one worker.
@@ -86,6 +91,8 @@ type Site struct {
 	// Order gives the directions of an ordered-set aggregate's ordered arguments.
 	Order []types.Direction
 	Env   *Env
+	// Budget is told, before it is made, of a result that may be far larger than the arguments.
+	Budget *Budget
 }
 
 // Kernel computes the selected rows of out, and touches no others. There is at least one.
@@ -120,7 +127,10 @@ type Accumulator interface {
 // Unordered is the accumulator of an ordered-set aggregate that takes rows in any order, and so spares their sort.
 type Unordered interface {
 	Accumulator
-	TakesAnyOrder()
+	// Rows gives back the arguments of a group's rows, in a slice that the caller may change.
+	Rows(group uint32) iter.Seq[[]types.Value]
+	// InOrder returns an accumulator of the same call that takes sorted rows, and keeps few of them.
+	InOrder() Accumulator
 }
 
 // Generator yields the rows of a set-returning function, for one set of arguments at a time.

@@ -1,69 +1,111 @@
-// Package memory accounts for the memory that queries hold against one limit.
+// Package memory accounts for a server's memory against one limit.
+//
+// Accounts form a tree. Under the pool are the caches, which give their memory up on demand; the queries, which
+// spill once they pass a share; and the sessions, whose temporary tables and cursors go to files past a part of the limit.
 package memory
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/pail/pail/internal/sqlerr"
 )
 
+// sessionsPart is the part of the limit that all sessions together may keep between statements.
+const sessionsPart = 8
+
 // Pool is the memory of a whole server.
 type Pool struct {
-	limit int64
-	used  atomic.Int64
-	// queries counts the open accounts of queries, and queried is their part of used.
-	queries, queried atomic.Int64
-	// caches give up memory, in this order.
-	caches []func(bytes int64)
+	limit                          int64
+	all, caches, queries, sessions Account
+	// reclaimers give up the caches' memory, in this order.
+	reclaimers []func(bytes int64)
+
+	// running counts the queries, and wanted the bytes that they wait for.
+	running, wanted atomic.Int64
+	mu              sync.Mutex
+	open            map[*Account]bool
 }
 
-// ReclaimFrom names a cache's function that gives up memory when a query lacks it. Call it before any query runs.
-func (p *Pool) ReclaimFrom(reclaim func(bytes int64)) { p.caches = append(p.caches, reclaim) }
-
 // NewPool returns a pool of limit bytes.
-func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
+func NewPool(limit int64) *Pool {
+	p := &Pool{limit: limit, open: map[*Account]bool{}}
+	p.all.pool = p
+	for _, branch := range []*Account{&p.caches, &p.queries, &p.sessions} {
+		branch.pool, branch.parent = p, &p.all
+	}
+	return p
+}
 
 // Limit is the number of bytes that may be reserved.
 func (p *Pool) Limit() int64 { return p.limit }
 
 // Used is the number of bytes reserved.
-func (p *Pool) Used() int64 { return p.used.Load() }
+func (p *Pool) Used() int64 { return p.all.Used() }
 
-// Account is one query's share of a pool. It is safe for concurrent use.
+// Account is the memory of one holder, with that of the accounts under it. It is safe for concurrent use.
 type Account struct {
-	pool *Pool
-	used atomic.Int64
-	peak atomic.Int64
-
-	isQuery bool
-	share   int64
+	pool       *Pool
+	parent     *Account
+	used, peak atomic.Int64
+	// query is nil unless the account is a running query's.
+	query *query
 }
 
-// NewAccount opens an empty account.
-func (p *Pool) NewAccount() *Account { return &Account{pool: p} }
+// NewAccount opens an account for memory that is needed until it is released.
+func (p *Pool) NewAccount() *Account { return p.all.child() }
 
-// Reserve takes bytes from the pool, if need be at the cost of its caches, or fails with 53200.
+// NewCacheAccount opens the account of a cache, whose reclaim gives up memory when a query lacks it. Call it before any query runs.
+func (p *Pool) NewCacheAccount(reclaim func(bytes int64)) *Account {
+	p.reclaimers = append(p.reclaimers, reclaim)
+	return p.caches.child()
+}
+
+// NewSessionAccount opens an account for what outlives a statement. Its holder asks SessionsCanKeep first.
+func (p *Pool) NewSessionAccount() *Account { return p.sessions.child() }
+
+// SessionsCanKeep reports whether the sessions would stay within their part of the limit with so many more bytes.
+func (p *Pool) SessionsCanKeep(bytes int64) bool {
+	return p.sessions.Used()+bytes <= p.limit/sessionsPart
+}
+
+func (a *Account) child() *Account { return &Account{pool: a.pool, parent: a} }
+
+// Reserve takes bytes from the pool, if need be from its caches, or fails with 53200. A query first waits for others to spill or end.
 func (a *Account) Reserve(bytes int64) error {
-	if a.ReserveSpare(bytes) {
+	if a.reserveFromCaches(bytes) || a.query != nil && a.await(bytes) {
 		return nil
 	}
-	for _, reclaim := range a.pool.caches {
-		if reclaim(bytes - (a.pool.limit - a.pool.Used())); a.ReserveSpare(bytes) {
-			return nil
-		}
-	}
 	return sqlerr.New(sqlerr.OutOfMemory, "out of memory").
-		WithDetail("The query holds %d bytes and needs %d more; the limit for all queries is %d.", a.used.Load(), bytes, a.pool.limit).
+		WithDetail("The query holds %d bytes and needs %d more; the limit for all queries is %d.", a.Used(), bytes, a.pool.limit).
 		WithHint("Raise --memory-limit.")
 }
 
+func (a *Account) reserveFromCaches(bytes int64) bool {
+	if a.ReserveSpare(bytes) {
+		return true
+	}
+	for _, reclaim := range a.pool.reclaimers {
+		if reclaim(a.pool.shortfall(bytes)); a.ReserveSpare(bytes) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Pool) shortfall(bytes int64) int64 { return bytes - (p.limit - p.Used()) }
+
 // ReserveSpare takes bytes that nothing else holds, and reports whether there were so many.
 func (a *Account) ReserveSpare(bytes int64) bool {
-	if a.pool.used.Add(bytes) > a.pool.limit && bytes > 0 {
-		a.pool.used.Add(-bytes)
+	all := &a.pool.all
+	if all.used.Add(bytes) > a.pool.limit && bytes > 0 {
+		all.used.Add(-bytes)
 		return false
 	}
-	used := a.add(bytes)
+	for above := a.parent; above != all; above = above.parent {
+		above.used.Add(bytes)
+	}
+	used := a.used.Add(bytes)
 	for peak := a.peak.Load(); used > peak && !a.peak.CompareAndSwap(peak, used); {
 		peak = a.peak.Load()
 	}
@@ -72,29 +114,24 @@ func (a *Account) ReserveSpare(bytes int64) bool {
 
 // Release gives bytes back.
 func (a *Account) Release(bytes int64) {
-	a.add(-bytes)
-	a.pool.used.Add(-bytes)
-}
-
-func (a *Account) add(bytes int64) (used int64) {
-	if a.isQuery {
-		a.pool.queried.Add(bytes)
+	for ; a != nil; a = a.parent {
+		a.used.Add(-bytes)
 	}
-	return a.used.Add(bytes)
 }
 
 // Limit is the pool's.
 func (a *Account) Limit() int64 { return a.pool.limit }
+
+// Used is what the account holds.
+func (a *Account) Used() int64 { return a.used.Load() }
 
 // Peak is the most that the account has held.
 func (a *Account) Peak() int64 { return a.peak.Load() }
 
 // Close gives back all that is still held.
 func (a *Account) Close() {
-	a.Release(a.used.Load())
-	if a.isQuery {
-		a.isQuery = false
-		a.pool.queries.Add(-1)
+	if a.Release(a.Used()); a.query != nil {
+		a.pool.forget(a)
 	}
 }
 

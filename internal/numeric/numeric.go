@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
+	"math/bits"
+	"unsafe"
 
 	"github.com/pail/pail/internal/sqlerr"
 )
@@ -37,6 +39,14 @@ type form struct {
 	scale    int32
 	negative bool
 	kind     kind
+}
+
+// HeapBytes is the memory that the digits take outside the value itself.
+func (n Numeric) HeapBytes() int64 {
+	if n.large == nil {
+		return 0
+	}
+	return int64(unsafe.Sizeof(*n.large)) + int64(cap(n.large.Bits()))*bits.UintSize/8
 }
 
 // NaN returns the value that is not a number, which is greater than all others.

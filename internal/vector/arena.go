@@ -28,7 +28,12 @@ func (a *Arena) Copy(s string) string {
 func (a *Arena) CopyBytes(b []byte) string { return a.Copy(Borrow(b)) }
 
 // Reset lets the arena overwrite the strings that it returned.
-func (a *Arena) Reset() { a.chunk, a.bytes = a.chunk[:0], int64(cap(a.chunk)) }
+func (a *Arena) Reset() {
+	if cap(a.chunk) > maxChunk { // it was made for one string
+		a.chunk = nil
+	}
+	a.chunk, a.bytes = a.chunk[:0], int64(cap(a.chunk))
+}
 
 // Bytes is the memory that the arena's strings keep alive.
 func (a *Arena) Bytes() int64 { return a.bytes }

@@ -17,8 +17,9 @@ type Builder struct {
 	source *Dictionary
 	offset uint32
 	arena  Arena
-	// borrowed counts the bytes of the strings that stay in dictionaries, which the builder keeps alive.
+	// borrowed counts the bytes of the strings that stay in dictionaries, and of long numerics, which the builder keeps alive.
 	borrowed int64
+	use      DictionaryUse
 	// hasValues is false while every row is null, when numerics may still take any form.
 	hasValues bool
 }
@@ -59,6 +60,7 @@ func (b *Builder) Append(src *Vector, sel Selection) {
 	case types.AsNumeric:
 		for k, i := range sel {
 			b.Numerics[start+k] = src.NumericAt(i)
+			b.borrowed += b.Numerics[start+k].HeapBytes()
 		}
 	case types.AsString:
 		b.copyStrings(b.Strings[start:], src, sel)
@@ -121,15 +123,17 @@ func (v *Vector) decode(out []string) {
 }
 
 func (b *Builder) copyStrings(dst []string, src *Vector, sel Selection) {
+	// One borrowed string keeps its whole page alive, so a few rows of a large dictionary are copied.
+	borrows := src.Dictionary != nil && (src.Dictionary.Reserved || b.use.Repays(src.Dictionary, len(sel)))
 	for k, i := range sel {
 		switch {
 		case src.IsNull(i):
 			dst[k] = ""
-		case src.Dictionary != nil:
+		case borrows:
 			dst[k] = src.Dictionary.Values[src.Codes[i]]
 			b.borrowed += int64(len(dst[k]))
 		default:
-			dst[k] = b.arena.Copy(src.Strings[i])
+			dst[k] = b.arena.Copy(src.StringAt(i))
 		}
 	}
 }
@@ -172,6 +176,9 @@ func (b *Builder) Bytes() int64 {
 	return b.arena.Bytes() + b.borrowed + SizeOf(b.Nulls) + SizeOf(b.Bools) + SizeOf(b.Ints) + SizeOf(b.Floats) +
 		SizeOf(b.Strings) + SizeOf(b.Codes) + SizeOf(b.Intervals) + SizeOf(b.Numerics)
 }
+
+// CopiedBytes is the part of Bytes that holds copies of strings.
+func (b *Builder) CopiedBytes() int64 { return b.arena.Bytes() }
 
 // Concat joins whole vectors of type t into one, which is flat unless they all have one dictionary. Strings stay borrowed.
 func Concat(t types.Type, parts []*Vector) *Vector {

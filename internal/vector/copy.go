@@ -5,19 +5,19 @@ import "github.com/pail/pail/internal/types"
 // NoRow stands for no row. GatherOrNull yields a null for it.
 const NoRow = ^uint32(0)
 
-// ResetLike resets v to n rows in the form of src.
-func (v *Vector) ResetLike(src *Vector, n int) {
+// ResetLike resets v for some rows, in the form of src.
+func (v *Vector) ResetLike(src *Vector, rows Selection) {
 	if src.Dictionary != nil {
-		v.ResetDictionary(src.Dictionary, n)
+		v.ResetDictionary(src.Dictionary, rows.Span())
 		return
 	}
-	v.Reset(src.Storage, n)
+	v.ResetFor(src.Storage, rows)
 	v.Scale = src.Scale
 }
 
 // Gather resets v, and sets each selected row i to src's row index[i]. Strings stay borrowed from src.
 func (v *Vector) Gather(src *Vector, index []uint32, sel Selection) {
-	v.ResetLike(src, sel.Span())
+	v.ResetLike(src, sel)
 	v.gather(src, index, sel)
 }
 
@@ -32,7 +32,7 @@ func (v *Vector) GatherAsCodes(src *Vector, d *Dictionary, index []uint32, sel S
 // GatherOrNull is Gather for an index that may hold NoRow. It returns the
 // selected rows that do not, in scratch's memory.
 func (v *Vector) GatherOrNull(src *Vector, index []uint32, sel, scratch Selection) Selection {
-	v.ResetLike(src, sel.Span())
+	v.ResetLike(src, sel)
 	nulls, present, n := v.NullFlags(), Resize(scratch, len(sel)), 0
 	for _, i := range sel {
 		nulls[i] = index[i] == NoRow
@@ -85,7 +85,7 @@ func (v *Vector) Flat(sel Selection, scratch *Vector) *Vector {
 	if v.Dictionary == nil {
 		return v
 	}
-	scratch.Reset(types.AsString, sel.Span())
+	scratch.ResetFor(types.AsString, sel)
 	scratch.Nulls = v.Nulls
 	for _, i := range sel {
 		if !v.IsNull(i) {

@@ -6,6 +6,8 @@
 package vector
 
 import (
+	"sync/atomic"
+
 	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/types"
@@ -44,6 +46,10 @@ type Dictionary struct {
 	Values []string
 	// Partial is set if an entry is filled in only when a row first has its code. No other entry may be read.
 	Partial bool
+	// Reserved is set if an operator has reserved the strings' memory, so that keeping one of them costs nothing more.
+	Reserved bool
+	// beyondLongest is one more than the longest entry's length, once that has been asked for.
+	beyondLongest atomic.Int64
 }
 
 // DictionaryUse tells when it pays to keep something for each entry of a dictionary.
@@ -77,11 +83,19 @@ func (v *Vector) Reset(storage types.Storage, n int) {
 	case types.AsFloat:
 		v.Floats = Resize(v.Floats, n)
 	case types.AsString:
+		clear(v.Strings[min(n, len(v.Strings)):]) // or they would keep their batch's memory alive
 		v.Strings = Resize(v.Strings, n)
 	case types.AsInterval:
 		v.Intervals = Resize(v.Intervals, n)
 	case types.AsNumeric:
 		v.Numerics = Resize(v.Numerics, n)
+	}
+}
+
+// ResetFor is Reset for a vector of which only some rows will be set. The others keep no earlier strings alive.
+func (v *Vector) ResetFor(storage types.Storage, rows Selection) {
+	if v.Reset(storage, rows.Span()); storage == types.AsString && !rows.Dense() {
+		clear(v.Strings)
 	}
 }
 

@@ -43,6 +43,7 @@ type Cursor struct {
 
 	copies, scrolls bool
 	keep, kept      int64
+	pool            *memory.Pool
 	memory          *memory.Account
 	// spill is nil until rows go to a file, which executor provides.
 	spill    *executor.SpillFile
@@ -59,7 +60,7 @@ type chunk struct {
 
 // New returns a cursor that can go back until it has read more than keep bytes. With no source, Append gives it rows.
 func New(source Source, columns []types.Type, keep int64, pool *memory.Pool, e *executor.Executor) *Cursor {
-	return &Cursor{source: source, types: columns, copies: keep > 0, scrolls: keep > 0, keep: keep, memory: pool.NewAccount(), executor: e}
+	return &Cursor{source: source, types: columns, copies: keep > 0, scrolls: keep > 0, keep: keep, pool: pool, memory: pool.NewSessionAccount(), executor: e}
 }
 
 // Append copies a batch to the end of the result. A cursor may stay for long, so a large result goes to a file.
@@ -72,7 +73,7 @@ func (c *Cursor) Append(batch *vector.Batch) error {
 	}
 	const partOfLimit = 64
 	added, err := chunk{start: c.read, batch: own}, error(nil)
-	if c.kept += bytes; c.kept > c.memory.Limit()/partOfLimit || c.memory.Reserve(bytes) != nil {
+	if c.kept += bytes; c.kept > c.memory.Limit()/partOfLimit || !c.pool.SessionsCanKeep(bytes) || c.memory.Reserve(bytes) != nil {
 		if c.spill == nil {
 			c.spill = c.executor.NewSpillFile(len(c.types))
 		}

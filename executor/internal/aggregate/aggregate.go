@@ -97,7 +97,7 @@ func (o *Operator) runExchanging(grid *pipeline.Grid[groups], sink *pipeline.Sin
 // consume groups the input. A worker that comes under pressure spills all of its further rows.
 func (o *Operator) consume(grid *pipeline.Grid[groups], spilled *pipeline.Overflow, sink *pipeline.Sink) error {
 	if o.aggregate.Streaming {
-		return o.stream(grid, sink)
+		return o.stream(grid, spilled, sink)
 	}
 	if len(o.Bounds) > 0 {
 		return o.findExtremes(grid)
@@ -112,10 +112,15 @@ func (o *Operator) consume(grid *pipeline.Grid[groups], spilled *pipeline.Overfl
 			before := g.bytes()
 			err := grouper.add(g, b)
 			held += g.bytes() - before
-			spilling = len(o.keyTypes) > 0 && o.query.Pressed(held, held) // tables double
+			spilling = o.canSpill() && o.query.Pressed(held, held) // tables double
 			return err
 		})
 	}))
+}
+
+// canSpill is false if there is one group, and all that it holds is its results.
+func (o *Operator) canSpill() bool {
+	return len(o.keyTypes) > 0 || slices.ContainsFunc(o.aggregate.Calls, keepsRows)
 }
 
 // grouper adds input batches to hashed groups, for one goroutine.
@@ -150,6 +155,7 @@ func (o *Operator) finish(grid *pipeline.Grid[groups], spilled *pipeline.Overflo
 				if err := merged[p].absorb(part, part.all()); err != nil {
 					return err
 				}
+				part.discard()
 			}
 		}
 		return nil

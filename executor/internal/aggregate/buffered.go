@@ -21,13 +21,32 @@ func newAccumulator(q *pipeline.Query, call plan.AggregateCall) function.Accumul
 	if _, unordered := inner.(function.Unordered); !call.Distinct && (len(call.OrderBy) == 0 || unordered) {
 		return inner
 	}
+	return newBuffered(q, call, inner)
+}
+
+func newBuffered(q *pipeline.Query, call plan.AggregateCall, inner function.Accumulator) *buffered {
 	b := &buffered{query: q, inner: inner, call: call, types: append([]types.Type{types.Int8}, plan.TypesOf(inputsOf(call))...)}
+	b.startAfresh()
+	return b
+}
+
+// startAfresh drops the stored rows and their memory, and keeps the groups.
+func (b *buffered) startAfresh() {
+	b.builders, b.stored, b.previous = nil, nil, nil
 	for _, t := range b.types {
 		builder := vector.NewBuilder(t)
 		b.builders, b.stored = append(b.builders, builder), append(b.stored, &builder.Vector)
 	}
-	b.Clear()
-	return b
+	for group := range b.latest {
+		b.latest[group] = vector.NoRow
+	}
+	b.forgetSeen()
+}
+
+func (b *buffered) forgetSeen() {
+	if b.call.Distinct {
+		b.seen = keys.NewTable(b.types[:1+len(b.call.Args)], 0)
+	}
 }
 
 // buffered gives an aggregate DISTINCT and ORDER BY: it keeps the rows, and
@@ -44,14 +63,20 @@ type buffered struct {
 	latest, previous []uint32
 	seen             *keys.Table // nil without DISTINCT
 	fed              bool
+	// counts has each group's number of rows, for an ordered-set aggregate.
+	counts []int64
+	// runs is nil unless rows have been spilled.
+	runs *sorting.Runs
 
-	groups  vector.Vector
-	columns []*vector.Vector
-	ids     []uint32
+	groups, sizes vector.Vector
+	columns       []*vector.Vector
+	ids           []uint32
 }
 
 func (b *buffered) Grow(n int) {
-	b.inner.Grow(n)
+	if b.inner.Grow(n); b.call.Function.WithinGroup {
+		b.counts = vector.Extend(b.counts, n)
+	}
 	for len(b.latest) < n {
 		b.latest = append(b.latest, vector.NoRow)
 	}
@@ -84,7 +109,9 @@ func (b *buffered) store(args []*vector.Vector, rows vector.Selection) {
 	for _, i := range rows {
 		group := b.groups.Ints[i]
 		b.previous = append(b.previous, b.latest[group])
-		b.latest[group] = uint32(len(b.previous) - 1)
+		if b.latest[group] = uint32(len(b.previous) - 1); b.call.Function.WithinGroup {
+			b.counts[group]++
+		}
 	}
 }
 
@@ -115,51 +142,80 @@ func (b *buffered) Result(out *vector.Vector, first, n int) error {
 }
 
 func (b *buffered) feed() error {
-	order, err := sorting.Order(b.sortKeys(), len(b.previous), b.query.Err)
+	if b.runs != nil {
+		return b.feedSpilled()
+	}
+	order, err := b.order(b.sortPlaces())
 	if err != nil {
 		return err
 	}
 	inputs := b.stored[:1+len(b.call.Args)]
 	gatherer := pipeline.NewGatherer(len(inputs))
 	return b.query.Batches(0, len(order), func(from, to int) error {
-		columns := gatherer.Gather(inputs, order[from:to])
-		b.ids = vector.Resize(b.ids, to-from)
-		for i, group := range columns[0].Ints {
-			b.ids[i] = uint32(group)
-		}
-		return b.inner.Add(b.ids, columns[1:], vector.All(to-from))
+		return b.feedSorted(gatherer.Gather(inputs, order[from:to]), vector.All(to-from))
 	})
 }
 
-// sortKeys adds the arguments after the ORDER BY keys where the result would
+// feedSorted gives the real accumulator rows of their groups and the call's arguments.
+func (b *buffered) feedSorted(columns []*vector.Vector, rows vector.Selection) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	b.ids, b.columns = vector.Resize(b.ids, rows.Span()), append(b.columns[:0], columns[1:]...)
+	for _, i := range rows {
+		b.ids[i] = uint32(columns[0].Ints[i])
+	}
+	if b.call.Function.WithinGroup {
+		b.sizes.Gather(&vector.Vector{Storage: types.AsInt, Ints: b.counts}, b.ids, rows)
+		b.columns = append(b.columns, &b.sizes)
+	}
+	return b.inner.Add(b.ids, b.columns, rows)
+}
+
+// sortPlace is a stored column to sort by.
+type sortPlace struct {
+	column int
+	types.Direction
+}
+
+// sortPlaces adds the arguments after the ORDER BY keys where the result would
 // show their order, since PostgreSQL finds distinct values by sorting them.
-func (b *buffered) sortKeys() []sorting.Key {
-	var sortKeys []sorting.Key
+func (b *buffered) sortPlaces() (places []sortPlace) {
 	for i, key := range b.call.OrderBy {
-		c := 1 + len(b.call.Args) + i
-		sortKeys = append(sortKeys, sorting.Key{Column: b.stored[c], Type: b.types[c], Direction: key.Direction})
+		places = append(places, sortPlace{1 + len(b.call.Args) + i, key.Direction})
 	}
 	if storage := b.call.Column.Type.Storage(); b.call.Distinct && (storage == types.AsString || storage == types.AsFloat) {
-		for c := 1; c <= len(b.call.Args); c++ {
-			sortKeys = append(sortKeys, sorting.Key{Column: b.stored[c], Type: b.types[c]})
-		}
+		places = append(places, b.argumentPlaces()...)
 	}
-	return sortKeys
+	return places
+}
+
+func (b *buffered) argumentPlaces() (places []sortPlace) {
+	for i := range b.call.Args {
+		places = append(places, sortPlace{column: 1 + i})
+	}
+	return places
+}
+
+func (b *buffered) order(places []sortPlace) ([]uint32, error) {
+	sortKeys := make([]sorting.Key, len(places))
+	for k, place := range places {
+		sortKeys[k] = sorting.Key{Column: b.stored[place.column], Type: b.types[place.column], Direction: place.Direction}
+	}
+	return sorting.Order(sortKeys, len(b.previous), b.query.Err)
 }
 
 func (b *buffered) Clear() {
 	b.inner.Clear()
-	b.latest, b.previous, b.fed = b.latest[:0], b.previous[:0], false
+	b.latest, b.previous, b.counts, b.fed = b.latest[:0], b.previous[:0], b.counts[:0], false
 	for _, builder := range b.builders {
 		builder.Clear()
 	}
-	if b.call.Distinct {
-		b.seen = keys.NewTable(b.types[:1+len(b.call.Args)], 0)
-	}
+	b.forgetSeen()
 }
 
 func (b *buffered) Bytes() int64 {
-	bytes := b.inner.Bytes() + vector.SizeOf(b.latest) + vector.SizeOf(b.previous)
+	bytes := b.inner.Bytes() + vector.SizeOf(b.latest) + vector.SizeOf(b.previous) + vector.SizeOf(b.counts) + sorting.BytesPerRow*int64(len(b.previous))
 	for _, builder := range b.builders {
 		bytes += builder.Bytes()
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
 
@@ -33,6 +34,8 @@ type mask struct {
 	flat      []*vector.Vector
 	args      []*vector.Vector
 	calls     []feed
+	// copies is set if a call may keep a copy of each row's strings.
+	copies bool
 }
 
 // feed says where in its mask's arguments a call's are. Rows with a null in the first strict of them are skipped.
@@ -51,7 +54,7 @@ func (o *Operator) newFeeder() *feeder {
 		if entry.to = len(m.exprs); !call.Function.CalledOnNull {
 			entry.strict = len(call.Args)
 		}
-		m.calls = append(m.calls, entry)
+		m.calls, m.copies = append(m.calls, entry), m.copies || keepsRows(call) || call.Column.Type.Storage() == types.AsString
 	}
 	for _, m := range f.masks {
 		m.filter = o.query.Exprs.Filter(plan.Conjuncts(m.condition), o.columns)
@@ -69,33 +72,41 @@ func inputsOf(call plan.AggregateCall) []plan.Expr {
 // feed adds each row i of a batch to the group ids[i].
 func (f *feeder) feed(g *groups, ids []uint32, b *vector.Batch) error {
 	for _, m := range f.masks {
-		rows, err := m.evaluate(b)
+		rows, err := m.filter.Select(b.Columns, b.Rows)
+		if err == nil && len(rows) > 0 {
+			err = m.list.Each(b.Columns, rows, func(values []*vector.Vector, rows vector.Selection) error {
+				return f.feedCalls(g, m, ids, values, rows)
+			})
+		}
 		if err != nil {
 			return err
-		}
-		if len(rows) == 0 {
-			continue
-		}
-		parts := f.split(g.count(), ids, rows)
-		for _, c := range m.calls {
-			if err := f.add(g.accumulators[c.call], m.args[c.from:c.to], c.strict, ids, rows, parts); err != nil {
-				return err
-			}
 		}
 	}
 	return g.account()
 }
 
-func (m *mask) evaluate(b *vector.Batch) (vector.Selection, error) {
-	rows, err := m.filter.Select(b.Columns, b.Rows)
-	if err != nil || len(rows) == 0 {
-		return nil, err
-	}
-	values, err := m.list.Eval(b.Columns, rows)
+func (f *feeder) feedCalls(g *groups, m *mask, ids []uint32, values []*vector.Vector, rows vector.Selection) error {
 	for i, v := range values {
 		m.args[i] = v.Flat(rows, m.flat[i])
 	}
-	return rows, err
+	var copied []*vector.Vector
+	if m.copies {
+		copied = values
+	}
+	for piece := range g.query.Cut(copied, rows) {
+		parts := f.split(g.count(), ids, piece)
+		for _, c := range m.calls {
+			if err := f.add(g.accumulators[c.call], m.args[c.from:c.to], c.strict, ids, piece, parts); err != nil {
+				return err
+			}
+		}
+		if m.copies {
+			if err := g.account(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // split returns the rows of each group, or nil if there are too many groups for that to pay.

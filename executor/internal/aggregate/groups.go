@@ -132,6 +132,11 @@ func (g *groups) clear() {
 func (g *groups) release() {
 	g.keys.Release()
 	g.held.Release()
+	for _, accumulator := range g.accumulators {
+		if b, ok := accumulator.(*buffered); ok && b.runs != nil {
+			b.runs.Close()
+		}
+	}
 }
 
 // discard releases the groups, and lets go of their memory though g is still referred to.

@@ -17,12 +17,18 @@ func (o *Operator) complete(g *groups, spilled *pipeline.Overflow, partition int
 	const stateBytes = 32
 	count, grouper, emitter := o.query.Pieces(rows, bytes+rows*stateBytes*int64(len(o.aggregate.Calls))), o.newGrouper(), o.newEmitter(next)
 	finish := func(g *groups, from *pipeline.Overflow, p int) error {
-		if err := from.Read(p, func(b *vector.Batch) error { return grouper.add(g, b) }); err != nil {
+		err := from.Read(p, func(b *vector.Batch) error {
+			if err := o.spillKeptRows(g); err != nil {
+				return err
+			}
+			return grouper.add(g, b)
+		})
+		if err != nil {
 			return err
 		}
 		return emitter.emit(g, 0, g.count(), partition)
 	}
-	if count == 1 {
+	if count == 1 || len(o.keyTypes) == 0 {
 		return finish(g, spilled, partition)
 	}
 	router, pieces := keys.NewPieceRouter(o.keyTypes, count), o.query.NewOverflow(plan.TypesOf(o.columns), count)

@@ -13,6 +13,9 @@ import (
 type streamer struct {
 	edges  *pipeline.Grid[groups]
 	worker int
+	// spilled takes the worker's further rows once a group that keeps its rows has come under pressure.
+	spilled  *pipeline.Overflow
+	spilling bool
 
 	picker  pipeline.Picker
 	runs    *keys.Runs
@@ -26,14 +29,14 @@ type streamer struct {
 	pastFirst bool
 }
 
-func (o *Operator) stream(edges *pipeline.Grid[groups], sink *pipeline.Sink) error {
+func (o *Operator) stream(edges *pipeline.Grid[groups], spilled *pipeline.Overflow, sink *pipeline.Sink) error {
 	scratch := pipeline.NewGrid(o.query, 2, o.newGroups)
 	defer scratch.Each((*groups).release)
 	needs := edges.Needs()
 	needs.Serial = sink.Serial
 	return o.input.Run(o.query.NewSink(needs, func(worker int) pipeline.Consumer {
 		return &streamer{
-			edges: edges, worker: worker, picker: pipeline.NewPicker(o.keyPlaces), runs: keys.NewRuns(o.keyTypes),
+			edges: edges, worker: worker, spilled: spilled, picker: pipeline.NewPicker(o.keyPlaces), runs: keys.NewRuns(o.keyTypes),
 			feeder: o.newFeeder(), emitter: o.newEmitter(sink.Consumer(worker)),
 			open: scratch.At(worker, 0), spare: scratch.At(worker, 1),
 		}
@@ -41,7 +44,10 @@ func (o *Operator) stream(edges *pipeline.Grid[groups], sink *pipeline.Sink) err
 }
 
 func (s *streamer) Push(b *vector.Batch) error {
-	s.partition = b.Partition
+	if s.partition = b.Partition; s.spilling {
+		s.edges.At(s.worker, s.partition) // a partition's spilled rows are added to its groups
+		return s.spilled.Add(s.worker, s.partition, b.Columns, b.Rows)
+	}
 	keyColumns := s.picker.Pick(b.Columns)
 	starts := s.runs.Starts(keyColumns, b.Rows)
 	s.ids = vector.Resize(s.ids, b.Rows.Span())
@@ -58,8 +64,16 @@ func (s *streamer) Push(b *vector.Batch) error {
 	if err := s.open.add(keyColumns, starts); err != nil {
 		return err
 	}
-	if err := s.feeder.feed(s.open, ids, b); err != nil || s.open.count() <= max(1, s.open.query.BatchRows/2) {
+	if err := s.feeder.feed(s.open, ids, b); err != nil {
 		return err
+	}
+	q, held := s.open.query, s.open.bytes()
+	pressed := held > q.BatchBytes && q.Pressed(held, held)
+	if s.spilling = pressed && s.open.count() == 1; s.spilling {
+		return s.closeAll()
+	}
+	if !pressed && s.open.count() <= max(1, q.BatchRows/2) {
+		return nil
 	}
 	if err := s.emitClosed(); err != nil {
 		return err
@@ -95,6 +109,14 @@ func (s *streamer) carryLast() error {
 }
 
 func (s *streamer) Flush() error {
+	if err := s.closeAll(); err != nil {
+		return err
+	}
+	return s.emitter.out.Next.Flush()
+}
+
+// closeAll passes on every group, the last to the hashed groups.
+func (s *streamer) closeAll() error {
 	if s.open.count() > 0 {
 		if err := s.emitClosed(); err != nil {
 			return err
@@ -106,5 +128,5 @@ func (s *streamer) Flush() error {
 	s.open.clear()
 	s.runs.Reset()
 	s.pastFirst = false
-	return s.emitter.out.Next.Flush()
+	return nil
 }

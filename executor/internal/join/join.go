@@ -62,20 +62,24 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if o.join.Merging {
 		return o.runMerging(sink)
 	}
+	return o.runHashing(sink)
+}
+
+func (o *Operator) runHashing(sink *pipeline.Sink) error {
 	rows := o.query.NewCollection(o.buildTypes, o.partitions).KeepingCodes()
 	defer rows.Release()
-	if !o.canSpill(sink) {
-		if err := o.query.Collect(rows, o.buildSide); err != nil {
-			return err
-		}
-		return o.runHeld(rows, nil, sink)
-	}
 	overflow := o.query.NewOverflow(o.buildTypes, o.partitions)
 	defer overflow.Release()
-	spilled, err := o.query.CollectOrSpill(rows, o.buildSide, pipeline.IndexBytes, overflow.Write)
+	rowBytes := int64(pipeline.IndexBytes)
+	if len(o.join.Keys) == 0 { // with keys, a band can do without its index
+		rowBytes = o.rowBytes()
+	}
+	spilled, err := o.query.CollectOrSpill(rows, o.buildSide, rowBytes, overflow.Write)
 	switch {
 	case err != nil:
 		return err
+	case spilled && sink.OnDemand != nil:
+		return errCannotFeed
 	case spilled:
 		return o.runSpilled(overflow, sink)
 	}

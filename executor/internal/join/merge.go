@@ -3,6 +3,7 @@ package join
 import (
 	"errors"
 	"iter"
+	"slices"
 	"sort"
 	"strings"
 
@@ -14,6 +15,9 @@ import (
 
 // errAbandoned unwinds a feed whose remaining rows are not needed.
 var errAbandoned = errors.New("the rest of the partition is not needed")
+
+// errCannotFeed says that a join on the build side has spilled, so that its rows cannot be pulled. It comes before any row.
+var errCannotFeed = errors.New("the rows cannot be read on demand")
 
 // merger joins one worker's probe batches when both sides are sorted by the first key. It pulls
 // the build side along, and holds only the rows within the current batch's range of that key.
@@ -35,10 +39,11 @@ type merger struct {
 	// pending are the rows of pulled that lie beyond the window.
 	pulled  *vector.Batch
 	pending vector.Selection
-	// reached is the last probe key seen.
+	// reached is the last probe key seen. The window has all build rows up to it, unless it is full.
 	reached types.Value
+	full    bool
 
-	probeRows, buildRows vector.Selection
+	probeRows, keptRows, buildRows vector.Selection
 }
 
 func (o *Operator) runMerging(sink *pipeline.Sink) error {
@@ -69,6 +74,9 @@ func (o *Operator) runMerging(sink *pipeline.Sink) error {
 			return nil
 		})
 	}))
+	if errors.Is(err, errCannotFeed) && !probed {
+		return o.runHashing(sink)
+	}
 	if err != nil || probed {
 		return err
 	}
@@ -88,12 +96,54 @@ func (m *merger) release() {
 // Push implements pipeline.Consumer.
 func (m *merger) Push(b *vector.Batch) error {
 	key := b.Columns[m.probeKeys[0] : m.probeKeys[0]+1]
-	if rows := vector.NotNull(key, b.Rows, &m.probeRows); len(rows) > 0 {
-		if err := m.slide(b.Partition, key[0].Value(rows[0]), key[0].Value(rows[len(rows)-1])); err != nil {
+	for rest := *b; len(rest.Rows) > 0; {
+		keyed := vector.NotNull(key, rest.Rows, &m.probeRows)
+		if len(keyed) == 0 {
+			return m.push(&rest)
+		}
+		if err := m.slide(b.Partition, key[0].Value(keyed[0]), key[0].Value(keyed[len(keyed)-1])); err != nil {
 			return err
 		}
+		if !m.full {
+			return m.push(&rest)
+		}
+		n, err := m.pushSome(rest, keyed)
+		if err != nil {
+			return err
+		}
+		rest.Rows = rest.Rows[n:]
 	}
-	return m.push(b)
+	return nil
+}
+
+// pushSome joins the first rows of a batch when the window is full, and returns how many. keyed are those with a key.
+func (m *merger) pushSome(b vector.Batch, keyed vector.Selection) (int, error) {
+	key, unfinished := b.Columns[m.probeKeys[0]], m.window.Columns[m.buildKeys[0]].Value(uint32(m.window.Len-1))
+	before := func(bound int) int {
+		k := sort.Search(len(keyed), func(k int) bool { return m.compare(key.Value(keyed[k]), unfinished) >= bound })
+		if k == len(keyed) {
+			return len(b.Rows)
+		}
+		return slices.Index(b.Rows, keyed[k])
+	}
+	if n := before(0); n > 0 {
+		b.Rows = b.Rows[:n]
+		return n, m.push(&b)
+	}
+	// One key's build rows do not fit. If pairs must follow a further key of the probe side, each probe row reads them anew.
+	if b.Rows = b.Rows[:before(1)]; m.join.Kind.EmitsPairs() && len(m.node.Ordering.Keys) > 1 {
+		b.Rows = b.Rows[:1]
+	}
+	defer m.endFeed()
+	for earlier, skewed := (&outcomes{}), key.Value(b.Rows[0]); ; earlier.next = 0 {
+		if err := m.pushToChunk(&b, earlier, !m.full); err != nil || !m.full {
+			return len(b.Rows), err
+		}
+		m.window.Clear()
+		if err := m.fill(skewed, skewed); err != nil {
+			return 0, err
+		}
+	}
 }
 
 // Flush implements pipeline.Consumer.
@@ -126,13 +176,18 @@ func (m *merger) compare(a, b types.Value) int {
 func (m *merger) slide(partition int, first, last types.Value) error {
 	if m.stop == nil {
 		m.startFeed(partition, first)
-	} else if m.compare(last, m.reached) == 0 {
+	} else if !m.full && m.compare(last, m.reached) == 0 {
 		return nil
 	}
 	m.reached, m.reached.String = last, strings.Clone(last.String)
 	if err := m.dropBefore(first); err != nil {
 		return err
 	}
+	return m.fill(first, last)
+}
+
+// fill adds build rows up to last to the window, and indexes it.
+func (m *merger) fill(first, last types.Value) error {
 	if err := m.extend(first, last); err != nil {
 		return err
 	}
@@ -151,15 +206,15 @@ func (m *merger) dropBefore(first types.Value) error {
 	kept := sort.Search(m.window.Len, func(i int) bool { return m.compare(key.Value(uint32(i)), first) >= 0 })
 	m.spare.Clear()
 	m.window, m.spare = m.spare, m.window
-	m.probeRows = m.probeRows[:0]
+	m.keptRows = m.keptRows[:0]
 	for row := kept; row < m.spare.Len; row++ {
-		m.probeRows = append(m.probeRows, uint32(row))
+		m.keptRows = append(m.keptRows, uint32(row))
 	}
-	return m.window.Append(m.spare.Columns, m.probeRows)
+	return m.window.Append(m.spare.Columns, m.keptRows)
 }
 
 func (m *merger) extend(first, last types.Value) error {
-	for {
+	for m.full = false; !m.full; {
 		if len(m.pending) == 0 {
 			var more bool
 			if m.pulled, more = m.next(); !more {
@@ -176,5 +231,7 @@ func (m *merger) extend(first, last types.Value) error {
 		if m.pending = rows[to:]; len(m.pending) > 0 {
 			return nil
 		}
+		m.full = m.isFullChunk(m.window)
 	}
+	return nil
 }

@@ -68,6 +68,14 @@ func (o *Operator) newProber(tables []table, next pipeline.Consumer) *prober {
 }
 
 func (p *prober) push(b *vector.Batch) error {
+	p.begin(b)
+	if err := p.pair(); err != nil || !p.tracksProbeRows() {
+		return err
+	}
+	return p.emitProbeRows()
+}
+
+func (p *prober) begin(b *vector.Batch) {
 	span := b.Rows.Span()
 	p.batch, p.cursor = b, vector.Resize(p.cursor, span)
 	p.matched, p.unknown = vector.Resize(p.matched, span), vector.Resize(p.unknown, span)
@@ -75,20 +83,20 @@ func (p *prober) push(b *vector.Batch) error {
 		clear(p.matched)
 		clear(p.unknown)
 	}
-	var err error
+}
+
+// pair matches the batch with the table.
+func (p *prober) pair() error {
 	switch found := p.find(); {
 	case len(found) == 0:
+		return nil
 	case p.table.next == nil || p.firstMatchDecides():
-		err = p.matchInPlace(found)
+		return p.matchInPlace(found)
 	case p.searcher != nil:
-		err = p.expandBand(found)
+		return p.expandBand(found)
 	default:
-		err = p.expand(found)
+		return p.expand(found)
 	}
-	if err != nil || !p.tracksProbeRows() {
-		return err
-	}
-	return p.emitProbeRows()
 }
 
 func (p *prober) tracksProbeRows() bool {

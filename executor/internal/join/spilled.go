@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pail/pail/executor/internal/keys"
@@ -11,11 +12,6 @@ import (
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
-
-// canSpill is false without keys to part the rows by, and under a merge join, which pulls the probe side's rows.
-func (o *Operator) canSpill(sink *pipeline.Sink) bool {
-	return len(o.join.Keys) > 0 && sink.OnDemand == nil
-}
 
 // runSpilled joins a build side that is in a file. A grace join loses the order of the probe side,
 // so an ordered join goes by rounds, or else sorts its rows again.
@@ -106,6 +102,9 @@ type grace struct {
 // Run implements pipeline.Operator.
 func (g *grace) Run(sink *pipeline.Sink) error {
 	g.cuts, g.labeled = g.query.Pieces(g.built.Len(), g.largest(g.built)), sink.Labels && g.partitions == 1
+	if len(g.join.Keys) == 0 {
+		g.cuts = 1
+	}
 	if g.cuts > 1 || g.join.NullAware {
 		pieces := g.query.NewOverflow(g.buildTypes, g.partitions*g.cuts)
 		defer pieces.Release()
@@ -137,7 +136,12 @@ func (g *grace) cutter(worker int, keyPlaces []int, pieces *pipeline.Overflow) p
 		if g.partitions > 1 {
 			first = b.Partition * g.cuts
 		}
-		return pieces.AddEach(worker, first, b.Columns, router.Split(picker.Pick(b.Columns), b.Rows))
+		for rows := range g.query.Cut(b.Columns, b.Rows) {
+			if err := pieces.AddEach(worker, first, b.Columns, router.Split(picker.Pick(b.Columns), rows)); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 }
 
@@ -179,13 +183,36 @@ func (g *grace) cutProbe() error {
 	return g.probe.Seal()
 }
 
+// joinPiece joins a piece whole, if it fits, and otherwise by chunks.
 func (g *grace) joinPiece(piece int, next pipeline.Consumer) error {
-	rows := g.query.NewBuffer(g.buildTypes)
-	defer rows.Release()
-	if err := g.built.Read(piece, func(b *vector.Batch) error { return rows.Append(b.Columns, b.Rows) }); err != nil {
+	rows, held := g.query.NewBuffer(g.buildTypes), g.query.Memory.NewHolding()
+	defer func() { rows.Release(); held.Release() }()
+	var earlier *outcomes
+	left, _ := g.built.Size(piece)
+	err := g.built.Read(piece, func(b *vector.Batch) error {
+		left -= int64(len(b.Rows))
+		if err := rows.Append(b.Columns, b.Rows); err != nil || left == 0 || !g.isFullChunk(rows) {
+			return err
+		}
+		probed, _ := g.probe.Size(piece)
+		if err := held.Resize(2 * outcomeBytes(probed)); err != nil {
+			return err
+		}
+		earlier = cmp.Or(earlier, &outcomes{})
+		err := g.joinChunk(piece, rows.Relation, earlier, false, next)
+		rows.Release()
+		rows = g.query.NewBuffer(g.buildTypes)
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	tables := []table{{Relation: rows.Relation, held: g.query.Memory.NewHolding(), isPiece: true}}
+	return g.joinChunk(piece, rows.Relation, earlier, true, next)
+}
+
+// joinChunk joins some build rows of a piece with all of its probe rows. earlier is nil if they are all of its build rows.
+func (g *grace) joinChunk(piece int, rows pipeline.Relation, earlier *outcomes, last bool, next pipeline.Consumer) error {
+	tables := []table{{Relation: rows, held: g.query.Memory.NewHolding(), isPiece: true}}
 	t, partition := &tables[0], piece/g.cuts
 	defer t.held.Release()
 	if err := g.build(t); err != nil {
@@ -193,12 +220,16 @@ func (g *grace) joinPiece(piece int, next pipeline.Consumer) error {
 	}
 	t.hasNullKey = g.hasNullKey
 	prober := g.newProber(tables, next)
+	push := pipeline.PushFunc(prober.push)
+	if earlier != nil {
+		earlier.next, push = 0, func(b *vector.Batch) error { return prober.pushToChunk(b, earlier, last) }
+	}
 	err := g.probe.Read(piece, func(b *vector.Batch) error {
 		if g.labeled {
-			return g.pushByLabel(b, prober)
+			return g.pushByLabel(b, push)
 		}
 		b.Partition = partition
-		return prober.push(b)
+		return push(b)
 	})
 	if err != nil || !g.join.Kind.EmitsBuildLast() {
 		return err
@@ -207,13 +238,13 @@ func (g *grace) joinPiece(piece int, next pipeline.Consumer) error {
 }
 
 // pushByLabel pushes each run of stored rows that have one label.
-func (g *grace) pushByLabel(b *vector.Batch, to *prober) error {
+func (g *grace) pushByLabel(b *vector.Batch, push pipeline.PushFunc) error {
 	labels := b.Columns[g.probeWidth].Ints
 	for from, end := 0, 1; from < len(labels); end++ {
 		if end < len(labels) && labels[end] == labels[from] {
 			continue
 		}
-		if err := to.push(&vector.Batch{Columns: b.Columns[:g.probeWidth], Rows: b.Rows[from:end], Partition: int(labels[from])}); err != nil {
+		if err := push(&vector.Batch{Columns: b.Columns[:g.probeWidth], Rows: b.Rows[from:end], Partition: int(labels[from])}); err != nil {
 			return err
 		}
 		from = end

@@ -69,16 +69,22 @@ func (r *Router) Labels(keys []*vector.Vector, rows vector.Selection) []uint32 {
 		r.labelEach(keys, rows)
 		return r.labels
 	}
+	hashes := r.Hashes(keys, rows)
+	for _, i := range rows {
+		label, _ := bits.Mul64(mix(hashes[i], r.seed), uint64(r.scheme.Count))
+		r.labels[i] = uint32(label)
+	}
+	return r.labels
+}
+
+// Hashes returns pail's own hash of each selected row, indexed by row.
+func (r *Router) Hashes(keys []*vector.Vector, rows vector.Selection) []uint64 {
 	r.hashes = vector.Resize(r.hashes, rows.Span())
 	clear(r.hashes)
 	for c := range keys {
 		r.hashColumn(c, keys[c], vector.NotNull(keys[c:c+1], rows, &r.live))
 	}
-	for _, i := range rows {
-		label, _ := bits.Mul64(mix(r.hashes[i], r.seed), uint64(r.scheme.Count))
-		r.labels[i] = uint32(label)
-	}
-	return r.labels
+	return r.hashes
 }
 
 func (r *Router) labelEach(keys []*vector.Vector, rows vector.Selection) {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/pail/pail/executor/internal/spill"
+	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -32,7 +32,7 @@ func (q *Query) Pressed(held, coming int64) bool {
 // Pieces is how many parts to cut spilled rows into, so that each worker can hold one in a table.
 func (q *Query) Pieces(rows, bytes int64) int {
 	allowance := max(q.Memory.Share()/2/int64(q.Workers()), 1)
-	return int(min(bytes/allowance, rows/int64(q.BatchRows), maxPieces-1)) + 1
+	return int(min(bytes/allowance, max(rows/int64(q.BatchRows), bytes/q.BatchBytes), maxPieces-1)) + 1
 }
 
 // Refused reports whether an error is a reservation's. A Buffer has then still taken the rows.
@@ -120,14 +120,30 @@ func (o *Overflow) Write(worker, partition int, b *Buffer) error {
 	writer, viewer := &o.writers[worker], NewViewer(b.Columns)
 	writer.File = o.file
 	return o.query.Batches(0, b.Len, func(from, to int) error {
-		block, err := writer.Write(viewer.Slice(from, to), vector.All(to-from))
-		o.mutex.Lock()
-		defer o.mutex.Unlock()
-		o.parts = vector.Extend(o.parts, o.Partitions())
-		part := &o.parts[partition]
-		part.blocks, part.rows, part.bytes = append(part.blocks, block), part.rows+int64(block.Rows), part.bytes+int64(block.Bytes)
-		return err
+		columns := viewer.Slice(from, to)
+		for rows := range o.query.Cut(columns, vector.All(to-from)) {
+			block, err := writer.Write(columns, rows)
+			if err != nil {
+				return err
+			}
+			o.note(partition, block)
+		}
+		return nil
 	})
+}
+
+func (o *Overflow) note(partition int, block spill.Block) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.parts = vector.Extend(o.parts, o.Partitions())
+	part := &o.parts[partition]
+	part.blocks, part.rows, part.bytes = append(part.blocks, block), part.rows+int64(block.Rows), part.bytes+int64(block.Bytes)
+}
+
+// SealPartition lets the rows of one partition be read, where only the first worker adds any. More may be added afterwards.
+func (o *Overflow) SealPartition(partition int) error {
+	defer o.waiting.Drop(0, partition)
+	return o.Write(0, partition, o.waiting.At(0, partition))
 }
 
 // Seal ends the adding of rows.

@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 
 	"github.com/pail/pail/executor/internal/schedule"
-	"github.com/pail/pail/executor/internal/spill"
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/internal/sqlerr"
 )
 
@@ -28,6 +28,8 @@ type Query struct {
 	Exprs     *expr.Context
 	Memory    *memory.Account
 	BatchRows int
+	// BatchBytes is the most strings that are copied at a time, unless they are of one row.
+	BatchBytes int64
 	// Cores gives the tasks their turns.
 	Cores *schedule.Query
 	Spill spill.Folder

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"iter"
+
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
@@ -24,7 +26,7 @@ func (r *Relation) CodeStrings() {
 	r.dictionaries = make([]*vector.Dictionary, len(r.Columns))
 	for c, v := range r.Columns {
 		if v.Storage == types.AsString && v.Dictionary == nil {
-			r.dictionaries[c] = &vector.Dictionary{Values: v.Strings}
+			r.dictionaries[c] = &vector.Dictionary{Values: v.Strings, Reserved: true}
 		}
 	}
 }
@@ -138,6 +140,11 @@ func (q *Query) Batches(from, to int, f func(from, to int) error) error {
 		}
 	}
 	return nil
+}
+
+// Cut yields a batch's rows in pieces that are small enough to copy.
+func (q *Query) Cut(columns []*vector.Vector, rows vector.Selection) iter.Seq[vector.Selection] {
+	return vector.Cut(columns, rows, q.BatchBytes)
 }
 
 // Morsel is adjacent rows of one partition, enough for a task.

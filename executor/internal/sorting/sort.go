@@ -26,8 +26,8 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	q := o.Query
 	rows := q.NewCollection(plan.TypesOf(o.Node.Columns), o.Node.Partitioning.Count())
 	defer rows.Release()
-	runs := &external{Operator: o, file: q.Spill.NewFile()}
-	defer runs.file.Close()
+	runs := NewRuns(q, o.Node.Columns, o.Sort.Keys, rows.Partitions())
+	defer runs.Close()
 	if spilled, err := o.collect(rows, runs); err != nil {
 		return err
 	} else if spilled {
@@ -111,16 +111,19 @@ func (o *Operator) needed(order []uint32) []uint32 {
 	return order
 }
 
-func (o *Operator) collect(rows *pipeline.Collection, runs *external) (spilled bool, err error) {
+func (o *Operator) collect(rows *pipeline.Collection, runs *Runs) (spilled bool, err error) {
 	if o.Bound != nil {
 		o.Bound.Reset()
 	}
-	// A top-N cannot spill, and each worker holds its rows up to three times.
-	best := 3 * float64(o.Sort.Keep) * (o.Node.Estimate.Width + BytesPerRow) * float64(o.Query.Workers())
-	if o.Sort.Keep == 0 || rows.Partitions() > 1 || best > float64(o.Query.Memory.Share()) {
-		return o.Query.CollectOrSpill(rows, o.Input, BytesPerRow, runs.evict)
+	evict := func(_, partition int, b *pipeline.Buffer) error {
+		order, err := o.order(b.Relation)
+		if err != nil {
+			return err
+		}
+		return runs.Add(partition, b.Columns, order)
 	}
-	return false, o.Input.Run(o.Query.NewSink(pipeline.Needs{}, func(worker int) pipeline.Consumer {
-		return pipeline.PushFunc((&topN{Operator: o, kept: rows.At(worker, 0)}).push)
-	}))
+	if o.Sort.Keep == 0 || rows.Partitions() > 1 {
+		return o.Query.CollectOrSpill(rows, o.Input, BytesPerRow, evict)
+	}
+	return o.collectBest(rows, evict)
 }

@@ -3,6 +3,7 @@ package sorting
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/expr"
@@ -17,6 +18,29 @@ type topN struct {
 	*Operator
 	kept  *pipeline.Buffer
 	bound expr.Filter
+}
+
+// collectBest is CollectOrSpill for a sort of which only the first rows are needed.
+func (o *Operator) collectBest(rows *pipeline.Collection, evict func(worker, partition int, b *pipeline.Buffer) error) (bool, error) {
+	q := o.Query
+	var spilled atomic.Bool
+	err := o.Input.Run(q.NewSink(pipeline.Needs{}, func(worker int) pipeline.Consumer {
+		t := &topN{Operator: o}
+		return pipeline.PushFunc(func(b *vector.Batch) error {
+			t.kept = rows.At(worker, 0)
+			err := t.push(b)
+			// Trimming copies up to half of the rows.
+			if !pipeline.Refused(err) && (err != nil || t.kept.Len < 2 || !q.Pressed(t.kept.Bytes(), t.kept.Bytes()/2+BytesPerRow*int64(t.kept.Len))) {
+				return err
+			}
+			spilled.Store(true)
+			return rows.Drain(worker, evict)
+		})
+	}))
+	if err != nil || !spilled.Load() {
+		return false, err
+	}
+	return true, q.Parallel(q.Workers(), rows.Len(), func(_, worker int) error { return rows.Drain(worker, evict) })
 }
 
 func (t *topN) push(b *vector.Batch) error {
@@ -39,10 +63,12 @@ func (t *topN) trim() error {
 	err = t.Query.Batches(0, len(order), func(from, to int) error {
 		return best.Append(gatherer.Gather(t.kept.Columns, order[from:to]), vector.All(to-from))
 	})
-	t.kept.Release()
-	if *t.kept = *best; err != nil {
+	if err != nil {
+		best.Release()
 		return err
 	}
+	t.kept.Release()
+	*t.kept = *best
 	key := t.Sort.Keys[0]
 	worst := best.Columns[slices.Index(t.Node.Columns, key.Column)].Value(uint32(best.Len - 1))
 	if worst.String = strings.Clone(worst.String); t.Bound != nil && !worst.Null {

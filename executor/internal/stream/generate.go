@@ -19,9 +19,11 @@ func Generate(q *pipeline.Query, input pipeline.Operator, columns []*plan.Column
 			return newUnnester(q, generate, columns, out).push
 		}
 		g := &generator{query: q, out: out, gatherer: pipeline.NewGatherer(len(columns)), withOrdinality: generate.Ordinality != nil}
+		var args []plan.Expr
 		for _, call := range generate.Calls {
-			g.sets = append(g.sets, newSet(q, call, columns))
+			g.sets, args = append(g.sets, newSet(q, call)), append(args, call.Args...)
 		}
+		g.args = q.Exprs.List(args, columns)
 		return g.push
 	})
 }
@@ -30,6 +32,8 @@ type generator struct {
 	query          *pipeline.Query
 	sets           []*set
 	withOrdinality bool
+	// args are those of all the sets, in turn.
+	args *expr.List
 
 	// parents and ordinals describe the pending output rows.
 	parents  []uint32
@@ -44,7 +48,6 @@ type generator struct {
 type set struct {
 	call      plan.GeneratorCall
 	generator function.Generator
-	list      *expr.List
 	args      []*vector.Vector
 	values    []types.Value
 	ended     bool
@@ -52,7 +55,7 @@ type set struct {
 	pending   []*vector.Builder
 }
 
-func newSet(q *pipeline.Query, call plan.GeneratorCall, columns []*plan.Column) *set {
+func newSet(q *pipeline.Query, call plan.GeneratorCall) *set {
 	site := function.Site{Args: plan.TypesOf(call.Args), Result: call.Columns[0].Type, Env: q.Exprs.Env}
 	if call.Function.Result.ID == types.RecordID {
 		fields := make([]types.Field, len(call.Columns))
@@ -62,7 +65,7 @@ func newSet(q *pipeline.Query, call plan.GeneratorCall, columns []*plan.Column) 
 		site.Result = types.RecordOf(fields)
 	}
 	s := &set{
-		call: call, generator: call.Function.Generator(site), list: q.Exprs.List(call.Args, columns),
+		call: call, generator: call.Function.Generator(site),
 		values: make([]types.Value, len(call.Args)), chunk: vector.NewVectors(len(call.Columns)),
 	}
 	for _, c := range call.Columns {
@@ -101,18 +104,29 @@ func (s *set) advance(target int) (int, error) {
 	return s.pending[0].Len(), nil
 }
 
-func (g *generator) push(b *vector.Batch) (err error) {
+func (g *generator) push(b *vector.Batch) error {
+	return g.args.Each(b.Columns, b.Rows, func(args []*vector.Vector, rows vector.Selection) error {
+		for _, s := range g.sets {
+			s.args, args = args[:len(s.values)], args[len(s.values):]
+		}
+		for _, row := range rows {
+			if err := g.expand(b, row); err != nil {
+				return err
+			}
+		}
+		return g.emit(b)
+	})
+}
+
+// isWide reports whether the pending rows hold as many strings as a batch should.
+func (g *generator) isWide() bool {
+	var bytes int64
 	for _, s := range g.sets {
-		if s.args, err = s.list.Eval(b.Columns, b.Rows); err != nil {
-			return err
+		for _, column := range s.pending {
+			bytes += column.CopiedBytes()
 		}
 	}
-	for _, row := range b.Rows {
-		if err := g.expand(b, row); err != nil {
-			return err
-		}
-	}
-	return g.emit(b)
+	return bytes > g.query.BatchBytes
 }
 
 func (g *generator) expand(b *vector.Batch, row uint32) error {
@@ -135,10 +149,11 @@ func (g *generator) expand(b *vector.Batch, row uint32) error {
 			g.parents, g.ordinals = append(g.parents, row), append(g.ordinals, ordinal)
 		}
 		g.pad()
-		if longest < g.query.BatchRows {
+		ended := longest < g.query.BatchRows
+		if ended && !g.isWide() {
 			return nil
 		}
-		if err := g.emit(b); err != nil {
+		if err := g.emit(b); err != nil || ended {
 			return err
 		}
 	}

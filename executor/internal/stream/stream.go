@@ -2,10 +2,13 @@
 package stream
 
 import (
+	"slices"
+
 	"github.com/pail/pail/executor/internal/keys"
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
 
@@ -41,11 +44,24 @@ func Project(q *pipeline.Query, input pipeline.Operator, columns []*plan.Column,
 	return each(input, func(out *pipeline.Output) pipeline.PushFunc {
 		list := q.Exprs.List(exprs, columns)
 		return func(b *vector.Batch) error {
-			values, err := list.Eval(b.Columns, b.Rows)
-			if err != nil {
-				return err
+			return list.Each(b.Columns, b.Rows, func(values []*vector.Vector, rows vector.Selection) error { return out.Push(values, rows, b.Partition) })
+		}
+	})
+}
+
+// Narrow passes on batches that are small enough to copy.
+func Narrow(q *pipeline.Query, input pipeline.Operator, columns []*plan.Column) pipeline.Operator {
+	if !slices.ContainsFunc(columns, func(c *plan.Column) bool { return c.Type.Storage() == types.AsString }) {
+		return input
+	}
+	return each(input, func(out *pipeline.Output) pipeline.PushFunc {
+		return func(b *vector.Batch) error {
+			for rows := range q.Cut(b.Columns, b.Rows) {
+				if err := out.Push(b.Columns, rows, b.Partition); err != nil {
+					return err
+				}
 			}
-			return out.Push(values, b.Rows, b.Partition)
+			return nil
 		}
 	})
 }

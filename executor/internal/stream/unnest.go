@@ -59,11 +59,10 @@ func (u *unnester) reset() {
 }
 
 func (u *unnester) push(b *vector.Batch) error {
-	arrays, err := u.arrays.Eval(b.Columns, b.Rows)
-	if err != nil {
-		return err
-	}
-	rows := b.Rows
+	return u.arrays.Each(b.Columns, b.Rows, func(arrays []*vector.Vector, rows vector.Selection) error { return u.expand(b, arrays, rows) })
+}
+
+func (u *unnester) expand(b *vector.Batch, arrays []*vector.Vector, rows vector.Selection) error {
 	for len(u.made) == 1 && len(rows) > 0 {
 		if rows = u.addWhole(arrays[0], rows); len(u.parents) == 0 {
 			break // the next array is longer than a batch

@@ -28,10 +28,15 @@ func (b *block) newAggregator(c *call) evaluator {
 		a.places = append(slices.Clip(c.args), c.filter)
 	}
 	a.inputs, a.accumulator = vector.NewVectors(len(a.places)), a.newAccumulator(0)
-	if c.start.kind == plan.UnboundedPreceding && c.Frame.Exclude == plan.ExcludeNothing {
+	if c.onlyGrows() {
 		return (&running{aggregator: a}).evaluate
 	}
 	return (&sliding{aggregator: a}).evaluate
+}
+
+// onlyGrows reports whether each of a call's frames begins with all the rows of the one before.
+func (c *call) onlyGrows() bool {
+	return c.start.kind == plan.UnboundedPreceding && c.Frame.Exclude == plan.ExcludeNothing
 }
 
 func (a *aggregator) newAccumulator(groups int) function.Accumulator {

@@ -3,6 +3,7 @@ package window
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
@@ -73,6 +74,41 @@ type position struct {
 	// group numbers the row's peers in the block, and groups are those of its partition.
 	group  int
 	groups span
+}
+
+func rowsOf(page []position) span { return span{page[0].row, page[0].row + len(page)} }
+
+// narrowed cuts pages so that the results of calls such as array_agg, each as large as its frame, stay within a few batches' bytes.
+func (b *block) narrowed(pages iter.Seq[[]position], calls []*call) iter.Seq[[]position] {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !c.Function.Collects })
+	if len(calls) == 0 {
+		return pages
+	}
+	const leastRowBytes = 16
+	room := int(blockBatches * b.query.BatchBytes / (leastRowBytes + b.stringBytes/int64(b.length)))
+	return func(yield func([]position) bool) {
+		for page := range pages {
+			from, framed := 0, 0
+			for i := range page {
+				rows := 0
+				for _, c := range calls {
+					// Rows with the same growing frame share one result.
+					if f := b.frame(c, &page[i]); i == from || !c.onlyGrows() || f != b.frame(c, &page[i-1]) {
+						rows += f.size()
+					}
+				}
+				if framed += rows; framed > room && rows > 0 && i > from {
+					if !yield(page[from:i]) {
+						return
+					}
+					from, framed = i, rows
+				}
+			}
+			if !yield(page[from:]) {
+				return
+			}
+		}
+	}
 }
 
 // pages yields the positions of each page's rows, in order. They are written over the slice, which must have room for a batch.

@@ -105,7 +105,7 @@ func (e *caller) shifted(page []position) (*vector.Vector, error) {
 	for _, i := range defaulted {
 		e.sources[i] += uint32(len(page)) // the defaults follow the values
 	}
-	e.view(&e.out, e.args[2], e.pageOf(page[0].row))
+	e.view(&e.out, e.args[2], rowsOf(page))
 	both := vector.NewBuilder(e.Column.Type)
 	both.Append(values, vector.All(len(page)))
 	both.Append(&e.out, vector.All(len(page)))

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/pail/pail/executor/internal/pipeline"
-	"github.com/pail/pail/executor/internal/spill"
+	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
@@ -18,6 +18,8 @@ type store struct {
 	query  *pipeline.Query
 	types  []types.Type
 	length int
+	// stringBytes is the length of all the rows' strings.
+	stringBytes int64
 	// recent has the rows that are not in the file. By the time that rows are read, one of the two has them all.
 	recent *pipeline.Buffer
 	writer spill.Writer
@@ -48,10 +50,13 @@ func (s *store) spilled() bool { return s.writer.File != nil }
 
 func (s *store) append(columns []*vector.Vector, rows vector.Selection) error {
 	s.length += len(rows)
+	for _, v := range columns {
+		s.stringBytes += v.StringBytes(rows)
+	}
 	switch err := s.recent.Append(columns, rows); {
 	case err != nil && !pipeline.Refused(err):
 		return err
-	case s.spilled() && (err != nil || s.recent.Len >= s.query.BatchRows):
+	case s.spilled() && (err != nil || s.recent.Len >= s.query.BatchRows || s.recent.Bytes() > 2*s.query.BatchBytes):
 		return s.writePages()
 	case !s.spilled() && (err != nil || s.query.Pressed(s.recent.Bytes(), 0)):
 		s.writer.File, s.columns = s.query.Spill.NewFile(), make([]pagedColumn, len(s.types))
@@ -67,14 +72,16 @@ func (s *store) writePages() error {
 	defer s.recent.Clear()
 	viewer, base := pipeline.NewViewer(s.recent.Columns), s.length-s.recent.Len
 	return s.query.Batches(0, s.recent.Len, func(from, to int) error {
-		s.ends = append(s.ends, base+to)
 		views := viewer.Slice(from, to)
-		for c := range views {
-			page, err := s.writer.Write(views[c:c+1], vector.All(to-from))
-			if err != nil {
-				return err
+		for rows := range s.query.Cut(views, vector.All(to-from)) {
+			s.ends = append(s.ends, base+from+rows.Span())
+			for c := range views {
+				page, err := s.writer.Write(views[c:c+1], rows)
+				if err != nil {
+					return err
+				}
+				s.columns[c].pages = append(s.columns[c].pages, page)
 			}
-			s.columns[c].pages = append(s.columns[c].pages, page)
 		}
 		return nil
 	})
@@ -93,7 +100,7 @@ func (s *store) clear() {
 		s.writer.File.Close()
 	}
 	s.recent.Clear()
-	s.length, s.writer.File, s.ends, s.columns = 0, nil, nil, nil
+	s.length, s.stringBytes, s.writer.File, s.ends, s.columns = 0, 0, nil, nil, nil
 }
 
 func (s *store) release() {
@@ -122,7 +129,7 @@ func (s *store) load(column, row int) (*vector.Vector, span) {
 	c := &s.columns[column]
 	at := slices.IndexFunc(c.cache, func(p cachedPage) bool { return p.rows.has(row) })
 	if at < 0 {
-		if len(c.cache) < cachedPages {
+		if len(c.cache) == 0 || len(c.cache) < cachedPages && int64(len(c.cache)*c.pages[0].Bytes) < blockBatches*s.query.BatchBytes {
 			c.cache = append(c.cache, cachedPage{reader: s.writer.File.NewReader(1)})
 		}
 		at = len(c.cache) - 1

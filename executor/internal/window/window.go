@@ -109,8 +109,8 @@ func (o *Operator) newRunFinder(columns []*plan.Column) runFinder {
 	return runFinder{keys.NewRuns(plan.TypesOf(columns)), pipeline.NewPicker(plan.Positions(o.Columns, columns))}
 }
 
-func (f runFinder) starts(b *vector.Batch) vector.Selection {
-	return f.runs.Starts(f.picker.Pick(b.Columns), b.Rows)
+func (f runFinder) starts(columns []*vector.Vector, rows vector.Selection) vector.Selection {
+	return f.runs.Starts(f.picker.Pick(columns), rows)
 }
 
 type consumer struct {
@@ -126,11 +126,19 @@ type consumer struct {
 
 func (c *consumer) Push(b *vector.Batch) error {
 	c.partition = b.Partition
-	values, err := c.list.Eval(b.Columns, b.Rows)
-	if err != nil {
-		return err
-	}
-	rows, partitions, peers := b.Rows, c.partitionRuns.starts(b), c.peerRuns.starts(b)
+	return c.list.Each(b.Columns, b.Rows, func(values []*vector.Vector, rows vector.Selection) error {
+		for piece := range c.Query.Cut(values, rows) {
+			if err := c.add(values, piece); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// add takes rows of the values, which begin with the input's columns.
+func (c *consumer) add(values []*vector.Vector, rows vector.Selection) error {
+	partitions, peers := c.partitionRuns.starts(values, rows), c.peerRuns.starts(values, rows)
 	if len(partitions) > 0 && c.block.length >= blockBatches*c.Query.BatchRows {
 		cut, _ := slices.BinarySearch(rows, partitions[0])
 		peerCut, _ := slices.BinarySearch(peers, partitions[0])
@@ -169,13 +177,13 @@ func (c *consumer) emit() error {
 	}
 	c.positions = vector.Resize(c.positions, min(b.length, c.Query.BatchRows))
 	columns := vector.NewVectors(len(c.Columns) + len(c.calls))
-	for page := range b.pages(c.positions) {
+	for page := range b.narrowed(b.pages(c.positions), c.calls) {
 		err := c.Query.Err()
 		for i := 0; i < len(evaluators) && err == nil; i++ {
 			columns[len(c.Columns)+i], err = evaluators[i](page)
 		}
 		for i := range c.Columns {
-			b.view(columns[i], i, b.pageOf(page[0].row))
+			b.view(columns[i], i, rowsOf(page))
 		}
 		if err = cmp.Or(b.err, err); err == nil {
 			err = c.out.Push(columns, vector.All(len(page)), c.partition)

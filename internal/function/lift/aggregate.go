@@ -81,6 +81,11 @@ func (a *states[S, P]) Merge(to []uint32, other function.Accumulator, from []uin
 func (a *states[S, P]) Result(out *vector.Vector, first, n int) error {
 	// Several workers may ask for results at once, so each has a call of its own.
 	c := &Call{Site: a.call.Site}
+	if c.Result.Storage() == types.AsString {
+		c.Budget = function.NewBudget(0, c.Env.Memory)
+		c.Budget.Begin(1)
+		defer c.Budget.End()
+	}
 	out.Reset(c.Result.Storage(), n)
 	for _, i := range vector.All(n) {
 		v, err := a.result(&a.groups[first+int(i)], c)

@@ -32,6 +32,11 @@ func (c *Call) Zone() *time.Location { return c.Env.Style.Zone }
 
 // Keep returns a result with the given bytes, and takes their memory as the next Buffer.
 func (c *Call) Keep(built []byte) string {
+	const largestBuffer = 1 << 20
+	if len(built) > largestBuffer { // neither copied nor kept for the next row
+		c.Buffer = nil
+		return vector.Borrow(built)
+	}
 	c.Buffer = built[:0]
 	return c.arena.CopyBytes(built)
 }
@@ -330,8 +335,13 @@ var (
 	ErrUnderflow = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: underflow")
 )
 
-// MaxBytes is the size of the largest value. It is a quarter of PostgreSQL's, since all queries share one process.
-const MaxBytes = 256 << 20
+// maxBytes is the size of the largest value. It is a quarter of PostgreSQL's, since all queries share one process.
+const maxBytes = 256 << 20
 
-// ErrTooLarge is the error for a result beyond MaxBytes.
-var ErrTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large")
+// Make asks leave to make a value of so many bytes. A function calls it if its result may be far larger than its arguments.
+func (c *Call) Make(bytes int64) error {
+	if bytes > maxBytes {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large")
+	}
+	return c.Budget.Spend(max(bytes, 0))
+}

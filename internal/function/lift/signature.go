@@ -7,7 +7,8 @@
 //	json_each(json) (key text, value json)
 //
 // Types go by their catalog names. The words at the end are stable, volatile,
-// nullable (called on null arguments too), safe (never fails), costly (worth remembering) and compares (its arguments need an order).
+// nullable (called on null arguments too), safe (never fails), costly (worth remembering),
+// collects (an aggregate as large as its rows) and compares (its arguments need an order).
 package lift
 
 import (
@@ -43,6 +44,8 @@ func Declare(signature string) *function.Function {
 			f.CalledOnNull = true
 		case "compares":
 			f.Compares = true
+		case "collects":
+			f.Collects = true
 		case "costly":
 			f.Costly = true
 		case "safe":

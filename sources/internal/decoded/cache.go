@@ -57,8 +57,8 @@ func NewCache(limit int64, pool *memory.Pool) *Cache {
 	if limit <= 0 {
 		return nil
 	}
-	c := &Cache{limit: limit, account: pool.NewAccount(), entries: map[Key]*entry{}}
-	pool.ReclaimFrom(c.shrink)
+	c := &Cache{limit: limit, entries: map[Key]*entry{}}
+	c.account = pool.NewCacheAccount(c.shrink)
 	return c
 }
 

@@ -48,7 +48,7 @@ func (r *Reader) Read(c *Column, first, n int, rows vector.Selection) *vector.Ve
 		r.view = c.whole.Slice(first, first+n)
 		return &r.view
 	}
-	if r.out.ResetLike(c.whole, n); c.whole.Nulls != nil {
+	if r.out.ResetLike(c.whole, vector.All(n)); c.whole.Nulls != nil {
 		r.out.Nulls = c.whole.Nulls[first : first+n]
 	}
 	c.fill(&r.out, first, rows)

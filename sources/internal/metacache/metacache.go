@@ -32,14 +32,14 @@ type entry struct {
 
 // New returns an empty cache.
 func New(pool *memory.Pool) *Cache {
-	c := &Cache{account: pool.NewAccount()}
+	c := &Cache{}
 	c.entries = otter.Must(&otter.Options[any, entry]{
 		MaximumWeight:    uint64(max(min(pool.Limit()/poolShare, maxBytes), 1)),
 		Weigher:          func(_ any, e entry) uint32 { return e.bytes },
 		OnAtomicDeletion: func(e otter.DeletionEvent[any, entry]) { c.account.Release(int64(e.Value.bytes)) },
 		Executor:         func(maintain func()) { maintain() },
 	})
-	pool.ReclaimFrom(c.shrink)
+	c.account = pool.NewCacheAccount(c.shrink)
 	return c
 }
 

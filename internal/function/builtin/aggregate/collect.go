@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pail/pail/internal/codec/array"
@@ -14,10 +15,10 @@ import (
 func collectors() lift.Set {
 	return slices.Concat(
 		lift.Set{
-			lift.Aggregate("string_agg(text, text) text nullable", (*joined).result),
-			lift.Aggregate("string_agg(bytea, bytea) bytea nullable", (*joined).result),
-			lift.Aggregate("array_agg(anynonarray) anyarray nullable", (*elements).result),
-			lift.Aggregate("array_agg(anyarray) anyarray nullable", (*subarrays).result),
+			lift.Aggregate("string_agg(text, text) text nullable collects", (*joined).result),
+			lift.Aggregate("string_agg(bytea, bytea) bytea nullable collects", (*joined).result),
+			lift.Aggregate("array_agg(anynonarray) anyarray nullable collects", (*elements).result),
+			lift.Aggregate("array_agg(anyarray) anyarray nullable collects", (*subarrays).result),
 			lift.Aggregate("any_value(anyelement) anyelement", (*firstValue).result),
 		},
 		lift.ForTypes("int2 int4 int8", func(_ types.Type, of func(string) string) lift.Set {
@@ -82,8 +83,15 @@ func (s *elements) Merge(_ *lift.Call, other *elements) error {
 }
 
 func (s *elements) result(c *lift.Call) (types.Value, error) {
-	header := array.AppendHeader(c.Buffer, array.Dimension{Lower: 1, Length: s.count})
-	return types.Value{String: c.Keep(append(header, s.items...)), Null: s.count == 0}, nil
+	return arrayOf(c, s.items, array.Dimension{Lower: 1, Length: s.count})
+}
+
+// arrayOf is null if there are no items.
+func arrayOf(c *lift.Call, items []byte, dimensions ...array.Dimension) (types.Value, error) {
+	if err := cmp.Or(array.Check(dimensions), c.Budget.Spend(int64(len(items)))); err != nil || len(items) == 0 {
+		return types.Null, err
+	}
+	return lift.String(c.Keep(append(array.AppendHeader(c.Buffer, dimensions...), items...))), nil
 }
 
 type subarrays struct {
@@ -116,9 +124,7 @@ func (s *subarrays) Merge(_ *lift.Call, other *subarrays) error {
 }
 
 func (s *subarrays) result(c *lift.Call) (types.Value, error) {
-	dimensions := append([]array.Dimension{{Lower: 1, Length: s.count}}, s.shape...)
-	encoded := c.Keep(append(array.AppendHeader(c.Buffer, dimensions...), s.items...))
-	return types.Value{String: encoded, Null: s.count == 0}, array.Check(dimensions)
+	return arrayOf(c, s.items, append([]array.Dimension{{Lower: 1, Length: s.count}}, s.shape...)...)
 }
 
 type firstValue bestValue

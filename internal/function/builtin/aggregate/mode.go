@@ -2,12 +2,12 @@ package aggregate
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/pail/pail/internal/codec"
-	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/types"
@@ -17,28 +17,39 @@ import (
 // newMode counts the values of a type whose equal values are identical. Those of any other are sorted.
 func newMode(site function.Site) function.Accumulator {
 	if site.Args[0].ComparesBytewise() {
-		return &stringMode{descending: site.Order[0].Descending}
+		return &stringMode{site: site}
 	}
 	// The two zeros of floats are equal, and their keys are not.
-	if a := newSamples(site, commonestKey); a != nil && a.storage != types.AsFloat {
+	if a := newSamples(site, commonestKey, sortedMode); a != nil && a.storage != types.AsFloat {
 		return a
 	}
-	return lift.Accumulator(longestRun)(site)
+	return sortedMode(site)
 }
 
-// longestRun is the mode of sorted values.
-func longestRun(s *elements, c *lift.Call) (types.Value, error) {
-	best, longest := types.Null, 0
-	var current types.Value
-	for r, run := item.Reader(vector.Borrow(s.items)), 0; r != ""; {
-		if v := r.Value(); run == 0 || codec.Compare(c.Args[0], v, current) != 0 {
-			current, run = v, 0
-		}
-		if run++; run > longest {
-			best, longest = current, run
-		}
+func sortedMode(site function.Site) function.Accumulator {
+	return lift.Accumulator(func(s *longestRun, _ *lift.Call) (types.Value, error) {
+		s.best.Null = s.longest == 0
+		return s.best, nil
+	})(site)
+}
+
+// longestRun finds the mode of sorted values.
+type longestRun struct {
+	neverMerged[longestRun]
+	best, current   types.Value
+	longest, length int64
+}
+
+func (s *longestRun) Bytes() int { return len(s.best.String) + len(s.current.String) }
+
+func (s *longestRun) Add(c *lift.Call, args []types.Value) error {
+	if s.length == 0 || codec.Compare(c.Args[0], args[0], s.current) != 0 {
+		s.current, s.length = lift.Own(args[0]), 0
 	}
-	return best, nil
+	if s.length++; s.length > s.longest {
+		s.best, s.longest = s.current, s.length
+	}
+	return nil
 }
 
 // commonestKey counts the keys in an array if their range is about as narrow as their number, and otherwise sorts them.
@@ -71,9 +82,9 @@ func commonestKey(a *samples, s *keySample) (types.Value, error) {
 }
 
 type stringMode struct {
-	descending bool
-	groups     []tally
-	bytes      int
+	site   function.Site
+	groups []tally
+	bytes  int
 }
 
 // tally counts a group's values.
@@ -88,10 +99,24 @@ type counted struct {
 	count int64
 }
 
-func (a *stringMode) TakesAnyOrder() {}
-func (a *stringMode) Grow(n int)     { a.groups = vector.Extend(a.groups, n) }
-func (a *stringMode) Clear()         { clear(a.groups); a.groups, a.bytes = a.groups[:0], 0 }
-func (a *stringMode) Bytes() int64   { return vector.SizeOf(a.groups) + int64(a.bytes) }
+func (a *stringMode) InOrder() function.Accumulator { return sortedMode(a.site) }
+
+func (a *stringMode) Rows(group uint32) iter.Seq[[]types.Value] {
+	return func(yield func([]types.Value) bool) {
+		args := make([]types.Value, 1, 2)
+		for _, e := range a.groups[group].entries {
+			for range e.count {
+				if args[0] = lift.String(e.value); !yield(args) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (a *stringMode) Grow(n int)   { a.groups = vector.Extend(a.groups, n) }
+func (a *stringMode) Clear()       { clear(a.groups); a.groups, a.bytes = a.groups[:0], 0 }
+func (a *stringMode) Bytes() int64 { return vector.SizeOf(a.groups) + int64(a.bytes) }
 
 func (a *stringMode) count(t *tally, value string, times int64) {
 	const fewEnoughToScan, entryBytes = 16, 80
@@ -145,7 +170,7 @@ func (a *stringMode) Merge(to []uint32, other function.Accumulator, from []uint3
 // Result takes the first in the order among the values that are as frequent as each other.
 func (a *stringMode) Result(out *vector.Vector, first, n int) error {
 	out.Reset(types.AsString, n)
-	direction := 1 - 2*vector.Bit(a.descending)
+	direction := 1 - 2*vector.Bit(a.site.Order[0].Descending)
 	for i, t := range a.groups[first : first+n] {
 		if len(t.entries) == 0 {
 			out.SetNull(uint32(i))

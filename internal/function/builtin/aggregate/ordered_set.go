@@ -1,12 +1,14 @@
 package aggregate
 
 import (
+	"bytes"
 	"cmp"
 	"math"
+	"slices"
+	"unsafe"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/array"
-	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/sqlerr"
@@ -33,7 +35,7 @@ func orderedSets() lift.Set {
 		within(1, declare("percentile_disc(float8[], anyelement) anyarray", selecting(false))),
 		within(0, declare("mode(anyelement) anyelement", newMode)),
 		hypothetical("rank(any...) int8", func(r *ranking) types.Value { return lift.Int(r.before + 1) }),
-		hypothetical("dense_rank(any...) int8", func(r *ranking) types.Value { return lift.Int(int64(len(r.distinctBefore)) + 1) }),
+		hypothetical("dense_rank(any...) int8", func(r *ranking) types.Value { return lift.Int(r.distinctBefore + 1) }),
 		hypothetical("percent_rank(any...) float8", func(r *ranking) types.Value { return lift.Float(float64(r.before) / float64(max(r.rows, 1))) }),
 		hypothetical("cume_dist(any...) float8", func(r *ranking) types.Value {
 			return lift.Float(float64(r.before+r.peers+1) / float64(r.rows+1))
@@ -41,36 +43,48 @@ func orderedSets() lift.Set {
 	}
 }
 
-// sample keeps the values of a group, and its direct argument.
-type sample struct {
-	elements
-	direct types.Value
+// neverMerged completes the state of an aggregate that takes sorted rows.
+type neverMerged[S any] struct{}
+
+func (neverMerged[S]) Merge(*lift.Call, *S) error {
+	return sqlerr.Internal("the states of an aggregate of sorted rows cannot be merged")
 }
+
+// sample keeps those of a group's sorted values that its direct argument asks for.
+type sample struct {
+	neverMerged[sample]
+	direct      types.Value
+	count, seen int
+	// kept has the values at the first of ranks.
+	ranks []int
+	kept  []types.Value
+	bytes int
+}
+
+func (s *sample) Bytes() int { return s.bytes }
 
 func (s *sample) Add(c *lift.Call, args []types.Value) error {
-	if s.count == 0 {
-		s.direct = lift.Own(args[0])
+	if s.seen == 0 {
+		s.direct, s.count = lift.Own(args[0]), int(args[2].Int)
+		// A bad fraction fails again for the result.
+		_, _ = atFractions(c.Site, s.direct, func(fraction float64) (types.Value, error) {
+			low := int(fraction * float64(s.count-1))
+			s.ranks = append(s.ranks, discreteRank(fraction, s.count), low, min(low+1, s.count-1))
+			return types.Null, nil
+		})
+		slices.Sort(s.ranks)
+		s.ranks = slices.Compact(s.ranks)
 	}
-	return s.elements.Add(c, args)
+	if len(s.kept) < len(s.ranks) && s.ranks[len(s.kept)] == s.seen {
+		s.kept, s.bytes = append(s.kept, lift.Own(args[1])), s.bytes+len(args[1].String)+int(unsafe.Sizeof(args[1]))
+	}
+	s.seen++
+	return nil
 }
 
-func (s *sample) Merge(c *lift.Call, other *sample) error {
-	if s.count == 0 {
-		s.direct = other.direct
-	}
-	return s.elements.Merge(c, &other.elements)
-}
-
-// at returns two values in a row, or the last value twice.
-func (s *sample) at(position int) (v, next types.Value) {
-	r := item.Reader(vector.Borrow(s.items))
-	for range position + 1 {
-		v = r.Value()
-	}
-	if r == "" {
-		return v, v
-	}
-	return v, r.Value()
+func (s *sample) at(rank int) types.Value {
+	k, _ := slices.BinarySearch(s.ranks, rank)
+	return s.kept[k]
 }
 
 type percentile func(s *sample, fraction float64) (types.Value, error)
@@ -116,18 +130,26 @@ func discreteRank(fraction float64, count int) int {
 }
 
 func discrete(s *sample, fraction float64) (types.Value, error) {
-	v, _ := s.at(discreteRank(fraction, s.count))
-	return v, nil
+	return s.at(discreteRank(fraction, s.count)), nil
+}
+
+func continuousFloat(s *sample, fraction float64) (types.Value, error) {
+	position, share := math.Modf(fraction * float64(s.count-1))
+	low := s.at(int(position))
+	if share > 0 {
+		low.Float += float64(share * (s.at(int(position)+1).Float - low.Float))
+	}
+	return low, nil
 }
 
 // continuous interpolates between intervals.
 func continuous(s *sample, fraction float64) (types.Value, error) {
 	position, share := math.Modf(fraction * float64(s.count-1))
-	low, high := s.at(int(position))
+	low := s.at(int(position))
 	if share == 0 {
 		return low, nil
 	}
-	distance, err1 := high.Interval.Sub(low.Interval)
+	distance, err1 := s.at(int(position) + 1).Interval.Sub(low.Interval)
 	part, err2 := distance.Mul(share)
 	sum, err3 := part.Add(low.Interval)
 	return types.Value{Interval: sum}, cmp.Or(err1, err2, err3)
@@ -135,15 +157,17 @@ func continuous(s *sample, fraction float64) (types.Value, error) {
 
 // ranking places a hypothetical row among a group's.
 type ranking struct {
-	rows, before, peers int64
-	distinctBefore      map[string]bool
+	neverMerged[ranking]
+	rows, before, peers, distinctBefore int64
+	// latest is the key of the last row that came before it.
+	latest []byte
 }
 
-func (r *ranking) Bytes() int { return 64 * len(r.distinctBefore) }
+func (r *ranking) Bytes() int { return cap(r.latest) }
 
 func (r *ranking) Add(c *lift.Call, args []types.Value) error {
-	n, order, key := len(args)/2, 0, c.Buffer[:0]
-	for k, v := range args[n:] {
+	n, order, key := len(c.Args)/2, 0, c.Buffer[:0]
+	for k, v := range args[n : 2*n] {
 		order = cmp.Or(order, compareInOrder(c.Args[n+k], v, args[k], c.Order[k]))
 		if key = append(key, byte(vector.Bit(v.Null))); !v.Null {
 			key = codec.AppendKey(key, c.Args[n+k], v)
@@ -151,23 +175,8 @@ func (r *ranking) Add(c *lift.Call, args []types.Value) error {
 	}
 	r.rows, r.peers, c.Buffer = r.rows+1, r.peers+int64(vector.Bit(order == 0)), key[:0]
 	if order < 0 {
-		r.before++
-		r.note(string(key))
-	}
-	return nil
-}
-
-func (r *ranking) note(key string) {
-	if r.distinctBefore == nil {
-		r.distinctBefore = map[string]bool{}
-	}
-	r.distinctBefore[key] = true
-}
-
-func (r *ranking) Merge(_ *lift.Call, other *ranking) error {
-	r.rows, r.before, r.peers = r.rows+other.rows, r.before+other.before, r.peers+other.peers
-	for key := range other.distinctBefore {
-		r.note(key)
+		r.before, r.distinctBefore = r.before+1, r.distinctBefore+int64(vector.Bit(!bytes.Equal(key, r.latest)))
+		r.latest = append(r.latest[:0], key...)
 	}
 	return nil
 }

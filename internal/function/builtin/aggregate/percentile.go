@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -21,8 +22,10 @@ type samples struct {
 	scale   int
 	// result may reorder the keys, of which there are some.
 	result func(a *samples, s *keySample) (types.Value, error)
-	groups []keySample
-	bytes  int64
+	// inOrder makes the accumulator for sorted rows.
+	inOrder func(function.Site) function.Accumulator
+	groups  []keySample
+	bytes   int64
 }
 
 // keySample holds a group's values as integers that order as they do, and any direct argument.
@@ -36,17 +39,21 @@ type keySample struct {
 func selecting(interpolates bool) func(function.Site) function.Accumulator {
 	return func(site function.Site) function.Accumulator {
 		result := func(a *samples, s *keySample) (types.Value, error) { return a.percentiles(s, interpolates) }
-		if a := newSamples(site, result); a != nil {
+		inOrder := lift.Accumulator(percentiles(discrete))
+		if interpolates {
+			inOrder = lift.Accumulator(percentiles(continuousFloat))
+		}
+		if a := newSamples(site, result, inOrder); a != nil {
 			return a
 		}
-		return lift.Accumulator(percentiles(discrete))(site)
+		return inOrder(site)
 	}
 }
 
 // newSamples returns nil if the ordered argument's type has no keys.
-func newSamples(site function.Site, result func(*samples, *keySample) (types.Value, error)) *samples {
+func newSamples(site function.Site, result func(*samples, *keySample) (types.Value, error), inOrder func(function.Site) function.Accumulator) *samples {
 	t := site.Args[len(site.Args)-1]
-	a := &samples{site: site, storage: t.Storage(), result: result}
+	a := &samples{site: site, storage: t.Storage(), result: result, inOrder: inOrder}
 	if precision, scale, ok := t.PrecisionScale(); ok && precision <= numeric.MaxWordPower && scale >= 0 {
 		a.storage, a.scale = types.AsDecimal, scale
 	}
@@ -82,10 +89,23 @@ func (a *samples) valueOf(key int64) types.Value {
 	return types.Value{Numeric: numeric.FromScaled(key, a.scale)}
 }
 
-func (a *samples) TakesAnyOrder() {}
-func (a *samples) Grow(n int)     { a.groups = vector.Extend(a.groups, n) }
-func (a *samples) Clear()         { clear(a.groups); a.groups, a.bytes = a.groups[:0], 0 }
-func (a *samples) Bytes() int64   { return vector.SizeOf(a.groups) + a.bytes }
+func (a *samples) InOrder() function.Accumulator { return a.inOrder(a.site) }
+
+func (a *samples) Rows(group uint32) iter.Seq[[]types.Value] {
+	return func(yield func([]types.Value) bool) {
+		s, args := &a.groups[group], make([]types.Value, len(a.site.Args), 2*len(a.site.Args))
+		for _, key := range s.keys {
+			args[0] = types.Value{Float: s.fraction, String: s.fractions}
+			if args[len(args)-1] = a.valueOf(key); !yield(args) {
+				return
+			}
+		}
+	}
+}
+
+func (a *samples) Grow(n int)   { a.groups = vector.Extend(a.groups, n) }
+func (a *samples) Clear()       { clear(a.groups); a.groups, a.bytes = a.groups[:0], 0 }
+func (a *samples) Bytes() int64 { return vector.SizeOf(a.groups) + a.bytes }
 
 func (a *samples) makeRoom(s *keySample, n int) {
 	if have := len(s.keys); have+n > cap(s.keys) {

@@ -2,7 +2,6 @@ package composite
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/array"
@@ -85,8 +84,12 @@ func fill(c *lift.Call, args []types.Value) (types.Value, error) {
 		return types.Null, err
 	}
 	element := string(item.Append(nil, c.Args[0].Storage(), args[0]))
-	if len(element)*array.Count(dimensions) > lift.MaxBytes {
-		return types.Null, lift.ErrTooLarge
+	if err := c.Make(int64(len(element) * array.Count(dimensions))); err != nil {
+		return types.Null, err
 	}
-	return lift.String(string(array.AppendHeader(nil, dimensions...)) + strings.Repeat(element, array.Count(dimensions))), nil
+	filled := slices.Grow(array.AppendHeader(c.Buffer, dimensions...), len(element)*array.Count(dimensions))
+	for range array.Count(dimensions) {
+		filled = append(filled, element...)
+	}
+	return lift.String(c.Keep(filled)), nil
 }

@@ -5,13 +5,14 @@ import (
 
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
 )
 
 func aggregates(of func(string) string) lift.Set {
-	const ofPairs = "(any, any) T stable nullable"
+	const ofPairs = "(any, any) T stable nullable collects"
 	return lift.Set{
-		lift.Aggregate(of("T_agg(anyelement) T stable nullable"), (*collection[plain]).array),
-		lift.Aggregate(of("T_agg_strict(anyelement) T stable nullable"), (*collection[strict]).array),
+		lift.Aggregate(of("T_agg(anyelement) T stable nullable collects"), (*collection[plain]).array),
+		lift.Aggregate(of("T_agg_strict(anyelement) T stable nullable collects"), (*collection[strict]).array),
 		lift.Aggregate(of("T_object_agg"+ofPairs), (*collection[plain]).object),
 		lift.Aggregate(of("T_object_agg_strict"+ofPairs), (*collection[strict]).object),
 		lift.Aggregate(of("T_object_agg_unique"+ofPairs), (*collection[unique]).object),
@@ -71,9 +72,14 @@ func (s *collection[V]) Merge(_ *lift.Call, other *collection[V]) error {
 	return nil
 }
 
+// spend pays for making the result: a copy of the text, and for jsonb the two of its builder.
+func (s *collection[V]) spend(c *lift.Call) error {
+	return c.Budget.Spend(int64(len(s.text) * (1 + 2*vector.Bit(c.Result.ID == types.JSONBID))))
+}
+
 func (s *collection[V]) array(c *lift.Call) (types.Value, error) {
-	if !s.seen {
-		return types.Null, nil
+	if err := s.spend(c); err != nil || !s.seen {
+		return types.Null, err
 	}
 	elements := bytes.TrimPrefix(s.text, []byte(", "))
 	if c.Args[0].ID != types.JSONID {
@@ -83,8 +89,8 @@ func (s *collection[V]) array(c *lift.Call) (types.Value, error) {
 }
 
 func (s *collection[V]) object(c *lift.Call) (types.Value, error) {
-	if !s.seen {
-		return types.Null, nil
+	if err := s.spend(c); err != nil || !s.seen {
+		return types.Null, err
 	}
 	return s.result(c, "{ ", " }")
 }

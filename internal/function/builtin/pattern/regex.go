@@ -231,9 +231,14 @@ func replace(c *lift.Call, args []types.Value) (types.Value, error) {
 	}
 	found, err := find(c, s, args[1].String, flags, start.Int, cmp.Or(n.Int, -1))
 	out, copied := c.Buffer, 0
+	// The result is paid for in steps that double, once it outgrows the argument.
+	paid := len(s)
 	for _, m := range found[min(len(found), max(int(n.Int)-1, 0)):] {
-		if out, copied = expand(append(out, s[copied:m[0]]...), args[2].String, s, m), m[1]; len(out) > lift.MaxBytes {
-			return types.Null, lift.ErrTooLarge
+		if out, copied = expand(append(out, s[copied:m[0]]...), args[2].String, s, m), m[1]; len(out) > 2*paid {
+			if err := c.Make(int64(len(out))); err != nil {
+				return types.Null, err
+			}
+			paid = len(out)
 		}
 	}
 	return lift.String(c.Keep(append(out, s[copied:]...))), err

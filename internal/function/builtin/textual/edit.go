@@ -20,16 +20,16 @@ func edits() lift.Set {
 			lift.Pure2("btrim(text, text = ' ') text", strings.Trim),
 			lift.Pure2("ltrim(text, text = ' ') text", strings.TrimLeft),
 			lift.Pure2("rtrim(text, text = ' ') text", strings.TrimRight),
-			lift.Try3("lpad(text, int4, text = ' ') text", func(s string, length int64, fill string) (string, error) {
-				kept, padding, err := pad(s, length, fill)
+			lift.With3("lpad(text, int4, text = ' ') text", func(c *lift.Call, s string, length int64, fill string) (string, error) {
+				kept, padding, err := pad(c, s, length, fill)
 				return padding + kept, err
 			}),
-			lift.Try3("rpad(text, int4, text = ' ') text", func(s string, length int64, fill string) (string, error) {
-				kept, padding, err := pad(s, length, fill)
+			lift.With3("rpad(text, int4, text = ' ') text", func(c *lift.Call, s string, length int64, fill string) (string, error) {
+				kept, padding, err := pad(c, s, length, fill)
 				return kept + padding, err
 			}),
-			lift.Try2("repeat(text, int4) text", repeat),
-			lift.Try3("replace(text, text, text) text", replace),
+			lift.With2("repeat(text, int4) text", repeat),
+			lift.With3("replace(text, text, text) text", replace),
 			lift.Pure1("reverse(text) text", func(s string) string {
 				runes := []rune(s)
 				slices.Reverse(runes)
@@ -67,9 +67,9 @@ func capitalize(s string) string {
 	}, s)
 }
 
-func pad(s string, length int64, fill string) (kept, padding string, err error) {
-	if length*utf8.UTFMax > lift.MaxBytes {
-		return "", "", lift.ErrTooLarge
+func pad(c *lift.Call, s string, length int64, fill string) (kept, padding string, err error) {
+	if err := c.Make(length * utf8.UTFMax); err != nil {
+		return "", "", err
 	}
 	missing, unit := length-characters.length(s), characters.length(fill)
 	if missing > 0 && unit > 0 {
@@ -78,19 +78,21 @@ func pad(s string, length int64, fill string) (kept, padding string, err error) 
 	return s[:characters.offset(s, length)], padding, nil
 }
 
-func repeat(s string, count int64) (string, error) {
-	if count*int64(len(s)) > lift.MaxBytes {
-		return "", lift.ErrTooLarge
+func repeat(c *lift.Call, s string, count int64) (string, error) {
+	if err := c.Make(count * int64(len(s))); err != nil {
+		return "", err
 	}
 	return strings.Repeat(s, int(max(count, 0))), nil
 }
 
-func replace(s, from, to string) (string, error) {
-	switch {
-	case from == "":
+func replace(c *lift.Call, s, from, to string) (string, error) {
+	if from == "" {
 		return s, nil
-	case len(s)*len(to) > lift.MaxBytes && len(s)+strings.Count(s, from)*(len(to)-len(from)) > lift.MaxBytes:
-		return "", lift.ErrTooLarge
+	}
+	if len(to) > 2*len(from) {
+		if err := c.Make(int64(len(s) + strings.Count(s, from)*(len(to)-len(from)))); err != nil {
+			return "", err
+		}
 	}
 	return strings.ReplaceAll(s, from, to), nil
 }

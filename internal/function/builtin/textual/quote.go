@@ -154,7 +154,7 @@ func (f *formatter) field(m []string) (string, error) {
 	case kind == "L":
 		v.String = quoteLiteral(v.String)
 	}
-	padding, err := repeat(" ", max(width.Int, -width.Int)-characters.length(v.String))
+	padding, err := repeat(f.Call, " ", max(width.Int, -width.Int)-characters.length(v.String))
 	if m[2] != "" || width.Int < 0 {
 		return v.String + padding, err
 	}
