@@ -20,6 +20,7 @@ import (
 	"github.com/pail/pail/executor"
 	"github.com/pail/pail/internal/cores"
 	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/metrics"
 	"github.com/pail/pail/sources"
 )
@@ -94,9 +95,16 @@ func Open(config Config) (*Engine, error) {
 		return nil, err
 	}
 	pool := memory.NewPool(cmp.Or(config.MemoryLimit, math.MaxInt64))
+	if config.Metrics == nil {
+		config.Metrics = metrics.New()
+	}
+	folder := spill.Folder{Count: config.Metrics.CountSpilled}
+	if config.DataDir != "" {
+		folder.Path = filepath.Join(config.DataDir, "spill")
+	}
 	catalog, err := sources.Open(sources.Config{
 		Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Secrets: config.Secrets, SecretsFolder: config.SecretsFolder,
-		Memory: pool, CacheSize: config.CacheSize, Fault: config.Fault, DiskReserve: config.DiskReserve,
+		Memory: pool, Spill: folder, CacheSize: config.CacheSize, Fault: config.Fault, DiskReserve: config.DiskReserve,
 		GuessIcebergVersions: config.GuessIcebergVersions, DiskCache: config.DiskCache, ListingTTL: config.ListingTTL,
 	})
 	if err != nil {
@@ -105,15 +113,9 @@ func Open(config Config) (*Engine, error) {
 	e := &Engine{catalog: catalog, spark: spark, memory: pool, metrics: config.Metrics, trusted: config.Trusted, users: config.Users, start: time.Now()}
 	e.logger, e.slowQuery = cmp.Or(config.Logger, slog.Default()), config.SlowQuery
 	e.warnOfLoss, e.transactionIDs = config.WarnOfLoss, newTransactionIDs()
-	if e.metrics == nil {
-		e.metrics = metrics.New()
-	}
 	e.metrics.Watch(pool, shownCatalog{catalog}, catalog.CacheUsage)
 	e.metrics.WatchDiskCache(func() metrics.DiskCache { return metrics.DiskCache(catalog.DiskCacheUsage()) })
-	resources := executor.Config{Threads: cmp.Or(config.Threads, cores.Count()), Memory: pool, CountSpilled: e.metrics.CountSpilled}
-	if config.DataDir != "" {
-		resources.SpillDir = filepath.Join(config.DataDir, "spill")
-	}
+	resources := executor.Config{Threads: cmp.Or(config.Threads, cores.Count()), Memory: pool, Spill: folder}
 	if e.executor, err = executor.New(resources); err != nil {
 		return nil, errors.Join(err, catalog.Close())
 	}

@@ -51,6 +51,8 @@ func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
 func (t *task) newPlan(ctx context.Context, bound *plan.Query) (*query, error) {
 	env, start := t.env, time.Now()
 	env.Context = t.snapshot.Within(ctx)
+	env.Memory = t.session.engine.memory.NewAccount() // for the constants that the planner folds
+	defer env.Memory.Close()
 	spark := t.session.engine.spark.Server(env.Style.Zone)
 	planned, err := planner.Plan(bound, planner.Options{Env: env, Settings: t.settings.Query, Params: t.parameters, Spark: spark})
 	if err != nil {

@@ -31,16 +31,13 @@ type Executor struct {
 type Config struct {
 	Threads int
 	Memory  *memory.Pool
-	// SpillDir is the executor's own, and is emptied. Without one, the system's temporary folder serves.
-	SpillDir string
-	// CountSpilled is told of the bytes written there.
-	CountSpilled func(bytes int64)
+	// Spill is emptied.
+	Spill spill.Folder
 }
 
 // New returns an executor.
 func New(config Config) (*Executor, error) {
-	folder := spill.Folder{Path: config.SpillDir, Count: config.CountSpilled}
-	return &Executor{cores: schedule.NewPool(max(config.Threads, 1)), memory: config.Memory, spill: folder, admission: newAdmission(config.Memory.Limit())}, folder.Clear()
+	return &Executor{cores: schedule.NewPool(max(config.Threads, 1)), memory: config.Memory, spill: config.Spill, admission: newAdmission(config.Memory.Limit())}, config.Spill.Clear()
 }
 
 // Options belong to one execution.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/connector/warehouse"
@@ -46,6 +47,8 @@ type Config struct {
 	SecretsFolder string
 	// Memory is what temporary tables count against. If it is nil, they have no limit.
 	Memory *memory.Pool
+	// Spill takes the rows of temporary tables that pass their part of Memory.
+	Spill spill.Folder
 	// CacheSize is the most bytes of decoded columns to keep, out of Memory.
 	CacheSize int64
 	// DiskCache is the most bytes of object stores' files to keep in DataDir.
@@ -75,6 +78,7 @@ type Catalog struct {
 	warehouse  *managed.Warehouse
 	reserve    *reserve.Reserve
 	memory     *memory.Pool
+	spill      spill.Folder
 	ids        *catalog.IDs
 	connectors connectors
 	delays     mount.Delays
@@ -92,6 +96,7 @@ type Catalog struct {
 // Open opens a catalog. It reads no table.
 func Open(config Config) (*Catalog, error) {
 	c := &Catalog{allowed: &storage.AllowList{}, verdicts: &files.LayoutCheckCache{}, memory: cmp.Or(config.Memory, memory.NewPool(math.MaxInt64))}
+	c.spill = config.Spill
 	c.storage = stores.New(objectstore.Options{ListingTTL: config.ListingTTL, Cache: &c.diskCache})
 	c.warehouse = managed.NewWarehouse("", storage.Disk{})
 	c.committed.Store(&catalog.Definitions{})

@@ -25,7 +25,7 @@ type Connection struct {
 
 // Connect returns a connection with no temporary relations.
 func (c *Catalog) Connect() *Connection {
-	return &Connection{catalog: c, memory: c.memory.NewAccount().NewHolding()}
+	return &Connection{catalog: c, memory: c.memory.NewSessionAccount().NewHolding()}
 }
 
 // Close releases the memory of the temporary tables.
@@ -106,8 +106,11 @@ func (t *Transaction) pendingNames() map[connector.RemoteTable]connector.Pending
 
 func (t *Transaction) forConnectors(warn func(*sqlerr.Error)) *connector.Transaction {
 	held := t.state.definitions.TemporaryBytes()
-	reserve := func(bytes int64) error { return t.connection.memory.Resize(held + bytes) }
-	return &connector.Transaction{Files: t.files, Pending: &t.state.pending, Warn: warn, Reserve: reserve}
+	c := t.connection
+	reserve := func(bytes int64) bool {
+		return c.catalog.memory.SessionsCanKeep(held+bytes-c.memory.Bytes()) && c.memory.Resize(held+bytes) == nil
+	}
+	return &connector.Transaction{Files: t.files, Pending: &t.state.pending, Warn: warn, Reserve: reserve, Spill: c.catalog.spill}
 }
 
 // Savepoint returns the present state.

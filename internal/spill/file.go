@@ -1,4 +1,4 @@
-// Package spill keeps batches in files, for the operators whose rows do not fit in memory.
+// Package spill keeps batches in files, for the operators and temporary tables whose rows do not fit in memory.
 package spill
 
 import (
@@ -36,6 +36,13 @@ type File struct {
 
 // NewFile returns an empty file.
 func (f Folder) NewFile() *File { return &File{folder: f} }
+
+// Size is the bytes that have been written.
+func (f *File) Size() int64 {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.size
+}
 
 // allot returns the place for so many more bytes.
 func (f *File) allot(bytes int) (offset int64, err error) {

@@ -57,7 +57,7 @@ func fold(c *expr.Context, e plan.Expr) plan.Expr {
 		return nil
 	}
 	value, err := c.Constant(e)
-	if err != nil {
+	if err != nil || c.Env.Memory != nil && c.Env.Memory.Reserve(int64(len(value.String))) != nil {
 		return nil
 	}
 	return &plan.Const{Type: e.ResultType(), Value: value}

@@ -8,6 +8,7 @@ package connector
 import (
 	"context"
 
+	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
@@ -107,8 +108,10 @@ type Transaction struct {
 	Pending *PendingCommit
 	// Warn may be called until the transaction ends.
 	Warn func(*sqlerr.Error)
-	// Reserve asks that the connection's temporary tables may hold so many more bytes than before the statement.
-	Reserve func(bytes int64) error
+	// Reserve asks whether the connection's temporary tables may hold so many more bytes than before the statement.
+	// If not, the rows go to Spill.
+	Reserve func(bytes int64) bool
+	Spill   spill.Folder
 }
 
 // PendingCommit is a transaction's changes to the tables of other catalogs. It never changes.

@@ -30,9 +30,10 @@ type BlockReader struct {
 	CacheIDs   CacheIDs
 
 	// The current batch has rows rows, from first on.
-	first   int64
-	rows    int
-	decoder Decoder
+	first     int64
+	rows      int
+	batchRows int64
+	decoder   Decoder
 	// cached is by column.
 	cached []*cachedColumn
 }
@@ -54,11 +55,24 @@ func (r *BlockReader) Next() (int, error) {
 		return 0, nil
 	}
 	run := &r.Runs[0]
-	r.first, r.rows = run.From, int(min(int64(r.Options.BatchRows), run.To-run.From))
+	if r.batchRows == 0 {
+		r.batchRows = r.fittingRows()
+	}
+	r.first, r.rows = run.From, int(min(r.batchRows, run.To-run.From))
 	if run.From += int64(r.rows); run.From == run.To {
 		r.Runs = r.Runs[1:]
 	}
 	return r.rows, nil
+}
+
+// fittingRows is how many rows of the block's mean width make a batch. A decoder holds all the pages that a batch touches.
+func (r *BlockReader) fittingRows() int64 {
+	const batchBytes = 4 << 20
+	width, summaries := 1.0, r.File.Blocks()[r.Block].Columns
+	for _, column := range r.Options.Columns {
+		width += summaries[column].Width
+	}
+	return max(min(int64(r.Options.BatchRows), int64(batchBytes/width)), 1)
 }
 
 // FirstRow is the place of the current batch within its block.

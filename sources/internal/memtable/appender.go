@@ -6,14 +6,12 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// segmentRows is the size from which a segment takes no more rows. A segment is a unit of parallel work.
-const segmentRows = 1 << 16
-
 // Appender collects rows to follow those of a table.
 type Appender struct {
 	base  *Table
 	added []*segment
-	bytes int64
+	// closed is the memory of all added segments but the last.
+	closed int64
 }
 
 // Appender begins a write. It leaves t as it is.
@@ -24,37 +22,39 @@ func (a *Appender) Append(vectors []*vector.Vector, rows vector.Selection) {
 	if len(rows) == 0 {
 		return
 	}
-	if len(a.added) == 0 || a.added[len(a.added)-1].rows >= segmentRows {
-		a.added = append(a.added, a.base.newSegment())
+	if last := a.last(); last == nil || last.file != nil || last.rows >= segmentRows || last.memory() >= segmentBytes {
+		a.closed, a.added = a.Bytes(), append(a.added, a.base.newSegment())
 	}
-	last := a.added[len(a.added)-1]
-	for i, column := range last.columns {
-		before := column.Bytes()
-		column.Append(vectors[i], rows)
-		a.bytes += column.Bytes() - before
+	a.last().append(vectors, rows)
+}
+
+func (a *Appender) last() *segment {
+	if len(a.added) == 0 {
+		return nil
 	}
-	last.rows += len(rows)
+	return a.added[len(a.added)-1]
 }
 
 // Bytes is the memory that the added rows hold.
-func (a *Appender) Bytes() int64 { return a.bytes }
+func (a *Appender) Bytes() int64 {
+	if last := a.last(); last != nil {
+		return a.closed + last.memory()
+	}
+	return 0
+}
 
 // Table ends the write and returns its result.
 func (a *Appender) Table() *Table {
 	segments := slices.Concat(a.base.segments, a.added)
 	// Joining small segments of like size keeps single-row inserts from making as many splits.
-	for n := len(segments); n >= 2 && segments[n-2].rows <= segments[n-1].rows && segments[n-1].rows < vector.MaxRows; n-- {
+	for n := len(segments); n >= 2 && areJoinable(segments[n-2], segments[n-1]); n-- {
 		segments = append(segments[:n-2], a.base.join(segments[n-2], segments[n-1]))
 	}
-	return &Table{a.base.name, a.base.columns, segments}
+	return &Table{a.base.name, a.base.columns, segments, a.base.width}
 }
 
-func (t *Table) newSegment() *segment {
-	s := &segment{}
-	for _, c := range t.columns {
-		s.columns = append(s.columns, vector.NewBuilder(c.Type))
-	}
-	return s
+func areJoinable(a, b *segment) bool {
+	return a.file == nil && b.file == nil && a.rows <= b.rows && b.rows < vector.MaxRows && a.memory()+b.memory() < segmentBytes
 }
 
 func (t *Table) join(small ...*segment) *segment {

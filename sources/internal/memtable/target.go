@@ -1,29 +1,52 @@
 package memtable
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
 	"sync"
 
+	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
 
+const (
+	// A segment is worth a place in a file from leastStoredBytes on.
+	leastStoredBytes = 16 << 10
+	// fileBytes is the size from which a file takes no more segments. It is closed, and its space freed, when the garbage
+	// collector finds that no table or running query has any of them.
+	fileBytes = 64 << 20
+)
+
+// Room is where a write may keep rows.
+type Room struct {
+	// Charge is told of the memory that the write holds. It reports whether that may be kept.
+	Charge func(bytes int64) bool
+	Spill  spill.Folder
+}
+
 // Target implements table.Target, and table.FileWriter for its one file.
 type Target struct {
 	notNull []int
-	// charge is told of the memory that the write holds.
-	charge func(bytes int64) error
+	room    Room
 
 	mu       sync.Mutex
 	appender *Appender
+	// file takes the segments that may not stay in memory. rewritten is the memory of those that Remove has made.
+	file      *spill.File
+	rewritten int64
 }
 
 // Target begins a write. It leaves t as it is.
-func (t *Table) Target(notNull []int, charge func(bytes int64) error) *Target {
-	return &Target{notNull: notNull, charge: charge, appender: t.Appender()}
+func (t *Table) Target(notNull []int, room Room) *Target {
+	target := &Target{notNull: notNull, room: room, appender: t.Appender()}
+	for _, s := range t.segments {
+		target.file = cmp.Or(s.file, target.file)
+	}
+	return target
 }
 
 // Name implements table.Target.
@@ -47,7 +70,29 @@ func (t *Target) Write(columns []*vector.Vector, rows []uint32) error {
 	for some := range slices.Chunk(rows, vector.MaxRows) {
 		t.appender.Append(columns, some)
 	}
-	return t.charge(t.appender.Bytes())
+	if t.fits() || t.appender.Bytes() < segmentBytes {
+		return nil
+	}
+	t.appender.closed = 0
+	return t.store(t.appender.added)
+}
+
+func (t *Target) fits() bool { return t.room.Charge(t.appender.Bytes() + t.rewritten) }
+
+// store replaces those of the segments that are in memory, unless they are tiny.
+func (t *Target) store(segments []*segment) (err error) {
+	for i, s := range segments {
+		if s.memory() < leastStoredBytes {
+			continue
+		}
+		if t.file == nil || t.file.Size() >= fileBytes {
+			t.file = t.room.Spill.NewFile()
+		}
+		if segments[i], err = s.storedIn(t.file); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Close implements table.FileWriter.
@@ -62,30 +107,45 @@ func (t *Target) Remove(_ context.Context, rowIDs iter.Seq[int64]) error {
 	}
 	rest := base.Emptied()
 	for number, s := range base.segments {
+		kept := []*segment{s}
 		if len(removed[number]) > 0 {
-			s = base.without(s, removed[number])
+			var err error
+			if kept, err = t.without(s, removed[number]); err != nil {
+				return err
+			}
 		}
-		if s.rows > 0 {
-			rest.segments = append(rest.segments, s)
-		}
+		rest.segments = append(rest.segments, kept...)
 	}
 	t.appender.base = rest
 	return nil
 }
 
-func (t *Table) without(s *segment, removed vector.Selection) *segment {
-	kept := make(vector.Selection, s.rows)
-	for i := range kept {
-		kept[i] = uint32(i)
+// without returns a segment of the other rows, if there are any.
+func (t *Target) without(s *segment, removed vector.Selection) ([]*segment, error) {
+	gone, out := make([]bool, s.rows), t.appender.base.newSegment()
+	for _, row := range removed {
+		gone[row] = true
 	}
-	kept = kept.Without(removed, kept)
-	out := t.newSegment()
-	for i, column := range out.columns {
-		column.Append(&s.columns[i].Vector, kept)
+	err := s.each(len(out.columns), func(vectors []*vector.Vector, first, n int) error {
+		out.append(vectors, vector.All(n).Where(gone[first:], false, nil))
+		return nil
+	})
+	if err != nil || out.rows == 0 {
+		return nil, err
 	}
-	out.rows = len(kept)
-	return out
+	kept := []*segment{out}
+	if t.rewritten += out.memory(); t.fits() {
+		return kept, nil
+	}
+	t.rewritten -= out.memory()
+	return kept, t.store(kept)
 }
 
 // Table ends the write and returns its result.
-func (t *Target) Table() *Table { return t.appender.Table() }
+func (t *Target) Table() (*Table, error) {
+	result := t.appender.Table()
+	if t.fits() {
+		return result, nil
+	}
+	return result, t.store(result.segments)
+}

@@ -1,4 +1,4 @@
-// Package temporary is the connector of temporary tables, whose rows are in memory.
+// Package temporary is the connector of temporary tables, whose rows are in memory or in spill files.
 package temporary
 
 import (
@@ -14,8 +14,6 @@ import (
 type Connector struct{}
 
 type contents struct{ *memtable.Table }
-
-func (c contents) Memory() int64 { return c.Bytes() }
 
 func rowsOf(r *catalog.Relation) *memtable.Table {
 	if c, ok := r.Contents.(contents); ok {
@@ -58,11 +56,11 @@ func (Connector) Write(s *connector.Statement, r *catalog.Relation, mode stateme
 	if mode != statement.Append && !mode.Modifies() {
 		base = base.Emptied()
 	}
-	target := base.Target(notNull, s.Transaction.Reserve)
+	target := base.Target(notNull, memtable.Room{Charge: s.Transaction.Reserve, Spill: s.Transaction.Spill})
 	return &connector.Write{Target: target, Finish: func() (connector.Edit, error) {
-		rows := target.Table()
-		if mode == statement.OverwritePartitions && rows.Bytes() == 0 {
-			return nil, nil // the table is its one partition, and nothing was written to it
+		rows, err := target.Table()
+		if err != nil || mode == statement.OverwritePartitions && rows.Bytes() == 0 {
+			return nil, err // the table is its one partition, and nothing was written to it
 		}
 		return func(e *catalog.Editor) error {
 			present := e.Defined(r.Name)
