@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -36,10 +37,27 @@ func newExecution(q *pipeline.Query, p *physical.Plan, options Options) *executi
 }
 
 func (e *execution) run(sink *pipeline.Sink) error {
-	if err := e.verifyLayouts(e.plan.Walk); err != nil {
+	if err := cmp.Or(e.query.Memory.Reserve(constantBytes(e.plan)), e.verifyLayouts(e.plan.Walk)); err != nil {
 		return err
 	}
 	return e.narrow(e.plan.Root).Run(sink)
+}
+
+// constantBytes is the memory of a plan's strings, which folding may have made large.
+func constantBytes(p *physical.Plan) (bytes int64) {
+	counted := map[*plan.Const]bool{}
+	p.Walk(func(n *physical.Node) {
+		for _, e := range physical.Expressions(n.Operator) {
+			plan.Walk(e, func(e plan.Expr) bool {
+				const large = 64 << 10
+				if c, ok := e.(*plan.Const); ok && len(c.Value.String) > large && !counted[c] {
+					counted[c], bytes = true, bytes+int64(len(c.Value.String))
+				}
+				return true
+			})
+		}
+	})
+	return bytes
 }
 
 // verifyLayouts proves the declarations that the walked nodes' answer rests on, before they output a row.

@@ -76,6 +76,10 @@ func (d *describer) list(exprs []plan.Expr, separator string) string {
 }
 
 func (d *describer) literal(e *plan.Const) string {
+	const longest = 64 << 10 // folding may have made it far longer than its SQL
+	if bytes := len(e.Value.String); bytes > longest {
+		return fmt.Sprintf("(a %s of %d bytes)", e.Type, bytes)
+	}
 	switch {
 	case e.Value.Null:
 		return "NULL"

@@ -5,6 +5,7 @@
 package memory
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +14,9 @@ import (
 
 // sessionsPart is the part of the limit that all sessions together may keep between statements.
 const sessionsPart = 8
+
+// hugePart is the part of the limit beyond which one allocation, on top of garbage, could take the process well past it.
+const hugePart = 6
 
 // Pool is the memory of a whole server.
 type Pool struct {
@@ -74,6 +78,9 @@ func (a *Account) child() *Account { return &Account{pool: a.pool, parent: a} }
 // Reserve takes bytes from the pool, if need be from its caches, or fails with 53200. A query first waits for others to spill or end.
 func (a *Account) Reserve(bytes int64) error {
 	if a.reserveFromCaches(bytes) || a.query != nil && a.await(bytes) {
+		if bytes > a.pool.limit/hugePart {
+			runtime.GC() // the collector runs beside allocation, so it would be too late for one so large
+		}
 		return nil
 	}
 	return sqlerr.New(sqlerr.OutOfMemory, "out of memory").

@@ -34,7 +34,7 @@ var (
 		"SET TimeZone = 'Asia/Kolkata'; SET IntervalStyle = iso_8601; SET DateStyle = 'SQL, DMY'; SET bytea_output = escape",
 		"SET TimeZone = 'Europe/London'; SET IntervalStyle = sql_standard",
 	}
-	pailSettings = []string{"pail.verify_properties=on", "pail.batch_rows=3", "pail.broadcast_threshold=0", "pail.subplan_merging=off"}
+	pailSettings = []string{"pail.verify_properties=on", "pail.batch_rows=3", "pail.batch_rows=2 pail.query_memory=1", "pail.broadcast_threshold=0", "pail.subplan_merging=off"}
 )
 
 func TestAgreesWithPostgres(t *testing.T) {
@@ -109,7 +109,7 @@ func run(t *testing.T, address string, moveTables move, try func(p pair, seed, n
 	for number := range count {
 		if round := number / roundLength; number%roundLength == 0 {
 			lake := t.TempDir()
-			p.pail = sqltest.Open(t, lake).Connect(t, pailSettings[round%uint64(len(pailSettings))])
+			p.pail = sqltest.Open(t, lake).Connect(t, strings.Fields(pailSettings[round%uint64(len(pailSettings))])...)
 			setUp := "SET statement_timeout = '5s';\n" + sharedSettings[round%uint64(len(sharedSettings))] + ";\n" + randomsql.Tables(seed<<32+round)
 			p.pail.Must(setUp)
 			p.postgres.must("DISCARD ALL")

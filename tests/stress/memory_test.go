@@ -37,9 +37,9 @@ func TestLargeTPCH(t *testing.T) {
 	if took > 12*base {
 		t.Errorf("took over 12 times as long as scale 1")
 	}
-	got, _, peak := tpch(t, *large, "--memory-limit", "1GiB")
-	if peak >= 1331 {
-		t.Errorf("held 1.3 GiB or more")
+	got, _, peak := tpch(t, *large, "--memory-limit", "512MiB")
+	if peak > promised(512) {
+		t.Errorf("held over %d MiB", promised(512))
 	}
 	for i := range want {
 		if got[i] != want[i] {

@@ -60,16 +60,34 @@ func (w *runWriter) write(columns []*vector.Vector, rows vector.Selection) error
 // Add writes some rows of long vectors, in the given order, as a run.
 func (x *Runs) Add(partition int, columns []*vector.Vector, order []uint32) error {
 	run, gatherer := x.newWriter(), pipeline.NewGatherer(len(columns))
-	err := x.query.Batches(0, len(order), func(from, to int) error {
+	defer x.keep(partition, run)
+	return x.query.Batches(0, len(order), func(from, to int) error {
 		return run.write(gatherer.Gather(columns, order[from:to]), vector.All(to-from))
 	})
+}
+
+// Copy writes all of a run.
+func (x *Runs) Copy(partition int, next Run) error {
+	run := x.newWriter()
+	defer x.keep(partition, run)
+	for {
+		b, err := next()
+		if b == nil || err != nil {
+			return err
+		}
+		if err := run.write(b.Columns, b.Rows); err != nil {
+			return err
+		}
+	}
+}
+
+func (x *Runs) keep(partition int, run *runWriter) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	x.runs[partition], x.rows = append(x.runs[partition], run.blocks), x.rows+int64(len(order))
+	x.runs[partition] = append(x.runs[partition], run.blocks)
 	for _, block := range run.blocks {
-		x.largest = max(x.largest, block.Bytes)
+		x.largest, x.rows = max(x.largest, block.Bytes), x.rows+int64(block.Rows)
 	}
-	return err
 }
 
 // output merges each partition's runs as one task.

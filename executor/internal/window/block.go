@@ -78,24 +78,33 @@ type position struct {
 
 func rowsOf(page []position) span { return span{page[0].row, page[0].row + len(page)} }
 
-// narrowed cuts pages so that the results of calls such as array_agg, each as large as its frame, stay within a few batches' bytes.
-func (b *block) narrowed(pages iter.Seq[[]position], calls []*call) iter.Seq[[]position] {
-	calls = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !c.Function.Collects })
-	if len(calls) == 0 {
-		return pages
+// resultRows is about how many rows' values a call's result takes, for the last of some adjacent rows.
+func (b *block) resultRows(c *call, rows []position) int {
+	if !c.Function.Collects {
+		return 1
 	}
+	last := len(rows) - 1
+	f := b.frame(c, &rows[last])
+	if last > 0 && c.onlyGrows() && f == b.frame(c, &rows[last-1]) {
+		return 0 // they share one result
+	}
+	return f.size()
+}
+
+// narrowed cuts pages so that the results stay within a few batches' bytes. One of array_agg's is as large as its frame.
+func (b *block) narrowed(pages iter.Seq[[]position], calls []*call) iter.Seq[[]position] {
 	const leastRowBytes = 16
 	room := int(blockBatches * b.query.BatchBytes / (leastRowBytes + b.stringBytes/int64(b.length)))
+	if !slices.ContainsFunc(calls, func(c *call) bool { return c.Function.Collects }) && room >= b.query.BatchRows {
+		return pages
+	}
 	return func(yield func([]position) bool) {
 		for page := range pages {
 			from, framed := 0, 0
 			for i := range page {
 				rows := 0
 				for _, c := range calls {
-					// Rows with the same growing frame share one result.
-					if f := b.frame(c, &page[i]); i == from || !c.onlyGrows() || f != b.frame(c, &page[i-1]) {
-						rows += f.size()
-					}
+					rows += b.resultRows(c, page[from:i+1])
 				}
 				if framed += rows; framed > room && rows > 0 && i > from {
 					if !yield(page[from:i]) {

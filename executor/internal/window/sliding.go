@@ -1,6 +1,8 @@
 package window
 
 import (
+	"math/bits"
+
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/vector"
 )
@@ -8,18 +10,21 @@ import (
 const (
 	// fanout is how many nodes of a segment tree make one of the level above.
 	fanout = 16
-	// leafBytes is about what a tree takes for each of its rows.
+	// leafBytes is about what a tree takes for each of its leaves, besides their strings.
 	leafBytes = 40
 )
 
 // sliding serves any frame from a segment tree, by merging a few of its nodes for each row.
 type sliding struct {
 	aggregator
-	// levels are the tree over the covered rows. The first has a group for each.
-	levels  []function.Accumulator
-	covered span
-	frames  []frame
-	spans   []span
+	// levels are the tree over the covered rows. The first has a group for each leaf, which is one row unless memory is short.
+	levels   []function.Accumulator
+	covered  span
+	leafRows int
+	// reserved is the tree's part of the block's memory.
+	reserved int64
+	frames   []frame
+	spans    []span
 	// parts has the pieces into which each level cuts the spans. to and from are the merges that are not yet made.
 	parts    [][3][]span
 	to, from []uint32
@@ -41,7 +46,7 @@ func (s *sliding) evaluate(page []position) (*vector.Vector, error) {
 	if err := s.cover(needed); err != nil {
 		return nil, err
 	}
-	if err := s.raise(widest); err != nil {
+	if err := s.raise(widest / s.leafRows); err != nil {
 		return nil, err
 	}
 	s.accumulator.Clear()
@@ -53,7 +58,7 @@ func (s *sliding) evaluate(page []position) (*vector.Vector, error) {
 				s.spans[len(s.spans)-1] = span{f[part].from - s.covered.from, f[part].to - s.covered.from}
 			}
 		}
-		if err := s.mergeSpans(0, s.spans); err != nil {
+		if err := s.addSpans(s.spans); err != nil {
 			return nil, err
 		}
 	}
@@ -65,29 +70,85 @@ func (s *sliding) cover(needed span) error {
 	if s.levels != nil && (needed.size() == 0 || needed.clip(s.covered) == needed) {
 		return nil
 	}
-	before := s.covered.size()
-	s.covered = span{needed.from, min(needed.to+max(needed.size(), blockBatches*s.query.BatchRows), s.length)}
-	if err := s.held.Resize(s.held.Bytes() + leafBytes*int64(s.covered.size()-before)); err != nil {
-		return err
-	}
+	rowBytes := leafBytes + 2*s.stringBytes/int64(s.length)
+	least := min(int64(s.query.BatchRows), s.query.BatchBytes/rowBytes+1)
+	s.covered = span{needed.from, min(needed.to+max(needed.size(), blockBatches*int(least)), s.length)}
 	if s.levels == nil {
 		s.levels = []function.Accumulator{s.newAccumulator(0)}
 	}
+	for s.leafRows = 1; s.leaves() > s.query.BatchRows && s.query.Pressed(0, rowBytes*int64(s.leaves())-s.reserved); {
+		s.leafRows *= 2
+	}
+	if err := s.reserve(leafBytes * int64(s.leaves())); err != nil {
+		return err
+	}
 	s.levels = s.levels[:1]
 	s.levels[0].Clear()
-	s.levels[0].Grow(s.covered.size())
-	groups := make([]uint32, s.query.BatchRows)
+	s.levels[0].Grow(s.leaves())
+	groups, shift := make([]uint32, s.query.BatchRows), bits.TrailingZeros(uint(s.leafRows))
 	return s.feed(s.covered, func(args []*vector.Vector, rows vector.Selection, base int) error {
 		for _, i := range rows {
-			groups[i] = uint32(base + int(i) - s.covered.from)
+			groups[i] = uint32(base+int(i)-s.covered.from) >> shift
 		}
-		return s.levels[0].Add(groups, args, rows)
+		if err := s.levels[0].Add(groups, args, rows); err != nil {
+			return err
+		}
+		return s.reserve(max(s.reserved, s.levels[0].Bytes()))
 	})
+}
+
+func (s *sliding) leaves() int { return (s.covered.size() + s.leafRows - 1) / s.leafRows }
+
+func (s *sliding) reserve(bytes int64) error {
+	err := s.held.Resize(s.held.Bytes() - s.reserved + bytes)
+	if err == nil {
+		s.reserved = bytes
+	}
+	return err
+}
+
+// addSpans adds the covered rows of spans[i] to group i. Those that fill no leaf are read again.
+func (s *sliding) addSpans(spans []span) error {
+	if s.leafRows == 1 {
+		return s.mergeSpans(0, spans)
+	}
+	left, leaves, right := make([]span, len(spans)), make([]span, len(spans)), make([]span, len(spans))
+	for i, rows := range spans {
+		left[i], leaves[i], right[i] = rows.split(s.leafRows)
+	}
+	if err := s.addRows(left); err != nil {
+		return err
+	}
+	if err := s.mergeSpans(0, leaves); err != nil {
+		return err
+	}
+	return s.addRows(right)
+}
+
+func (s *sliding) addRows(spans []span) error {
+	s.viewed = span{} // finding the frames may have displaced the viewed page
+	for group, rows := range spans {
+		err := s.feed(span{s.covered.from + rows.from, s.covered.from + rows.to}, func(args []*vector.Vector, rows vector.Selection, _ int) error {
+			return s.accumulator.AddTo(uint32(group), args, rows)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// split cuts a span into its ragged ends, and the parents of so many children that lie wholly between them.
+func (s span) split(children int) (left, parents, right span) {
+	if parents = (span{(s.from + children - 1) / children, s.to / children}); parents.size() == 0 {
+		return s, span{}, span{}
+	}
+	return span{s.from, parents.from * children}, parents, span{parents.to * children, s.to}
 }
 
 // raise adds as many levels as a frame of so many rows can use.
 func (s *sliding) raise(width int) error {
-	for level, nodes := 1, s.covered.size(); width > 2*fanout; level, width = level+1, width/fanout {
+	for level, nodes := 1, s.leaves(); width > 2*fanout; level, width = level+1, width/fanout {
 		below := nodes
 		if nodes = (below + fanout - 1) / fanout; level < len(s.levels) {
 			continue
@@ -116,11 +177,7 @@ func (s *sliding) mergeSpans(level int, spans []span) error {
 	}
 	left, parents, right := s.parts[level][0], s.parts[level][1], s.parts[level][2]
 	for i, nodes := range spans {
-		if whole := (span{(nodes.from + fanout - 1) / fanout, nodes.to / fanout}); whole.size() > 0 {
-			left[i], parents[i], right[i] = span{nodes.from, whole.from * fanout}, whole, span{whole.to * fanout, nodes.to}
-		} else {
-			left[i], parents[i], right[i] = nodes, span{}, span{}
-		}
+		left[i], parents[i], right[i] = nodes.split(fanout)
 	}
 	if err := s.mergeNodes(level, left); err != nil {
 		return err

@@ -36,12 +36,13 @@ type states[S any, P State[S]] struct {
 	result func(P, *Call) (types.Value, error)
 	groups []S
 	row    []types.Value
-	bytes  int
+	// largest is the bytes of the largest state. It is counted twice, since a state is copied when it grows.
+	bytes, largest int
 }
 
 func (a *states[S, P]) Grow(n int)   { a.groups = vector.Extend(a.groups, n) }
-func (a *states[S, P]) Clear()       { clear(a.groups); a.groups, a.bytes = a.groups[:0], 0 }
-func (a *states[S, P]) Bytes() int64 { return vector.SizeOf(a.groups) + int64(a.bytes) }
+func (a *states[S, P]) Clear()       { clear(a.groups); a.groups, a.bytes, a.largest = a.groups[:0], 0, 0 }
+func (a *states[S, P]) Bytes() int64 { return vector.SizeOf(a.groups) + int64(a.bytes+a.largest) }
 
 func (a *states[S, P]) Add(groups []uint32, args []*vector.Vector, rows vector.Selection) error {
 	for k, i := range rows {
@@ -61,8 +62,13 @@ func (a *states[S, P]) AddTo(group uint32, args []*vector.Vector, rows vector.Se
 			return err
 		}
 	}
-	a.bytes += state.Bytes() - before
+	a.grew(state, before)
 	return nil
+}
+
+func (a *states[S, P]) grew(state P, before int) {
+	bytes := state.Bytes()
+	a.bytes, a.largest = a.bytes+bytes-before, max(a.largest, bytes)
 }
 
 func (a *states[S, P]) Merge(to []uint32, other function.Accumulator, from []uint32) error {
@@ -73,7 +79,7 @@ func (a *states[S, P]) Merge(to []uint32, other function.Accumulator, from []uin
 		if err := state.Merge(&a.call, &source.groups[from[k]]); err != nil {
 			return err
 		}
-		a.bytes += state.Bytes() - before
+		a.grew(state, before)
 	}
 	return nil
 }

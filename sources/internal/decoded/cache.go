@@ -50,6 +50,8 @@ type entry struct {
 	asked atomic.Int64
 	// claimed is set while the column is being decoded, and stays set if that failed and would again.
 	claimed bool
+	// readers counts the uses that have the column. Dropping it would free nothing until they end.
+	readers int
 }
 
 // NewCache returns a cache of at most limit bytes, or nil if that is 0.
@@ -72,7 +74,7 @@ func (c *Cache) Usage() (hits, misses, bytes int64) {
 	return c.hits, c.misses, c.size
 }
 
-// Use is one reader's use of a column. It serves one goroutine.
+// Use is one reader's use of a column. It serves one goroutine, which must Close it.
 type Use struct {
 	cache    *Cache
 	entry    *entry
@@ -99,10 +101,28 @@ func (c *Cache) Use(key Key) *Use {
 		c.kept.MoveToBack(e.element)
 		c.hits++
 	}
-	use := &Use{cache: c, entry: e, column: e.column, previous: e.used}
+	use := &Use{cache: c, entry: e, previous: e.used}
+	use.take()
 	c.clock++
 	e.used = c.clock
 	return use
+}
+
+// take gives the use its column, if that is kept.
+func (u *Use) take() {
+	if u.column = u.entry.column; u.column != nil {
+		u.entry.readers++
+	}
+}
+
+// Close lets the column be dropped.
+func (u *Use) Close() {
+	if u.column != nil {
+		u.cache.mu.Lock()
+		defer u.cache.mu.Unlock()
+		u.entry.readers--
+		u.column = nil
+	}
 }
 
 // Has reports whether a column is kept now. That is no use of it.
@@ -140,8 +160,7 @@ func (u *Use) Column(rows int, source func() Source) *Column {
 	}
 	if u.declined = true; u.cache.claim(u, s.Bytes) {
 		if column, err := s.Decode(); err == nil {
-			u.column = column
-			u.cache.keep(u)
+			u.cache.keep(u, column)
 		} else if storage.Interrupted(err) {
 			u.cache.unclaim(u)
 		}
@@ -153,7 +172,7 @@ func (u *Use) Column(rows int, source func() Source) *Column {
 func (c *Cache) claim(u *Use, bytes int64) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if u.column = u.entry.column; u.column != nil || u.entry.claimed || !c.makeRoom(max(bytes, u.entry.bytes), u.previous) {
+	if u.take(); u.column != nil || u.entry.claimed || !c.makeRoom(max(bytes, u.entry.bytes), u.previous) {
 		return false
 	}
 	u.entry.claimed = true
@@ -166,15 +185,16 @@ func (c *Cache) unclaim(u *Use) {
 	u.entry.claimed = false
 }
 
-func (c *Cache) keep(u *Use) {
+func (c *Cache) keep(u *Use, column *Column) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := u.entry
-	if e.claimed, e.bytes = false, u.column.bytes; c.entries[e.key] != e || !c.makeRoom(e.bytes, u.previous) || !c.account.ReserveSpare(e.bytes) {
+	if e.claimed, e.bytes = false, column.bytes; c.entries[e.key] != e || !c.makeRoom(e.bytes, u.previous) || !c.account.ReserveSpare(e.bytes) {
 		return
 	}
 	c.ghosts.Remove(e.element)
-	e.column, e.element, c.size = u.column, c.kept.PushBack(e), c.size+e.bytes
+	e.column, e.element, c.size = column, c.kept.PushBack(e), c.size+e.bytes
+	u.take()
 }
 
 // makeRoom drops columns last used before a time until so many bytes fit, and reports whether they do.
@@ -185,20 +205,24 @@ func (c *Cache) makeRoom(bytes, before int64) bool {
 }
 
 func (c *Cache) dropOldest(before int64) bool {
-	front := c.kept.Front()
-	if front == nil {
-		return false
+	for element := c.kept.Front(); element != nil; element = element.Next() {
+		switch e, _ := element.Value.(*entry); {
+		case e.used >= before:
+			return false
+		case e.readers == 0:
+			c.drop(e)
+			return true
+		}
 	}
-	e, _ := front.Value.(*entry)
-	if e.used >= before {
-		return false
-	}
-	c.kept.Remove(front)
+	return false
+}
+
+func (c *Cache) drop(e *entry) {
+	c.kept.Remove(e.element)
 	c.account.Release(e.column.bytes)
 	c.size, e.column = c.size-e.column.bytes, nil
 	e.asked.Store(0)
 	c.remember(e)
-	return true
 }
 
 // shrink gives up at least so many bytes, if it has them.

@@ -35,6 +35,7 @@ func scan(c *Cache, version int64, columns ...int) (hits []int) {
 		use.Column(rows, func() Source {
 			return Source{Rows: rows, Bytes: rows, Decode: func() (*Column, error) { return NewColumn(integers(0)), nil }}
 		})
+		use.Close()
 	}
 	return hits
 }
@@ -65,6 +66,20 @@ func TestAnotherVersionOfAFileMisses(t *testing.T) {
 	c := NewCache(2*rows, memory.NewPool(math.MaxInt64))
 	scan(c, 1, 0)
 	wantHits(t, scan(c, 2, 0))
+}
+
+func TestAColumnThatIsBeingReadStaysCounted(t *testing.T) {
+	pool := memory.NewPool(3 * rows)
+	c := NewCache(2*rows, pool)
+	scan(c, 1, 0, 1)
+	use := c.Use(Key{File: storage.File{Modified: 1}})
+	if c.shrink(2 * rows); pool.Used() != rows {
+		t.Errorf("%d bytes are counted while a column is read", pool.Used())
+	}
+	use.Close()
+	if c.shrink(rows); pool.Used() != 0 {
+		t.Errorf("%d bytes are counted afterwards", pool.Used())
+	}
 }
 
 func TestQueriesTakeTheCachesMemory(t *testing.T) {

@@ -146,6 +146,12 @@ func (r *BlockReader) Close() {
 		r.decoder.Close()
 		r.decoder = nil
 	}
+	for _, column := range r.cached {
+		if column != nil {
+			column.use.Close()
+		}
+	}
+	r.cached = nil
 	_ = r.Handle.Close()
 }
 

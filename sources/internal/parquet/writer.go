@@ -3,7 +3,6 @@ package parquet
 import (
 	"bufio"
 	"errors"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
@@ -19,7 +18,7 @@ import (
 )
 
 // runRows are taken apart at a time, so that they stay in a core's cache until they are encoded.
-const runRows = 4096
+const runRows, runBytes = 4096, 1 << 20
 
 // Writer writes one file.
 type Writer struct {
@@ -115,7 +114,9 @@ func (w *Writer) writeChunk(chunk arrowfile.ColumnChunkWriter, path *leafPath, v
 			return err
 		}
 	}
-	for some := range slices.Chunk(rows, runRows) {
+	for len(rows) > 0 {
+		some := nextRun(v, rows)
+		rows = rows[len(some):]
 		if err := w.run.load(path, v, some); err != nil {
 			return err
 		}
@@ -124,6 +125,24 @@ func (w *Writer) writeChunk(chunk arrowfile.ColumnChunkWriter, path *leafPath, v
 		}
 	}
 	return nil
+}
+
+// nextRun ends a run of wide strings early, since a page ends only between runs, and a reader holds it whole.
+func nextRun(v *vector.Vector, rows []uint32) []uint32 {
+	rows = rows[:min(len(rows), runRows)]
+	if v.Storage != types.AsString {
+		return rows
+	}
+	bytes := 0
+	for k, i := range rows {
+		if bytes > runBytes {
+			return rows[:k]
+		}
+		if !v.IsNull(i) {
+			bytes += len(v.StringAt(i))
+		}
+	}
+	return rows
 }
 
 // Close writes the footer.
