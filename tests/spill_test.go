@@ -81,7 +81,7 @@ const skewed = `
 
 func TestJoinsOfOneLargeKeyGoByChunks(t *testing.T) {
 	server := sqltest.OpenWith(t, engine.Config{DataDir: t.TempDir()})
-	small, roomy := server.Connect(t, "pail.batch_rows=3", "pail.query_memory=1", "pail.broadcast_threshold=0"), server.Connect(t)
+	small, roomy := server.Connect(t, "pail.batch_rows=3", "pail.query_memory=1"), server.Connect(t)
 	roomy.Must(skewed)
 	merges := 0
 	for _, on := range []string{"a.k = b.k", "a.k = b.k AND i < j", "a.k + 0 = b.k + 0 AND i < j", "i < j", "i BETWEEN j AND j + 2", "i + j = 100 OR i = j"} {

@@ -104,6 +104,16 @@ func Regroup(input pipeline.Operator, labels []int) Func {
 				needs.Only[i] = sink.Only[label]
 			}
 		}
+		if sink.OnDemand != nil { // which keeps an order, so no two labels become one
+			needs.OnDemand = func(feed pipeline.Feed) error {
+				return sink.OnDemand(func(worker, partition int, from types.Value) error {
+					if own := slices.Index(labels, partition); own >= 0 {
+						return feed(worker, own, from)
+					}
+					return nil
+				})
+			}
+		}
 		return input.Run(sink.Needing(needs))
 	})
 	return each(wanted, func(out *pipeline.Output) pipeline.PushFunc {

@@ -183,7 +183,7 @@ func streamedScan(n *physical.Node) *physical.Scan {
 		if !op.Source.Lenient && !op.Source.ProjectionSensitive && !slices.ContainsFunc(op.Conditions, plan.IsVolatile) {
 			return op
 		}
-	case *physical.Project, *physical.Filter, *physical.Join:
+	case *physical.Project, *physical.Filter, *physical.Join, *physical.Regroup:
 		if !slices.ContainsFunc(physical.Expressions(op), plan.IsVolatile) {
 			return streamedScan(n.Inputs[0])
 		}

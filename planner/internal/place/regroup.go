@@ -14,6 +14,9 @@ func regrouped(input *physical.Node, scheme layout.Scheme, slots, labels []int) 
 	}
 	out := newNode(&physical.Regroup{Labels: labels}, input.Columns, input)
 	out.Partitioning.Scheme, out.Partitioning.Slots, out.Ordering = scheme, nil, physical.Ordering{}
+	if len(slices.Compact(slices.Sorted(slices.Values(labels)))) == len(labels) { // partitions are only renumbered
+		out.Ordering = input.Ordering
+	}
 	for _, s := range slots {
 		out.Partitioning.Slots = append(out.Partitioning.Slots, input.Partitioning.Slots[s])
 	}
