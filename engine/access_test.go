@@ -2,13 +2,13 @@ package engine_test
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/pail/pail/engine"
+	"github.com/pail/pail/internal/users"
 )
 
 func logIn(t *testing.T, e *engine.Engine, login engine.Login) *client {
@@ -19,6 +19,28 @@ func logIn(t *testing.T, e *engine.Engine, login engine.Login) *client {
 	}
 	t.Cleanup(session.Close)
 	return &client{Session: session, t: t}
+}
+
+// withUsers gives a configuration a file of users: an admin ann, and the readers bo and eve. Each one's password is "hush".
+func withUsers(t *testing.T, config engine.Config) engine.Config {
+	t.Helper()
+	config.Users = users.File(filepath.Join(t.TempDir(), "users"))
+	for _, name := range []string{"ann", "bo", "eve"} {
+		if _, err := config.Users.Add(name, "hush", name == "ann"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return config
+}
+
+// proven returns the login of a client that has given the right password.
+func proven(t *testing.T, e *engine.Engine, name string) engine.Login {
+	t.Helper()
+	account, err := e.Account(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return engine.Login{User: name, Account: account}
 }
 
 // lakeOf writes files, each given as a name and its content.
@@ -35,8 +57,8 @@ func lakeOf(t *testing.T, pairs ...string) string {
 
 func TestAReaderMayOnlyReadAndMakeTemporaryObjects(t *testing.T) {
 	lake := lakeOf(t, "a.csv", "n\n1\n")
-	e := open(t, engine.Config{Lake: lake, Users: maps.All(map[string]bool{"eve": false})})
-	admin, reader := connect(t, e), logIn(t, e, engine.Login{User: "bo", Reader: true})
+	e := open(t, withUsers(t, engine.Config{Lake: lake}))
+	admin, reader := connect(t, e), logIn(t, e, proven(t, e, "bo"))
 	admin.sql("CREATE SCHEMA s; CREATE VIEW s.v AS TABLE a", "CREATE SCHEMA; CREATE VIEW")
 	for _, sql := range []string{
 		"CREATE SCHEMA x", "DROP SCHEMA s CASCADE", "CREATE VIEW w AS SELECT 1", "CREATE OR REPLACE VIEW s.v AS TABLE a", "DROP VIEW s.v",
@@ -50,13 +72,14 @@ func TestAReaderMayOnlyReadAndMakeTemporaryObjects(t *testing.T) {
 		"SELECT 1; CREATE VIEW; COMMENT; DELETE 1; DROP TABLE")
 	reader.sql(`SELECT current_setting('is_superuser'), has_table_privilege('a', 'select'), has_table_privilege('a', 'insert'),
 		has_schema_privilege('s', 'create'), has_schema_privilege('ann', 's', 'create'), pg_has_role('ann', 'usage')`, "off|t|f|f|t|f; SELECT 1")
-	reader.sql("SELECT rolname, rolsuper, rolcanlogin FROM pg_roles ORDER BY 1", "ann|t|t; bo|f|t; eve|f|t; pail|t|f; SELECT 4")
+	reader.sql("SELECT rolname, rolsuper, rolcanlogin FROM pg_roles WHERE rolname !~ '^pg_' ORDER BY 1", "ann|t|t; bo|f|t; eve|f|t; pail|t|f; SELECT 4")
 }
 
 func TestOnlyAdminsSeeAndStopOtherUsers(t *testing.T) {
-	e := open(t, engine.Config{})
-	terminated := 0
-	admin, reader := connect(t, e), logIn(t, e, engine.Login{User: "bo", Reader: true, Terminate: func() { terminated++ }})
+	e := open(t, withUsers(t, engine.Config{}))
+	terminated, login := 0, proven(t, e, "bo")
+	login.Terminate = func() { terminated++ }
+	admin, reader := connect(t, e), logIn(t, e, login)
 	const others = "SELECT usename, state, query FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
 	reader.sql("BEGIN; "+others, "BEGIN; ann||<insufficient privilege>; SELECT 1")
 	admin.sql(others, "bo|idle in transaction|"+others+"; SELECT 1")
@@ -65,7 +88,7 @@ func TestOnlyAdminsSeeAndStopOtherUsers(t *testing.T) {
 	if terminated != 1 {
 		t.Errorf("terminated %d times", terminated)
 	}
-	reader.sql("ROLLBACK; ALTER ROLE bo PASSWORD 'hush'", "ROLLBACK; 0A000")
+	reader.sql("ROLLBACK; ALTER ROLE bo PASSWORD 'hush'", "ROLLBACK; ALTER ROLE")
 	admin.sql("SELECT state, query LIKE 'ALTER ROLE%', query LIKE '%hush%' FROM pg_stat_activity WHERE usename = 'bo'", "idle|t|f; SELECT 1")
 	reader.Close()
 	admin.sql(others, "SELECT 0")

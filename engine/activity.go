@@ -7,7 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/parser"
 	"github.com/pail/pail/sources"
 )
@@ -18,13 +20,23 @@ type roster struct {
 	sessions map[int32]*Session
 }
 
-func (r *roster) add(s *Session) {
+// add is false if the session's role has reached its limit of connections.
+func (r *roster) add(s *Session, user *authz.Rights) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	if room := user.ConnectionLimit; room >= 0 && !user.Superuser {
+		for _, other := range r.sessions {
+			room -= vector.Bit(other.key == s.key)
+		}
+		if room <= 0 {
+			return false
+		}
+	}
 	if r.sessions == nil {
 		r.sessions = map[int32]*Session{}
 	}
 	r.sessions[s.id] = s
+	return true
 }
 
 func (r *roster) remove(s *Session) {
@@ -69,14 +81,28 @@ func (s *Session) leave() {
 	}
 }
 
-// oversees reports whether s may see what another session does, and stop it.
-func (s *Session) oversees(other *Session) bool {
-	return !s.login.Reader || s.login.User == other.login.User
+// loginRole returns the rights of the role that s has logged in as, in a state of access. Those of a dropped one are none.
+func (s *Session) loginRole(roles *authz.View) *authz.Rights {
+	view, _ := s.identity.View(roles.Shared, nil)
+	return view.Current()
+}
+
+// oversees reports whether the current user has the privileges of another session's role, or of a predefined one.
+func (s *Session) oversees(other *Session, predefined string) bool {
+	roles := s.roles.Load()
+	user := roles.Current()
+	return user.Has(predefined) || user.Has(other.loginRole(roles).Name)
+}
+
+// maySignal keeps the connections of superusers for superusers to stop.
+func (s *Session) maySignal(other *Session) bool {
+	roles := s.roles.Load()
+	return roles.Current().Superuser || !other.loginRole(roles).Superuser && s.oversees(other, authz.SignalBackend)
 }
 
 func (s *Session) backend(viewer *Session) sources.Backend {
 	b := sources.Backend{ProcessID: s.id, User: s.login.User, Database: s.login.Database, Application: s.settings.Current().Show("application_name")}
-	if !viewer.oversees(s) {
+	if !viewer.oversees(s, authz.ReadAllStats) {
 		b.Query = "<insufficient privilege>"
 		return b
 	}
@@ -109,9 +135,9 @@ func (s *Session) signal(processID int32, terminate bool) (bool, error) {
 	case i < 0:
 		s.warn(sqlerr.New(sqlerr.Warning, "PID %d is not a PostgreSQL backend process", processID))
 		return false, nil
-	case !s.oversees(sessions[i]):
+	case !s.maySignal(sessions[i]):
 		return false, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to signal process %d", processID).
-			WithDetail("Only admins may stop the connections of other users.")
+			WithDetail("That needs the privileges of its role or of %q, and only superusers may signal superusers.", authz.SignalBackend)
 	case !terminate:
 		sessions[i].Cancel()
 	case sessions[i].login.Terminate == nil:

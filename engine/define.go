@@ -63,6 +63,8 @@ func definitionTag(s statement.Statement) string {
 		return "IMPORT FOREIGN SCHEMA"
 	case *statement.Call:
 		return "CALL"
+	case statement.Access:
+		return d.CommandTag()
 	}
 	return ""
 }

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"log/slog"
 	"math"
 	"path/filepath"
@@ -19,9 +18,12 @@ import (
 
 	"github.com/pail/pail/executor"
 	"github.com/pail/pail/internal/cores"
+	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/spill"
+	"github.com/pail/pail/internal/users"
 	"github.com/pail/pail/metrics"
+	"github.com/pail/pail/parser"
 	"github.com/pail/pail/sources"
 )
 
@@ -65,8 +67,10 @@ type Config struct {
 	Trusted bool
 	// WarnOfLoss tells whoever makes a table that it will not be kept.
 	WarnOfLoss bool
-	// Users lists, for pg_roles, who may log in and whether as an admin. It may be nil.
-	Users iter.Seq2[string, bool]
+	// Users is the file of logins. If it is empty, no password is checked.
+	Users users.File
+	// HistorySize is the most bytes of pail.query_history, in DataDir or else in memory. At 0 none is kept.
+	HistorySize int64
 }
 
 // Engine serves many sessions. It is safe for concurrent use.
@@ -77,7 +81,8 @@ type Engine struct {
 	memory    *memory.Pool
 	metrics   *metrics.Server
 	trusted   bool
-	users     iter.Seq2[string, bool]
+	users     users.File
+	history   *history.Log
 	start     time.Time
 	logger    *slog.Logger
 	slowQuery time.Duration
@@ -103,8 +108,9 @@ func Open(config Config) (*Engine, error) {
 		folder.Path = filepath.Join(config.DataDir, "spill")
 	}
 	catalog, err := sources.Open(sources.Config{
-		Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Secrets: config.Secrets, SecretsFolder: config.SecretsFolder,
-		Memory: pool, Spill: folder, CacheSize: config.CacheSize, Fault: config.Fault, DiskReserve: config.DiskReserve,
+		Lake: config.Lake, DataDir: config.DataDir, Allow: config.Allow, Secrets: append([]string{string(config.Users)}, config.Secrets...),
+		SecretsFolder: config.SecretsFolder,
+		Memory:        pool, Spill: folder, CacheSize: config.CacheSize, Fault: config.Fault, DiskReserve: config.DiskReserve,
 		GuessIcebergVersions: config.GuessIcebergVersions, DiskCache: config.DiskCache, ListingTTL: config.ListingTTL,
 	})
 	if err != nil {
@@ -119,12 +125,16 @@ func Open(config Config) (*Engine, error) {
 	if e.executor, err = executor.New(resources); err != nil {
 		return nil, errors.Join(err, catalog.Close())
 	}
+	e.history, err = history.Open(history.Config{Folder: config.DataDir, Limit: config.HistorySize, Redact: parser.RedactIfSecret, Logger: e.logger})
+	if err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
 	return e, nil
 }
 
 // RunInit runs a start-up script. It may name any location, and what it defines is not saved.
 func (e *Engine) RunInit(ctx context.Context, sql string) error {
-	s, err := e.Connect(Login{User: initName, Database: initName})
+	s, err := e.connect(Login{User: initName, Database: initName}, true)
 	if err != nil {
 		return err
 	}
@@ -154,4 +164,4 @@ func (e *Engine) Tables() []string {
 }
 
 // Close releases the data directory.
-func (e *Engine) Close() error { return e.catalog.Close() }
+func (e *Engine) Close() error { return errors.Join(e.history.Close(), e.catalog.Close()) }

@@ -35,6 +35,9 @@ func (t *task) explain(ctx context.Context, e *statement.Explain, emit cursor.Em
 	options := explain.Options{
 		Verbose: e.Verbose, Costs: e.Costs, Timing: e.Timing, Summary: e.Summary, Style: t.env.Style, PlanningTime: q.planning,
 	}
+	if t.snapshot.Restricted() && len(queryOf(t.statement).Guards) > 0 {
+		options.Costs = false // the estimates come from the least and greatest values of all rows, hidden ones too
+	}
 	if e.Analyze {
 		if err := t.analyze(ctx, q, writer); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/sources"
 )
@@ -18,7 +19,7 @@ type sessionFacts struct {
 	transaction *transactionID
 }
 
-func (f sessionFacts) User() string     { return f.session.login.User }
+func (f sessionFacts) User() string     { return f.snapshot.Access().User }
 func (f sessionFacts) Database() string { return f.session.login.Database }
 func (f sessionFacts) ProcessID() int32 { return f.session.id }
 
@@ -45,18 +46,7 @@ func (f sessionFacts) Signal(processID int32, terminate bool) (bool, error) {
 	return f.session.signal(processID, terminate)
 }
 
-// Roles begins with those of the open sessions, which keep the rights that they logged in with.
-func (f sessionFacts) Roles() (roles []function.Role) {
-	for _, s := range append([]*Session{f.session}, f.session.engine.roster.list()...) {
-		roles = append(roles, function.Role{Name: s.login.User, Admin: !s.login.Reader, CanLogIn: true})
-	}
-	if list := f.session.engine.users; list != nil {
-		for name, admin := range list {
-			roles = append(roles, function.Role{Name: name, Admin: admin, CanLogIn: true})
-		}
-	}
-	return roles
-}
+func (f sessionFacts) History() []history.Segment { return f.session.engine.history.Segments() }
 
 func (f sessionFacts) Settings() []settings.State { return f.session.settings.States() }
 

@@ -41,5 +41,6 @@ func (s *Session) sendNotices() {
 // complete ends a statement, after its notices.
 func (s *Session) complete(w ResultWriter, tag string) error {
 	s.sendNotices()
+	s.completeEntry(tag)
 	return w.Complete(tag)
 }

@@ -27,7 +27,7 @@ func (c shownCatalog) Inspect(ctx context.Context, name statement.Name, show fun
 	defer sqlerr.Recover(&err)
 	transaction := c.Connect().Begin()
 	defer transaction.Rollback()
-	snapshot := transaction.Snapshot(sources.Access{Context: ctx, Reader: true, AllFooters: true})
+	snapshot := transaction.Snapshot(sources.Access{Context: ctx, AllFooters: true})
 	defer snapshot.Close()
 	relation, err := snapshot.Relation(name)
 	if err != nil {

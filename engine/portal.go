@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
@@ -33,6 +34,8 @@ type portal struct {
 	// The statement of a portal that has no rows yet.
 	prepared   *prepared
 	parameters []types.Value
+	// entry is the history's, between the Executes that read the portal in parts.
+	entry *history.Entry
 }
 
 // Bind makes a portal.
@@ -48,7 +51,8 @@ func (s *Session) Bind(portal, statement string, b Binding) error {
 		if err != nil {
 			return err
 		}
-		return s.timed(ctx, func(ctx context.Context) error { return s.newTask(ctx, p.parsed).bindPortal(ctx, portal, p, b) })
+		err = s.timed(ctx, func(ctx context.Context) error { return s.newTask(ctx, p.parsed).bindPortal(ctx, portal, p, b) })
+		return s.recordIfFailed(p.parsed, err)
 	})
 }
 
@@ -143,6 +147,7 @@ func (s *Session) executePortal(ctx context.Context, name string, maxRows int64,
 		return false, err
 	}
 	s.enter(p.parsed)
+	s.resumeEntry(p)
 	if p.columns != nil {
 		if err := w.Columns(p.columns); err != nil {
 			return false, err
@@ -158,8 +163,12 @@ func (s *Session) executePortal(ctx context.Context, name string, maxRows int64,
 		}
 	}
 	rows, err := p.fetch(ctx, statement.Forward, cmp.Or(maxRows, statement.AllRows), w.Rows)
-	if err != nil || maxRows > 0 && rows == maxRows {
-		return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	if maxRows > 0 && rows == maxRows {
+		s.suspendEntry(p, rows)
+		return true, nil
 	}
 	if blank := strings.LastIndex(p.tag, " "); blank >= 0 {
 		return false, s.complete(w, counted(p.tag[:blank], rows))
@@ -227,7 +236,7 @@ func (p *portal) fetch(ctx context.Context, direction statement.Direction, count
 // ClosePortal forgets a portal, if there is one.
 func (s *Session) ClosePortal(name string) {
 	if p := s.portals[name]; p != nil && p.rows != nil {
-		p.rows.Close(nil)
+		s.closingEntry(p, func() { p.rows.Close(nil) })
 	}
 	delete(s.portals, name)
 }

@@ -43,6 +43,7 @@ func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
 		}
 		statements, err := parser.Parse(sql)
 		if err != nil {
+			s.beginEntry(parser.Redact(sql))
 			return err
 		}
 		p := &prepared{}
@@ -60,7 +61,7 @@ func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
 		}
 		t := s.newTask(ctx, p.parsed)
 		defer t.end()
-		return t.keep(ctx, name, p)
+		return s.recordIfFailed(p.parsed, t.keep(ctx, name, p))
 	})
 }
 
@@ -89,7 +90,9 @@ func (t *task) keep(ctx context.Context, name string, p *prepared) error {
 	if p.parsed != nil {
 		declared := p.parameters
 		err := t.bind(ctx, func() (bound statement.Statement, plannable bool, err error) {
-			bound, p.parameters, err = p.parsed.Bind(t.environment(), declared)
+			env := t.environment()
+			env.Describing = true
+			bound, p.parameters, err = p.parsed.Bind(env, declared)
 			return bound, len(p.parameters) == 0, err
 		})
 		if err != nil {
@@ -109,6 +112,9 @@ func (t *task) keep(ctx context.Context, name string, p *prepared) error {
 
 // rebind binds a prepared statement against the catalog as it is now.
 func (t *task) rebind(ctx context.Context, p *prepared, parameters []types.Value) error {
+	if err := t.entitled(p.parsed); err != nil {
+		return err
+	}
 	if t.parsed, t.parameters = p.parsed, parameters; p.boundUnder == t.settings {
 		t.statement = p.bound
 		return nil

@@ -54,7 +54,7 @@ func (t *task) newPlan(ctx context.Context, bound *plan.Query) (*query, error) {
 	env.Memory = t.session.engine.memory.NewAccount() // for the constants that the planner folds
 	defer env.Memory.Close()
 	spark := t.session.engine.spark.Server(env.Style.Zone)
-	planned, err := planner.Plan(bound, planner.Options{Env: env, Settings: t.settings.Query, Params: t.parameters, Spark: spark})
+	planned, err := planner.Plan(bound, planner.Options{Env: env, Settings: t.settings.Query, Params: t.parameters, Spark: spark, Conceal: t.snapshot.Restricted()})
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +92,7 @@ func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 	if q.started.IsZero() {
 		q.started = time.Now()
 		q.session.engine.metrics.CountPlan(q.plan)
+		q.session.recordPlan(q.plan)
 		if row := foldedRow(q.plan); row != nil && !q.analyzed {
 			return row, nil
 		}
@@ -116,6 +117,7 @@ func (q *query) Close(err error) {
 		q.running.Close()
 		q.cancel(nil)
 		q.session.engine.metrics.CountScanned(q.running.FetchedBytes())
+		q.session.recordScanned(q.running.FetchedBytes())
 	}
 	if q.snapshot != nil {
 		q.snapshot.Close()

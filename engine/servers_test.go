@@ -70,9 +70,9 @@ func TestServerDefinitions(t *testing.T) {
 }
 
 func TestOnlyAdminsDefineServers(t *testing.T) {
-	e := open(t, engine.Config{})
+	e := open(t, withUsers(t, engine.Config{}))
 	connect(t, e).sql(crm, crmTags)
-	reader := logIn(t, e, engine.Login{User: "bo", Reader: true})
+	reader := logIn(t, e, proven(t, e, "bo"))
 	for _, sql := range []string{
 		"CREATE SERVER x FOREIGN DATA WRAPPER postgres_fdw", "ALTER SERVER crm OPTIONS (SET host 'localhost')", "ALTER SERVER crm RENAME TO x",
 		"DROP SERVER crm CASCADE", "CREATE USER MAPPING FOR CURRENT_USER SERVER crm", "ALTER USER MAPPING FOR PUBLIC SERVER crm OPTIONS (DROP user)",

@@ -4,11 +4,14 @@ import (
 	"context"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/metrics"
@@ -18,8 +21,9 @@ import (
 // Login is what a client gives at start-up.
 type Login struct {
 	User, Database string
-	// Reader is set unless the user is an admin.
-	Reader bool
+	// Account is the one whose password the client has proved. If it is nil, the client is trusted to be
+	// the role of that name or, if there is none, an admin.
+	Account *Account
 	// Client, TLSVersion and Cipher are only shown, and may be left out.
 	Client             netip.AddrPort
 	TLSVersion, Cipher string
@@ -33,11 +37,17 @@ type Login struct {
 
 // Session is one connection. All but Cancel and ProcessID serve one goroutine.
 type Session struct {
-	engine       *Engine
-	login        Login
-	id           int32
-	start        time.Time
-	initializing bool
+	engine   *Engine
+	login    Login
+	identity authz.Identity
+	// key is that of the role that has logged in. roles is the state of access as the latest statement saw it.
+	key           string
+	roles         atomic.Pointer[authz.View]
+	id            int32
+	start         time.Time
+	clientAddress string
+	// own is set for the engine's own sessions, and initializing for that of a start-up script.
+	own, initializing bool
 	// upgrading is set while the views of an earlier release are bound.
 	upgrading bool
 	settings  *settings.Store
@@ -61,6 +71,8 @@ type Session struct {
 	cancel   context.CancelFunc
 	notices  []notice
 	activity activity
+	// entry is the history's, for the statement that is running, or is nil.
+	entry *history.Entry
 	// onSpark is set if the request failed in a query that uses Spark.
 	onSpark bool
 	// tracked is set if the query page has the latest statement.
@@ -68,17 +80,30 @@ type Session struct {
 }
 
 // Connect begins a session.
-func (e *Engine) Connect(login Login) (*Session, error) {
-	store, err := settings.NewStore(login.User, !login.Reader, login.Parameters)
+func (e *Engine) Connect(login Login) (*Session, error) { return e.connect(login, false) }
+
+// connect begins a session which, if it is the engine's own, has no role's defaults and leaves no history.
+func (e *Engine) connect(login Login, own bool) (*Session, error) {
+	identity, view, err := e.identify(login)
 	if err != nil {
 		return nil, err
 	}
-	e.metrics.CountConnections(1)
+	user := view.Current()
 	s := &Session{
-		engine: e, login: login, id: e.lastID.Add(1), start: time.Now(), settings: store, connection: e.catalog.Connect(),
+		engine: e, login: login, identity: identity, key: user.Key, id: e.lastID.Add(1), start: time.Now(), own: own,
 		prepared: map[string]*prepared{}, portals: map[string]*portal{},
 	}
-	e.roster.add(s)
+	if s.roles.Store(view); login.Client.IsValid() {
+		s.clientAddress = login.Client.Addr().Unmap().String()
+	}
+	if s.settings, err = s.newSettings(view); err != nil {
+		return nil, err
+	}
+	if !e.roster.add(s, user) {
+		return nil, sqlerr.New(sqlerr.TooManyConnections, `too many connections for role "%s"`, login.User)
+	}
+	e.metrics.CountConnections(1)
+	s.connection = e.catalog.Connect()
 	return s, nil
 }
 
@@ -98,6 +123,7 @@ func (s *Session) request(ctx context.Context, sql string, work func(context.Con
 	}()
 	s.sendNotices()
 	s.logIfSlow(ctx, err)
+	s.endEntry(err)
 	if err == nil {
 		return nil
 	}

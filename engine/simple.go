@@ -14,6 +14,7 @@ func (s *Session) Run(ctx context.Context, sql string, w ResultWriter) error {
 	return s.request(ctx, sql, func(ctx context.Context) error {
 		statements, err := parser.Parse(sql)
 		if err != nil {
+			s.beginEntry(parser.Redact(sql))
 			return err
 		}
 		if len(statements) == 0 {
@@ -26,6 +27,7 @@ func (s *Session) Run(ctx context.Context, sql string, w ResultWriter) error {
 			if s.begin(); len(statements) > 1 && s.transaction.block == noBlock {
 				s.transaction.block = implicitBlock
 			}
+			s.beginEntry(historyText(parsed))
 			err := s.timed(ctx, func(ctx context.Context) error { return s.runStatement(ctx, parsed, i == len(statements)-1, w) })
 			if err != nil {
 				return err
@@ -46,6 +48,9 @@ func (s *Session) runStatement(ctx context.Context, parsed *parser.Statement, la
 	s.enter(parsed)
 	t := s.newTask(ctx, parsed)
 	defer t.end()
+	if err := t.entitled(parsed); err != nil {
+		return err
+	}
 	t.parsed = parsed
 	err = t.bind(ctx, func() (statement.Statement, bool, error) {
 		bound, err := parsed.BindSimple(t.environment())

@@ -40,12 +40,14 @@ func (s *Session) newTask(ctx context.Context, parsed *parser.Statement) *task {
 	facts := &sessionFacts{session: s, transaction: s.transaction.id}
 	snapshot := s.transaction.catalog.Snapshot(sources.Access{
 		Context: ctx, Settings: values.Query, SearchPath: values.SearchPath, Warn: s.warn, Notify: s.inform,
-		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing, Reader: s.login.Reader, Server: facts,
+		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing, Server: facts,
+		Identity:  s.actingAs(values.Authorization, values.Role),
 		Isolation: isolation(values, parsed), AllFooters: s.upgrading || parsed != nil && parsed.StoresQuery(),
 	})
 	style := values.Style
 	style.Now, style.Objects, s.style.Objects = s.transaction.start, snapshot.System(), snapshot.System()
 	facts.snapshot = snapshot
+	s.roles.Store(snapshot.Access())
 	return &task{session: s, snapshot: snapshot, settings: values, env: function.Env{
 		Style: &style, TransactionStart: s.transaction.start, StatementStart: s.requestStart,
 		Session: facts, Server: facts, Catalog: snapshot.System(),
@@ -82,10 +84,11 @@ func (t *task) suspend(name string, p *portal, q *query) error {
 }
 
 func (t *task) environment() parser.Environment {
-	s := t.session
+	s, roles := t.session, t.snapshot.Access()
 	return parser.Environment{
 		Catalog: t.snapshot, Sampled: t.snapshot.Sampled, Prepared: s.parameterTypes,
-		Style: t.env.Style, Database: s.login.Database, User: s.login.User,
+		Style: t.env.Style, Database: s.login.Database, User: roles.User, SessionUser: roles.Authorized,
+		Authority: t.snapshot, RefusePolicies: t.settings.RefusePolicies, Overwrites: t.settings.InsertMode != string(statement.Append),
 	}
 }
 
@@ -211,6 +214,9 @@ func (s *Session) discard(target statement.DiscardTarget) error {
 		}
 		s.closePortals(func(*portal) bool { return true })
 		s.deallocateAll()
+		if err := s.settings.ResetIdentity(); err != nil {
+			return err
+		}
 		s.settings.ResetAll()
 	}
 	if target == statement.DiscardAll || target == statement.DiscardTemp {

@@ -15,7 +15,7 @@ const upgradePatience = 30 * time.Second
 // BindStoredViews binds and saves the views that an earlier release stored as text. It follows the start-up scripts, whose
 // tables they may read. A view that cannot be bound now is logged, and is tried again when it is used and at the next start.
 func (e *Engine) BindStoredViews(ctx context.Context) {
-	s, err := e.Connect(Login{User: initName, Database: initName})
+	s, err := e.connect(Login{User: initName, Database: initName}, true)
 	if err != nil {
 		e.logger.Warn("could not bind the stored views", "error", err)
 		return

@@ -172,12 +172,15 @@ func (t *task) alterTable(ctx context.Context, a *statement.AlterTable) error {
 	writer, rewrite, err := t.snapshot.Writes().Alter(a)
 	switch {
 	case err != nil:
-		return err
-	case !rewrite:
-		return writer.Finish()
+	case rewrite:
+		_, err = t.fill(ctx, writer, a.Query, cursor.Skip)
+	default:
+		err = writer.Finish()
 	}
-	_, err = t.fill(ctx, writer, a.Query, cursor.Skip)
-	return err
+	if err != nil || a.Security == nil {
+		return err
+	}
+	return t.snapshot.Define(a.Security)
 }
 
 func (t *task) vacuum(ctx context.Context, v *statement.Vacuum) error {

@@ -52,7 +52,7 @@ func (c fakeCatalog) WithRowID(name statement.Name) (table.Table, error) {
 func (fakeCatalog) IsTableFunction(name string) bool { return strings.HasPrefix(name, "read_") }
 
 // TableFunction makes a table whose one column is named after what was asked for.
-func (fakeCatalog) TableFunction(name string, options []statement.Option) (*statement.Relation, error) {
+func (fakeCatalog) TableFunction(_, name string, options []statement.Option) (*statement.Relation, error) {
 	format := strings.TrimPrefix(name, "read_")
 	column := table.Column{Name: strings.ReplaceAll(fmt.Sprint(format, options), " ", "="), Type: types.Text}
 	return &statement.Relation{Table: fakeTable{format, []table.Column{column}}}, nil

@@ -59,12 +59,20 @@ func (s *Statement) Text() string { return s.tree.Text() }
 
 // PublicText is Text, or only the command if the statement is of a kind that may hold a password.
 func (s *Statement) PublicText() string {
+	if s.MayHoldSecret() {
+		return s.tree.Command() + " ..."
+	}
+	return s.Text()
+}
+
+// MayHoldSecret reports whether s is of a kind that takes a password.
+func (s *Statement) MayHoldSecret() bool {
 	switch s.tree.Node.Node.(type) {
 	case *pg.Node_CreateRoleStmt, *pg.Node_AlterRoleStmt, *pg.Node_CreateUserMappingStmt, *pg.Node_AlterUserMappingStmt,
 		*pg.Node_CreateForeignServerStmt, *pg.Node_AlterForeignServerStmt, *pg.Node_CreateSubscriptionStmt, *pg.Node_AlterSubscriptionStmt:
-		return s.tree.Command() + " ..."
+		return true
 	default:
-		return s.Text()
+		return false
 	}
 }
 
@@ -99,7 +107,16 @@ func (s *Statement) EndsTransaction() bool {
 }
 
 // StoresQuery reports whether s binds a query that the catalog is to keep.
-func (s *Statement) StoresQuery() bool { return s.tree.Node.GetViewStmt() != nil }
+func (s *Statement) StoresQuery() bool {
+	n := s.tree.Node
+	return n.GetViewStmt() != nil || n.GetCreatePolicyStmt() != nil || n.GetAlterPolicyStmt() != nil
+}
+
+// ResetsIdentity reports whether s is of a kind that a session needs once it may no longer act as its role.
+func (s *Statement) ResetsIdentity() bool {
+	n := s.tree.Node
+	return n.GetVariableSetStmt() != nil || n.GetTransactionStmt() != nil || n.GetDiscardStmt() != nil
+}
 
 // TakesSnapshot reports whether s fixes what a REPEATABLE READ transaction sees, if it is the first to do so.
 func (s *Statement) TakesSnapshot() bool {

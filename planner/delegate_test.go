@@ -90,7 +90,7 @@ func (anyName) Relation(name statement.Name) (*statement.Relation, error) {
 
 func planSQL(t *testing.T, sql string, engine settings.Engine, spark remote.Server) (*physical.Plan, error) {
 	t.Helper()
-	store, err := settings.NewStore("test", true, nil)
+	store, err := settings.NewStore(settings.Session{User: "test"}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,6 +32,8 @@ type Options struct {
 	Params   []types.Value
 	// Spark is nil if there is none.
 	Spark remote.Server
+	// Conceal is set if the user may not see all of some table. Errors in reading it then do not say what they met.
+	Conceal bool
 }
 
 // Plan plans a query.
@@ -39,6 +41,7 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 	d := &draft.Draft{
 		Root: plan.Arm{Input: query.Root, Columns: query.Output}, Columns: query.Factory,
 		Settings: options.Settings, Exprs: &expr.Context{Env: &options.Env}, Functions: builtin.Registry(),
+		Guarded: len(query.Guards) > 0, Conceal: options.Conceal,
 	}
 	estimator := estimate.New(d)
 	var (

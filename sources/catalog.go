@@ -69,6 +69,7 @@ type Catalog struct {
 	diskCache  diskcache.Cache
 	lake       lake.Lake
 	allowed    *storage.AllowList
+	guards     storage.Guards
 	secrets    string
 	files      *files.Opener
 	iceberg    *iceberg.Format
@@ -130,6 +131,7 @@ func Open(config Config) (*Catalog, error) {
 		c.reserve = reserve.Open(c.lake.Reserved, config.DiskReserve)
 		c.diskCache.Start(filepath.Join(c.lake.Reserved, catalog.DiskCacheFolder), config.DiskCache)
 	}
+	c.storage.Hide(c.allowed.Denied)
 	c.cache = decoded.NewCache(config.CacheSize, c.memory)
 	c.files = files.NewOpener(files.Config{
 		Store: c.storage, Memory: c.memory, Columns: c.cache, LayoutChecks: c.verdicts, Samples: c.samples, GuessVersions: config.GuessIcebergVersions,

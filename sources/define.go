@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/catalog"
@@ -16,7 +17,7 @@ func (s *Snapshot) Define(definition statement.Statement) error {
 	d := definer{s}
 	switch c := definition.(type) {
 	case *statement.CreateSchema:
-		return d.edit(func(e *catalog.Editor) error { return e.CreateSchema(c.Name, c.IfNotExists) })
+		return d.edit(func(e *catalog.Editor) error { return e.CreateSchema(c.Name, c.Owner, c.IfNotExists) })
 	case *statement.CreateForeignTable:
 		return d.createForeignTable(c)
 	case *statement.CreateView:
@@ -31,15 +32,17 @@ func (s *Snapshot) Define(definition statement.Statement) error {
 		return d.mount(c)
 	case *statement.Unmount:
 		return d.unmount(c)
+	case statement.Access:
+		return d.defineAccess(c)
 	}
 	return d.defineServer(definition)
 }
 
-// definer changes the catalog for a statement, within its rights.
+// definer changes the catalog for a statement. Permit has checked its rights.
 type definer struct{ s *Snapshot }
 
 func (d definer) editor() *catalog.Editor {
-	editor := &catalog.Editor{Resolver: d.s.names}
+	editor := &catalog.Editor{Resolver: d.s.names, Session: d.s.Access().Session}
 	if d.s.access.Transient {
 		editor.Lifetime = catalog.Transient
 	}
@@ -59,17 +62,17 @@ func (d definer) record(apply connector.Edit, always bool) error {
 		return cmp.Or(editor.Outage(), err)
 	}
 	if always || editor.Shared() != state.definitions.Shared() {
-		if s.access.Reader {
-			return onlyAdmins("change the catalog")
+		if !s.user.Superuser && !s.permitted {
+			return authz.Refused("change the catalog", "Only roles with the SUPERUSER attribute may run this statement.")
 		}
 		temporary := catalog.Definitions{}.WithTemporary(state.definitions)
-		state.changes = append(state.changes, change{editor.Lifetime, apply, temporary, s.mounted.Listing, s.mounted.Pending})
+		state.changes = append(state.changes, change{editor.Lifetime, editor.Session, apply, temporary, s.mounted.Listing, s.mounted.Pending})
 	}
 	state.definitions, s.names.Definitions = editor.Definitions, editor.Definitions
 	s.transaction.connection.account(state.definitions)
 	clear(s.opened)
 	for _, notice := range editor.Notices {
-		if notice.Code == sqlerr.Warning {
+		if notice.Code[:2] == sqlerr.Warning[:2] {
 			s.access.tell(notice)
 		} else {
 			s.access.notify(notice)
@@ -80,12 +83,8 @@ func (d definer) record(apply connector.Edit, always bool) error {
 
 // place gives a new relation its schema and its identity.
 func (d definer) place(r *catalog.Relation) error {
-	if r.Name.Schema == "" {
-		first := slices.IndexFunc(d.s.names.SearchPath, d.s.names.HasSchema)
-		if first < 0 {
-			return sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in")
-		}
-		r.Name.Schema = d.s.names.SearchPath[first]
+	if r.Name.Schema = d.s.schemaFor(r.Name); r.Name.Schema == "" {
+		return sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in")
 	}
 	if r.Kind == statement.TableObject {
 		if r.Server = catalog.ManagedServer; r.Name.Schema == catalog.TemporarySchema {
@@ -109,20 +108,12 @@ func inTemporarySchema(name statement.Name, temporary bool) (statement.Name, err
 	return name, nil
 }
 
-// mayChange checks the right to create, change or drop a relation. A name without a schema is none that exists.
+// mayChange keeps SQL from creating, changing or dropping a relation of the system's.
 func (d definer) mayChange(name statement.Name) error {
-	switch {
-	case catalog.IsSystemSchema(name.Schema):
+	if authz.IsSystem(authz.Relation(name)) && d.s.names.Defined(name) == nil {
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: %q is part of the system catalog", name.String())
-	case d.s.access.Reader && name.Schema != "" && name.Schema != catalog.TemporarySchema:
-		return onlyAdmins("change schema " + name.Schema)
 	}
 	return nil
-}
-
-func onlyAdmins(action string) error {
-	return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to %s", action).
-		WithDetail("Users who are not admins may only read, and make temporary objects.")
 }
 
 // waived returns waiver if the statement has the clause that asks for it.
@@ -150,13 +141,16 @@ func (d definer) createForeignTables(server string, tables []catalog.Relation, i
 	}
 	if !builtin {
 		var err error
-		if kind, _, err = connectors.wrapper(d.s.names.Definitions, server); err != nil || d.s.access.Reader {
-			return cmp.Or(d.mayDefineServers(), err)
+		if kind, _, err = connectors.wrapper(d.s.names.Definitions, server); err != nil {
+			return err
 		}
 	}
 	for i := range tables {
 		if declarer, ok := kind.(connector.Declarer); ok {
 			if err := declarer.Declare(d.s.forConnectors(), &tables[i]); err != nil {
+				return err
+			}
+			if err := d.checkDeclared(&tables[i]); err != nil {
 				return err
 			}
 		}
@@ -176,14 +170,17 @@ func (d definer) createForeignTables(server string, tables []catalog.Relation, i
 	})
 }
 
+func readsTemporary(v statement.View) bool {
+	return slices.ContainsFunc(v.Uses, func(u statement.Use) bool { return u.Name.Schema == catalog.TemporarySchema })
+}
+
 // createView makes a view of a temporary relation temporary too.
 func (d definer) createView(c *statement.CreateView) (err error) {
-	readsTemporary := slices.ContainsFunc(c.View.Uses, func(u statement.Use) bool { return u.Name.Schema == catalog.TemporarySchema })
-	if readsTemporary && !c.Temporary {
+	if readsTemporary(c.View) && !c.Temporary {
 		d.s.access.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "view %q will be a temporary view", c.Name.Name))
 	}
-	r := catalog.Relation{Kind: statement.ViewObject, Columns: c.Columns, View: new(c.View)}
-	if r.Name, err = inTemporarySchema(c.Name, c.Temporary || readsTemporary); err != nil {
+	r := catalog.Relation{Kind: statement.ViewObject, Columns: c.Columns, View: new(c.View), Options: c.Options}
+	if r.Name, err = inTemporarySchema(c.Name, c.Temporary || readsTemporary(c.View)); err != nil {
 		return err
 	}
 	if err := d.place(&r); err != nil {
@@ -195,7 +192,7 @@ func (d definer) createView(c *statement.CreateView) (err error) {
 func (d definer) drop(c *statement.Drop) error {
 	d.s.transaction.freesSpace = true
 	if c.Kind == statement.ServerObject {
-		return d.editServers(func(e *catalog.Editor) error { return e.Drop(*c) })
+		return d.edit(func(e *catalog.Editor) error { return e.Drop(*c) })
 	}
 	qualified := *c
 	if c.Kind != statement.SchemaObject {
@@ -238,7 +235,7 @@ func (d definer) editSame(names []statement.Name, always bool, apply connector.E
 
 func (d definer) rename(r *statement.Rename) error {
 	if r.Kind == statement.ServerObject {
-		return d.editServers(func(e *catalog.Editor) error { return e.RenameServer(r.Name.Name, r.To) })
+		return d.edit(func(e *catalog.Editor) error { return e.RenameServer(r.Name.Name, r.To) })
 	}
 	name := d.s.names.Qualify(r.Name)
 	if err := d.mayChange(name); err != nil {

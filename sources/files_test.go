@@ -109,7 +109,7 @@ func TestLenientReadsSkipFiles(t *testing.T) {
 	wantEqual(t, warnings, `bad"gone"`)
 	_, err := read(t, strict, 0)
 	wantCode(t, err, sqlerr.UndefinedFile, "gone")
-	_, err = s.TableFunction("", options("location", lake+"/t", "ignore_corrupt_files", "false"))
+	_, err = s.TableFunction("", "", options("location", lake+"/t", "ignore_corrupt_files", "false"))
 	wantCode(t, err, sqlerr.DataCorrupted, "bad")
 }
 
@@ -130,7 +130,7 @@ func TestBadOptions(t *testing.T) {
 		{sqlerr.UndefinedColumn, []string{"sorted_by", `"no such" DESC`}},
 		{sqlerr.UndefinedFile, []string{"format", "iceberg"}},
 	} {
-		_, err := s.TableFunction("", options(append(c.pairs, "location", lake+"/t")...))
+		_, err := s.TableFunction("", "", options(append(c.pairs, "location", lake+"/t")...))
 		wantCode(t, err, c.code)
 	}
 }
@@ -143,7 +143,7 @@ func TestLocationsAreFenced(t *testing.T) {
 	must(t, os.Symlink(root+"/lake-2/secret", root+"/lake/t/link"))
 	c := open(t, Config{Lake: root + "/lake", DataDir: root + "/allowed/state", Allow: []string{root + "/allowed"}})
 	for _, path := range []string{"lake-2/secret", "lake/../lake-2/absent", "lake/t", "lake/t/link", "*/secret", "allowed/state/catalog.json", "allowed"} {
-		_, err := snapshot(c).TableFunction("read_parquet", options("location", root+"/"+path))
+		_, err := snapshot(c).TableFunction("", "read_parquet", options("location", root+"/"+path))
 		wantCode(t, err, sqlerr.InsufficientPrivilege)
 	}
 	wantEqual(t, rowsOf(t, filesAt(t, snapshot(c), root+"/allowed/a")), "1")

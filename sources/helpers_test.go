@@ -172,7 +172,7 @@ func named(text string) statement.Name {
 
 func filesAt(t testing.TB, s *Snapshot, location string, pairs ...string) table.Table {
 	t.Helper()
-	r, err := s.TableFunction("", options(append(pairs, "location", location)...))
+	r, err := s.TableFunction("", "", options(append(pairs, "location", location)...))
 	must(t, err)
 	return r.Table
 }

@@ -55,7 +55,7 @@ func TestATableIsDecidedAsAWhole(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s, messages := warned(t)
-			tab, err := s.TableFunction("", options("location", numberedFolder(t, c.suffix, c.files)))
+			tab, err := s.TableFunction("", "", options("location", numberedFolder(t, c.suffix, c.files)))
 			if err != nil {
 				wantCode(t, err, sqlerr.Code(c.want), c.told)
 				return

@@ -89,7 +89,7 @@ func (r tableRead) version(ctx context.Context, view *readView) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	return session.Version(view.statement(ctx, r.definitions, &r.access), r.relation)
+	return session.Version(view.statement(ctx, r.definitions, &r.access, nil), r.relation)
 }
 
 // validateManaged is validateOutside for pail's own tables. No other commit may run meanwhile.

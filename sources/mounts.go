@@ -46,16 +46,13 @@ func (c *Catalog) askApart(d catalog.Definitions, access *Access) mount.Ask {
 		if err != nil {
 			return err
 		}
-		return browse(server, session, view.statement(ctx, d, access), question)
+		return browse(server, session, view.statement(ctx, d, access, access.tell), question)
 	}
 }
 
 // mount checks that there is something to mount. A start-up file only warns of a server that is down, so that pail still starts.
 func (d definer) mount(c *statement.Mount) error {
 	s := d.s
-	if err := d.mayDefineServers(); err != nil {
-		return err
-	}
 	if c.Server == "" || c.Database == "" && c.Schema != "" {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "pail.mount needs a server and, for a schema, its database")
 	}
@@ -99,7 +96,7 @@ func (d definer) unlessOutage(err error) error {
 
 // unmount takes a lone name for a server's, if no schema of that name is mounted.
 func (d definer) unmount(c *statement.Unmount) error {
-	return d.editServers(func(e *catalog.Editor) error {
+	return d.edit(func(e *catalog.Editor) error {
 		switch {
 		case c.Schema != "" && c.Server != "":
 			return sqlerr.New(sqlerr.InvalidParameterValue, "pail.unmount takes a schema or a server, and not both")

@@ -10,12 +10,9 @@ import (
 // ParquetFolder is the target of a COPY.
 type ParquetFolder = copyto.Folder
 
-// CopyParquet begins the folder of a COPY, if the statement may write there.
+// CopyParquet begins the folder of a COPY, if the location may be named.
 func (w Writes) CopyParquet(c *statement.CopyParquet, columns []table.Column) (*ParquetFolder, error) {
 	s := w.s
-	if s.access.Reader {
-		return nil, onlyAdmins("COPY to a folder")
-	}
 	location, err := storage.Locate(c.Folder)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package sources
 import (
 	"context"
 
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/connector"
 	"github.com/pail/pail/sources/internal/files"
@@ -46,11 +47,11 @@ func (v *readView) release() {
 }
 
 // statement returns what the connectors need to know of one.
-func (v *readView) statement(ctx context.Context, d catalog.Definitions, access *Access) *connector.Statement {
+func (v *readView) statement(ctx context.Context, d catalog.Definitions, access *Access, tell func(*sqlerr.Error)) *connector.Statement {
 	if v.files == nil {
 		v.files = v.catalog.files.Pin(v.lasting)
 	}
-	opener := v.files.Statement(ctx, access.Settings, access.tell).Through(v.catalog.storesOf(d, access))
+	opener := v.files.Statement(ctx, access.Settings, tell).Through(v.catalog.storesOf(d, access))
 	return &connector.Statement{Context: ctx, Files: opener, AllowList: v.catalog.allowList(access)}
 }
 

@@ -12,7 +12,7 @@ func (d definer) defineServer(definition statement.Statement) error {
 	connectors, trusted := d.s.catalog.connectors, d.s.catalog.trustsDefinitions(&d.s.access)
 	switch c := definition.(type) {
 	case *statement.CreateServer:
-		return d.editServers(func(e *catalog.Editor) error {
+		return d.edit(func(e *catalog.Editor) error {
 			if err := e.CreateServer(c); err != nil || e.Server(c.Name) == nil {
 				return err
 			}
@@ -20,9 +20,9 @@ func (d definer) defineServer(definition statement.Statement) error {
 		})
 	case *statement.AlterServer:
 		d.s.catalog.delays.End(c.Name)
-		return d.editServers(func(e *catalog.Editor) error { return connectors.alterServer(e, c, trusted) })
+		return d.edit(func(e *catalog.Editor) error { return connectors.alterServer(e, c, trusted) })
 	case *statement.CreateUserMapping:
-		return d.editServers(func(e *catalog.Editor) error {
+		return d.editMapping(c.Mapping, func(e *catalog.Editor) error {
 			if _, err := e.FindServer(c.Server); err != nil {
 				return err
 			}
@@ -32,28 +32,24 @@ func (d definer) defineServer(definition statement.Statement) error {
 			return connectors.checkMapping(e.Definitions, c.Mapping, trusted)
 		})
 	case *statement.AlterUserMapping:
-		return d.editServers(func(e *catalog.Editor) error { return connectors.alterMapping(e, c, trusted) })
+		return d.editMapping(c.Mapping, func(e *catalog.Editor) error { return connectors.alterMapping(e, c, trusted) })
 	case *statement.DropUserMapping:
-		return d.editServers(func(e *catalog.Editor) error { return e.DropMapping(c) })
+		return d.edit(func(e *catalog.Editor) error { return e.DropMapping(c) })
 	case *statement.ImportForeignSchema:
 		return d.importSchema(c)
 	}
 	return sqlerr.Internal("a %T defines nothing", definition)
 }
 
-func (d definer) mayDefineServers() error {
-	if d.s.access.Reader {
-		return onlyAdmins("define servers, user mappings or their tables")
-	}
-	return nil
-}
-
-// editServers is edit for what only admins may do. Others learn nothing of why it might fail.
-func (d definer) editServers(apply connector.Edit) error {
-	if err := d.mayDefineServers(); err != nil {
-		return err
-	}
-	return d.edit(apply)
+// editMapping is edit for a change that leaves a user mapping in being.
+func (d definer) editMapping(name statement.Mapping, apply connector.Edit) error {
+	superuser := d.s.user.Superuser
+	return d.edit(func(e *catalog.Editor) error {
+		if err := apply(e); err != nil || superuser {
+			return err
+		}
+		return checkOwnSecret(e.Mapping(name).Options)
+	})
 }
 
 func (c connectors) alterServer(e *catalog.Editor, a *statement.AlterServer, trusted bool) error {
@@ -86,7 +82,7 @@ func (c connectors) alterMapping(e *catalog.Editor, a *statement.AlterUserMappin
 }
 
 func (d definer) importSchema(i *statement.ImportForeignSchema) error {
-	err := d.editServers(func(e *catalog.Editor) error {
+	err := d.edit(func(e *catalog.Editor) error {
 		if err := d.s.catalog.connectors.check(e.Definitions, i.Server, connector.ImportObject, i.Options); err != nil || e.HasSchema(i.LocalSchema) {
 			return err
 		}

@@ -3,8 +3,10 @@ package sources
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -34,18 +36,16 @@ type Access struct {
 	AllFooters bool
 	// Transient definitions are not saved, and hide saved ones. They stay trusted whoever reads them.
 	Transient bool
-	// Reader lets the statement change only temporary relations.
-	Reader bool
-	// Server is needed to read the system catalog's tables and roles.
+	// Identity says who runs the statement. The zero value is the role pail.
+	Identity authz.Identity
+	// Server is needed to read the system catalog's tables.
 	Server Server
+
+	// currentUser is what Identity comes to.
+	currentUser string
 }
 
-func (a *Access) user() string {
-	if a.Server == nil {
-		return ""
-	}
-	return a.Server.User()
-}
+func (a *Access) user() string { return a.currentUser }
 
 func (a *Access) notify(notice *sqlerr.Error) {
 	if a.Notify != nil {
@@ -62,7 +62,7 @@ func (a *Access) tell(e *sqlerr.Error) {
 	}
 }
 
-// Snapshot is the catalog as one statement sees it. It implements statement.Catalog.
+// Snapshot is the catalog as one statement sees it. It implements statement.Catalog and statement.Authority.
 type Snapshot struct {
 	catalog     *Catalog
 	transaction *Transaction
@@ -71,6 +71,13 @@ type Snapshot struct {
 	names       catalog.Resolver
 	mounted     *mount.Namespace
 	system      system.View
+	facts       *tableFacts
+
+	user       *authz.Rights
+	unentitled error
+	// permitted is set once Permit has passed the statement of a user who is no superuser.
+	permitted  bool
+	restricted atomic.Bool
 	// view is nil once the snapshot is closed. statement and opened are nil until a relation is asked for.
 	view      *readView
 	statement *connector.Statement
@@ -84,20 +91,27 @@ func (t *Transaction) Snapshot(access Access) *Snapshot {
 	access.Context = storage.WithStart(cmp.Or(access.Context, context.Background()), start)
 	s := &Snapshot{catalog: c, transaction: t, start: start, access: access, view: t.beginStatement(&access)}
 	definitions := t.state.definitions
-	apart := c.askApart(definitions, &s.access)
-	s.mounted = &mount.Namespace{Listing: s.view.mounts, Look: s.look, List: apart, Pending: t.pendingNames()}
+	roles, err := access.Identity.View(t.rolesOf(access.Context, s.view), definitions.TemporaryAccess())
+	s.user, s.unentitled, s.access.currentUser = roles.Current(), err, roles.User
+	s.mounted = &mount.Namespace{Listing: s.view.mounts, Look: s.look, List: c.askApart(definitions, &s.access), Pending: t.pendingNames()}
 	s.names = catalog.Resolver{Definitions: definitions, System: system.Namespace{}, Discovered: s.view.lake.Namespace(access.Context), Remote: s.mounted}
-	s.names.SearchPath = s.names.WithoutUser(access.SearchPath, access.user())
+	s.names.SearchPath = s.usable(s.names.WithoutUser(access.SearchPath, roles.User))
 
 	// The system catalog's functions may ask after the statement is bound, and from any goroutine.
-	listed := &mount.Namespace{Listing: s.view.mounts, Look: apart, List: apart, Pending: s.mounted.Pending, Warn: access.Warn}
-	facts := &tableFacts{catalog: c, definitions: definitions, start: start, access: access, mounted: mount.Sweep{Namespace: listed}}
+	listed := s.listMounts(access.Warn)
+	facts := &tableFacts{catalog: c, definitions: definitions, start: start, access: s.access, roles: roles, mounted: mount.Sweep{Namespace: listed}}
 	if t.state.pending != nil {
 		facts.transaction = &connector.Transaction{Files: t.files, Pending: new(t.state.pending)}
 	}
-	s.system = system.View{Resolver: s.names, Tables: facts, IDs: c.ids, Server: access.Server, Wrappers: c.connectors.wrapperNames}
+	s.system = system.View{Resolver: s.names, Tables: facts, IDs: c.ids, Server: access.Server, Access: roles, Wrappers: c.connectors.wrapperNames}
 	s.system.Discovered, s.system.Remote = s.view.lake.Namespace(context.WithoutCancel(access.Context)), listed
+	s.facts, facts.names = facts, &s.system.Resolver
 	return s
+}
+
+// listMounts returns the mounted servers' names, for use from any goroutine.
+func (s *Snapshot) listMounts(warn func(*sqlerr.Error)) *mount.Namespace {
+	return &mount.Namespace{Listing: s.view.mounts, Look: s.mounted.List, List: s.mounted.List, Pending: s.mounted.Pending, Warn: warn}
 }
 
 // Within marks a context as the statement's, so that the scans which are given it repeat none of its listings.
@@ -132,13 +146,22 @@ func (s *Snapshot) Reconsider(err error) bool {
 // forConnectors returns the statement as connectors know it.
 func (s *Snapshot) forConnectors() *connector.Statement {
 	if s.statement == nil {
-		s.statement = s.view.statement(s.access.Context, s.names.Definitions, &s.access)
+		s.statement = s.view.statement(s.access.Context, s.names.Definitions, &s.access, s.tellOfFiles)
 		s.opened = map[statement.Name]*statement.Relation{}
 		if s.statement.Transaction = s.transaction.forConnectors(s.access.tell); s.access.AllFooters {
 			s.statement.Files.ReadAllFooters()
 		}
 	}
 	return s.statement
+}
+
+// tellOfFiles passes on what is said of a table's files, unless it could quote what the user may not see.
+func (s *Snapshot) tellOfFiles(e *sqlerr.Error) {
+	if !s.Restricted() {
+		s.access.tell(e)
+	} else if e.Code != sqlerr.SuccessfulCompletion {
+		s.access.tell(table.Concealed(e.Code, "some of a table's rows were skipped"))
+	}
 }
 
 func (s *Snapshot) session(server string) (connector.Session, error) {
@@ -164,8 +187,6 @@ func (s *Snapshot) Target(name statement.Name) (*statement.Relation, error) {
 	switch {
 	case found == nil || s.names.Outage() != nil:
 		return nil, s.names.Outage()
-	case found.Fault != nil:
-		return nil, found.Fault
 	case s.opened[found.Name] != nil:
 		return s.opened[found.Name], nil
 	}
@@ -173,20 +194,45 @@ func (s *Snapshot) Target(name statement.Name) (*statement.Relation, error) {
 	if found.Kind != statement.ForeignTableObject {
 		r.Columns = found.Columns
 	}
-	if found.View == nil {
-		session, err := s.session(found.Server)
-		if err == nil {
-			r.Table, err = session.Open(st, found)
-		}
-		if definer, ok := session.(connector.RemoteDefiner); ok && err == nil && found.Lifetime == catalog.Mounted {
-			r.Alterable, err = definer.Columns(st, found)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if found.View != nil {
+		options := connector.Options(found.Options)
+		r.Barrier, r.Invoker = options.Value(statement.SecurityBarrier) == "true", options.Value(statement.SecurityInvoker) == "true"
+		r.Owner = s.Access().Protection(authz.Relation(r.Name)).Owner
+	} else if err := s.open(st, found, r); err != nil {
+		r.Table = nil
+		return r, s.conceal(err)
 	}
 	s.opened[found.Name] = r
 	return r, nil
+}
+
+// open gives r the table that was found.
+func (s *Snapshot) open(st *connector.Statement, found *catalog.Relation, r *statement.Relation) error {
+	if !s.user.SeesAllOf(found.Name) {
+		s.restricted.Store(true)
+	}
+	if found.Fault != nil {
+		return found.Fault
+	}
+	session, err := s.session(found.Server)
+	if err == nil {
+		st, err = s.facts.within(st, found, s.user)
+	}
+	if err == nil {
+		r.Table, err = session.Open(st, found)
+	}
+	if definer, ok := session.(connector.RemoteDefiner); ok && err == nil && found.Lifetime == catalog.Mounted {
+		r.Alterable, err = definer.Columns(st, found)
+	}
+	return err
+}
+
+// conceal hides the text of an error that could quote what the user may not see.
+func (s *Snapshot) conceal(err error) error {
+	if s.Restricted() {
+		return table.Conceal(err)
+	}
+	return err
 }
 
 // WithRowID implements statement.Catalog.
@@ -196,7 +242,8 @@ func (s *Snapshot) WithRowID(name statement.Name) (table.Table, error) {
 		return nil, err
 	}
 	s.transaction.noteRead(r, &s.access)
-	return writer.OpenWithRowID(s.forConnectors(), r)
+	t, err := writer.OpenWithRowID(s.forConnectors(), r)
+	return t, s.conceal(err)
 }
 
 // Entry is a relation in a listing.

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
@@ -34,6 +35,8 @@ type tableFacts struct {
 	definitions catalog.Definitions
 	start       time.Time
 	access      Access
+	names       *catalog.Resolver
+	roles       *authz.View
 	sweep       lake.Sweep
 	mounted     mount.Sweep
 	// transaction, if set, has changes to other catalogs' tables.
@@ -81,7 +84,7 @@ func (f *tableFacts) ask(ctx context.Context, r *catalog.Relation, question func
 	case err != nil:
 		return err
 	}
-	st := view.statement(ctx, f.definitions, &access)
+	st := view.statement(ctx, f.definitions, &access, nil)
 	st.Transaction = f.transaction
 	return question(session, st)
 }
@@ -96,8 +99,13 @@ func (f *tableFacts) Columns(ctx context.Context, r *catalog.Relation) (columns 
 			return columns
 		}
 	}
-	err := f.ask(ctx, r, func(session connector.Session, s *connector.Statement) error {
-		if f.HasLatency(r) && f.distant.Add(1) > closeLooks {
+	user := f.roles.Current()
+	within, err := f.within(&connector.Statement{Context: ctx, AllowList: f.catalog.allowList(&f.access)}, r, user)
+	if err != nil {
+		return nil
+	}
+	err = f.ask(ctx, r, func(session connector.Session, s *connector.Statement) error {
+		if s.AllowList = within.AllowList; f.HasLatency(r) && f.distant.Add(1) > closeLooks {
 			s.Files.Glance()
 		}
 		t, err := session.Open(s, r)
@@ -106,7 +114,7 @@ func (f *tableFacts) Columns(ctx context.Context, r *catalog.Relation) (columns 
 		}
 		return err
 	})
-	if err != nil && f.access.Warn != nil && ctx.Err() == nil {
+	if err != nil && f.access.Warn != nil && ctx.Err() == nil && user.SeesAllOf(r.Name) {
 		f.access.Warn(sqlerr.New(sqlerr.Warning, "table %q is listed without columns", r.Name.String()).WithDetail("%s", sqlerr.From(err).Message))
 	}
 	return columns

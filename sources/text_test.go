@@ -50,7 +50,7 @@ func TestFormatsAreFoundByContent(t *testing.T) {
 func TestAStrayFileAddsNoRows(t *testing.T) {
 	s, _ := warned(t)
 	folder := folderOf(t, "a.csv", "n\n1\n", "README.md", "Some notes\non the data\n")
-	_, err := s.TableFunction("", options("location", folder))
+	_, err := s.TableFunction("", "", options("location", folder))
 	wantCode(t, err, sqlerr.DataCorrupted, "README.md")
 	wantEqual(t, rowsOf(t, filesAt(t, s, folder, "ignore_corrupt_files", "true")), "1")
 }

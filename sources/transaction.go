@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/catalog"
@@ -58,6 +59,7 @@ type Savepoint struct {
 // change can be made again, on top of what others have committed meanwhile.
 type change struct {
 	lifetime catalog.Lifetime
+	session  authz.Session
 	apply    connector.Edit
 	// temporary are the connection's relations as the change first met them.
 	temporary catalog.Definitions
@@ -152,16 +154,24 @@ func (t *Transaction) rebase(ctx context.Context, base *catalog.Definitions, vie
 	if base == t.state.base {
 		return nil
 	}
+	definitions, err := t.replay(ctx, base, view)
+	if err == nil {
+		t.state.base, t.state.definitions = base, definitions
+	}
+	return err
+}
+
+// replay returns what the transaction's changes make of a state.
+func (t *Transaction) replay(ctx context.Context, base *catalog.Definitions, view *readView) (catalog.Definitions, error) {
 	editor := catalog.Editor{Resolver: catalog.Resolver{Definitions: *base, System: system.Namespace{}, Discovered: view.lake.Namespace(ctx)}}
 	for _, c := range t.state.changes {
-		editor.Definitions, editor.Lifetime = editor.WithTemporary(c.temporary), c.lifetime
+		editor.Definitions, editor.Lifetime, editor.Session = editor.WithTemporary(c.temporary), c.lifetime, c.session
 		editor.Remote = &mount.Namespace{Listing: c.mounts, Pending: c.pending}
 		if err := c.apply(&editor); err != nil {
-			return err
+			return catalog.Definitions{}, err
 		}
 	}
-	t.state.base, t.state.definitions = base, editor.WithTemporary(t.state.definitions)
-	return nil
+	return editor.WithTemporary(t.state.definitions), nil
 }
 
 // Commit makes all of the changes, or none: it fails if one of them no longer
@@ -172,7 +182,7 @@ func (t *Transaction) Commit(ctx context.Context) error {
 			return err
 		}
 	}
-	editor := catalog.Editor{Resolver: catalog.Resolver{Definitions: t.state.definitions}}
+	editor := catalog.Editor{Resolver: catalog.Resolver{Definitions: t.state.definitions}, Lifetime: catalog.Temporary}
 	editor.FinishTransaction()
 	t.connection.temporary = catalog.Definitions{}.WithTemporary(editor.Definitions)
 	t.connection.account(editor.Definitions)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
@@ -176,13 +177,14 @@ func (w Writes) Alter(a *statement.AlterTable) (_ *TableWriter, rewrite bool, _ 
 // fill, which must give the writer all rows of the table that it is given, unless that is nil.
 func (w Writes) Vacuum(v *statement.Vacuum, fill func(*TableWriter, table.Table) error) error {
 	s := w.s
-	if s.access.Reader {
-		return nil
-	}
 	var tables []*catalog.Relation
 	if len(v.Tables) == 0 {
 		tables = slices.DeleteFunc(s.names.AllDefined(), func(r *catalog.Relation) bool { return r.Server != catalog.ManagedServer })
-		for _, folder := range s.catalog.removeStrays() {
+		var strays []string
+		if s.user.Superuser {
+			strays = s.catalog.removeStrays()
+		}
+		for _, folder := range strays {
 			s.access.notify(sqlerr.New(sqlerr.Warning, "keeping folder %q, a committed table that the catalog lacks", folder).
 				WithHint(`Restore the catalog.json that has it, or read it with read_iceberg in "pail query" and then remove it.`))
 		}
@@ -199,7 +201,11 @@ func (w Writes) Vacuum(v *statement.Vacuum, fill func(*TableWriter, table.Table)
 	s.transaction.files.OnFullDisk(s.catalog.reserve.SpendHalf)
 	defer s.transaction.files.OnFullDisk(nil)
 	for _, r := range tables {
-		if err := w.vacuum(r, v.Full, fill); err != nil {
+		if !s.user.Owns(authz.Relation(r.Name)) && !s.user.Owns(authz.Database) {
+			if len(v.Tables) > 0 {
+				s.access.tell(sqlerr.New(sqlerr.Warning, "permission denied to vacuum %q, skipping it", r.Name.Name))
+			}
+		} else if err := w.vacuum(r, v.Full, fill); err != nil {
 			return err
 		}
 	}

@@ -11,13 +11,19 @@ import (
 	"github.com/jackc/pgproto3/v2"
 
 	"github.com/pail/pail/engine"
+	"github.com/pail/pail/internal/users"
 	"github.com/pail/pail/wire"
 )
 
 // serve runs a server until stop is called or the test ends.
 func serve(t *testing.T, config wire.Config) (address string, stop func()) {
 	t.Helper()
-	e, err := engine.Open(engine.Config{})
+	return serveUsers(t, config, "")
+}
+
+func serveUsers(t *testing.T, config wire.Config, file users.File) (address string, stop func()) {
+	t.Helper()
+	e, err := engine.Open(engine.Config{Users: file})
 	if err != nil {
 		t.Fatal(err)
 	}

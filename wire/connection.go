@@ -64,7 +64,7 @@ func (s *server) converse(ctx context.Context, in *input, out *output, terminate
 			err = sqlerr.Internal("%v", cause)
 		}
 	}()
-	login, err := s.startUp(in, out)
+	login, err := s.startUp(ctx, in, out)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,9 @@ type input struct {
 	socket net.Conn
 	// secure is set once reader reads through TLS.
 	secure *tls.Conn
-	reader *bufio.Reader
+	// certificate is the one that secure has offered.
+	certificate *tls.Certificate
+	reader      *bufio.Reader
 
 	hangUp  func()
 	watched chan struct{}

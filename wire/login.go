@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/binary"
@@ -30,13 +31,14 @@ func (s *server) encrypt(in *input, out *output) error {
 	}
 	out.sendBytes('S')
 	out.flush()
-	in.secure = tls.Server(in.socket, &tls.Config{Certificates: []tls.Certificate{*s.Certificate}, MinVersion: tls.VersionTLS12})
+	in.certificate = s.Certificate()
+	in.secure = tls.Server(in.socket, &tls.Config{Certificates: []tls.Certificate{*in.certificate}, MinVersion: tls.VersionTLS12})
 	in.reader, out.socket = bufio.NewReaderSize(in.secure, inputBufferBytes), in.secure
 	return nil // the next read shakes hands, under start-up's deadline
 }
 
 // admit checks the client's password, if there are users, and completes its login.
-func (s *server) admit(in *input, out *output, login *engine.Login) error {
+func (s *server) admit(ctx context.Context, in *input, out *output, login *engine.Login) error {
 	if address, ok := in.socket.RemoteAddr().(*net.TCPAddr); ok {
 		login.Client = address.AddrPort()
 	}
@@ -45,57 +47,61 @@ func (s *server) admit(in *input, out *output, login *engine.Login) error {
 		state := in.secure.ConnectionState()
 		login.TLSVersion, login.Cipher = strings.Replace(tls.VersionName(state.Version), " ", "v", 1), tls.CipherSuiteName(state.CipherSuite)
 		// Some kinds of certificate have no such binding. It is then not offered.
-		binding, _ = scram.NewTLSServerEndpointBinding(&tls.ConnectionState{PeerCertificates: []*x509.Certificate{s.Certificate.Leaf}})
+		binding, _ = scram.NewTLSServerEndpointBinding(&tls.ConnectionState{PeerCertificates: []*x509.Certificate{in.certificate.Leaf}})
+	} else if s.RequireTLS.Requires(login.Client.Addr()) {
+		return sqlerr.New(sqlerr.InvalidAuthorization, "this server requires TLS").
+			WithHint("Connect with sslmode=require, or start pail with --require-tls off.")
 	}
-	if s.Users == "" {
+	if !s.engine.ChecksPasswords() {
 		return nil
 	}
-	user, err := s.Users.Find(login.User)
+	account, err := s.engine.Account(login.User)
 	if err != nil {
 		s.Logger.Error("cannot read the users", "error", err)
 		return sqlerr.New(sqlerr.InvalidAuthorization, "the server cannot read its file of users")
 	}
-	authority, err := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return user.Verifier, nil })
+	authority, err := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return account.Verifier, nil })
 	if err != nil {
 		return err
 	}
 	conversation := authority.NewConversationWithChannelBinding(binding)
-	if err := exchange(in, out, conversation, binding.IsSupported()); err != nil {
+	proof, err := challenge(in, out, conversation, binding.IsSupported())
+	if err != nil {
 		return err
 	}
-	if !conversation.Valid() {
+	var signature string
+	if !s.Throttle.Try(ctx, login.Client.Addr(), func() bool {
+		signature, err = conversation.Step(proof)
+		return err == nil && conversation.Valid()
+	}) {
 		s.Logger.Warn("password authentication failed", "user", login.User, "client", login.Client)
 		return sqlerr.New(sqlerr.InvalidPassword, `password authentication failed for user "%s"`, login.User)
 	}
-	login.Reader = !user.Admin
+	out.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})
+	login.Account = account
 	return nil
 }
 
-// exchange runs SCRAM. A wrong proof is no error here: the conversation is then not valid.
-func exchange(in *input, out *output, conversation *scram.ServerConversation, bindable bool) error {
+// challenge runs SCRAM until the client has sent its proof.
+func challenge(in *input, out *output, conversation *scram.ServerConversation, bindable bool) (proof string, _ error) {
 	mechanisms := []string{plainSCRAM}
 	if bindable {
 		mechanisms = []string{boundSCRAM, plainSCRAM}
 	}
 	body, err := ask(in, out, &pgproto3.AuthenticationSASL{AuthMechanisms: mechanisms})
 	if err != nil {
-		return err
+		return "", err
 	}
 	var first pgproto3.SASLInitialResponse
 	if !decodes(&first, body) || !slices.Contains(mechanisms, first.AuthMechanism) {
-		return violation("client selected an invalid SASL authentication mechanism")
+		return "", violation("client selected an invalid SASL authentication mechanism")
 	}
-	challenge, err := conversation.Step(string(first.Data))
+	nonce, err := conversation.Step(string(first.Data))
 	if err != nil || conversation.AuthzID() != "" || (first.AuthMechanism == boundSCRAM) != strings.HasPrefix(string(first.Data), "p=") {
-		return violation("malformed SCRAM message, or a channel binding that was not agreed")
+		return "", violation("malformed SCRAM message, or a channel binding that was not agreed")
 	}
-	if body, err = ask(in, out, &pgproto3.AuthenticationSASLContinue{Data: []byte(challenge)}); err != nil {
-		return err
-	}
-	if signature, refusal := conversation.Step(string(body)); refusal == nil {
-		out.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})
-	}
-	return nil
+	body, err = ask(in, out, &pgproto3.AuthenticationSASLContinue{Data: []byte(nonce)})
+	return string(body), err
 }
 
 // ask sends a request, and reads the body of the answer. It takes only a small one, since the client is still a stranger.

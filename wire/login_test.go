@@ -1,6 +1,7 @@
 package wire_test
 
 import (
+	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
@@ -19,20 +20,20 @@ import (
 	"github.com/pail/pail/wire"
 )
 
-// guarded has an admin ann, a reader bo, and a certificate.
-func guarded(t *testing.T) wire.Config {
+// guarded serves with an admin ann, a reader bo, and a certificate.
+func guarded(t *testing.T, config wire.Config) (address string, _ users.File) {
 	t.Helper()
 	web := httptest.NewTLSServer(nil)
 	web.Close()
-	config := wire.Config{
-		Users: users.File(filepath.Join(t.TempDir(), "users")), Certificate: new(web.TLS.Certificates[0]), Logger: slog.New(slog.DiscardHandler),
-	}
+	config.Certificate, config.Logger = func() *tls.Certificate { return &web.TLS.Certificates[0] }, slog.New(slog.DiscardHandler)
+	file := users.File(filepath.Join(t.TempDir(), "users"))
 	for name, password := range map[string]string{"ann": "ann's", "bo": "pâté"} {
-		if _, err := config.Users.Add(name, password, name == "ann"); err != nil {
+		if _, err := file.Add(name, password, name == "ann"); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return config
+	address, _ = serveUsers(t, config, file)
+	return address, file
 }
 
 // outcome logs in and runs a query. It returns the first row, or the error's SQLSTATE and message.
@@ -54,8 +55,7 @@ func outcome(t *testing.T, address, settings, sql string) string {
 }
 
 func TestLogins(t *testing.T) {
-	config := guarded(t)
-	address, _ := serve(t, config)
+	address, file := guarded(t, wire.Config{})
 	const who = "SELECT concat_ws(' ', current_user, current_setting('is_superuser'), version) FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
 	for settings, want := range map[string]string{
 		`user=ann password='ann\'s' sslmode=disable`:                         "ann on",
@@ -70,7 +70,7 @@ func TestLogins(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", settings, got, want)
 		}
 	}
-	if _, err := config.Users.Add("eve", "late", false); err != nil {
+	if _, err := file.Add("eve", "late", false); err != nil {
 		t.Fatal(err)
 	}
 	if got := outcome(t, address, "user=eve password=late", "CREATE SCHEMA s"); !strings.HasPrefix(got, "42501") {
@@ -79,7 +79,7 @@ func TestLogins(t *testing.T) {
 }
 
 func TestNothingButSCRAMIsTakenBeforeALogin(t *testing.T) {
-	address, _ := serve(t, guarded(t))
+	address, _ := guarded(t, wire.Config{})
 	for _, bad := range []string{
 		"Q\x00\x00\x00\x0dSELECT 1\x00", "p\x7f\xff\xff\xff", "p\x00\x00\x00\x12SCRAM-SHA-256\x00", "p\x00\x00\x00\x09pass\x00",
 		"p\x00\x00\x00\x17SCRAM-SHA-256\x00\x00\x00\x00\x01x",
@@ -93,16 +93,14 @@ func TestNothingButSCRAMIsTakenBeforeALogin(t *testing.T) {
 }
 
 func TestPlainTextSentWithAnSSLRequestIsRefused(t *testing.T) {
-	address, _ := serve(t, guarded(t))
+	address, _ := guarded(t, wire.Config{})
 	c := dial(t, address)
 	c.sendBytes("\x00\x00\x00\x08\x04\xd2\x16\x2fearly")
 	c.expect("FATAL 08P01", "closed")
 }
 
 func TestTheStartUpDeadlineCoversTLSAndTheLogin(t *testing.T) {
-	config := guarded(t)
-	config.StartupTimeout = 200 * time.Millisecond
-	address, _ := serve(t, config)
+	address, _ := guarded(t, wire.Config{StartupTimeout: 200 * time.Millisecond})
 	for _, first := range []pgproto3.FrontendMessage{&pgproto3.SSLRequest{}, startup("user", "ann")} {
 		c := dial(t, address)
 		c.send(first)

@@ -23,10 +23,11 @@ const (
 
 // Config adjusts a server. Its zero value works.
 type Config struct {
-	// Users are checked by SCRAM-SHA-256. If it is empty, whoever reaches the listener is an admin.
-	Users users.File
-	// Certificate, if set, is offered to the clients that ask for TLS. It needs its Leaf.
-	Certificate *tls.Certificate
+	// Certificate, if set, returns the one to offer to a client that asks for TLS. That needs its Leaf.
+	Certificate func() *tls.Certificate
+	RequireTLS  users.TLSRule
+	// Throttle slows the addresses whose logins fail. If it is nil, the server has one of its own.
+	Throttle *users.Throttle
 	// StartupTimeout is how long a client may take over start-up: a minute if it is 0.
 	StartupTimeout time.Duration
 	// ShutdownGrace is how long running statements may go on after the server is told to stop.
@@ -49,6 +50,7 @@ type server struct {
 func Serve(ctx context.Context, listener net.Listener, e *engine.Engine, config Config) error {
 	config.StartupTimeout = cmp.Or(config.StartupTimeout, defaultStartupTimeout)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
+	config.Throttle = cmp.Or(config.Throttle, &users.Throttle{})
 	s := &server{Config: config, engine: e}
 
 	accepting, stopAccepting := context.WithCancel(ctx)

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"io"
 	"maps"
@@ -30,9 +31,11 @@ const (
 )
 
 // startUp reads packets until one asks for a session, and checks its login. It returns io.EOF after a CancelRequest.
-func (s *server) startUp(in *input, out *output) (engine.Login, error) {
+func (s *server) startUp(ctx context.Context, in *input, out *output) (engine.Login, error) {
 	in.setDeadline(time.Now().Add(s.StartupTimeout))
 	defer in.setDeadline(time.Time{})
+	ctx, cancel := context.WithTimeout(ctx, s.StartupTimeout)
+	defer cancel()
 	var declined []uint32
 	for {
 		code, body, err := in.packet()
@@ -56,7 +59,7 @@ func (s *server) startUp(in *input, out *output) (engine.Login, error) {
 		default:
 			login, err := negotiate(out, code, body)
 			if err == nil {
-				err = s.admit(in, out, &login)
+				err = s.admit(ctx, in, out, &login)
 			}
 			return login, err
 		}

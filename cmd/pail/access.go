@@ -2,24 +2,33 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/pail/pail/cmd/pail/internal/certificate"
 	"github.com/pail/pail/internal/users"
 )
 
 // access is who may connect, and how. Its zero value trusts everyone, on loopback addresses only.
 type access struct {
-	users       users.File
-	certificate *tls.Certificate
+	users      users.File
+	requireTLS users.TLSRule
+	// certificate is nil if TLS is not offered.
+	certificate certificate.Source
+	throttle    *users.Throttle
 }
 
-func (o *serveOptions) access() (a access, _ error) {
+func (o *serveOptions) access() (a access, err error) {
+	a.requireTLS, a.throttle = o.requireTLS, &users.Throttle{}
 	if a.users = users.File(o.users); a.users != "" {
 		switch all, err := a.users.Read(); {
 		case err != nil:
@@ -32,11 +41,9 @@ func (o *serveOptions) access() (a access, _ error) {
 		return a, errors.New("--tls-cert and --tls-key must be given together")
 	}
 	if o.tlsCert != "" {
-		certificate, err := tls.LoadX509KeyPair(o.tlsCert, o.tlsKey)
-		if err != nil {
+		if a.certificate, err = certificate.FromFiles(o.tlsCert, o.tlsKey, slog.Default()); err != nil {
 			return a, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
-		a.certificate = &certificate
 	}
 	return a, nil
 }
@@ -49,13 +56,41 @@ func (a access) address(ctx context.Context, flag, address string) (string, erro
 	return loopbackAddress(ctx, flag, address)
 }
 
-// guard asks for an admin's login. Without users it checks the Host, since any web site can point a name of its own at loopback.
-func (a access) guard(next http.Handler, ownName string) http.Handler {
+// ensureCertificate makes one if none is given and some client will need TLS. It follows the opening of the data directory.
+func (s *server) ensureCertificate(ctx context.Context) (err error) {
+	_, beyondLoopback := loopbackAddress(ctx, "--listen", s.listen)
+	if s.certificate != nil || s.requireTLS != users.TLSAlways && beyondLoopback == nil && s.https == "" {
+		return nil
+	}
+	name, _ := os.Hostname()
+	hosts := []string{name, "localhost", "127.0.0.1", "::1"}
+	for _, address := range []string{s.listen, s.https} {
+		if host, _, _ := net.SplitHostPort(address); !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	hosts = slices.DeleteFunc(hosts, func(host string) bool { return host == "" })
+	if s.certificate, err = certificate.Own(s.dataDir, hosts, slog.Default()); err != nil {
+		return fmt.Errorf("making a certificate for TLS: %w", err)
+	}
+	if s.dataDir != "" {
+		s.ownCertificate = filepath.Join(s.dataDir, certificate.File)
+	}
+	return nil
+}
+
+// guard asks for a superuser's login. Without users it checks the Host, since any web site can point a name of its own at loopback.
+func (s *server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case a.users == "" && !isOwnHost(r.Host, ownName):
+		switch client, _ := netip.ParseAddrPort(r.RemoteAddr); {
+		case s.users == "" && !isOwnHost(r.Host, s.httpNames):
 			http.Error(w, "without --users, this page answers only to localhost and loopback addresses", http.StatusForbidden)
-		case a.users != "" && !a.isAdmin(r):
+		case s.users == "":
+			next.ServeHTTP(w, r)
+		case r.TLS == nil && s.requireTLS.Requires(client.Addr()): // no challenge, so that a browser sends no password
+			http.Error(w, "this page takes a password only over TLS: use the address of --https, or start pail with --require-tls off",
+				http.StatusForbidden)
+		case !s.isSuperuser(r, client.Addr()):
 			w.Header().Set("WWW-Authenticate", `Basic realm="pail", charset="UTF-8"`)
 			http.Error(w, "an admin's login is required", http.StatusUnauthorized)
 		default:
@@ -64,14 +99,29 @@ func (a access) guard(next http.Handler, ownName string) http.Handler {
 	})
 }
 
-func (a access) isAdmin(r *http.Request) bool {
+func (s *server) isSuperuser(r *http.Request, client netip.Addr) bool {
 	name, password, given := r.BasicAuth()
-	user, err := a.users.Find(name)
-	return given && err == nil && user.HasPassword(password) && user.Admin
+	if !given {
+		return false
+	}
+	account, err := s.engine.Account(name)
+	passed := err == nil && s.throttle.Try(r.Context(), client, func() bool {
+		// Any role can choose its own verifier, and so how long that takes to check.
+		if !account.Superuser {
+			account.Verifier = users.Decoy(nil, name)
+		}
+		return users.Matches(account.Verifier, password)
+	})
+	if !passed {
+		slog.WarnContext(r.Context(), "password authentication failed", "user", name, "client", r.RemoteAddr)
+	}
+	return passed
 }
 
-func isOwnHost(host, ownName string) bool {
+func isOwnHost(host string, ownNames []string) bool {
 	name := (&url.URL{Host: host}).Hostname()
 	ip, err := netip.ParseAddr(name)
-	return err == nil && ip.IsLoopback() || strings.EqualFold(name, "localhost") || strings.EqualFold(name, ownName)
+	return err == nil && ip.IsLoopback() || slices.ContainsFunc(append([]string{"localhost"}, ownNames...), func(own string) bool {
+		return own != "" && strings.EqualFold(name, own)
+	})
 }

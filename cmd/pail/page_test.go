@@ -87,7 +87,7 @@ func TestPageAnswersOnlyToItsOwnHost(t *testing.T) {
 	} {
 		request, page := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil), httptest.NewRecorder()
 		request.Host = host
-		if (access{}).guard(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), "lake.test").ServeHTTP(page, request); page.Code != want {
+		if (&server{httpNames: []string{"lake.test", ""}}).guard(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(page, request); page.Code != want {
 			t.Errorf("%q: status %d, want %d", host, page.Code, want)
 		}
 	}

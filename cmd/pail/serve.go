@@ -15,13 +15,16 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pail/pail/internal/cores"
+	"github.com/pail/pail/internal/users"
 )
 
 const variablesHelp = "Each flag is also an environment variable: --data-dir is PAIL_DATA_DIR."
 
 type serveOptions struct {
 	engineOptions
-	listen, http           string
+	listen, http, https    string
+	requireTLS             users.TLSRule
+	historySize            size
 	pprof                  bool
 	users, tlsCert, tlsKey string
 	maxConnections         int
@@ -47,10 +50,13 @@ func serveCommand() *cobra.Command {
 func (o *serveOptions) define(flags *pflag.FlagSet) {
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:5433", "the `ADDRESS` of the PostgreSQL protocol")
 	flags.StringVar(&o.http, "http", "127.0.0.1:9433", "the `ADDRESS` of the query page, /metrics, /healthz and /readyz")
+	flags.StringVar(&o.https, "https", "", "an `ADDRESS` that serves the same over TLS")
 	o.engineOptions.define(flags)
 	flags.StringVar(&o.users, "users", "", "a `FILE` of logins, from pail user add; needed for any address but loopback")
-	flags.StringVar(&o.tlsCert, "tls-cert", "", "the PEM `FILE` of the certificate for TLS")
+	flags.StringVar(&o.tlsCert, "tls-cert", "", "the PEM `FILE` of the certificate for TLS (default: one that pail makes, if any client needs TLS)")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "the PEM `FILE` of its key")
+	flags.Var(&o.requireTLS, "require-tls", "which clients need TLS to log in: on, off, or auto for those that are not on loopback")
+	flags.Var(&o.historySize, "history-size", "disk, in the data directory, for pail.query_history; 0 keeps none (default: 64MiB)")
 	flags.IntVar(&o.maxConnections, "max-connections", 1000, "refuse more than `N` clients at once; 0 is no limit")
 	flags.StringVar(&o.logFormat, "log-format", "text", "the `FORMAT` of the log on standard error: text or json")
 	flags.DurationVar(&o.slowQuery, "slow-query", 10*time.Second, "log the statements that take this `DURATION` or longer; 0 logs none")

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +26,8 @@ const (
 	shutdownGrace     = 3 * time.Second
 	readHeaderTimeout = 10 * time.Second
 	// tablesShown is the most names in the start-up message.
-	tablesShown = 20
+	tablesShown        = 20
+	defaultHistorySize = 64 << 20
 )
 
 // server is an open engine, and the addresses at which to serve it.
@@ -34,10 +36,12 @@ type server struct {
 	engine       *engine.Engine
 	metrics      *metrics.Server
 	listen, http string
+	// https is empty if the page is not served over TLS. ownCertificate is the file of one that pail has made.
+	https, ownCertificate string
 	// dataDir is empty if nothing is kept.
 	dataDir string
-	// httpName is the host that --http gave, before it was resolved.
-	httpName       string
+	// httpNames are the hosts that --http and --https gave, before they were resolved.
+	httpNames      []string
 	pprof          bool
 	maxConnections int
 }
@@ -57,7 +61,15 @@ func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *ser
 	if s.http, err = s.address(ctx, "--http", o.http); err != nil {
 		return nil, err
 	}
-	s.httpName, _, _ = net.SplitHostPort(o.http)
+	if o.https != "" {
+		if s.https, err = s.address(ctx, "--https", o.https); err != nil {
+			return nil, err
+		}
+	}
+	for _, address := range []string{o.http, o.https} {
+		host, _, _ := net.SplitHostPort(address)
+		s.httpNames = append(s.httpNames, host)
+	}
 	if o.dataDir != "" {
 		if s.dataDir, err = filepath.Abs(o.dataDir); err != nil {
 			return nil, err
@@ -68,12 +80,15 @@ func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *ser
 	if !o.cacheSize.given {
 		config.CacheSize = config.MemoryLimit / 4
 	}
-	config.Metrics, config.Secrets = s.metrics, []string{o.users, o.tlsKey}
-	if s.users != "" {
-		config.Users = s.users.Roles()
+	if config.HistorySize = o.historySize.bytes; !o.historySize.given {
+		config.HistorySize = defaultHistorySize
 	}
+	config.Metrics, config.Users, config.Secrets = s.metrics, s.users, []string{o.tlsKey}
 	if s.engine, err = openEngine(ctx, config, scripts...); err != nil {
 		return nil, err
+	}
+	if err := s.ensureCertificate(ctx); err != nil {
+		return nil, errors.Join(err, s.engine.Close())
 	}
 	return s, nil
 }
@@ -90,6 +105,20 @@ func (s *server) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("--http: %w", err)
 	}
+	defer httpListener.Close()
+	pages := []net.Listener{httpListener}
+	if s.https != "" {
+		listener, err := binder.Listen(ctx, "tcp", s.https)
+		if err != nil {
+			return fmt.Errorf("--https: %w", err)
+		}
+		offer := func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate(), nil }
+		pages = append(pages, tls.NewListener(listener, &tls.Config{GetCertificate: offer, MinVersion: tls.VersionTLS12}))
+		fmt.Fprintf(out, "Queries over TLS: https://%s/\n", listener.Addr())
+	}
+	if s.ownCertificate != "" {
+		fmt.Fprintf(out, "Clients can verify this server with its certificate, %s\n", s.ownCertificate)
+	}
 	fmt.Fprint(out, s.unhintedNotice(ctx))
 	s.metrics.SetReady(true)
 	fmt.Fprint(out, greeting(s.engine.Tables(), s.dataDir, sqlListener.Addr(), httpListener.Addr()))
@@ -100,15 +129,17 @@ func (s *server) run(ctx context.Context, out io.Writer) error {
 	group.Go(func() error {
 		defer web.Close()
 		return wire.Serve(ctx, sqlListener, s.engine, wire.Config{
-			Users: s.users, Certificate: s.certificate, ShutdownGrace: shutdownGrace, MaxConnections: s.maxConnections,
+			Certificate: s.certificate, RequireTLS: s.requireTLS, Throttle: s.throttle, ShutdownGrace: shutdownGrace, MaxConnections: s.maxConnections,
 		})
 	})
-	group.Go(func() error {
-		if err := web.Serve(httpListener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
-	})
+	for _, listener := range pages {
+		group.Go(func() error {
+			if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				return err
+			}
+			return nil
+		})
+	}
 	return group.Wait()
 }
 
@@ -125,7 +156,7 @@ func (s *server) handler() http.Handler {
 	for _, path := range [...]string{"/metrics", "/healthz", "/readyz"} {
 		routes.Handle(path, monitoring)
 	}
-	routes.Handle("/", s.guard(mux, s.httpName))
+	routes.Handle("/", s.guard(mux))
 	return routes
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,7 @@ func userCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, args []string) error { return addUser(cmd, users.File(file), args[0], admin) },
 	}
 	addWithVariables(add.Flags(), func(flags *pflag.FlagSet) { flags.StringVar(&file, "users", "", "the `FILE` of logins") })
-	add.Flags().BoolVar(&admin, "admin", false, "let the user change the catalog and write files, and not only read")
+	add.Flags().BoolVar(&admin, "admin", false, "make the user a superuser, and not a reader; left out, a user who exists stays what it is")
 	cmd := &cobra.Command{Use: "user", Short: "Manage logins"}
 	cmd.AddCommand(add)
 	return cmd
@@ -42,6 +43,10 @@ func addUser(cmd *cobra.Command, file users.File, name string, admin bool) error
 	password, err := readPassword(cmd)
 	if err != nil {
 		return err
+	}
+	if !cmd.Flags().Changed("admin") {
+		all, _ := file.Read() // Add reports a failure
+		admin = slices.ContainsFunc(all, func(u users.User) bool { return u.Name == name && u.Admin })
 	}
 	replaced, err := file.Add(name, password, admin)
 	if err != nil {

@@ -22,6 +22,7 @@ func TestUserAddMakesLoginsThatGuardThePages(t *testing.T) {
 	}
 	add("first\n", 0, "Added ann, an admin, in "+file+"\n", "", "ann", "--admin")
 	add("second", 0, "Added bo, a reader, in "+file+"\n", "", "bo")
+	add("first", 0, "Replaced ann, an admin, in "+file+"\n", "", "ann")
 	add("\n", 1, "", "the password is empty", "eve")
 
 	a, err := (&serveOptions{users: file}).access()
@@ -32,18 +33,20 @@ func TestUserAddMakesLoginsThatGuardThePages(t *testing.T) {
 		t.Errorf("with users: %q, %v", address, err)
 	}
 	s := &server{access: a, metrics: metrics.New()}
-	e, err := engine.Open(engine.Config{Metrics: s.metrics})
-	if err != nil {
+	if s.engine, err = engine.Open(engine.Config{Metrics: s.metrics, Users: a.users}); err != nil {
 		t.Fatal(err)
 	}
-	defer e.Close()
+	defer s.engine.Close()
 	handler := s.handler()
-	for visit, want := range map[[3]string]int{
-		{"/healthz", "", ""}: 200, {"/metrics", "", ""}: 200, {"/", "ann", "first"}: 200,
-		{"/", "", ""}: 401, {"/", "ann", "second"}: 401, {"/debug/pprof/", "bo", "second"}: 401,
+	const here, away = "127.0.0.1:1", "192.0.2.1:1"
+	for visit, want := range map[[4]string]int{
+		{"/healthz", "", "", away}: 200, {"/metrics", "", "", away}: 200, {"/", "ann", "first", here}: 200,
+		{"/", "", "", here}: 401, {"/", "ann", "second", here}: 401, {"/debug/pprof/", "bo", "second", here}: 401,
+		{"/", "ann", "first", away}: 403, {"https://lake.test/", "ann", "first", away}: 200,
 	} {
 		request, page := httptest.NewRequestWithContext(t.Context(), http.MethodGet, visit[0], nil), httptest.NewRecorder()
 		request.SetBasicAuth(visit[1], visit[2])
+		request.RemoteAddr = visit[3]
 		if handler.ServeHTTP(page, request); page.Code != want {
 			t.Errorf("%q: status %d, want %d", visit, page.Code, want)
 		}

@@ -45,6 +45,7 @@ type node struct {
 	RemoteSQL    string   `json:"Remote SQL,omitempty"`
 	HashCond     string   `json:"Hash Cond,omitempty"`
 	Filter       string   `json:"Filter,omitempty"`
+	Barriers     []string `json:"Security Barriers,omitempty"`
 	KeyFilters   []string `json:"Key Filters,omitempty"`
 	GroupKey     []string `json:"Group Key,omitempty"`
 	PartitionKey []string `json:"Partition Key,omitempty"`
@@ -135,6 +136,13 @@ func (d *describer) node(n *physical.Node) *node {
 	}
 	if d.Verbose {
 		out.Output = d.names(n.Columns)
+	}
+	for _, guard := range n.Barriers {
+		if guard.View {
+			out.Barriers = append(out.Barriers, "view")
+		} else {
+			out.Barriers = append(out.Barriers, "policies for "+guard.Role)
+		}
 	}
 	d.operator(n, out)
 	for _, input := range n.Inputs {

@@ -85,6 +85,7 @@ func (n *node) details() (details []Detail) {
 	detail("Hash Cond", n.HashCond)
 	detail("Filter", n.Filter)
 	detail("Key Filters", n.KeyFilters...)
+	detail("Security Barrier", n.Barriers...)
 	detail("Group Key", n.GroupKey...)
 	detail("Partition Key", n.PartitionKey...)
 	detail("Sort Key", n.SortKey...)

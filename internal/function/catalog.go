@@ -21,7 +21,8 @@ type Catalog interface {
 	DatabaseBytes() int64
 	// Routine is nil if there is no function with the OID.
 	Routine(oid uint32) *Function
-	Roles() []Role
+	// RoleName is empty if there is no role with the OID.
+	RoleName(oid uint32) string
 	// Comment is empty if there is none. class names the object's catalog, if that is known, and column 0 is the object itself.
 	Comment(class string, oid uint32, column int) string
 	// TemporarySchema is 0 if the connection has no temporary relation.
@@ -38,13 +39,6 @@ type Relation interface {
 	// ColumnNames are by attnum, with an empty name for a column that was dropped.
 	ColumnNames(context.Context) []string
 	Bytes() int64
-}
-
-// Role is a user.
-type Role struct {
-	OID             uint32
-	Name            string
-	Admin, CanLogIn bool
 }
 
 // Server is what a function may know of the server, and do to its other connections.

@@ -36,6 +36,8 @@ type Node struct {
 	Columns  []*plan.Column
 	Properties
 	Estimate Estimate
+	// Barriers are those that the node's rows pass on their way out. They take no work.
+	Barriers []plan.Guard
 }
 
 // Estimate is what the planner expects of a node.

@@ -27,6 +27,9 @@ type Call struct {
 	Function *function.Function
 	Args     []Expr
 	Type     types.Type
+	// Level, in a query that has barriers, is 1 more than the number of them above the place where the SQL has the
+	// call. It lets the plan's check see that no rule has moved it below another. It is 0 for the planner's own calls.
+	Level int
 }
 
 // Compare orders two values of one type, of two integer types or of two float types.

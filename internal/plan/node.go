@@ -19,6 +19,8 @@ type Query struct {
 	Factory ColumnFactory
 	// Write is nil unless the rows go to a table.
 	Write *Write
+	// Guards are those of all the query's barriers. If there is any, its answer depends on who asks.
+	Guards []Guard
 }
 
 // Node is a relation. A plan is a tree: no node appears in it twice.

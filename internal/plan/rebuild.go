@@ -19,6 +19,8 @@ func (r Rebuilder) Rebuild(n Node) Node {
 		return &Values{Columns: r.columns(n.Columns), Rows: mapAll(n.Rows, r.exprs)}
 	case *Filter:
 		return &Filter{Input: r.input(n.Input), Conditions: r.exprs(n.Conditions)}
+	case *Barrier:
+		return &Barrier{Input: r.input(n.Input), Guard: n.Guard}
 	case *Project:
 		return &Project{Input: r.input(n.Input), Items: mapAll(n.Items, r.item)}
 	case *Join:

@@ -9,7 +9,7 @@ func MapOperands(e Expr, f func(Expr) Expr) Expr {
 	switch e := e.(type) {
 	case *Call:
 		if args := m.list(e.Args); m.changed {
-			return &Call{Function: e.Function, Args: args, Type: e.Type}
+			return &Call{Function: e.Function, Args: args, Type: e.Type, Level: e.Level}
 		}
 	case *Compare:
 		if left, right := m.one(e.Left), m.one(e.Right); m.changed {

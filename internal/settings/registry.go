@@ -22,6 +22,7 @@ type Definition struct {
 	Description string
 	// Reported settings are sent to the client whenever they change.
 	Reported bool
+	isLimit  bool
 }
 
 func define(name string, kind Kind, value, description string) *Definition {
@@ -79,7 +80,7 @@ func own() []*Definition {
 		define("pail.batch_rows", integer(1, vector.MaxRows, func(v *Values, n int64) { v.Query.BatchRows = int(n) }), "2048",
 			"The most rows in a batch. For testing pail itself."),
 		define("pail.query_memory", size(func(v *Values, bytes int64) { v.Query.QueryMemory = bytes }), "0",
-			"The memory that a query holds before it spills, if less than its fair share; 0 is that share."),
+			"The memory that a query holds before it spills, if less than its fair share; 0 is that share.").limit(),
 		define("pail.insert_mode", choice(func(v *Values, mode string) { v.InsertMode = mode }, "append", "overwrite", "overwrite_partitions"), "append",
 			"What INSERT does with a table's present rows."),
 		define("pail.engine", choice(func(v *Values, name string) { v.Query.Engine = Engine(name) }, "auto", "local", "spark"), "auto",
@@ -124,13 +125,15 @@ func behaviour() []*Definition {
 			"The longest pause inside a transaction; 0 is no limit."),
 		define("idle_session_timeout", duration(func(v *Values, d time.Duration) { v.IdleSessionTimeout = d }), "0",
 			"The longest pause between transactions; 0 is no limit."),
-		define("session_authorization", ownRole(), "", "The user of the connection.").reported(),
-		define("role", ownRole("none"), "none", "The role in whose name statements run."),
+		define(authorizationSetting, identity(), "", "The user of the connection.").reported(),
+		define(roleSetting, identity(), "none", "The role in whose name statements run."),
 		define("standard_conforming_strings", boolean(nil).only("on"), "on", "Takes a backslash in a string literally.").reported(),
 		define("escape_string_warning", boolean(nil), "on", "Warns of backslashes in strings that do not conform. All do."),
 		define("array_nulls", boolean(nil).only("on"), "on", "Reads NULL in an array's text as a null."),
 		define("transform_null_equals", boolean(nil).only("off"), "off", "Reads = NULL as IS NULL."),
-		define("row_security", boolean(nil), "on", "Applies row policies. No table has one."),
+		define("row_security", boolean(func(v *Values, on bool) { v.RefusePolicies = !on }), "on",
+			"Off makes a statement fail where a policy would filter its rows."),
+		define("password_encryption", choice(nil, "md5", "scram-sha-256").only("scram-sha-256"), "scram-sha-256", "How passwords are stored."),
 		define("check_function_bodies", boolean(nil), "on", "Checks the bodies of new functions. None can be made."),
 		define("ssl_renegotiation_limit", size(nil).only("0"), "0", "The traffic after which TLS is renegotiated; 0 is never."),
 	}
@@ -155,7 +158,7 @@ func facts() []*Definition {
 		define("server_encoding", readOnly(), "UTF8", "The character set of all text.").reported(),
 		define("integer_datetimes", readOnly(), "on", "Whether times are whole microseconds.").reported(),
 		define("in_hot_standby", readOnly(), "off", "Whether the server is a standby.").reported(),
-		define("is_superuser", readOnly(), "on", "Whether the user is an admin.").reported(),
+		define(superuserSetting, readOnly(), "on", "Whether the current user is a superuser.").reported(),
 		define("lc_collate", readOnly(), "C", "The order of text."),
 		define("lc_ctype", readOnly(), "C.UTF-8", "The classes and cases of characters."),
 		define("max_identifier_length", readOnly(), "63", "The most bytes in a name."),

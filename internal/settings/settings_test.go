@@ -16,7 +16,7 @@ var rewrite = flag.Bool("rewrite", false, "rewrite the table in docs/settings.md
 
 func newStore(t *testing.T, parameters map[string]string) *Store {
 	t.Helper()
-	s, err := NewStore("ann", true, parameters)
+	s, err := NewStore(Session{User: "ann"}, parameters)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +42,7 @@ func TestValuesAreCheckedAndRespelled(t *testing.T) {
 		{"datestyle", "dmy", "ISO, DMY"}, {"search_path", `a, "b`, "22023"},
 		{"client_encoding", "utf-8", "UTF8"}, {"client_encoding", "cp1252", "WIN1252"}, {"client_encoding", "utf16", "0A000"},
 		{"pail.text_encoding", "utf16", "UTF-16"}, {"pail.text_encoding", "morse", "22023"}, {"client_encoding", "morse", "22023"},
-		{"role", "ann", "ann"}, {"role", "bob", "0A000"}, {"server_version", "17", "55P02"},
+		{"role", "ann", "ann"}, {"role", "bob", "bob"}, {"server_version", "17", "55P02"},
 		{"app.tenant", "x", "x"}, {"pail.typo", "x", "42704"}, {"typo", "x", "42704"}, {"app.", "x", "42602"},
 	} {
 		if got := outcome(newStore(t, nil).Set(c.name, c.value, false)); got != c.want {
@@ -53,7 +53,10 @@ func TestValuesAreCheckedAndRespelled(t *testing.T) {
 
 func TestTypedDefaultsMatchTheDeclaredOnes(t *testing.T) {
 	for _, d := range Definitions() {
-		before := defaults("ann")
+		before := defaults(&Session{User: "ann"})
+		if err := before.assume(); err != nil {
+			t.Fatal(err)
+		}
 		if d.Kind.apply == nil || d.Name == "session_authorization" {
 			continue
 		}
@@ -113,7 +116,7 @@ func TestStartUpOptions(t *testing.T) {
 		t.Errorf("got %+v", v)
 	}
 	for _, options := range []string{"-x", "-c timezone", "-c"} {
-		if _, err := NewStore("ann", true, map[string]string{"options": options}); !sqlerr.Is(err, sqlerr.SyntaxError) {
+		if _, err := NewStore(Session{User: "ann"}, map[string]string{"options": options}); !sqlerr.Is(err, sqlerr.SyntaxError) {
 			t.Errorf("%s gives %v", options, err)
 		}
 	}

@@ -2,14 +2,12 @@ package settings
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/pail/pail/internal/charset"
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/datetime"
-	"github.com/pail/pail/internal/sqlerr"
 )
 
 // This file holds the kinds that have a syntax of their own.
@@ -78,28 +76,13 @@ func label() Kind {
 	}}
 }
 
-// ownRole takes the user who logged in, and the given words.
-func ownRole(also ...string) Kind {
-	return Kind{Takes: "only the user's own name", apply: func(v *Values, _, value string) (string, error) {
-		if value != v.user && !slices.Contains(also, value) {
-			return "", sqlerr.Unsupported("acting as another role")
-		}
-		return value, nil
-	}}
-}
-
 func searchPath() Kind {
 	return Kind{Takes: "a list of schemas", item: quoteName, apply: func(v *Values, name, value string) (string, error) {
 		schemas, ok := SplitNames(value, ",")
 		if !ok {
 			return "", invalid(name, value).WithDetail("List syntax is invalid.")
 		}
-		for i, schema := range schemas {
-			if schema == "$user" {
-				schemas[i] = v.user
-			}
-		}
-		v.SearchPath = schemas
+		v.setSearchPath(schemas)
 		return value, nil
 	}}
 }

@@ -10,12 +10,13 @@ import (
 )
 
 // NewStore returns the settings of a connection that gave these start-up parameters.
-func NewStore(user string, admin bool, parameters map[string]string) (*Store, error) {
-	values := defaults(user)
-	if !admin {
-		values.shown["is_superuser"] = "off"
+func NewStore(session Session, parameters map[string]string) (*Store, error) {
+	values := defaults(&session)
+	if err := values.assume(); err != nil {
+		return nil, err
 	}
 	s := &Store{state: Savepoint{values, values}, custom: map[string]bool{}}
+	s.applyDefaults(&session)
 	if err := s.applyOptions(parameters["options"]); err != nil {
 		return nil, err
 	}

@@ -116,11 +116,12 @@ func (s *Store) Reset(name string, local bool) error {
 	return err
 }
 
-// ResetAll resets all settings but the transaction's modes.
+// ResetAll resets all settings but the transaction's modes, and whom the session acts as.
 func (s *Store) ResetAll() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.state = Savepoint{current: s.initial.withModes(s.state.current, ""), lasting: s.initial}
+	current, lasting := s.state.current, s.state.lasting
+	s.state = Savepoint{current: s.initial.withIdentity(current).withModes(current, ""), lasting: s.initial.withIdentity(lasting)}
 }
 
 // withModes returns v with the modes that from has under a prefix.

@@ -25,21 +25,33 @@ type Values struct {
 	ReadOnly                                   bool
 	HideNotices, HideWarnings                  bool
 
-	user string
+	// RefusePolicies is set if row_security is off.
+	RefusePolicies bool
+	// Authorization is session_authorization. Role is empty for none.
+	Authorization, Role string
+
+	session     *Session
+	superuser   bool
+	writtenPath []string
+	// ceilings has the limits that an administrator has set, as SHOW prints them.
+	ceilings map[string]string
 	// shown holds, by lower-case name, what SHOW prints for each setting that has been set.
 	shown map[string]string
 }
 
-func defaults(user string) *Values {
+func defaults(session *Session) *Values {
 	return &Values{
-		Query: DefaultQuery(), Style: *codec.DefaultStyle(), SearchPath: []string{user, "public"}, InsertMode: "append",
-		ClientEncoding: charset.UTF8, user: user, shown: map[string]string{"session_authorization": user},
+		Query: DefaultQuery(), Style: *codec.DefaultStyle(), writtenPath: []string{"$user", "public"}, InsertMode: "append",
+		ClientEncoding: charset.UTF8, Authorization: session.User, session: session, shown: map[string]string{}, ceilings: map[string]string{},
 	}
 }
 
 // Show returns a setting as SHOW prints it: empty for one that is not known.
 func (v *Values) Show(name string) string {
 	name = strings.ToLower(name)
+	if value, ok := v.showIdentity(name); ok {
+		return value
+	}
 	if value, ok := v.shown[name]; ok {
 		return value
 	}
@@ -56,6 +68,9 @@ func (v *Values) with(d *Definition, value string) (*Values, error) {
 	}
 	changed := *v
 	shown, err := d.Kind.apply(&changed, d.Name, value)
+	if err == nil && d.isLimit {
+		err = v.checkLimit(d, shown)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -9,12 +9,19 @@ import (
 // Environment is what binding needs to know of a connection.
 type Environment struct {
 	Catalog Catalog
+	// Authority is nil to check nothing.
+	Authority Authority
+	// Describing is set if the statement is bound only for its columns and parameters, and so needs no privilege yet.
+	Describing bool
+	// RefusePolicies is row_security = off: a statement fails rather than be filtered.
+	RefusePolicies bool
+	// Overwrites is set if an INSERT replaces rows, as pail.insert_mode may have it.
+	Overwrites bool
 	// Style reads literals.
 	Style *codec.Style
 	// Database is the only name that may stand before a schema's.
-	Database string
-	// User is whom CURRENT_USER names in a definition.
-	User string
+	Database          string
+	User, SessionUser string
 	// Sampled reports whether the columns of a table that the statement has opened come from only some of its files. It may be nil.
 	Sampled func() bool
 	// Prepared returns the parameter types of a prepared statement, for EXECUTE. It may be nil.
@@ -25,7 +32,7 @@ type Environment struct {
 // same thing several times, and gives the same state each time.
 type Catalog interface {
 	// Relation returns nil, and no error, if there is none of that name.
-	// A name with no schema is looked for along the search path.
+	// A name with no schema is looked for along the search path. One that cannot be opened comes with the error, and has no Table.
 	Relation(Name) (*Relation, error)
 	// RelationNames lists the users' tables and views, to suggest one for a name that was not found in a schema, which may be empty.
 	RelationNames(schema string) []Name
@@ -34,8 +41,8 @@ type Catalog interface {
 	// WithRowID returns a table that may be written, with table.RowID after its columns. Its scans skip no bad file.
 	WithRowID(Name) (table.Table, error)
 	// TableFunction opens the table of a call such as read_csv. The first argument is the first option, "location".
-	// The result has a name only if that argument is a relation's.
-	TableFunction(name string, options []Option) (*Relation, error)
+	// The result has a name only if that argument is a relation's. It fails unless the role may read all that is there.
+	TableFunction(role, name string, options []Option) (*Relation, error)
 	// IsTableFunction reports whether TableFunction knows a name.
 	IsTableFunction(name string) bool
 }
@@ -61,6 +68,9 @@ type Relation struct {
 	// Exactly one of Table and View is set.
 	Table table.Table
 	View  *View
+	// Owner is set for a view. Barrier and Invoker are its options security_barrier and security_invoker.
+	Owner            string
+	Barrier, Invoker bool
 	// Columns declares each of View's or Table's. It is nil for a table whose source gives them.
 	Columns []ColumnDefinition
 	// Alterable is set in place of that for a table whose source lets ALTER TABLE change them.

@@ -35,13 +35,15 @@ type CreateView struct {
 	Name               Name
 	View               View
 	Columns            []ColumnDefinition
+	Options            []Option
 	Replace, Temporary bool
 }
 
 // CreateSchema is CREATE SCHEMA.
 type CreateSchema struct {
 	is
-	Name        string
+	// Owner is empty for the current user.
+	Name, Owner string
 	IfNotExists bool
 }
 

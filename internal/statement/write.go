@@ -55,6 +55,8 @@ type AlterTable struct {
 	Set []Option
 	// Cascades are the IDs of the dropped columns that take along the views which read them.
 	Cascades []int
+	// Security is nil unless some command is about the owner or row security.
+	Security *AlterSecurity
 	// Skipped are the notices of what IF EXISTS and IF NOT EXISTS left undone. Query is nil if that is everything.
 	Skipped []string
 }

@@ -2,11 +2,9 @@
 package users
 
 import (
-	"crypto/hmac"
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,45 +61,8 @@ func parseUser(line string) (User, error) {
 	if len(fields) < 3 || fields[0] == "" || fields[1] != adminRole && fields[1] != readerRole {
 		return User{}, errors.New("want NAME:admin:VERIFIER or NAME:reader:VERIFIER")
 	}
-	verifier, err := parseVerifier(fields[2])
+	verifier, err := ParseVerifier(fields[2])
 	return User{Name: fields[0], Admin: fields[1] == adminRole, Verifier: verifier}, err
-}
-
-// Find returns, for a name that is not listed, a user whom no password fits: a client cannot tell the two apart.
-func (f File) Find(name string) (User, error) {
-	all, err := f.Read()
-	if err != nil {
-		return User{}, err
-	}
-	var secret []byte
-	if len(all) > 0 {
-		secret = all[0].Verifier.ServerKey
-	}
-	found := User{Name: name, Verifier: decoy(secret, name)}
-	for _, user := range all {
-		if user.Name == name {
-			found = user
-		}
-	}
-	return found, nil
-}
-
-// Roles yields each name, and whether it is an admin's. It yields none while the file cannot be read.
-func (f File) Roles() iter.Seq2[string, bool] {
-	return func(yield func(string, bool) bool) {
-		all, _ := f.Read()
-		for _, user := range all {
-			if !yield(user.Name, user.Admin) {
-				return
-			}
-		}
-	}
-}
-
-// HasPassword checks a password that was given in full.
-func (u User) HasPassword(password string) bool {
-	derived, err := derive(password, u.Verifier.KeyFactors)
-	return err == nil && hmac.Equal(derived.StoredKey, u.Verifier.StoredKey)
 }
 
 // CheckName refuses a name that the file or the catalog could not hold.

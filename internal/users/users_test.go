@@ -15,7 +15,7 @@ func TestAddKeepsOthersAndStoresNoPassword(t *testing.T) {
 		}
 	}
 	all, err := f.Read()
-	if err != nil || len(all) != 2 || !all[0].Admin || !all[0].HasPassword("hushann!!") || all[0].HasPassword("hushann") || all[1].Admin {
+	if err != nil || len(all) != 2 || !all[0].Admin || !Matches(all[0].Verifier, "hushann!!") || Matches(all[0].Verifier, "hushann") || all[1].Admin {
 		t.Fatal(all, err)
 	}
 	content, _ := os.ReadFile(string(f))
@@ -29,29 +29,10 @@ func TestAddKeepsOthersAndStoresNoPassword(t *testing.T) {
 	}
 }
 
-func TestAnUnknownUserLooksLikeAKnownOne(t *testing.T) {
-	f := File(filepath.Join(t.TempDir(), "users"))
-	if _, err := f.Add("ann", "hush", true); err != nil {
-		t.Fatal(err)
-	}
-	find := func(name string) User {
-		user, err := f.Find(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return user
-	}
-	known, stranger := find("ann").Verifier, find("eve")
-	if v := stranger.Verifier; v.KeyFactors != find("eve").Verifier.KeyFactors || v.Salt == find("mal").Verifier.Salt ||
-		len(v.Salt) != len(known.Salt) || v.Iters != known.Iters || stranger.Admin || stranger.HasPassword("hush") {
-		t.Errorf("got %+v", stranger)
-	}
-}
-
 func TestAVerifierFromPostgreSQLWorks(t *testing.T) {
 	all, err := File("users").parse("# copied from pg_authid\n\nann:reader:" +
 		"SCRAM-SHA-256$4096:Hy3Vt4sy42vD383TFoJkrQ==$qI3iAKPNiSOFhCztERYIT8gJLuwTwBs1VPa6/XFSXoA=:ouxvexHj6+Yp5agfsd927J27ZTfl/QVpr/FFXntpSvU=")
-	if err != nil || !all[0].HasPassword("pencil") {
+	if err != nil || !Matches(all[0].Verifier, "pencil") {
 		t.Fatal(all, err)
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"strconv"
 
 	"github.com/xdg-go/scram"
+
+	"github.com/pail/pail/internal/sqlerr"
 )
 
 // These are PostgreSQL's.
@@ -39,8 +41,34 @@ func derive(password string, factors scram.KeyFactors) (Verifier, error) {
 	return client.GetStoredCredentialsWithError(factors)
 }
 
-// decoy returns a verifier that no password matches. Its salt is the same each time, as a real user's is.
-func decoy(secret []byte, name string) Verifier {
+// Matches checks a password that was given in full.
+func Matches(v Verifier, password string) bool {
+	derived, err := derive(password, v.KeyFactors)
+	return err == nil && hmac.Equal(derived.StoredKey, v.StoredKey)
+}
+
+// Fingerprint differs each time that a password is set, and tells nothing of it.
+func Fingerprint(v Verifier) string {
+	digest := sha256.Sum256([]byte(v.Salt))
+	return base64.StdEncoding.EncodeToString(digest[:saltBytes])
+}
+
+var md5Form = regexp.MustCompile(`^md5[0-9a-f]{32}$`)
+
+// VerifierOf returns what to store for the PASSWORD of a role, which may already be a verifier. It is empty for no password.
+func VerifierOf(password string) (string, error) {
+	if _, err := ParseVerifier(password); err == nil || password == "" {
+		return password, nil
+	}
+	if md5Form.MatchString(password) {
+		return "", sqlerr.Unsupported("an MD5 password").WithHint("Give the password itself, or its SCRAM-SHA-256 verifier.")
+	}
+	v, err := newVerifier(password)
+	return formatVerifier(v), err
+}
+
+// Decoy returns a verifier that no password matches. Its salt is the same each time, as a real user's is.
+func Decoy(secret []byte, name string) Verifier {
 	hash := hmac.New(sha256.New, secret)
 	hash.Write([]byte(name))
 	key := make([]byte, sha256.Size)
@@ -56,7 +84,8 @@ func formatVerifier(v Verifier) string {
 
 var verifierForm = regexp.MustCompile(`^SCRAM-SHA-256\$([1-9]\d{0,8}):([^$]+)\$([^:]+):(.+)$`)
 
-func parseVerifier(text string) (v Verifier, _ error) {
+// ParseVerifier reads that form.
+func ParseVerifier(text string) (v Verifier, _ error) {
 	if m := verifierForm.FindStringSubmatch(text); m != nil {
 		decode := base64.StdEncoding.DecodeString
 		salt, saltErr := decode(m[2])

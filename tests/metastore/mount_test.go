@@ -96,14 +96,8 @@ func TestMountsAreDefinitions(t *testing.T) {
 	w.want("CALL pail.mount('c', 'shop', 'public'); CREATE TABLE own (n int); "+listTables, "public.own public.t")
 	w.want("CALL pail.unmount('c'); "+listTables, "public.own")
 
-	session, err := w.Server.Engine.Connect(engine.Login{User: "guest", Database: "pail", Reader: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer session.Close()
-	if err := session.Run(t.Context(), "CALL pail.mount('c')", nil); !sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
-		t.Errorf("a reader's mount gave %v", err)
-	}
+	w.Must("CREATE ROLE guest; SET ROLE guest")
+	w.wantError("CALL pail.mount('c')", sqlerr.InsufficientPrivilege, "SUPERUSER")
 }
 
 func TestLongNamesAreCutAsInSQL(t *testing.T) {

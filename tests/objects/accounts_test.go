@@ -2,7 +2,6 @@ package objects
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -124,8 +123,7 @@ func TestLongestPrefixServes(t *testing.T) {
 func TestCachesServeNoOtherUser(t *testing.T) {
 	h := newHouse(t)
 	h.store.Put("house/plain/t.csv", "n\n1\n")
-	users := maps.All(map[string]bool{"ann": true, "bob": true, "eve": true})
-	server := sqltest.OpenWith(t, engine.Config{Allow: []string{"s3://data"}, CacheSize: 1 << 20, DiskCache: 1 << 20, Users: users},
+	server := sqltest.OpenWith(t, engine.Config{Allow: []string{"s3://data"}, CacheSize: 1 << 20, DiskCache: 1 << 20},
 		h.definition()+";"+s3Server("store", "location 's3://data'")+mapping("ann", "store", keys("ann"))+mapping("bob", "store", keys("bob")))
 	// Bob may list, so only a read tells him from Ann.
 	h.store.SetFault(refuse(func(r *http.Request) bool { return isRead(r) && keyOf(r) != "ann" }, http.StatusForbidden, "AccessDenied"))

@@ -55,7 +55,7 @@ func (b *Binder) Altered(n *pg.RangeVar, mayBeMissing bool) *statement.Relation 
 	case r != nil && r.View != nil:
 		b.Errorf(nowhere, sqlerr.WrongObjectType, `"%s" is not a table`, r.Name.Name)
 	}
-	r := b.writeTarget(n)
+	r := b.writeTarget(n, 0)
 	if r == nil {
 		return nil
 	}

@@ -40,6 +40,7 @@ type Binder struct {
 	factory  plan.ColumnFactory
 	err      *sqlerr.Error
 
+	authorization
 	level *level
 	// views are those being expanded, outermost first.
 	views []*statement.Relation
@@ -74,13 +75,14 @@ func Run[T any](in Input, bind func(*Binder) T) (T, []types.Type, error) {
 	for {
 		known := len(wholeRows)
 		b := &Binder{in: in, resolver: resolve.Resolver{Registry: in.Registry}, wholeRows: wholeRows, headings: map[*pg.SubLink]string{}}
-		b.in.Parameters, b.tableOIDs = slices.Clone(in.Parameters), tableOIDs
+		b.in.Parameters, b.tableOIDs, b.role = slices.Clone(in.Parameters), tableOIDs, in.User
 		bound := bind(b)
 		if b.failed() && b.namesTableOID && !tableOIDs {
 			tableOIDs = true
 			continue
 		}
-		if b.settleParameters(); b.err != nil {
+		b.settleParameters()
+		if b.checkDemands(); b.err != nil {
 			var none T
 			return none, nil, b.err
 		}
@@ -104,7 +106,7 @@ func (b *Binder) Select(s *pg.SelectStmt) *statement.Select {
 
 func (b *Binder) finish(r result) *plan.Query {
 	arm := b.project(r)
-	q := &plan.Query{Root: arm.Input, Output: arm.Columns, Factory: b.factory}
+	q := &plan.Query{Root: arm.Input, Output: arm.Columns, Factory: b.factory, Guards: b.guards}
 	for _, t := range r.targets {
 		q.Names = append(q.Names, t.name)
 	}

@@ -283,6 +283,8 @@ func (b *Binder) valueFunction(n *pg.SQLValueFunction) plan.Expr {
 		return b.call("current_schema", n.Location)
 	case pg.SQLValueFunctionOp_SVFOP_CURRENT_TIME, pg.SQLValueFunctionOp_SVFOP_CURRENT_TIME_N:
 		return now(types.Timetz)
+	case pg.SQLValueFunctionOp_SVFOP_SESSION_USER:
+		return b.call("session_user", n.Location)
 	default:
 		return b.call("current_user", n.Location)
 	}

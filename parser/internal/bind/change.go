@@ -17,31 +17,48 @@ type change struct {
 	// own is the table's source, and rowID says which of its rows each is.
 	own   source
 	rowID *plan.Column
+	// scanned are the table's columns before any change, and read is what the statement needs in order to read them.
+	scanned []attribute
+	read    *statement.Demand
+	// security, unless nil, is to filter the rows under barrier, once it is known whether the statement reads them.
+	security *rowSecurity
+	barrier  *plan.Barrier
+}
+
+// writePrivileges has, for each command, the privileges of which it needs at least one.
+var writePrivileges = map[statement.Command]statement.Privileges{
+	statement.Update: statement.MayUpdate, statement.Delete: statement.MayDelete,
+	statement.Merge: statement.MayInsert | statement.MayUpdate | statement.MayDelete,
 }
 
 // scanTarget reads the table that a statement changes. It has failed if the result has no node.
-func (b *Binder) scanTarget(n *pg.RangeVar, with *pg.WithClause) (c change) {
-	if c.relation = b.writeTarget(n); c.relation == nil {
+func (b *Binder) scanTarget(command statement.Command, n *pg.RangeVar, with *pg.WithClause) (c change) {
+	if c.relation = b.writeTarget(n, writePrivileges[command]); c.relation == nil {
 		return c
 	}
 	withRowID, err := b.in.Catalog.WithRowID(c.relation.Name)
 	if err != nil {
-		b.Fail(nowhere, err)
+		b.failToOpen(c.relation, writePrivileges[command], nowhere, err)
 		return c
 	}
 	b.with(with)
-	node, columns := scanOf(&b.factory, withRowID, n.Relname, n.Alias)
+	scan, columns := scanOf(&b.factory, withRowID, n.Relname, n.Alias)
 	last := len(columns) - 1
 	c.rowID = columns[last].column
 	c.rowID.Name = "ctid"
-	item := b.named(node, source{name: n.Relname, schema: c.relation.Name.Schema, columns: columns[:last]}, n.Alias)
+	c.node, c.scanned = scan, columns[:last]
+	if c.read, c.security = b.watchTarget(c.relation, c.scanned), b.rowSecurity(c.relation); c.security != nil {
+		c.barrier = c.security.barrier(scan, command)
+		c.node = c.barrier
+	}
+	item := b.named(c.node, source{name: n.Relname, schema: c.relation.Name.Schema, columns: columns[:last]}, n.Alias)
 	c.node, c.own = item.node, item.sources[0]
 	return c
 }
 
 // chooseRows yields each row that changes, once for each of its matches in other tables. Its own source is the first visible one.
-func (b *Binder) chooseRows(n *pg.RangeVar, with *pg.WithClause, others []*pg.Node, where *pg.Node) change {
-	c := b.scanTarget(n, with)
+func (b *Binder) chooseRows(command statement.Command, n *pg.RangeVar, with *pg.WithClause, others []*pg.Node, where *pg.Node) change {
+	c := b.scanTarget(command, n, with)
 	if c.node == nil {
 		return c
 	}
@@ -58,6 +75,7 @@ func (b *Binder) chooseRows(n *pg.RangeVar, with *pg.WithClause, others []*pg.No
 func (b *Binder) assignments(c change, list []*pg.Node) []plan.Expr {
 	b.level.clause = inUpdate
 	values, places := plan.ColumnExprs(columnsOf(c.own.columns)), b.targetColumns(c.relation, list)
+	b.demand(c.relation, statement.MayUpdate, places...)
 	for i := 0; i < len(places) && !b.failed(); i++ {
 		values[places[i]] = b.assignOrDefault(b.assignedValue(list[i].GetResTarget()), c.relation, places[i])
 	}
@@ -67,7 +85,7 @@ func (b *Binder) assignments(c change, list []*pg.Node) []plan.Expr {
 // Update binds UPDATE.
 func (b *Binder) Update(n *pg.UpdateStmt) *statement.Write {
 	defer b.enter()()
-	c := b.chooseRows(n.Relation, n.WithClause, n.FromClause, n.WhereClause)
+	c := b.chooseRows(statement.Update, n.Relation, n.WithClause, n.FromClause, n.WhereClause)
 	if b.failed() {
 		return nil
 	}
@@ -80,6 +98,7 @@ func (b *Binder) Update(n *pg.UpdateStmt) *statement.Write {
 			updated = append(updated, plan.Item{Column: a.column, Expr: value})
 		}
 	}
+	b.watch(c.read, c.own.columns)
 	c.node, b.level.visible[0] = plan.Extend(c.node, updated...), c.own
 	return b.finishChange(statement.Update, c, columnsOf(c.own.columns), n.ReturningList)
 }
@@ -108,10 +127,11 @@ func (b *Binder) assignedValue(n *pg.ResTarget) operand {
 // Delete binds DELETE.
 func (b *Binder) Delete(n *pg.DeleteStmt) *statement.Write {
 	defer b.enter()()
-	c := b.chooseRows(n.Relation, n.WithClause, n.UsingClause, n.WhereClause)
+	c := b.chooseRows(statement.Delete, n.Relation, n.WithClause, n.UsingClause, n.WhereClause)
 	if b.failed() {
 		return nil
 	}
+	b.demand(c.relation, statement.MayDelete)
 	return b.finishChange(statement.Delete, c, nil, n.ReturningList)
 }
 
@@ -121,5 +141,13 @@ func (b *Binder) finishChange(command statement.Command, c change, values []*pla
 		r.targets = append(r.targets, target{name: column.Name, value: typed(column)})
 	}
 	r.targets = append(r.targets, b.returning(returning)...)
+	if reads := b.readsTarget(c.read); c.security != nil {
+		if c.security.hide(c.barrier, c.scanned, writePrivileges[command]); reads {
+			c.security.hide(c.barrier, c.scanned, statement.MaySelect)
+		}
+		if command == statement.Update {
+			r.node = c.security.checkNew(r.node, c.own.columns, statement.MayUpdate, reads, nil)
+		}
+	}
 	return b.finishWrite(command, c.relation, r, plan.Write{Values: len(values), Removes: true})
 }

@@ -140,6 +140,7 @@ func (b *Binder) reference(l *level, a attribute, at int32) plan.Expr {
 // referenceInRow is reference for a field of a whole row, on which a view does not depend.
 func (b *Binder) referenceInRow(l *level, a attribute, at int32) plan.Expr {
 	l.references++
+	b.demandColumn(a.column)
 	if !l.clause.seesGroups() || l.inAggregate {
 		return a.column
 	}

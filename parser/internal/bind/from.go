@@ -157,11 +157,20 @@ func (b *Binder) Name(n *pg.RangeVar) statement.Name {
 	return b.Qualified(parts, n.Location)
 }
 
-// relation finds a table or a view, by Catalog.Relation or Catalog.Target. It returns nil if it has failed.
-func (b *Binder) relation(find func(statement.Name) (*statement.Relation, error), name statement.Name, at int32) *statement.Relation {
+// finder is Catalog.Relation or Catalog.Target.
+type finder func(statement.Name) (*statement.Relation, error)
+
+// relation finds a table or a view, on which the statement will need one of some privileges. It returns nil if it has failed.
+func (b *Binder) relation(find finder, name statement.Name, at int32, privileges statement.Privileges) *statement.Relation {
+	if b.in.Authority != nil && len(b.views) == 0 { // a view's names were looked up when it was made
+		if err := b.in.Authority.CheckSchema(name.Schema); err != nil {
+			b.Fail(at, err)
+			return nil
+		}
+	}
 	r, err := find(name)
 	if err != nil {
-		b.Fail(at, err)
+		b.failToOpen(r, privileges, at, err)
 		return nil
 	}
 	if r == nil {
@@ -189,11 +198,13 @@ func (b *Binder) rangeVar(n *pg.RangeVar) fromItem {
 	if use != nil {
 		name = use.Name
 	}
-	r := b.relation(b.in.Catalog.Relation, name, n.Location)
+	r := b.relation(b.in.Catalog.Relation, name, n.Location, statement.MaySelect)
 	if r == nil {
 		return placeholderItem()
 	}
+	demand := b.demand(r, statement.MaySelect)
 	node, s := b.read(r, source{name: n.Relname, schema: r.Name.Schema}, n.Alias, n.Location)
+	node = b.guarded(r, demand, node, s.columns)
 	b.noteOrigins(r, s.columns)
 	if b.isRecording() {
 		s = b.recording.use(statement.Use{Written: written}, r, s, b.recording.tokens.Relation(n))
@@ -279,7 +290,10 @@ func (b *Binder) tableSample(n *pg.RangeTableSample, before []source) fromItem {
 	if n.Repeatable == nil {
 		draw = b.call("random", n.Location)
 	} else {
-		row := b.row(mapped(item.sources[0].row(), func(a attribute) operand { return typed(a.column) }))
+		row := b.row(mapped(item.sources[0].row(), func(a attribute) operand {
+			b.demandColumn(a.column) // the draw would tell of its value
+			return typed(a.column)
+		}))
 		seed := b.require(b.exprIn(inFunction, n.Repeatable), types.Float8, "REPEATABLE")
 		draw = plan.NewCall(builtin.RepeatableDraw(), types.Float8, b.convert(typed(row), types.Text, function.Explicit), seed)
 	}

@@ -98,6 +98,8 @@ func (b *Binder) mergeColumns(join *plan.Join, n *pg.JoinExpr, left, right []att
 			break
 		}
 		b.noteRead(l.column, r.column)
+		b.demandColumn(l.column)
+		b.demandColumn(r.column)
 		join.On = append(join.On, b.test("=", nowhere, typed(l.column), typed(r.column)))
 		merged := l
 		value := b.mergedValue(join.Kind, l.column, r.column)

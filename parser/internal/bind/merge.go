@@ -19,7 +19,7 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 		b.Errorf(nowhere, sqlerr.SyntaxError, "WITH RECURSIVE is not supported for MERGE statement")
 	}
 	defer b.enter()()
-	c := b.scanTarget(n.Relation, n.WithClause)
+	c := b.scanTarget(statement.Merge, n.Relation, n.WithClause)
 	if c.node == nil {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 	choice := &plan.Case{Else: plan.NewNull(types.Int8), Type: types.Int8}
 	action, columns := b.factory.New("action", types.Int8), c.relation.Table.Columns()
 	values, adds := make([][]plan.When, len(columns)), []plan.Expr(nil)
-	exhausted := map[bool]bool{}
+	exhausted, takenBy := map[bool]bool{}, map[pg.CmdType][]plan.Expr{}
 	for i, node := range n.MergeWhenClauses {
 		when := node.GetMergeWhenClause()
 		if exhausted[when.Matched] {
@@ -49,6 +49,7 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 		applies := ifElse(&plan.IsNull{Arg: c.rowID, Negated: when.Matched}, plan.NewAnd(b.conditions(inMergeWhen, when.Condition, "WHEN")...), plan.NewBool(false))
 		choice.Whens = append(choice.Whens, plan.When{Condition: applies, Result: number})
 		taken := &plan.Compare{Op: types.Equal, Left: action, Right: number}
+		takenBy[when.CommandType] = append(takenBy[when.CommandType], taken)
 		for place, value := range b.mergedValues(c, when) {
 			values[place] = append(values[place], plan.When{Condition: taken, Result: value})
 		}
@@ -64,9 +65,41 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 		t := columns[place].Type
 		r.targets = append(r.targets, target{name: columns[place].Name, value: typed(&plan.Case{Whens: values[place], Else: plan.NewNull(t), Type: t})})
 	}
+	if reads := b.readsTarget(c.read); c.security != nil {
+		r = b.secureMerge(c, r, takenBy, reads)
+	}
 	write := plan.Write{Values: len(r.targets), Removes: true, Once: true, Chooses: true}
 	r.targets = append(r.targets, target{name: c.rowID.Name, value: typed(c.rowID)}, target{name: "adds", value: typed(plan.NewOr(adds...))})
 	return b.finishWrite(statement.Merge, c.relation, r, write)
+}
+
+// secureMerge applies the target's policies. As in PostgreSQL, only those of SELECT hide rows: a row that is seen,
+// and that may not be updated or deleted, is an error. takenBy has the tests that choose each command's rows.
+func (b *Binder) secureMerge(c change, r result, takenBy map[pg.CmdType][]plan.Expr, reads bool) result {
+	if reads {
+		c.security.hide(c.barrier, c.scanned, statement.MaySelect)
+	}
+	updates, deletes, inserts := takenBy[pg.CmdType_CMD_UPDATE], takenBy[pg.CmdType_CMD_DELETE], takenBy[pg.CmdType_CMD_INSERT]
+	if updates != nil {
+		r.node = c.security.check(r.node, c.scanned, statement.MayUpdate, badTargetRow, plan.NewOr(updates...))
+	}
+	if deletes != nil {
+		r.node = c.security.check(r.node, c.scanned, statement.MayDelete, badTargetRow, plan.NewOr(deletes...))
+	}
+	var items []plan.Item
+	added := slices.Clone(c.scanned)
+	for i, t := range r.targets {
+		added[i].column = b.factory.Like(added[i].column)
+		items = append(items, plan.Item{Column: added[i].column, Expr: t.value.expr})
+		r.targets[i].value = typed(added[i].column)
+	}
+	if r.node = plan.Extend(r.node, items...); updates != nil {
+		r.node = c.security.checkNew(r.node, added, statement.MayUpdate, reads, plan.NewOr(updates...))
+	}
+	if inserts != nil {
+		r.node = c.security.checkNew(r.node, added, statement.MayInsert, false, plan.NewOr(inserts...))
+	}
+	return r
 }
 
 // mergedValues returns the row that a clause adds, or nil.
@@ -78,8 +111,12 @@ func (b *Binder) mergedValues(c change, when *pg.MergeWhenClause) []plan.Expr {
 		b.level.clause = inValues
 		places, given := b.targetColumns(c.relation, when.TargetList), mapped(when.Values, b.exprOrDefault)
 		b.checkWidth(given, places, when.TargetList)
+		b.demand(c.relation, statement.MayInsert, places[:min(len(places), len(given))]...)
 		return b.completeRow(c.relation, places, given)
+	case pg.CmdType_CMD_DELETE:
+		b.demand(c.relation, statement.MayDelete)
 	default:
-		return nil
+		b.demand(c.relation, statement.MaySelect)
 	}
+	return nil
 }

@@ -213,7 +213,7 @@ func (b *Binder) fileFunction(n *pg.RangeFunction, calls []fromCall, function st
 	if use != nil && use.Name != (statement.Name{}) {
 		options[0].Value = use.Name.String()
 	}
-	r, err := b.in.Catalog.TableFunction(function, options)
+	r, err := b.in.Catalog.TableFunction(b.role, function, options)
 	if err != nil {
 		b.Fail(c.Location, err)
 		return placeholderItem()

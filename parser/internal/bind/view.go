@@ -30,7 +30,10 @@ func (b *Binder) view(r *statement.Relation, at int32) (plan.Node, []attribute) 
 	}
 	bound := placeholderResult()
 	b.views = append(b.views, r)
-	b.inStoredText(r.View.SQL, at, func(s *pg.SelectStmt) { bound = b.query(s) })
+	b.inStoredText(r.View.SQL, at, func(s *pg.SelectStmt) {
+		defer b.asOwner(r)()
+		bound = b.query(s)
+	})
 	b.views = b.views[:len(b.views)-1]
 	node, columns := b.derived(bound)
 	if len(columns) != len(r.Columns) {
@@ -103,6 +106,9 @@ func (b *Binder) asRecorded(use *statement.Use, r *statement.Relation, node plan
 		case place >= 0 && fits(today[place].column.Type, c.Type):
 			a.column = b.factory.New(c.Name, c.Type)
 			computed = append(computed, plan.Item{Column: a.column, Expr: b.convert(typed(today[place].column), c.Type, function.Assignment)})
+			if read, ok := b.reads[today[place].column]; ok {
+				b.reads[a.column] = read
+			}
 		default:
 			b.Fail(at, b.lostColumn(cmp.Or(r.Name.Name, s.name), c, today, place))
 			return node, source{}
@@ -135,13 +141,16 @@ func findRecorded(use *statement.Use, column int, r *statement.Relation, today [
 }
 
 func (b *Binder) lostColumn(table string, c statement.UsedColumn, today []attribute, place int) error {
-	view := b.views[len(b.views)-1].Name.Name
-	err := sqlerr.New(sqlerr.UndefinedColumn, `view "%s" needs column "%s" of "%s", which no longer exists`, view, c.Name, table)
-	if place >= 0 {
-		err = sqlerr.New(sqlerr.DatatypeMismatch, `view "%s" needs column "%s" of "%s" to be of type %s, but it is now of type %s`,
-			view, c.Name, table, c.Type.FullName(), today[place].column.Type.FullName())
+	stored, noun := b.views[len(b.views)-1], "view"
+	if stored.OID == 0 {
+		noun = "policy"
 	}
-	return err.WithHint("Drop the view and make it again, or restore the column.")
+	err := sqlerr.New(sqlerr.UndefinedColumn, `%s "%s" needs column "%s" of "%s", which no longer exists`, noun, stored.Name.Name, c.Name, table)
+	if place >= 0 {
+		err = sqlerr.New(sqlerr.DatatypeMismatch, `%s "%s" needs column "%s" of "%s" to be of type %s, but it is now of type %s`,
+			noun, stored.Name.Name, c.Name, table, c.Type.FullName(), today[place].column.Type.FullName())
+	}
+	return err.WithHint("Drop the %s and make it again, or restore the column.", noun)
 }
 
 // sameType takes any two records as the same, since the catalog does not save their fields.

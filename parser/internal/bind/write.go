@@ -17,10 +17,10 @@ import (
 const rewriteHint = "You will need to rewrite or cast the expression."
 
 // writeTarget finds the table that a statement changes. It returns nil if it has failed.
-func (b *Binder) writeTarget(n *pg.RangeVar) *statement.Relation {
-	r := b.relation(b.in.Catalog.Target, b.Name(n), n.Location)
+func (b *Binder) writeTarget(n *pg.RangeVar, privileges statement.Privileges) *statement.Relation {
+	r := b.relation(b.in.Catalog.Target, b.Name(n), n.Location, privileges)
 	if r != nil && r.View != nil {
-		b.Unsupported(n.Location, "writing to a view")
+		b.failToOpen(r, privileges, n.Location, sqlerr.Unsupported("writing to a view"))
 	}
 	if b.failed() {
 		return nil
@@ -33,7 +33,7 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Write {
 	if n.OnConflictClause != nil {
 		b.Unsupported(n.OnConflictClause.Location, "ON CONFLICT")
 	}
-	into := b.writeTarget(n.Relation)
+	into := b.writeTarget(n.Relation, statement.MayInsert)
 	if into == nil {
 		return nil
 	}
@@ -47,16 +47,24 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Write {
 		rows = b.nestedQuery(s)
 		b.checkWidth(valuesOf(rows.targets), places, n.Cols)
 	}
+	b.demand(into, statement.MayInsert, places[:min(len(places), len(rows.targets))]...)
+	if b.in.Overwrites {
+		b.demand(into, statement.MayTruncate)
+	}
 	rows.targets = rowTargets(into, b.completeRow(into, places, valuesOf(rows.targets)))
 	var returned []target
-	if len(n.ReturningList) > 0 {
+	if security := b.rowSecurity(into); len(n.ReturningList) > 0 || security != nil {
 		node, columns := b.derived(rows)
 		item := b.named(node, source{name: n.Relation.Relname, schema: into.Name.Schema, columns: columns}, n.Relation.Alias)
 		rows.node, b.level.visible = item.node, item.sources
 		for i, a := range columns {
 			rows.targets[i].value = typed(a.column)
 		}
+		read := b.watchTarget(into, columns)
 		returned = b.returning(n.ReturningList)
+		if reads := b.readsTarget(read); security != nil {
+			rows.node = security.checkNew(rows.node, columns, statement.MayInsert, reads, nil)
+		}
 	}
 	write := plan.Write{Values: len(rows.targets)}
 	rows.targets = append(rows.targets, returned...)
@@ -99,12 +107,15 @@ func (c copied) Columns() []table.Column { return c.columns }
 
 // CopyFrom binds COPY FROM as an INSERT of the rows of a scan, which has the named columns. It returns nil if it has failed.
 func (b *Binder) CopyFrom(n *pg.RangeVar, names []*pg.Node, where *pg.Node) (*statement.Write, *plan.Scan) {
-	into := b.writeTarget(n)
+	into := b.writeTarget(n, statement.MayInsert)
 	if into == nil {
 		return nil, nil
 	}
 	defer b.enter()()
 	places := b.targetColumns(into, mapped(syntax.Strings(names), func(name string) *pg.Node { return pg.MakeResTargetNodeWithName(name, nowhere) }))
+	if b.demand(into, statement.MayInsert, places...); b.rowSecurity(into) != nil {
+		b.Fail(nowhere, sqlerr.New(sqlerr.FeatureNotSupported, "COPY FROM not supported with row-level security").WithHint("Use INSERT statements instead."))
+	}
 	sent := copied{into.Table, mapped(places, func(place int) table.Column { return into.Table.Columns()[place] })}
 	scan, columns := scanOf(&b.factory, sent, "stdin", nil)
 	row := b.completeRow(into, places, mapped(columns, func(a attribute) operand { return typed(a.column) }))

@@ -23,6 +23,7 @@ type alteration struct {
 // alter makes an ALTER TABLE of what edit does to a table's columns.
 func (t translator) alter(name *pg.RangeVar, mayBeMissing bool, edit func(*alteration)) statement.Statement {
 	a := &alteration{translator: t, AlterTable: &statement.AlterTable{}, using: map[string]*pg.Node{}}
+	t.Permit(&statement.AlterTable{Name: t.Name(name)}) // before anything is said of its columns
 	r := t.Altered(name, mayBeMissing)
 	if r == nil {
 		a.Skipped = []string{fmt.Sprintf("relation %q does not exist, skipping", name.Relname)}
@@ -41,11 +42,16 @@ func (t translator) alter(name *pg.RangeVar, mayBeMissing bool, edit func(*alter
 }
 
 func (t translator) alterTable(n *pg.AlterTableStmt) statement.Statement {
+	security, others := t.alterSecurity(n)
+	if security != nil && len(others) == 0 {
+		return security
+	}
 	if n.Objtype != pg.ObjectType_OBJECT_TABLE {
 		return nil
 	}
 	return t.alter(n.Relation, n.MissingOk, func(a *alteration) {
-		for _, node := range n.Cmds {
+		a.Security = security
+		for _, node := range others {
 			a.command(node.GetAlterTableCmd())
 		}
 	})

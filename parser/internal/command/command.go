@@ -31,7 +31,11 @@ func Bind(tree syntax.Statement, env statement.Environment, parameters []types.T
 		parameters, more = nil, false // their SQL is stored, and outlives any parameter
 	}
 	in := bind.Input{Environment: env, Registry: builtin.Registry(), Source: tree.Source, Parameters: parameters, MoreParameters: more}
-	return bind.Run(in, func(b *bind.Binder) statement.Statement { return translator{b, env, tree}.statement(tree.Node) })
+	return bind.Run(in, func(b *bind.Binder) statement.Statement {
+		s := translator{b, env, tree}.statement(tree.Node)
+		b.Permit(s)
+		return s
+	})
 }
 
 func (t translator) statement(node *pg.Node) statement.Statement {
@@ -57,6 +61,12 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 		return t.call(n.CallStmt.Funccall)
 	}
 	if s := t.connectionStatement(node); s != nil {
+		return s
+	}
+	if s := t.roleDefinition(node); s != nil {
+		return s
+	}
+	if s := t.protection(node); s != nil {
 		return s
 	}
 	if s := t.serverDefinition(node); s != nil {

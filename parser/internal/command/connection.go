@@ -71,7 +71,7 @@ func (t translator) maintain(n *pg.VacuumStmt) statement.Statement {
 	for _, node := range n.Rels {
 		target := node.GetVacuumRelation()
 		v.Tables = append(v.Tables, t.Name(target.Relation))
-		t.tableQuery(target.Relation, target.VaCols)
+		t.Unchecked(func() { t.tableQuery(target.Relation, target.VaCols) })
 	}
 	if n.IsVacuumcmd {
 		return v
@@ -166,6 +166,7 @@ func (t translator) prepare(n *pg.PrepareStmt) statement.Statement {
 	for _, node := range n.Argtypes {
 		declared = append(declared, t.Type(node.GetTypeName()).Base())
 	}
+	t.env.Describing = true
 	_, parameters, err := Bind(t.tree.Inner(n.Query), t.env, declared, true)
 	if err != nil {
 		t.Fail(nowhere, err)

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -37,10 +38,11 @@ func (t translator) definition(node *pg.Node) statement.Statement {
 		return t.createView(n.ViewStmt)
 	case *pg.Node_CreateSchemaStmt:
 		s := n.CreateSchemaStmt
-		if s.Authrole != nil || len(s.SchemaElts) > 0 {
-			t.Unsupported(nowhere, "CREATE SCHEMA with an owner or with contents")
+		if len(s.SchemaElts) > 0 {
+			t.Unsupported(nowhere, "CREATE SCHEMA with contents")
 		}
-		return &statement.CreateSchema{Name: s.Schemaname, IfNotExists: s.IfNotExists}
+		owner := t.optionalRole(s.Authrole)
+		return &statement.CreateSchema{Name: cmp.Or(s.Schemaname, owner), Owner: owner, IfNotExists: s.IfNotExists}
 	case *pg.Node_TruncateStmt:
 		s := &statement.Truncate{}
 		for _, relation := range n.TruncateStmt.Relations {
@@ -181,12 +183,15 @@ func (t translator) column(d *pg.ColumnDef) statement.ColumnDefinition {
 }
 
 func (t translator) createView(n *pg.ViewStmt) statement.Statement {
-	if len(n.Options) > 0 || n.WithCheckOption > pg.ViewCheckOption_NO_CHECK_OPTION {
-		t.Unsupported(nowhere, "a view with options")
+	if n.WithCheckOption > pg.ViewCheckOption_NO_CHECK_OPTION {
+		t.Unsupported(nowhere, "a view with CHECK OPTION")
 	}
 	v := &statement.CreateView{Name: t.newName(n.View), Replace: n.Replace, Temporary: isTemporary(n.View)}
 	s := n.Query.GetSelectStmt()
-	v.Columns = t.queryColumns(t.query(s), n.Aliases, "CREATE VIEW specifies more column names than columns")
+	v.Options = t.viewOptions(n.Options, false)
+	t.Unchecked(func() {
+		v.Columns = t.queryColumns(t.query(s), n.Aliases, "CREATE VIEW specifies more column names than columns")
+	})
 	sql := t.tree.TextAfter(pg.Token_AS, int(n.View.Location), nowhere, false)
 	// For CREATE RECURSIVE VIEW, the grammar makes up a WITH clause that the text lacks.
 	if with := s.WithClause; with != nil && with.Location < 0 {

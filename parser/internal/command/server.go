@@ -67,10 +67,7 @@ func optionChanges(list []*pg.Node) (changes []statement.OptionChange) {
 }
 
 func (t translator) mapping(server string, role *pg.RoleSpec) statement.Mapping {
-	if role.Roletype == pg.RoleSpecType_ROLESPEC_CSTRING || role.Roletype == pg.RoleSpecType_ROLESPEC_PUBLIC {
-		return statement.Mapping{Server: server, User: role.Rolename}
-	}
-	return statement.Mapping{Server: server, User: t.env.User}
+	return statement.Mapping{Server: server, User: t.role(role)}
 }
 
 func (t translator) importSchema(n *pg.ImportForeignSchemaStmt) statement.Statement {

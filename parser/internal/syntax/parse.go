@@ -83,7 +83,7 @@ func TooDeep() *sqlerr.Error {
 		WithHint("The statement nests too deeply. Shorten its chains of operators, joins or set operations.")
 }
 
-var mapsUser = regexp.MustCompile(`(?is)\b(create|alter)\s+user\s+mapping\b|\boptions\s*\(.*\bpassword\b`)
+var mayHoldPassword = regexp.MustCompile(`(?is)\b(create|alter)\s+(user\s+mapping\b|(user|role|group)\b[^;]*('|\$|\bpassword\b))|\boptions\s*\(.*\bpassword\b`)
 
 // translate gives the library's errors an SQLSTATE, and a position in bytes.
 func translate(err error, sql string) error {
@@ -96,7 +96,7 @@ func translate(err error, sql string) error {
 	case !ok:
 		return sqlerr.Internal("cannot read the syntax tree: %v", err)
 	}
-	if problem, _, _ := strings.Cut(failure.Message, " at or near "); mapsUser.MatchString(sql) {
+	if problem, _, _ := strings.Cut(failure.Message, " at or near "); mayHoldPassword.MatchString(sql) {
 		line := strings.Count(sql[:max(byteOffset(sql, failure.Cursorpos-1), 0)], "\n") + 1
 		return sqlerr.New(codeOf(failure.Message), "%s in line %d", problem, line).WithDetail("The text is not shown, as it may hold a password.")
 	}
@@ -108,6 +108,10 @@ func codeOf(message string) sqlerr.Code {
 	switch {
 	case strings.Contains(message, " at or near "):
 		return sqlerr.SyntaxError
+	case strings.HasSuffix(message, " is reserved"), strings.HasSuffix(message, " cannot be used as a role name here"):
+		return "42939"
+	case strings.HasPrefix(message, "UNENCRYPTED PASSWORD"):
+		return sqlerr.FeatureNotSupported
 	case strings.HasPrefix(message, "frame "):
 		return sqlerr.WindowingError
 	case strings.HasPrefix(message, "invalid byte sequence"):

@@ -38,6 +38,26 @@ func (s Statement) TextAfter(keyword pg.Token, from, limit int, inList bool) str
 	return strings.TrimSpace(s.Source[max(start, from):s.end])
 }
 
+// Bracketed returns the SQL in brackets, with them, that follows the first keyword of a kind outside any. There must be such.
+func (s Statement) Bracketed(keyword pg.Token) string {
+	start, depth, found := 0, 0, false
+	for _, t := range s.tokens(s.start) {
+		switch {
+		case t.Token == keyword && depth == 0:
+			found = true
+		case t.Token == '(':
+			if depth++; depth == 1 {
+				start = s.start + int(t.Start)
+			}
+		case t.Token == ')':
+			if depth--; depth == 0 && found {
+				return s.Source[start : s.start+int(t.End)]
+			}
+		}
+	}
+	return "()"
+}
+
 // Command returns the keywords that say what kind of statement s is, such as "CREATE INDEX".
 func (s Statement) Command() string {
 	var words []string

@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pail/pail/internal/physical"
@@ -10,18 +11,20 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 )
 
-// Plan returns an error if any node lacks a column, a partitioning or an order that it needs.
+// Plan returns an error if any node lacks a column, a partitioning or an order that it needs, or could tell of a hidden row.
 func Plan(p *physical.Plan) (err error) {
 	visit := func(n *physical.Node) {
 		if fault := faultOf(p, n); fault != "" && err == nil {
 			err = sqlerr.Internal("the planner made an invalid %s node: %s", n.Operator.Name(), fault)
 		}
 	}
-	p.Walk(visit)
+	roots := []*physical.Node{p.Root}
 	for _, shared := range p.Shared {
-		for _, member := range shared.Members {
-			member.Walk(visit)
-		}
+		roots = append(append(roots, shared.Root), shared.Members...)
+	}
+	for _, root := range roots {
+		root.Walk(visit)
+		err = cmp.Or(err, barriersHold(root, 0))
 	}
 	return err
 }

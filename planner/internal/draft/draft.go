@@ -24,6 +24,8 @@ type Draft struct {
 	Settings  settings.Query
 	Exprs     *expr.Context
 	Functions *function.Registry
+	// Guarded is set if the query has barriers. Conceal is as in the planner's options.
+	Guarded, Conceal bool
 
 	answers map[*plan.Scan]*table.Scan
 	err     error
@@ -38,6 +40,9 @@ type Shared struct {
 
 // Fail records an error. Passes go on with a harmless stand-in, and Run returns it.
 func (d *Draft) Fail(err error) {
+	if d.Conceal {
+		err = table.Conceal(err)
+	}
 	if d.err == nil {
 		d.err = err
 	}

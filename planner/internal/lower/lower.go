@@ -19,6 +19,8 @@ type lowerer struct {
 	volatile map[*plan.CTE]bool
 	limited  map[*plan.CTE]bool
 	readings map[*plan.CTE]func() plan.Arm
+	// barriers counts those above the node that is being lowered.
+	barriers int
 }
 
 // Run lowers the draft's root.
@@ -90,6 +92,10 @@ func isRecursive(n plan.Node) bool {
 
 func (l *lowerer) node(n plan.Node) plan.Node {
 	l.Checkpoint()
+	if _, ok := n.(*plan.Barrier); ok {
+		l.barriers++
+		defer func() { l.barriers-- }()
+	}
 	switch n := (plan.Rebuilder{Input: l.node, Expr: l.expr}).Rebuild(n).(type) {
 	case *plan.CTEScan:
 		return l.read(n.CTE).Rename(n.Columns)
@@ -117,6 +123,10 @@ func (l *lowerer) expr(e plan.Expr) plan.Expr {
 				return plan.NewNull(e.Type)
 			}
 			return &plan.Const{Type: e.Type, Value: l.params[e.Index]}
+		case *plan.Call:
+			if l.Guarded {
+				return &plan.Call{Function: e.Function, Args: e.Args, Type: e.Type, Level: l.barriers + 1}
+			}
 		case *plan.Subquery:
 			return &plan.Subquery{Kind: e.Kind, Input: l.node(e.Input), Result: e.Result, Test: e.Test}
 		}

@@ -130,7 +130,7 @@ func candidateAt(n plan.Node, at place) *candidate {
 }
 
 func onlyScans(n plan.Node) bool {
-	return is[*plan.Scan](n) || (is[*plan.Project](n) || is[*plan.Filter](n)) && onlyScans(plan.Inputs(n)[0])
+	return is[*plan.Scan](n) || (is[*plan.Project](n) || is[*plan.Filter](n) || is[*plan.Barrier](n)) && onlyScans(plan.Inputs(n)[0])
 }
 
 func stopsEarly(n plan.Node, above bool) bool {

@@ -91,6 +91,8 @@ func (f *fuser) fuse(a, b plan.Node) (fused, bool) {
 		return both(a, b, f.values)
 	case *plan.Limit:
 		return both(a, b, f.limits)
+	case *plan.Barrier:
+		return both(a, b, f.barriers)
 	}
 	return fused{}, false
 }
@@ -120,6 +122,17 @@ func (f *fuser) scans(a, b *plan.Scan) (fused, bool) {
 	}
 	f.reads = append(f.reads, read{a, b, merged})
 	return out, true
+}
+
+// barriers needs one guard, so that both members hide the same rows. The masks rise above the barrier, where a member's
+// own expressions meet the other's rows. So they must be filters that came down through it, and none of the guard's.
+func (f *fuser) barriers(a, b *plan.Barrier) (fused, bool) {
+	if a.Guard != b.Guard {
+		return fused{}, false
+	}
+	out, ok := f.fuse(a.Input, b.Input)
+	out.node = &plan.Barrier{Input: out.node, Guard: a.Guard}
+	return out, ok && plan.Leakproof(plan.NewAnd(slices.Concat(out.masks[0], out.masks[1])...))
 }
 
 func (f *fuser) sharedScans(a, b *plan.SharedScan) (fused, bool) {

@@ -106,6 +106,10 @@ func (p *placer) operator(n plan.Node, needed plan.ColumnSet) *physical.Node {
 		out := newNode(&physical.Filter{Conditions: n.Conditions}, in.Columns, in)
 		out.Properties = filtered(in.Properties, n.Conditions)
 		return out
+	case *plan.Barrier:
+		out := input(n.Input)
+		out.Barriers = append(slices.Clip(out.Barriers), n.Guard)
+		return out
 	case *plan.Project:
 		return p.project(n, needed)
 	case *plan.Generate:
@@ -141,7 +145,7 @@ func project(input *physical.Node, items []plan.Item) *physical.Node {
 	properties := projected(input.Properties, items)
 	exprs := plan.Expressions(&plan.Project{Items: items})
 	// Choosing among a projection's columns needs no second one.
-	if below, ok := input.Operator.(*physical.Project); ok && len(items) > 0 && onlyChooses(items, input.Columns, below.Exprs) {
+	if below, ok := input.Operator.(*physical.Project); ok && len(items) > 0 && input.Barriers == nil && onlyChooses(items, input.Columns, below.Exprs) {
 		for i, e := range exprs {
 			column, _ := e.(*plan.Column)
 			exprs[i] = below.Exprs[slices.Index(input.Columns, column)]

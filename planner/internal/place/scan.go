@@ -13,6 +13,9 @@ const maxMergedRuns = 64
 
 func (p *placer) scan(n *plan.Scan, needed plan.ColumnSet) *physical.Node {
 	source := p.Ask(n)
+	if p.Conceal {
+		source = source.Concealing()
+	}
 	op := &physical.Scan{Table: n.Table, Alias: n.Alias, Columns: n.Columns, Fields: n.Fields, Source: source}
 	op.Layout, op.Conditions = p.chooseLayout(n, source), n.Conditions
 	for _, key := range source.Order {

@@ -40,6 +40,8 @@ func (p pusher) push(n plan.Node, conditions []plan.Expr) plan.Node {
 		return p.throughFilter(n, conditions)
 	case *plan.Project:
 		return p.throughProject(n, conditions)
+	case *plan.Barrier:
+		return p.throughBarrier(n, conditions)
 	case *plan.Join:
 		return p.intoJoin(n, conditions)
 	case *plan.SetOperation:

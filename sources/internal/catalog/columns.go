@@ -59,7 +59,7 @@ func (e *Editor) releaseColumns(old *Relation, a *statement.AlterTable, lifetime
 	if own := comments[""]; own != "" {
 		moved[""] = own
 	}
-	views := e.viewsOf(old.Name)
+	views, names := e.viewsOf(old.Name), map[string]string{}
 	for was, before := range old.Columns {
 		var after *statement.AlteredColumn
 		if i := slices.IndexFunc(a.Columns, func(c statement.AlteredColumn) bool { return c.Was == was }); i >= 0 {
@@ -70,14 +70,17 @@ func (e *Editor) releaseColumns(old *Relation, a *statement.AlterTable, lifetime
 		if err := e.releaseColumn(old, views, before, after); err != nil {
 			return err
 		}
-		if after == nil {
+		if after != nil && after.Name != before.Name {
+			names[before.Name] = after.Name
+		} else if after == nil {
+			names[before.Name] = ""
 			if err := e.dropColumn(old, views, before, slices.Contains(a.Cascades, before.ID)); err != nil {
 				return err
 			}
 		}
 	}
 	e.putComments(a.Name, lifetime, moved)
-	return nil
+	return e.moveColumnGrants(a.Name, names)
 }
 
 // releaseColumn fails if a view could not follow a change to a column. after is nil if the column is dropped.
@@ -96,7 +99,7 @@ func (e *Editor) releaseColumn(table *Relation, views []*Relation, before statem
 				WithDetail("%s depends on column %q", view.describe(), before.Name)
 		}
 	}
-	return nil
+	return e.releaseFromPolicies(table, before, after)
 }
 
 func (e *Editor) dropColumn(table *Relation, views []*Relation, c statement.ColumnDefinition, cascade bool) error {
@@ -109,11 +112,12 @@ func (e *Editor) dropColumn(table *Relation, views []*Relation, c statement.Colu
 	for i := range readers {
 		lost[i].needs = subject
 	}
-	if err := e.cascade([]string{subject}, lost, cascade); err != nil {
-		return err
+	policies, _ := e.policiesReading(table, c)
+	for _, p := range policies {
+		lost = append(lost, dependent{p.String(), subject})
 	}
-	e.removeAll(doomed)
-	return nil
+	e.dropPolicies(policies)
+	return e.dropWith([]string{subject}, lost, doomed, cascade)
 }
 
 // RenameViewColumn is ALTER VIEW ... RENAME COLUMN.
@@ -144,5 +148,5 @@ func (e *Editor) RenameViewColumn(name statement.Name, from, to string) error {
 	if comments := e.layer(old.Lifetime).comments.get(name); comments[from] != "" {
 		e.putComments(name, old.Lifetime, with(without(comments, from), to, comments[from]))
 	}
-	return nil
+	return e.moveColumnGrants(name, map[string]string{from: to})
 }

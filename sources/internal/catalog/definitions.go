@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 )
@@ -85,9 +86,11 @@ type layer struct {
 	servers   map[string]*Server
 	mappings  map[statement.Mapping]*Mapping
 	mounts    map[string]*Mount
+	// access, in the transient layer, is the whole state that is in force. It is nil there while that is the saved one.
+	access *authz.State
 	// nextID is above every ID that a saved relation has ever had.
 	nextID uint32
-	// touched lists the names whose relations or comments have changed since the last commit.
+	// touched lists the names whose relations, comments or protections have changed since the last commit.
 	touched *touch
 	// touchedOthers is set if anything else has.
 	touchedOthers bool
@@ -117,7 +120,7 @@ func (d Definitions) layer(lifetime Lifetime) layer {
 	return layer{}
 }
 
-// change replaces a layer by a changed copy. name is zero unless the change is to that name's relation or comments.
+// change replaces a layer by a changed copy. name is zero unless the change is to that name's relation, comments or protection.
 func (d *Definitions) change(lifetime Lifetime, name statement.Name, change func(*layer)) {
 	l := d.layer(lifetime)
 	if change(&l); name == (statement.Name{}) {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ type document struct {
 	Servers   []savedServer   `json:"servers,omitempty"`
 	Mappings  []savedMapping  `json:"user_mappings,omitempty"`
 	Mounts    []savedMount    `json:"mounts,omitempty"`
+	savedAccess
 }
 
 type savedMount struct {
@@ -89,6 +91,7 @@ func encode(l layer, log string) ([]byte, error) {
 	for _, m := range sortedMounts(l.mounts, func(*Mount) bool { return true }) {
 		doc.Mounts = append(doc.Mounts, savedMount{m.Kind, m.Server, m.Database, m.Schema})
 	}
+	doc.savedAccess = encodeAccess(l.access)
 	data, err := json.MarshalIndent(doc, "", "  ")
 	return append(data, '\n'), err
 }
@@ -142,7 +145,8 @@ func decode(data []byte, restore Restore) (_ *layer, log string, _ error) {
 	for _, schema := range doc.Schemas {
 		l.schemas[schema] = true
 	}
-	return l, doc.Log, l.add(doc.Relations, doc.Comments, restore)
+	l.access = decodeAccess(doc.savedAccess)
+	return l, doc.Log, cmp.Or(l.add(doc.Relations, doc.Comments, restore), l.protect(doc.Protections))
 }
 
 // add decodes relations and comments into a layer. Relations of earlier formats get their IDs in turn, so alike at each start.

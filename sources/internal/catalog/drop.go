@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 )
@@ -87,14 +88,11 @@ func (e *Editor) dropSchemas(d statement.Drop) error {
 				}
 			}
 			e.removeSchema(schema, e.Lifetime)
+			e.unprotect(authz.Schema(schema))
 		}
 	}
 	doomed := slices.Concat(members, e.dependents(members))
-	if err := e.cascade(subjects, append(mounts, describeDependents(nil, doomed)...), d.Cascade); err != nil {
-		return err
-	}
-	e.removeAll(doomed)
-	return nil
+	return e.dropWith(subjects, append(mounts, describeDependents(nil, doomed)...), doomed, d.Cascade)
 }
 
 // dependents returns the other views that read the given relations, directly or not.
@@ -111,15 +109,24 @@ func (e *Editor) dependents(of []*Relation) []*Relation {
 }
 
 func (e *Editor) dropAll(subjects []string, targets, dependents []*Relation, cascade bool) error {
-	if err := e.cascade(subjects, describeDependents(targets, dependents), cascade); err != nil {
+	return e.dropWith(subjects, describeDependents(targets, dependents), slices.Concat(targets, dependents), cascade)
+}
+
+// dropWith removes some relations, if cascade allows for what is lost with them: what is described, and the policies that need them.
+func (e *Editor) dropWith(subjects []string, lost []dependent, doomed []*Relation, cascade bool) error {
+	_, policies := e.policiesNeeding(doomed)
+	if err := e.cascade(subjects, append(lost, policies...), cascade); err != nil {
 		return err
 	}
-	e.removeAll(slices.Concat(targets, dependents))
+	e.removeAll(doomed)
 	return nil
 }
 
 func (e *Editor) removeAll(relations []*Relation) {
+	policies, _ := e.policiesNeeding(relations)
+	e.dropPolicies(policies)
 	for _, r := range relations {
+		e.unprotectRelation(r)
 		e.remove(r.Name, e.reach(r))
 		e.forget(r.Name, e.reach(r))
 	}

@@ -1,8 +1,10 @@
 package catalog
 
 import (
+	"cmp"
 	"strings"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 )
@@ -14,7 +16,9 @@ type Editor struct {
 	Resolver
 	// Lifetime is that of new definitions, outside the temporary schema. Longer ones are left alone.
 	Lifetime Lifetime
-	Notices  []*sqlerr.Error
+	// Session says in whose name the changes are made.
+	Session authz.Session
+	Notices []*sqlerr.Error
 }
 
 func (e *Editor) notice(code sqlerr.Code, format string, args ...any) {
@@ -29,8 +33,8 @@ func (e *Editor) reach(r *Relation) Lifetime {
 	return e.Lifetime
 }
 
-// CreateSchema is CREATE SCHEMA.
-func (e *Editor) CreateSchema(name string, ifNotExists bool) error {
+// CreateSchema is CREATE SCHEMA. The owner is empty for the current user.
+func (e *Editor) CreateSchema(name, owner string, ifNotExists bool) error {
 	taken := e.hasLocalSchema(name) || e.RecordsMountOn(name)
 	if e.Lifetime == Transient && name != PublicSchema && !IsSystemSchema(name) {
 		taken = e.layer(Transient).schemas[name]
@@ -44,6 +48,12 @@ func (e *Editor) CreateSchema(name string, ifNotExists bool) error {
 		return sqlerr.New(sqlerr.DuplicateSchema, "schema %q already exists", name)
 	default:
 		e.putSchema(name, e.Lifetime)
+		if e.Lifetime == Transient { // what clients have granted on it must outlast a restart
+			return e.EditAccess(func(a *authz.Editor) error {
+				return a.SetOwner(authz.Schema(name), cmp.Or(owner, a.Protection(authz.Schema(name)).Owner))
+			})
+		}
+		return e.protect(authz.Schema(name), owner)
 	}
 	return nil
 }
@@ -84,6 +94,13 @@ func (e *Editor) Create(r Relation, ifTaken IfTaken) error {
 		if err := replaceView(old, &r); err != nil {
 			return err
 		}
+		if o := authz.Relation(r.Name); !e.View().Current().Owns(o) {
+			return authz.NotOwner(r.Kind, r.Name.Name)
+		}
+	default:
+		if err := e.protectRelation(&r); err != nil {
+			return err
+		}
 	}
 	if err := r.numberColumns(); err != nil {
 		return err
@@ -93,13 +110,13 @@ func (e *Editor) Create(r Relation, ifTaken IfTaken) error {
 	return nil
 }
 
-// CreateMounted frees the name of a table that a mounted server is to create from the comments on an earlier one.
+// CreateMounted frees the name of a table that a mounted server is to create from the comments on an earlier one, and gives it an owner.
 func (e *Editor) CreateMounted(name statement.Name) error {
 	if e.Relation(name) != nil {
 		return alreadyExists(name)
 	}
 	e.forget(name, e.Lifetime)
-	return nil
+	return e.protect(authz.Relation(name), "")
 }
 
 // Rename gives a relation another name in its schema. Views that read it follow.
@@ -121,6 +138,13 @@ func (e *Editor) Rename(kind statement.ObjectKind, name statement.Name, to strin
 	}
 	e.moveComments(name, renamed.Name)
 	e.redirect(name, renamed.Name)
+	left := e.Access().Recorded(authz.Relation(name))
+	if err := e.moveProtection(authz.Relation(name), authz.Relation(renamed.Name)); err != nil || old.Lifetime == Mounted {
+		return err
+	}
+	if left != nil && left.RowSecurity && e.undefined(name) != nil { // which would be left with no policy
+		return sqlerr.Unsupported("renaming table %q, which has row security and hides a table of the lake,", name.Name)
+	}
 	return nil
 }
 
@@ -147,10 +171,7 @@ func (e *Editor) FinishTransaction() {
 				e.Put(&emptied)
 			}
 		case statement.DropTable:
-			for _, doomed := range append(e.dependents([]*Relation{r}), r) {
-				e.remove(doomed.Name, Temporary)
-				e.forget(doomed.Name, Temporary)
-			}
+			e.removeAll(append(e.dependents([]*Relation{r}), r))
 		}
 	}
 }

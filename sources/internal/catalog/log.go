@@ -2,10 +2,12 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/statement"
 )
 
@@ -14,10 +16,11 @@ type logEntry struct {
 	// Log is that of the document which the entry follows.
 	Log    string `json:"log"`
 	NextID uint32 `json:"next_id"`
-	// Names lose their relations and comments, and then get those that follow.
-	Names     []savedName     `json:"names"`
-	Relations []savedRelation `json:"relations,omitempty"`
-	Comments  []savedComment  `json:"comments,omitempty"`
+	// Names lose their relations, comments and protections, and then get those that follow.
+	Names       []savedName       `json:"names"`
+	Relations   []savedRelation   `json:"relations,omitempty"`
+	Comments    []savedComment    `json:"comments,omitempty"`
+	Protections []savedProtection `json:"protections,omitempty"`
 }
 
 func checksum(data []byte) []byte { return fmt.Appendf(nil, "%08x", crc32.ChecksumIEEE(data)) }
@@ -31,6 +34,9 @@ func encodeEntry(l layer, log string) ([]byte, error) {
 			entry.Relations = append(entry.Relations, encodeRelation(r))
 		}
 		entry.Comments = append(entry.Comments, encodeComments(name, l.comments.get(name))...)
+		if p := l.access.Recorded(authz.Relation(name)); p != nil {
+			entry.Protections = append(entry.Protections, encodeProtection(authz.Relation(name), p))
+		}
 	}
 	data, err := json.Marshal(entry)
 	return fmt.Appendf(nil, "%s %s\n", checksum(data), data), err
@@ -53,9 +59,10 @@ func (l *layer) replay(data []byte, log string, restore Restore) error {
 		}
 		for _, name := range entry.Names {
 			l.relations, l.comments = l.relations.without(statement.Name(name)), l.comments.without(statement.Name(name))
+			l.access.Record(authz.Relation(statement.Name(name)), nil)
 		}
 		l.nextID = entry.NextID
-		if err := l.add(entry.Relations, entry.Comments, restore); err != nil {
+		if err := cmp.Or(l.add(entry.Relations, entry.Comments, restore), l.protect(entry.Protections)); err != nil {
 			return err
 		}
 	}

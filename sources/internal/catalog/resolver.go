@@ -3,6 +3,7 @@ package catalog
 import (
 	"slices"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/statement"
 )
 
@@ -72,7 +73,7 @@ func (r *Resolver) schemasWith(mounts []Mount) []string {
 
 // Relation returns the relation of a qualified name, or nil.
 func (r *Resolver) Relation(name statement.Name) *Relation {
-	if IsSystemSchema(name.Schema) {
+	if IsSystemSchema(name.Schema) || name == authz.History && r.Defined(name) == nil {
 		return r.System.Relation(name)
 	}
 	// Every name is looked for in pg_temp first, which should not list the lake.
@@ -103,7 +104,9 @@ func (r *Resolver) Search(name statement.Name) *Relation {
 	}
 	implied := slices.DeleteFunc([]string{TemporarySchema, SystemSchema}, func(schema string) bool { return slices.Contains(r.SearchPath, schema) })
 	for _, schema := range append(implied, r.SearchPath...) {
-		if found := r.Relation(statement.Name{Schema: schema, Name: name.Name}); found != nil {
+		// The history's schema is not one that exists, though "$user" names it for the role pail.
+		found := r.Relation(statement.Name{Schema: schema, Name: name.Name})
+		if found != nil && (found.Name != authz.History || found.Server != SystemServer) {
 			return found
 		}
 	}

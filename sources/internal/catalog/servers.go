@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 )
@@ -127,8 +128,10 @@ func (e *Editor) CreateServer(c *statement.CreateServer) error {
 	}
 	// A saved mapping may have outlived a server of a start-up file. Its password is not for this one.
 	e.removeServer(c.Name, e.Lifetime)
-	e.putServer(Server{Server: c.Server, Lifetime: e.Lifetime})
-	return nil
+	if e.putServer(Server{Server: c.Server, Lifetime: e.Lifetime}); e.Lifetime == Transient {
+		return nil // what clients have granted on it must outlast a restart
+	}
+	return e.protect(authz.Server(c.Name), "")
 }
 
 func serverExists(name string) *sqlerr.Error {
@@ -175,7 +178,7 @@ func (e *Editor) RenameServer(name, to string) error {
 		moved.Server, moved.Lifetime = to, max(r.Lifetime, e.Lifetime)
 		e.Put(&moved)
 	}
-	return nil
+	return e.moveProtection(authz.Server(name), authz.Server(to))
 }
 
 func (d Definitions) tablesOn(server string) []*Relation {
@@ -205,17 +208,14 @@ func (e *Editor) dropServers(d statement.Drop) error {
 			}
 		}
 		e.removeServer(name.Name, e.Lifetime)
+		e.unprotect(authz.Server(name.Name))
 	}
 	doomed := slices.Concat(tables, e.dependents(tables))
 	lost := describeDependents(nil, doomed)
 	for i, r := range tables {
 		lost[i].needs = "server " + r.Server
 	}
-	if err := e.cascade(subjects, append(others, lost...), d.Cascade); err != nil {
-		return err
-	}
-	e.removeAll(doomed)
-	return nil
+	return e.dropWith(subjects, append(others, lost...), doomed, d.Cascade)
 }
 
 // CreateMapping is CREATE USER MAPPING.

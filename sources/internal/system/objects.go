@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/builtin/textual"
@@ -39,10 +40,8 @@ func (v *View) ObjectName(t types.Type, oid uint32) string {
 			}
 		}
 	case types.Regrole:
-		for _, role := range v.Roles() {
-			if role.OID == oid {
-				return textual.QuoteIdentifier(role.Name)
-			}
+		if name := v.RoleName(oid); name != "" {
+			return textual.QuoteIdentifier(name)
 		}
 	}
 	return ""
@@ -87,10 +86,10 @@ func (v *View) FindObject(t types.Type, written string) (uint32, error) {
 		}
 		return 0, catalog.NoSchema(parts[0])
 	}
-	if i := slices.IndexFunc(v.Roles(), func(r function.Role) bool { return r.Name == parts[0] }); i >= 0 {
-		return v.Roles()[i].OID, nil
+	if slices.ContainsFunc(v.allRoles(), func(r *authz.Role) bool { return r.Name == parts[0] }) {
+		return v.roleOID(parts[0]), nil
 	}
-	return 0, sqlerr.New(sqlerr.UndefinedObject, `role "%s" does not exist`, parts[0])
+	return 0, authz.NoRole(parts[0])
 }
 
 func (v *View) findRelation(parts []string) (uint32, error) {
@@ -103,6 +102,9 @@ func (v *View) findRelation(parts []string) (uint32, error) {
 		return 0, sqlerr.New(sqlerr.SyntaxError, "improper relation name (too many dotted names): %s", strings.Join(parts, "."))
 	case len(parts) == 3 && parts[0] != v.Server.Database():
 		return 0, sqlerr.New(sqlerr.FeatureNotSupported, `cross-database references are not implemented: "%s"`, strings.Join(parts, "."))
+	}
+	if s := name.Schema; s != "" && s != catalog.NumberedTemporarySchema && !v.Access.Current().May(authz.Schema(s), statement.MayUse) && v.HasSchema(s) {
+		return 0, authz.Denied(statement.SchemaObject, s)
 	}
 	if r := v.search(name); r != nil {
 		return r.oid, nil

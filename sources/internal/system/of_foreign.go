@@ -3,6 +3,7 @@ package system
 import (
 	"slices"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/catalog"
@@ -63,13 +64,16 @@ func eachServer(fill func(*View, statement.Server, *rows)) source {
 }
 
 func foreignServer(v *View, s statement.Server, out *rows) {
-	out.oid("oid", v.serverOID(s.Name)).text("srvname", s.Name).oid("srvowner", ownerOID).oid("srvfdw", v.wrapperOID(s.Wrapper)).
+	p := v.Access.Protection(authz.Server(s.Name))
+	out.oid("oid", v.serverOID(s.Name)).text("srvname", s.Name).oid("srvowner", v.roleOID(p.Owner)).acl("srvacl", p.ACL).
+		oid("srvfdw", v.wrapperOID(s.Wrapper)).
 		optional("srvtype", s.Type).optional("srvversion", s.Version).texts("srvoptions", spelled(s.Options)...)
 }
 
 func standardServer(v *View, s statement.Server, out *rows) {
 	out.each(types.Value{String: v.Server.Database()}, "foreign_server_catalog", "foreign_data_wrapper_catalog").
-		text("foreign_server_name", s.Name).text("foreign_data_wrapper_name", s.Wrapper).text("authorization_identifier", ownerName).
+		text("foreign_server_name", s.Name).text("foreign_data_wrapper_name", s.Wrapper).
+		text("authorization_identifier", v.Access.Protection(authz.Server(s.Name)).Owner).
 		optional("foreign_server_type", s.Type).optional("foreign_server_version", s.Version)
 }
 
@@ -100,7 +104,7 @@ func foreignTable(r *relation, out *rows) {
 }
 
 func standardForeignTable(r *relation, out *rows) {
-	if database := r.view.Server.Database(); r.server() != "" {
+	if database := r.view.Server.Database(); r.server() != "" && r.known() {
 		named(out.add(), "foreign_table", database, r.schema.name, r.name.Name).text("foreign_server_catalog", database).text("foreign_server_name", r.server())
 	}
 }

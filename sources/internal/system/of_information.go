@@ -2,7 +2,6 @@ package system
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/pail/pail/internal/function"
 	functions "github.com/pail/pail/internal/function/builtin/catalog"
@@ -15,8 +14,6 @@ func ofInformation(name string) source {
 	switch name {
 	case "information_schema_catalog_name":
 		return whole(1, func(v *View, out *rows) { out.add().text("catalog_name", v.Server.Database()) })
-	case "enabled_roles":
-		return whole(1, func(v *View, out *rows) { out.add().text("role_name", v.Server.User()) })
 	case "character_sets":
 		return whole(1, characterSets)
 	case "collations":
@@ -35,12 +32,8 @@ func ofInformation(name string) source {
 		return eachRelation(viewUsage)
 	case "view_column_usage":
 		return eachRelation(viewColumnUsage)
-	case "table_privileges", "role_table_grants":
-		return eachRelation(tablePrivileges)
 	case "columns":
-		return eachColumn(standardColumn)
-	case "column_privileges":
-		return eachColumn(columnPrivileges)
+		return eachKnownColumn(standardColumn)
 	case "routines":
 		return whole(len(routines().functions), standardRoutines)
 	case "parameters":
@@ -70,57 +63,42 @@ func standardCollations(v *View, out *rows) {
 }
 
 func schemata(v *View, out *rows) {
+	user := v.Access.Current()
 	for _, s := range v.allSchemas() {
-		out.add().text("catalog_name", v.Server.Database()).text("schema_name", s.name).text("schema_owner", ownerName)
+		if held, options := user.Held(s.object()); held|options != 0 {
+			out.add().text("catalog_name", v.Server.Database()).text("schema_name", s.name).
+				text("schema_owner", v.Access.Protection(s.object()).Owner)
+		}
 	}
 }
 
 func standardTable(r *relation, out *rows) {
+	if !r.known() {
+		return
+	}
 	r.addRow(out).text("table_type", choose(r.Temporary(), "LOCAL TEMPORARY", choose(r.isView(), "VIEW", "BASE TABLE"))).
 		yes("is_insertable_into", r.writable()).yes("is_typed", false)
 }
 
 func standardView(r *relation, out *rows) {
-	if r.isView() {
-		r.addRow(out).optional("view_definition", r.Definition()).text("check_option", "NONE").each(types.Value{String: "NO"},
+	if r.isView() && r.known() {
+		r.addRow(out).optional("view_definition", choose(r.owned(), r.Definition(), "")).text("check_option", "NONE").each(types.Value{String: "NO"},
 			"is_updatable", "is_insertable_into", "is_trigger_updatable", "is_trigger_deletable", "is_trigger_insertable_into")
 	}
 }
 
 func viewUsage(r *relation, out *rows) {
-	for _, used := range r.reads() {
+	for _, used := range r.readsOwned() {
 		named(used.addRow(out), "view", r.view.Server.Database(), r.schema.name, r.name.Name)
 	}
 }
 
 func viewColumnUsage(r *relation, out *rows) {
-	for _, used := range r.reads() {
+	for _, used := range r.readsOwned() {
 		for _, c := range r.readColumns(out.ctx, used) {
 			named(used.addRow(out), "view", r.view.Server.Database(), r.schema.name, r.name.Name).text("column_name", c.Name)
 		}
 	}
-}
-
-// eachGrant adds a row for each privilege of the owner's, and one for everyone's SELECT.
-func (r *relation) eachGrant(out *rows, privileges string, finish func(privilege string)) {
-	add := func(grantee, privilege string) {
-		r.addRow(out).text("grantor", r.owner()).text("grantee", grantee).text("privilege_type", privilege).yes("is_grantable", grantee == r.owner())
-		finish(privilege)
-	}
-	for privilege := range strings.FieldsSeq(privileges) {
-		add(r.owner(), privilege)
-	}
-	if !r.Temporary() {
-		add("PUBLIC", "SELECT")
-	}
-}
-
-func tablePrivileges(r *relation, out *rows) {
-	r.eachGrant(out, "INSERT SELECT UPDATE DELETE TRUNCATE REFERENCES TRIGGER", func(privilege string) { out.yes("with_hierarchy", privilege == "SELECT") })
-}
-
-func columnPrivileges(c column, out *rows) {
-	c.relation.eachGrant(out, "INSERT SELECT UPDATE REFERENCES", func(string) { out.text("column_name", c.Name) })
 }
 
 func standardType(t types.Type) string { return choose(t.ID == types.ArrayID, "ARRAY", t.String()) }

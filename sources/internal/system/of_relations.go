@@ -38,14 +38,10 @@ func ofRelations(name string) source {
 	return nil
 }
 
-// grants gives the owner and everyone else privileges, each a letter.
-func grants(owner, public string) []string {
-	return []string{ownerName + "=" + owner + "/" + ownerName, "=" + public + "/" + ownerName}
-}
-
 func namespaces(v *View, out *rows) {
 	for _, s := range v.allSchemas() {
-		out.add().oid("oid", s.oid).text("nspname", s.name).oid("nspowner", ownerOID).texts("nspacl", grants("UC", "U")...)
+		p := v.Access.Protection(s.object())
+		out.add().oid("oid", s.oid).text("nspname", s.name).oid("nspowner", v.roleOID(p.Owner)).acl("nspacl", p.ACL)
 	}
 }
 
@@ -55,9 +51,8 @@ func class(r *relation, out *rows) {
 		text("relkind", choose(r.isView(), "v", "r")).text("relpersistence", choose(r.Temporary(), "t", "p")).
 		oid("relam", choose[uint32](r.isView(), 0, heapOID)).float("reltuples", -1).bool("relhasrules", r.isView()).
 		bool("relispopulated", true).text("relreplident", choose(r.isView(), "n", "d")).texts("reloptions", r.options()...)
-	if !r.Temporary() {
-		out.texts("relacl", grants("arwdDxt", "r")...)
-	}
+	p := r.protection()
+	out.acl("relacl", p.ACL).bool("relrowsecurity", p.RowSecurity).bool("relforcerowsecurity", p.Force)
 	if out.wants("reltype") {
 		out.oid("reltype", r.rowTypeOID())
 	}
@@ -89,6 +84,9 @@ func attribute(c column, out *rows) {
 		text("attalign", alignment(t)).text("attstorage", storage(t)).oid("attcollation", collation(t)).
 		bool("attnotnull", c.NotNull).bool("atthasdef", c.Default != "").bool("attislocal", true).
 		int("attcacheoff", -1).int("attstattarget", -1)
+	if out.wants("attacl") {
+		out.acl("attacl", c.relation.protection().Columns[c.Name])
+	}
 	if c.RemoteName != "" {
 		out.texts("attfdwoptions", "column_name="+c.RemoteName)
 	}
@@ -160,7 +158,7 @@ func dependencies(r *relation, out *rows) {
 func tableSummary(r *relation, out *rows) {
 	if !r.isView() {
 		out.add().text("schemaname", r.schema.name).text("tablename", r.name.Name).text("tableowner", r.owner()).
-			each(types.Value{}, "hasindexes", "hasrules", "hastriggers", "rowsecurity")
+			each(types.Value{}, "hasindexes", "hasrules", "hastriggers").bool("rowsecurity", r.protection().RowSecurity)
 	}
 }
 

@@ -95,7 +95,7 @@ func procedures(_ *View, out *rows) {
 		out.add().oid("oid", r.oid).text("proname", name).oid("pronamespace", home.oid).oid("proowner", ownerOID).
 			oid("prolang", internalLanguageOID).float("procost", 1).float("prorows", choose(r.Generator != nil, 1000.0, 0)).
 			text("prokind", kind).bool("proisstrict", kind == "f" && !r.CalledOnNull).bool("proretset", r.Generator != nil).
-			text("provolatile", "isv"[r.Volatility:][:1]).text("proparallel", "s").
+			text("provolatile", "isv"[r.Volatility:][:1]).text("proparallel", "s").bool("proleakproof", r.Scalar != nil && r.Leakproof()).
 			int("pronargs", len(r.Args)).int("pronargdefaults", len(r.Defaults)).oid("prorettype", r.Result.OID()).text("prosrc", name)
 		if out.wants("proargtypes") {
 			out.text("proargtypes", codec.Vector(typeOIDs(r.Args)))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/builtin"
@@ -17,7 +18,7 @@ import (
 
 const utf8Encoding = 6
 
-// ofServer has the parts of pg_catalog that tell of the server, its users and its connections.
+// ofServer has the parts of pg_catalog that tell of the server and its connections.
 func ofServer(name string) source {
 	switch name {
 	case "pg_settings":
@@ -34,10 +35,8 @@ func ofServer(name string) source {
 		return listed(Server.Cursors, cursor)
 	case "pg_prepared_statements":
 		return listed(Server.PreparedStatements, preparedStatement)
-	case "pg_roles":
-		return eachRole(role)
-	case "pg_user":
-		return eachRole(user)
+	case authz.History.Name:
+		return queryHistory
 	case "pg_database":
 		return whole(1, database)
 	case "pg_collation":
@@ -107,31 +106,10 @@ func (v *View) Settings() []types.Value {
 	return out.cells
 }
 
-func eachRole(fill func(function.Role, *rows)) source {
-	return whole(4, func(v *View, out *rows) {
-		for _, r := range v.Roles() {
-			fill(r, out)
-		}
-	})
-}
-
-// hiddenPassword stands for every password, as in PostgreSQL.
-const hiddenPassword = "********"
-
-func role(r function.Role, out *rows) {
-	out.add().oid("oid", r.OID).text("rolname", r.Name).bool("rolsuper", r.Admin).bool("rolinherit", true).bool("rolcanlogin", r.CanLogIn).
-		each(types.Value{}, "rolcreaterole", "rolcreatedb", "rolreplication", "rolbypassrls").int("rolconnlimit", -1).text("rolpassword", hiddenPassword)
-}
-
-func user(r function.Role, out *rows) {
-	if r.CanLogIn {
-		out.add().oid("usesysid", r.OID).text("usename", r.Name).bool("usesuper", r.Admin).
-			each(types.Value{}, "usecreatedb", "userepl", "usebypassrls").text("passwd", hiddenPassword)
-	}
-}
-
 func database(v *View, out *rows) {
-	out.add().oid("oid", databaseOID).text("datname", v.Server.Database()).oid("datdba", ownerOID).int("encoding", utf8Encoding).
+	p := v.Access.Protection(authz.Database)
+	out.add().oid("oid", databaseOID).text("datname", v.Server.Database()).oid("datdba", v.roleOID(p.Owner)).acl("datacl", p.ACL).
+		int("encoding", utf8Encoding).
 		text("datlocprovider", "c").bool("datallowconn", true).int("datconnlimit", -1).oid("dattablespace", defaultTablespaceOID).
 		text("datcollate", "C").text("datctype", "C.UTF-8")
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/catalog"
 )
@@ -48,12 +49,11 @@ func (r *relation) writable() bool { return r.builtin == nil && r.Kind == statem
 // options say where a table's files are, and how they are laid out.
 func (r *relation) options() []string { return spelled(r.Options) }
 
-func (r *relation) owner() string {
-	if r.Temporary() {
-		return r.view.Server.User()
-	}
-	return ownerName
-}
+func (r *relation) object() authz.Object { return authz.Relation(r.name) }
+
+func (r *relation) protection() *authz.Protection { return r.view.Access.Protection(r.object()) }
+
+func (r *relation) owner() string { return r.protection().Owner }
 
 // partOID numbers something that belongs to the relation, such as its rule or a column's default.
 func (r *relation) partOID(place int) uint32 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
@@ -90,6 +91,23 @@ func (r *rows) texts(column string, list ...string) *rows {
 		elements[i].String = s
 	}
 	return r.text(column, array.List(elements).Encode(types.Text))
+}
+
+// acl sets an array of aclitem, which is null for the ACL that an object begins with.
+func (r *rows) acl(column string, acl authz.ACL) *rows {
+	if acl != nil && len(acl) == 0 {
+		return r.text(column, array.Array{}.Encode(types.Text))
+	}
+	return r.texts(column, acl.Strings()...)
+}
+
+// oids sets an array of them.
+func (r *rows) oids(column string, list []uint32) *rows {
+	elements := make([]types.Value, len(list))
+	for i, oid := range list {
+		elements[i].Int = int64(oid)
+	}
+	return r.text(column, array.List(elements).Encode(types.OID))
 }
 
 func typeOIDs(list []types.Type) []types.Value {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/catalog"
@@ -34,6 +35,7 @@ type definition struct {
 
 var definitions = sync.OnceValues(func() ([]*definition, map[statement.Name]*definition) {
 	all := append(parseDefinitions(catalog.SystemSchema, systemText), parseDefinitions(catalog.InformationSchema, informationText)...)
+	all = append(all, parseDefinitions(authz.History.Schema, historyText)...)
 	byName := make(map[statement.Name]*definition, len(all))
 	for _, d := range all {
 		byName[d.name] = d
@@ -79,7 +81,7 @@ func classOID(name string) uint32 {
 
 // sourceOf says where a relation's rows come from. It is nil for the kinds of object of which pail has none.
 func sourceOf(name string) source {
-	for _, family := range [...]func(string) source{ofRelations, ofRoutines, ofServer, ofInformation} {
+	for _, family := range [...]func(string) source{ofRelations, ofRoutines, ofServer, ofRoles, ofGrants, ofInformation} {
 		if s := family(name); s != nil {
 			return s
 		}

@@ -4,21 +4,20 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/types"
 )
 
 // Server is what the catalog tells of the server and of the connection.
-// The first four may be called from any goroutine, and the others only while a statement is bound.
+// The first three may be called from any goroutine, and the others only while a statement is bound.
 type Server interface {
 	User() string
 	Database() string
-	// Roles need no OIDs. The first of a name counts.
-	Roles() []function.Role
 	Settings() []settings.State
 
 	Backends() []Backend
+	History() []history.Segment
 	Cursors() []Cursor
 	PreparedStatements() []PreparedStatement
 }

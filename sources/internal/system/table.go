@@ -50,11 +50,19 @@ type column struct {
 	number   int
 }
 
-// eachColumn is the source of about one row for each column. Each relation is a part, so that a join's keys prune too.
-func eachColumn(fill func(column, *rows)) source {
+// eachKnownColumn is the source of about one row for each column on which the user has a privilege.
+// Each relation is a part, so that a join's keys prune too.
+func eachKnownColumn(fill func(column, *rows)) source {
 	return eachRelationsColumns(func(r *relation, out *rows) {
+		if !r.known() {
+			return
+		}
+		user := r.view.Access.Current()
+		whole, options := user.Held(r.object())
 		for i, c := range r.columns(out.ctx) {
-			fill(column{c, r, attnum(c, i)}, out)
+			if own, _ := user.OnColumn(r.object(), c.Name); (whole|options|own)&statement.ColumnPrivileges != 0 {
+				fill(column{c, r, attnum(c, i)}, out)
+			}
 		}
 	})
 }

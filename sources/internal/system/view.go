@@ -5,14 +5,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/catalog"
 )
-
-// ownerName is the role that owns every shared object.
-const ownerName = "pail"
 
 // Tables tells what only a table's connector knows. Several workers may call it at once.
 type Tables interface {
@@ -30,6 +28,7 @@ type View struct {
 	Tables Tables
 	IDs    *catalog.IDs
 	Server Server
+	Access *authz.View
 	// Wrappers are the names of the foreign-data wrappers, besides that of files.
 	Wrappers []string
 
@@ -38,7 +37,8 @@ type View struct {
 	loading        sync.Once
 	objects        *objects
 	loadingRoles   sync.Once
-	roles          []function.Role
+	roles          []*authz.Role
+	roleNames      map[uint32]string
 }
 
 // objects are the relations of a View.
@@ -80,10 +80,11 @@ func (v *View) loaded() *objects {
 // Consulted reports whether the view has listed its objects. No worker may be using it.
 func (v *View) Consulted() bool { return v.objects != nil || v.schemas != nil || v.roles != nil }
 
-// ExistingSchemas returns those of some schemas that exist, each once.
+// ExistingSchemas returns those of some schemas that exist and that the user may use, each once.
 func (v *View) ExistingSchemas(schemas []string) (existing []string) {
-	for _, schema := range v.WithoutUser(schemas, v.Server.User()) {
-		if v.HasSchema(schema) && !slices.Contains(existing, schema) {
+	user := v.Access.Current()
+	for _, schema := range v.WithoutUser(schemas, user.Name) {
+		if user.May(authz.Schema(schema), statement.MayUse) && v.HasSchema(schema) && !slices.Contains(existing, schema) {
 			existing = append(existing, schema)
 		}
 	}
@@ -111,26 +112,6 @@ func (v *View) describe(r *catalog.Relation) *relation {
 	return &relation{Relation: r, view: v, name: r.Name, schema: v.schema(r.Name.Schema), oid: r.ID, builtin: find(r.Name)}
 }
 
-func (v *View) loadRoles() {
-	roles := []function.Role{{OID: ownerOID, Name: ownerName, Admin: true}}
-	for _, role := range v.Server.Roles() {
-		if role.OID = ownerOID; role.Name == ownerName {
-			roles[0] = role
-		} else if !slices.ContainsFunc(roles, func(r function.Role) bool { return r.Name == role.Name }) {
-			role.OID = v.roleOID(role.Name)
-			roles = append(roles, role)
-		}
-	}
-	v.roles = roles
-}
-
-func (v *View) roleOID(name string) uint32 {
-	if name == ownerName {
-		return ownerOID
-	}
-	return v.IDs.ForKey("role " + name)
-}
-
 // search looks along the search path for a name that has no schema.
 func (v *View) search(name statement.Name) *relation { return v.loaded().byName[v.Qualify(name)] }
 
@@ -153,12 +134,6 @@ func (v *View) DatabaseBytes() (bytes int64) {
 // Routine implements function.Catalog.
 func (*View) Routine(oid uint32) *function.Function { return routines().byOID[oid] }
 
-// Roles implements function.Catalog.
-func (v *View) Roles() []function.Role {
-	v.loadingRoles.Do(v.loadRoles)
-	return v.roles
-}
-
 // TemporarySchema implements function.Catalog.
 func (v *View) TemporarySchema() uint32 {
 	if slices.Contains(v.allSchemas(), v.schema(catalog.TemporarySchema)) {
@@ -169,6 +144,9 @@ func (v *View) TemporarySchema() uint32 {
 
 // Comment implements function.Catalog.
 func (v *View) Comment(class string, oid uint32, column int) string {
+	if class == "pg_authid" {
+		return v.roleComment(oid)
+	}
 	if class == "" || class == "pg_class" {
 		if r := v.loaded().byOID[oid]; r != nil {
 			return r.comment(column)

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/function/builtin/textual"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/types"
 )
@@ -63,29 +65,20 @@ func numberElements(_ *lift.Call, args []types.Value) (rows []types.Value, _ err
 	return rows, nil
 }
 
-var privilegeLetters = map[rune]string{
-	'a': "INSERT", 'r': "SELECT", 'w': "UPDATE", 'd': "DELETE", 'D': "TRUNCATE", 'x': "REFERENCES", 't': "TRIGGER",
-	'X': "EXECUTE", 'U': "USAGE", 'C': "CREATE", 'T': "TEMPORARY", 'c': "CONNECT",
-}
-
-// explodeGrants reads items of the form grantee=letters/grantor, in which no grantee means everyone.
 func explodeGrants(c *lift.Call, args []types.Value) (rows []types.Value, err error) {
-	for _, item := range array.Decode(args[0].String).Elements {
-		granteeName, rest, _ := strings.Cut(item.String, "=")
-		letters, grantorName, _ := strings.Cut(rest, "/")
+	for _, element := range array.Decode(args[0].String).Elements {
+		item := authz.ParseItem(element.String)
 		var roles [2]uint32
-		for i, name := range [...]string{grantorName, granteeName} {
-			if name == "" {
+		for i, name := range [...]string{item.Grantor, item.Grantee} {
+			if name == authz.Public {
 				continue
 			}
-			if roles[i], err = c.Env.Catalog.FindObject(types.Regrole, name); err != nil {
+			if roles[i], err = c.Env.Catalog.FindObject(types.Regrole, textual.QuoteIdentifier(name)); err != nil {
 				return nil, err
 			}
 		}
-		for i, letter := range letters {
-			if privilege := privilegeLetters[letter]; privilege != "" {
-				rows = append(rows, lift.Int(int64(roles[0])), lift.Int(int64(roles[1])), lift.String(privilege), lift.Bool(strings.HasPrefix(letters[i+1:], "*")))
-			}
+		for privilege, name := range item.Privileges.Each() {
+			rows = append(rows, lift.Int(int64(roles[0])), lift.Int(int64(roles[1])), lift.String(name), lift.Bool(item.Options&privilege != 0))
 		}
 	}
 	return rows, nil

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pail/pail/internal/codec"
@@ -34,9 +33,8 @@ func names() lift.Set {
 		}),
 		ofRoutine("pg_function_is_visible(oid) bool", func(f *function.Function) types.Value { return lift.Bool(!strings.Contains(f.Name, ".")) }),
 		asking("pg_get_userbyid(oid) name", func(catalog function.Catalog, args []types.Value) types.Value {
-			roles := catalog.Roles()
-			if i := slices.IndexFunc(roles, func(r function.Role) bool { return r.OID == oid(args[0]) }); i >= 0 {
-				return lift.String(roles[i].Name)
+			if name := catalog.RoleName(oid(args[0])); name != "" {
+				return lift.String(name)
 			}
 			return lift.String(fmt.Sprintf("unknown (OID=%d)", args[0].Int))
 		}),

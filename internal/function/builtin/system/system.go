@@ -25,8 +25,12 @@ func connection() lift.Set {
 	}
 	return slices.Concat(
 		lift.Alias(fact("current_user() name", func(s function.Session) types.Value { return lift.String(s.User()) }),
-			"session_user", "getpgusername"),
+			"getpgusername"),
 		lift.Set{
+			fact("session_user() name", func(s function.Session) types.Value {
+				name, _ := s.Setting("session_authorization")
+				return lift.String(name)
+			}),
 			fact("version() text", func(function.Session) types.Value {
 				return lift.String("PostgreSQL " + settings.ServerVersion + " (pail) on " + runtime.GOARCH + "-" + runtime.GOOS + ", compiled by Go, 64-bit")
 			}),

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -20,10 +21,11 @@ import (
 type Store struct {
 	// indexes has an *index for each folder that was searched.
 	indexes *sync.Map
+	hidden  *secrets
 }
 
 // New returns a store that remembers the names in the folders that it searches.
-func New() Store { return Store{&sync.Map{}} }
+func New() Store { return Store{indexes: &sync.Map{}} }
 
 func entryOf(path string, stat *unix.Stat_t) storage.Entry {
 	e := storage.Entry{
@@ -115,27 +117,31 @@ func resolve(path string) string {
 }
 
 // Open implements storage.Store.
-func (Store) Open(_ context.Context, version storage.File) (storage.Handle, error) {
+func (s Store) Open(_ context.Context, version storage.File) (storage.Handle, error) {
 	f, err := os.Open(version.Path)
 	if err != nil {
 		return nil, storage.Failure("open", version.Path, err)
 	}
-	now, err := versionOf(f)
-	if err == nil && now == version {
+	switch stat, statErr := statOf(f); {
+	case statErr != nil:
+		err = storage.Failure("open", version.Path, statErr)
+	case stat.Nlink > 1 && s.hidden.include(stat):
+		err = sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for location %q", version.Path).
+			WithDetail("It is a hard link to a file that SQL may not read.")
+	case entryOf(f.Name(), stat).File != version:
+		err = storage.Replaced(version.Path)
+	default:
 		return file{f, version}, nil
 	}
 	_ = f.Close()
-	if err != nil {
-		return nil, storage.Failure("open", version.Path, err)
-	}
-	return nil, storage.Replaced(version.Path)
+	return nil, err
 }
 
-func versionOf(f *os.File) (storage.File, error) {
+func statOf(f *os.File) (*unix.Stat_t, error) {
 	var stat unix.Stat_t
 	for {
 		if err := unix.Fstat(int(f.Fd()), &stat); !errors.Is(err, unix.EINTR) {
-			return entryOf(f.Name(), &stat).File, err
+			return &stat, err
 		}
 	}
 }

@@ -42,10 +42,11 @@ func (s Store) Search(_ context.Context, folder string, stem storage.Stem) ([]st
 // candidates returns at least the names whose lower case has a prefix.
 func (s Store) candidates(dir *os.File, prefix string) ([]fs.DirEntry, error) {
 	now := time.Now()
-	version, err := versionOf(dir)
+	stat, err := statOf(dir)
 	if err != nil {
 		return nil, err
 	}
+	version := entryOf(dir.Name(), stat).File
 	if s.indexes == nil || now.Sub(time.Unix(0, version.Changed)) <= coarsestTick {
 		return dir.ReadDir(0)
 	}

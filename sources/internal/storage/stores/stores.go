@@ -53,6 +53,9 @@ func New(options objectstore.Options) *All {
 	return &All{local: local.New(), accounts: newAccounts(options)}
 }
 
+// Hide keeps some local files, and those directly in some folders, from being read through hard links. It comes before any read.
+func (a *All) Hide(paths []string) { a.local = a.local.Hiding(paths) }
+
 // Close drops the idle connections, also of all that With has returned.
 func (a *All) Close() { a.accounts.close() }
 

@@ -1,0 +1,75 @@
+package history
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"time"
+)
+
+// Entry is one statement that has ended.
+type Entry struct {
+	Started  time.Time
+	Duration time.Duration
+	// UserKey tells the user from any other that has had its name. Client is empty if there is no address.
+	User, UserKey, Client, Application string
+	Query, SQLState                    string
+
+	Rows, ScannedBytes, Merges, Declines, ShufflesSkipped int64
+}
+
+func (e *Entry) texts() []*string {
+	return []*string{&e.User, &e.UserKey, &e.Client, &e.Application, &e.Query, &e.SQLState}
+}
+
+func (e *Entry) numbers() []*int64 {
+	return []*int64{(*int64)(&e.Duration), &e.Rows, &e.ScannedBytes, &e.Merges, &e.Declines, &e.ShufflesSkipped}
+}
+
+// A file is a row of records. Each has the length and the CRC-32 of its body, in four bytes each, and then the body: the
+// start in microseconds and the numbers as varints, and the texts with their lengths. Later releases may add to its end.
+const headerBytes = 8
+
+func (e *Entry) appendTo(data []byte) []byte {
+	start := len(data)
+	data = binary.AppendVarint(append(data, make([]byte, headerBytes)...), e.Started.UnixMicro())
+	for _, n := range e.numbers() {
+		data = binary.AppendVarint(data, *n)
+	}
+	for _, text := range e.texts() {
+		data = append(binary.AppendVarint(data, int64(len(*text))), *text...)
+	}
+	body := data[start+headerBytes:]
+	binary.LittleEndian.PutUint32(data[start:], uint32(len(body)))
+	binary.LittleEndian.PutUint32(data[start+4:], crc32.ChecksumIEEE(body))
+	return data
+}
+
+// decode reads the first record, and returns its length. That is 0 at the end, and at a record that a crash has torn.
+func (e *Entry) decode(data []byte) int {
+	if len(data) < headerBytes {
+		return 0
+	}
+	length := int(binary.LittleEndian.Uint32(data))
+	if length == 0 || length > len(data)-headerBytes {
+		return 0
+	}
+	body := data[headerBytes:][:length]
+	if crc32.ChecksumIEEE(body) != binary.LittleEndian.Uint32(data[4:]) {
+		return 0
+	}
+	number := func() int64 {
+		n, size := binary.Varint(body)
+		body = body[max(size, 0):]
+		return n
+	}
+	e.Started = time.UnixMicro(number())
+	for _, n := range e.numbers() {
+		*n = number()
+	}
+	for _, text := range e.texts() {
+		size := max(number(), 0)
+		size = min(size, int64(len(body)))
+		*text, body = string(body[:size]), body[size:]
+	}
+	return headerBytes + length
+}

@@ -1,0 +1,35 @@
+package plan
+
+// Barrier passes on its input's rows, columns, partitioning and order. What the input leaves out is secret: no
+// expression from above may be evaluated below it unless that is Leakproof.
+type Barrier struct {
+	Input Node
+	Guard
+}
+
+// Guard says why there is a barrier. Two barriers with one Guard let the same rows through.
+type Guard struct {
+	// Relation is the OID of a table that is read under its policies or, if View is set, of a security_barrier view.
+	Relation uint32
+	View     bool
+	// Role is the one whose policies or rights apply, and Command the one that they are for.
+	Role, Command string
+}
+
+func (n *Barrier) Output() []*Column { return n.Input.Output() }
+
+// PolicyCheck is the function that takes a condition and a message, and fails with 42501 unless the condition is true.
+const PolicyCheck = "$check_policy"
+
+// Leakproof reports whether evaluating e can tell nothing of a row but through e's value.
+func Leakproof(e Expr) bool {
+	return !Contains(e, func(e Expr) bool {
+		switch e := e.(type) {
+		case *Call:
+			return !e.Function.Leakproof()
+		case *Subquery, *SharedValue: // whose error is raised only if some row needs the value
+			return true
+		}
+		return false
+	})
+}
