@@ -55,6 +55,55 @@ func FuzzUnsnappyRoundTrip(f *testing.F) {
 	})
 }
 
+// randomElements returns a block with every kind of element in any order, which no encoder would write.
+func randomElements(random *rand.Rand, count int) []byte {
+	var elements []byte
+	size, longest := 0, []int{4, 17, 64}[random.IntN(3)]
+	for range count {
+		length := 1 + random.IntN(longest)
+		offset := 1 + random.IntN(max(min(size, 1<<random.IntN(17)-1), 1))
+		switch kind := random.IntN(40); {
+		case kind == 0:
+			length = 1 + random.IntN(1500)
+			elements = binary.LittleEndian.AppendUint16(append(elements, 61<<2), uint16(length-1))
+		case kind == 1 || length > 60 && kind < 15:
+			elements = append(elements, 60<<2, byte(length-1))
+		case kind < 15 || size == 0:
+			length = min(length, 60)
+			elements = append(elements, byte(length-1)<<2)
+		case kind == 15:
+			elements, size = binary.LittleEndian.AppendUint32(append(elements, byte(length-1)<<2|3), uint32(offset)), size+length
+			continue
+		case kind < 30 && length >= 4 && length < 12 && offset < 1<<11:
+			elements, size = append(elements, byte(offset>>8<<5|(length-4)<<2|1), byte(offset)), size+length
+			continue
+		default:
+			elements, size = binary.LittleEndian.AppendUint16(append(elements, byte(length-1)<<2|2), uint16(offset)), size+length
+			continue
+		}
+		for range length {
+			elements, size = append(elements, byte(random.Uint32())), size+1
+		}
+	}
+	return append(binary.AppendUvarint(nil, uint64(size)), elements...)
+}
+
+func TestUnsnappyAgreesWithTheLibraryOnAnyElements(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for round := range 2000 {
+		block := randomElements(random, 1+random.IntN(1500))
+		size, header := binary.Uvarint(block)
+		if round%2 == 1 {
+			block[header+random.IntN(len(block)-header)] = byte(random.Uint32())
+		}
+		got := guarded(t, make([]byte, size))
+		err := Unsnappy(got, block)
+		if want, refused := s2.Decode(nil, block); err == nil && (refused != nil || !bytes.Equal(got, want)) || err != nil && round%2 == 0 {
+			t.Fatalf("round %d: got %v, where the library gave %v", round, err, refused)
+		}
+	}
+}
+
 // Whatever the assembly accepts, the library reads alike. The library accepts more, as its format extends Snappy.
 func FuzzUnsnappyDamaged(f *testing.F) {
 	for i, sample := range samples() {

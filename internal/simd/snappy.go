@@ -11,12 +11,12 @@ import (
 var ErrSnappy = errors.New("its Snappy compression is damaged")
 
 // snappyMargin is how far from either end the assembly stops, since it moves whole registers.
-const snappyMargin = 96
+const snappyMargin = 128
 
 // Unsnappy fills dst exactly from a Snappy block.
 //
 // Columns compress to short literals and copies in no predictable order, so the
-// assembly treats the two alike, with no branch. It leaves the rare elements to Go.
+// assembly treats the two alike, with no branch, and two at a time. It leaves the rare elements to Go.
 func Unsnappy(dst, src []byte) error {
 	size, in := binary.Uvarint(src)
 	if in <= 0 || size != uint64(len(dst)) {
