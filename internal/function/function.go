@@ -42,6 +42,8 @@ type Function struct {
 	CalledOnNull bool
 	// NeverFails lets the planner evaluate the function on rows that the query would have skipped.
 	NeverFails bool
+	// SafePattern, if set, reports whether no call can fail that has a given text as its last argument.
+	SafePattern func(string) bool
 	// Costly says that a call takes far longer than finding out whether its arguments have come before.
 	Costly bool
 	// Collects says that an aggregate's result is about as large as all of its rows.

@@ -26,10 +26,19 @@ func Leakproof(e Expr) bool {
 	return !Contains(e, func(e Expr) bool {
 		switch e := e.(type) {
 		case *Call:
-			return !e.Function.Leakproof()
+			return !e.Function.Leakproof() && !e.HasSafePattern()
 		case *Subquery, *SharedValue: // whose error is raised only if some row needs the value
 			return true
 		}
 		return false
 	})
+}
+
+// HasSafePattern reports whether a call that fails for some patterns, as LIKE does, has a constant one for which it cannot.
+func (c *Call) HasSafePattern() bool {
+	if c.Function.SafePattern == nil {
+		return false
+	}
+	pattern, ok := c.Args[len(c.Args)-1].(*Const)
+	return ok && c.Function.SafePattern(pattern.Value.String)
 }

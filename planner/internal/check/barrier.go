@@ -28,5 +28,5 @@ func barriersHold(n *physical.Node, above int) (err error) {
 }
 
 func mayLeak(call *plan.Call) bool {
-	return !call.Function.NeverFails || call.Function.Volatility == function.Volatile || call.Type.Size() <= 0
+	return !call.Function.NeverFails && !call.HasSafePattern() || call.Function.Volatility == function.Volatile || call.Type.Size() <= 0
 }

@@ -16,10 +16,10 @@ func likeOperators() lift.Set {
 	return slices.Concat(
 		lift.ForTypes("text bpchar name", func(_ types.Type, of func(string) string) lift.Set {
 			return lift.Set{
-				lift.Stateful(of("~~(T, text) bool"), like{}.kernel),
-				lift.Stateful(of("!~~(T, text) bool"), like{negated: true}.kernel),
-				lift.Stateful(of("~~*(T, text) bool"), like{folded: true}.kernel),
-				lift.Stateful(of("!~~*(T, text) bool"), like{folded: true, negated: true}.kernel),
+				like{}.declare(of("~~(T, text) bool")),
+				like{negated: true}.declare(of("!~~(T, text) bool")),
+				like{folded: true}.declare(of("~~*(T, text) bool")),
+				like{folded: true, negated: true}.declare(of("!~~*(T, text) bool")),
 			}
 		}),
 		lift.Set{
@@ -46,6 +46,12 @@ type like struct {
 	// segments are the literal texts around the % signs, or nil if the pattern needs more than these.
 	segments []string
 	lowered  []byte
+}
+
+func (l like) declare(signature string) *function.Function {
+	f := lift.Stateful(signature, l.kernel)
+	f.SafePattern = func(pattern string) bool { return !strings.HasSuffix(pattern, `\`) }
+	return f
 }
 
 func (l like) kernel(function.Site) function.Kernel {
