@@ -178,3 +178,27 @@ func TestAPreparedQueryFollowsSettingsAndTheCatalog(t *testing.T) {
 	c.sql("SET datestyle = dmy", "SET")
 	again("literal", "2024-02-01")
 }
+
+func TestAnUnknownUserLooksLikeAKnownOne(t *testing.T) {
+	e := open(t, withUsers(t, engine.Config{}))
+	known, unknown := proven(t, e, "bo").Account.Verifier, proven(t, e, "nobody").Account.Verifier
+	if unknown.Iters != known.Iters || len(unknown.Salt) != len(known.Salt) || unknown.Salt != proven(t, e, "nobody").Account.Verifier.Salt ||
+		unknown.Salt == proven(t, e, "other").Account.Verifier.Salt {
+		t.Errorf("%+v beside %+v", unknown, known)
+	}
+}
+
+func TestHistoryHasAnEntryForEachExecution(t *testing.T) {
+	e := open(t, withUsers(t, engine.Config{HistorySize: 1 << 20}))
+	admin, reader := connect(t, e), logIn(t, e, proven(t, e, "bo"))
+	reader.bind("", "VALUES (1), (2), (3)")
+	reader.execute("", 2, "1; 2; suspended")
+	reader.execute("", 0, "3; SELECT 1")
+	reader.expect(reader.Sync(), "")
+	reader.sql("ALTER ROLE bo PASSWORD 'secret'; TABLE absent", "ALTER ROLE; 42P01")
+	reader.sql("ALTER ROLE bo PASWORD 'secret'", "42601")
+	admin.sql("SELECT 1", "1; SELECT 1")
+	reader.sql("SELECT left(query, 10), sqlstate, rows FROM pail.query_history ORDER BY started",
+		"VALUES (1)|00000|3; ALTER ROLE|00000|0; TABLE abse|42P01|0; ALTER ROLE|42601|0; SELECT 4")
+	admin.sql("SELECT count(*), count(*) FILTER (WHERE query ~ 'secre[t]') FROM pail.query_history", "6|0; SELECT 1")
+}

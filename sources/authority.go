@@ -129,7 +129,7 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 	case *statement.AlterPolicy:
 		err = s.mustOwn(statement.TableObject, c.Table)
 	case *statement.DropPolicy:
-		err = s.mustOwn(statement.TableObject, c.Table)
+		err = s.mayDropPolicy(c)
 	case *statement.Truncate:
 		err = each(c.Tables, s.mayTruncate)
 	case *statement.CopyParquet:
@@ -228,6 +228,16 @@ func (s *Snapshot) mustOwn(kind statement.ObjectKind, name statement.Name) error
 		return authz.NotOwner(s.shownKind(o), o.Name.Name)
 	}
 	return s.names.Outage()
+}
+
+// mayDropPolicy tells of a missing policy before it tells of the wrong owner, as PostgreSQL does.
+func (s *Snapshot) mayDropPolicy(c *statement.DropPolicy) error {
+	err := s.mustOwn(statement.TableObject, c.Table)
+	if err == nil || c.IfExists || s.CheckSchema(c.Table.Schema) != nil {
+		return err
+	}
+	o, _ := s.object(statement.TableObject, c.Table)
+	return cmp.Or(s.user.FindPolicy(o.Name, c.Name), err)
 }
 
 // shownKind tells a view from a table.

@@ -117,3 +117,32 @@ func TestTerminateEndsAnIdleConnection(t *testing.T) {
 		"columns done:16", "row 't'", "SELECT 1", "ready I")
 	idle.expect("FATAL 57P01", "closed")
 }
+
+func TestRolesLogIn(t *testing.T) {
+	address, _ := guarded(t, wire.Config{})
+	if got := outcome(t, address, `user=ann password='ann\'s'`, `SELECT 'made'; CREATE USER cy PASSWORD 'a'; CREATE ROLE team PASSWORD 'a';
+		CREATE USER late PASSWORD 'a' VALID UNTIL '2020-01-01'; CREATE USER none1 PASSWORD 'a' CONNECTION LIMIT 0;
+		CREATE USER shut PASSWORD 'a'; REVOKE CONNECT ON DATABASE pail FROM PUBLIC; GRANT CONNECT ON DATABASE pail TO cy, none1, bo;
+		ALTER ROLE cy SET application_name = 'own'; ALTER ROLE bo PASSWORD 'new'`); got != "made" {
+		t.Fatal(got)
+	}
+	for settings, want := range map[string]string{
+		"user=cy password=a": "cy own", "user=bo password=new": "bo", "user=bo password=pâté": "28P01", "user=late password=a": "28P01",
+		"user=team password=a": "28000", "user=none1 password=a": "53300", "user=shut password=a": "42501",
+		"user=cy password=a role=ann": "42501", "user=cy password=a session_authorization=ann": "42501",
+	} {
+		if got := outcome(t, address, settings, "SELECT current_user || ' ' || current_setting('application_name')"); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q, want %q", settings, got, want)
+		}
+	}
+}
+
+func TestNoPasswordIsAskedForWithoutRequiredTLS(t *testing.T) {
+	address, _ := guarded(t, wire.Config{RequireTLS: users.TLSAlways})
+	c := dial(t, address)
+	c.send(startup("user", "bo"))
+	c.expect("FATAL 28000", "closed")
+	if got := outcome(t, address, "user=bo password=pâté sslmode=require", "SELECT 1"); got != "1" {
+		t.Error(got)
+	}
+}

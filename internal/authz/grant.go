@@ -86,7 +86,7 @@ func (e *Editor) grant(g *statement.Grant, t target, wanted privileges, stated b
 			return dependentPrivileges()
 		}
 		if !g.Revoke && g.Option && grantor != p.Owner {
-			if err := e.checkCircle(slices.Concat(p.Granted(t.Kind), p.Columns[t.column]), p.Owner, item); err != nil {
+			if err := e.checkCircle(t.acl(p), p.Owner, item); err != nil {
 				return err
 			}
 		}

@@ -109,6 +109,14 @@ func noPolicy(table statement.Name, name string) error {
 	return sqlerr.New(sqlerr.UndefinedObject, `policy "%s" for table "%s" does not exist`, name, table.Name)
 }
 
+// FindPolicy fails unless a table has a policy of some name.
+func (r *Rights) FindPolicy(table statement.Name, name string) error {
+	if r.view.Protection(Relation(table)).policy(name) < 0 {
+		return noPolicy(table, name)
+	}
+	return nil
+}
+
 // AlterPolicy is ALTER POLICY, by the table's owner.
 func (e *Editor) AlterPolicy(table statement.Name, c *statement.AlterPolicy) (err error) {
 	var roles []string

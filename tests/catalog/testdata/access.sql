@@ -1,0 +1,13 @@
+CREATE ROLE team;
+CREATE USER ann PASSWORD 'sample' CONNECTION LIMIT 3 IN ROLE team;
+CREATE ROLE reporter;
+ALTER ROLE ann SET app.year = 2025;
+CREATE SCHEMA reports;
+GRANT USAGE ON SCHEMA reports TO team;
+ALTER DEFAULT PRIVILEGES IN SCHEMA reports GRANT SELECT ON TABLES TO team;
+GRANT SELECT (id) ON sales TO team;
+GRANT SELECT ON sales TO reporter;
+ALTER TABLE sales ENABLE ROW LEVEL SECURITY;
+CREATE POLICY of_year ON sales USING (year = current_setting('app.year')::int);
+CREATE VIEW reports.doubled WITH (security_barrier) AS SELECT amount * 2 AS twice FROM sales;
+ALTER VIEW reports.doubled OWNER TO reporter;
