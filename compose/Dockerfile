@@ -13,7 +13,7 @@ COPY --from=build /pail /usr/local/bin/pail
 COPY compose/serve-demo /usr/local/bin/
 USER 10001
 WORKDIR /data
-ENV PAIL_DATA_DIR=/data/state PAIL_USERS=/data/users PAIL_LISTEN=:5433 PAIL_HTTP=:9433
-EXPOSE 5433 9433
+ENV PAIL_DATA_DIR=/data/state PAIL_USERS=/data/users PAIL_LISTEN=:5433 PAIL_HTTP=:9433 PAIL_HTTPS=:9443
+EXPOSE 5433 9433 9443
 ENTRYPOINT ["pail"]
 CMD ["--help"]

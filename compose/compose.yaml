@@ -17,7 +17,7 @@ services:
       AWS_ACCESS_KEY_ID: pail
       AWS_SECRET_ACCESS_KEY: *password
       AWS_EC2_METADATA_DISABLED: "true"
-    ports: ["127.0.0.1:5433:5433", "127.0.0.1:9433:9433"]
+    ports: ["127.0.0.1:5433:5433", "127.0.0.1:9433:9433", "127.0.0.1:9443:9443"]
     volumes:
       - data:/data
       - demo:/demo

@@ -42,7 +42,8 @@ func serveDemo(t *testing.T, home string) (string, *pgconn.PgConn) {
 	must(t, err)
 	cmd := exec.CommandContext(t.Context(), root+"/compose/serve-demo", home+"/demo")
 	cmd.Env = append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"), "ADMIN_PASSWORD="+password,
-		"PAIL_DATA_DIR="+home+"/state", "PAIL_USERS="+home+"/users", "PAIL_LISTEN=127.0.0.1:0", "PAIL_HTTP=127.0.0.1:0")
+		"PAIL_DATA_DIR="+home+"/state", "PAIL_USERS="+home+"/users", "PAIL_LISTEN=127.0.0.1:0", "PAIL_HTTP=127.0.0.1:0",
+		"PAIL_HTTPS=127.0.0.1:0", "PAIL_REQUIRE_TLS=on") // as for a client outside the container
 	cmd.Stderr = t.Output()
 	out, err := cmd.StdoutPipe()
 	must(t, err)
@@ -53,7 +54,7 @@ func serveDemo(t *testing.T, home string) (string, *pgconn.PgConn) {
 		_, _ = fmt.Sscanf(lines.Text(), "Queries: http://%s", &page)
 		_, _ = fmt.Sscanf(lines.Text(), "Connect: psql -h 127.0.0.1 -p %s", &port)
 	}
-	config, err := pgconn.ParseConfig("host=127.0.0.1 user=pail sslmode=disable password=wrong port=" + port)
+	config, err := pgconn.ParseConfig("host=127.0.0.1 user=pail sslmode=require password=wrong port=" + port)
 	must(t, err)
 	if _, err := pgconn.ConnectConfig(t.Context(), config); err == nil {
 		t.Fatal("logins are off")
