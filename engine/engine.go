@@ -56,6 +56,8 @@ type Config struct {
 	GuessIcebergVersions bool
 	// Spark is the URL of a Spark Connect server, or is empty.
 	Spark string
+	// SparkPaths say, each as FROM=TO, under which prefix Spark sees a location.
+	SparkPaths []string
 	// Metrics may be nil, and serves one engine.
 	Metrics *metrics.Server
 	// Fault, for tests, is asked before each step that changes the data directory, and fails it by returning an error.
@@ -95,7 +97,7 @@ type Engine struct {
 
 // Open opens an engine.
 func Open(config Config) (*Engine, error) {
-	spark, err := sources.NewSpark(config.Spark)
+	spark, err := sources.NewSpark(config.Spark, config.SparkPaths)
 	if err != nil {
 		return nil, err
 	}

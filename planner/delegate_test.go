@@ -52,7 +52,7 @@ func (pickyServer) Expr(e plan.Expr, operands []remote.Term) (remote.Term, error
 	return remote.Term{SQL: sql}, nil
 }
 
-func (pickyServer) Aggregate(call plan.AggregateCall, args []remote.Term) (remote.Term, error) {
+func (pickyServer) Aggregate(call plan.AggregateCall, args []remote.Term, _ float64) (remote.Term, error) {
 	return spellCall(call.Function.Name, args)
 }
 

@@ -9,18 +9,20 @@ import (
 )
 
 // Spark is a Spark Connect server. It is contacted only when a query runs there.
-type Spark struct{ endpoint *connect.Endpoint }
+type Spark struct{ cluster spark.Cluster }
 
-// NewSpark reads a URL such as sc://host:15002. For an empty one it returns nil.
-func NewSpark(url string) (*Spark, error) {
-	if url == "" {
-		return nil, nil
+// NewSpark reads a URL such as sc://host:15002, and mappings FROM=TO of the prefixes that Spark sees elsewhere.
+// For an empty URL it returns nil.
+func NewSpark(url string, mappings []string) (*Spark, error) {
+	paths, err := spark.ParsePaths(mappings)
+	if url == "" || err != nil {
+		return nil, err
 	}
 	endpoint, err := connect.ParseEndpoint(url)
 	if err != nil {
 		return nil, err
 	}
-	return &Spark{endpoint}, nil
+	return &Spark{spark.Cluster{Endpoint: endpoint, Paths: paths}}, nil
 }
 
 // Server is what a statement in a time zone is planned with. It is nil if s is.
@@ -28,5 +30,5 @@ func (s *Spark) Server(zone *time.Location) remote.Server {
 	if s == nil {
 		return nil
 	}
-	return spark.NewServer(s.endpoint, zone)
+	return spark.NewServer(s.cluster, zone)
 }

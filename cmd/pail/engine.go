@@ -34,6 +34,7 @@ type engineOptions struct {
 	diskCache   size
 	listingTTL  time.Duration
 	spark       string
+	sparkPaths  []string
 	guess       bool
 }
 
@@ -49,6 +50,7 @@ func (o *engineOptions) define(flags *pflag.FlagSet) {
 	flags.StringVar(&o.secrets, "secrets", "", "a `FOLDER` of files that any user mapping may take its secrets from")
 	flags.BoolVar(&o.guess, "guess-iceberg-versions", false, "read an Iceberg folder that has no version hint at its latest version, which may be uncommitted")
 	flags.StringVar(&o.spark, "spark", "", "the `URL` of a Spark Connect server for large queries, such as sc://host:15002")
+	flags.StringArrayVar(&o.sparkPaths, "spark-path", nil, "`FROM=TO`: Spark sees the location FROM at TO, or nowhere if that is empty; repeatable")
 }
 
 // settle takes the lake from the arguments, checks the flags and fills in the memory limit.
@@ -82,7 +84,7 @@ func (o *engineOptions) settle(args []string) error {
 func (o *engineOptions) config() engine.Config {
 	return engine.Config{
 		Lake: o.lake, DataDir: o.dataDir, Allow: o.allow, Threads: o.threads, MemoryLimit: o.memoryLimit.bytes, CacheSize: o.cacheSize.bytes,
-		SecretsFolder: o.secrets, DiskReserve: diskReserve,
+		SecretsFolder: o.secrets, DiskReserve: diskReserve, SparkPaths: o.sparkPaths,
 		Spark: o.spark, GuessIcebergVersions: o.guess, DiskCache: o.diskCache.bytes, ListingTTL: o.listingTTL,
 	}
 }

@@ -23,13 +23,34 @@ type Server interface {
 	// Expr spells e, given its operands in the order of plan.MapOperands. It is never a Column or a Let.
 	Expr(e plan.Expr, operands []Term) (Term, error)
 	// Aggregate spells a call, but for its FILTER clause, which the planner appends.
-	Aggregate(call plan.AggregateCall, args []Term) (Term, error)
+	// rows bounds those of the tables that feed it, each counted as often as a join repeats it.
+	Aggregate(call plan.AggregateCall, args []Term, rows float64) (Term, error)
 	// Key spells a term so that it groups, and if ordered also sorts, as in pail.
 	Key(t Term, ordered bool) (SQL, error)
 	// Unite gives one type to the terms that feed a column of a UNION ALL.
 	Unite(arms []Term) ([]Term, error)
 	// Read says, without running a query, how its rows are read. The planner adds the estimates.
 	Read(Query) (*table.Scan, error)
+}
+
+// WindowServer is a Server that also runs window functions.
+type WindowServer interface {
+	// Window spells a call that has no FILTER, with its OVER clause.
+	Window(call plan.WindowCall, args []Term, over Window) (Term, error)
+}
+
+// Window is how a call's rows are partitioned and ordered.
+type Window struct {
+	PartitionBy []Term
+	OrderBy     []SortKey
+	// Rows is as for Server.Aggregate.
+	Rows float64
+}
+
+// SortKey is one term of an order.
+type SortKey struct {
+	Term
+	Direction types.Direction
 }
 
 // Table is a table whose rows are on a server.
@@ -43,6 +64,9 @@ type Term struct {
 	SQL SQL
 	// Type is the server's own note of what it gives, such as the scale that all of a numeric's values have.
 	Type types.Type
+	// Digits and Summand are further notes, and are 0 if nothing is known. Digits bounds an integer's. Summand is set for
+	// a group's sum or count, and bounds the whole digits of what each row has added to it.
+	Digits, Summand int
 }
 
 // Read is one use of a table. The query itself applies the request's filter.

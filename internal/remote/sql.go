@@ -70,6 +70,18 @@ func Spellings(terms []Term) []SQL {
 	return parts
 }
 
+// Direction is what follows a key in ORDER BY.
+func Direction(d types.Direction) string {
+	text := " ASC"
+	if d.Descending {
+		text = " DESC"
+	}
+	if d.NullsFirst {
+		return text + " NULLS FIRST"
+	}
+	return text + " NULLS LAST"
+}
+
 // Standard spells the forms that the SQL standard has, for a server that has
 // checked the operands' types. It is false for constants and calls.
 func Standard(e plan.Expr, operands []SQL) (SQL, bool) {

@@ -98,6 +98,9 @@ var sparkFamilies = map[string]sparkFamily{
 
 func (s sparkTests) dialect(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(sparkFamilies)) {
+		if sparkBrief && slices.Contains([]string{"int2", "float4", "timestamp"}, name) {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			family := sparkFamilies[name]

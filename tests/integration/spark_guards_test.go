@@ -28,12 +28,11 @@ func (s sparkTests) refusals(t *testing.T) {
 		conn.Must("SET timezone = 'Asia/Kathmandu'")
 	}
 	for sql, why := range map[string]string{
-		"SELECT k, avg(v) FROM kv GROUP BY k":                                        "avg(",
-		"SELECT v / 3.0 FROM kv":                                                     "/(numeric, numeric)",
+		"SELECT k, avg(v * 1e18) FROM kv GROUP BY k":                                 "a quotient",
 		"SELECT (v * 1e20::float8)::text FROM kv":                                    "cast from double precision to text",
 		`SELECT count(*) FROM kv WHERE v::text ~ '\m1'`:                              "~(text, text)",
 		"SELECT k, array_agg(v ORDER BY v) FROM kv GROUP BY k":                       "an aggregate with ORDER BY",
-		"SELECT k, rank() OVER (ORDER BY v) FROM kv":                                 "window functions",
+		"SELECT k, sum(v) OVER (ORDER BY v GROUPS 1 PRECEDING) FROM kv":              "counts groups",
 		"SELECT count(*) FROM (SELECT k, random() AS r FROM kv) r WHERE r + k > -10": "volatile",
 		"SELECT (date '2024-01-01' + k::int)::timestamptz FROM kv":                   "time zone other than UTC",
 	} {

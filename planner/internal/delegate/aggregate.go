@@ -17,7 +17,7 @@ func (g *delegator) aggregate(n *plan.Aggregate, input *query) (*query, error) {
 	input = g.plain(input)
 	q := &query{
 		server: input.server, reads: input.reads, from: input.from, where: input.where, terms: map[*plan.Column]remote.Term{},
-		worthwhile: input.worthwhile || input.server != g.spark,
+		worthwhile: input.worthwhile || input.server != g.spark, rows: input.rows,
 	}
 	keys := make([]remote.SQL, len(n.Keys))
 	for i, c := range n.Keys {
@@ -27,7 +27,10 @@ func (g *delegator) aggregate(n *plan.Aggregate, input *query) (*query, error) {
 		}
 	}
 	for _, call := range n.Calls {
-		if err := g.call(q, input, call); err != nil {
+		if q.server == g.spark {
+			call = filterArguments(call)
+		}
+		if err := g.call(q, call, input.aggregate); err != nil {
 			return nil, err
 		}
 	}
@@ -45,7 +48,7 @@ func (g *delegator) groupKey(q *query, c *plan.Column) (key remote.SQL, t remote
 		key, err = q.server.Key(t, false)
 	}
 	if err != nil || q.server != g.spark || slices.Equal(key, t.SQL) {
-		return key, remote.Term{SQL: key, Type: t.Type}, err
+		return key, remote.Term{SQL: key, Type: t.Type, Digits: t.Digits}, err
 	}
 	// Spark's key has lost what tells equal values apart, such as the sign of a zero.
 	t, err = q.aggregate(plan.AggregateCall{Column: c, Function: g.Functions.Exact("any_value", types.AnyElement), Args: []plan.Expr{c}})
@@ -65,11 +68,8 @@ func filterArguments(call plan.AggregateCall) plan.AggregateCall {
 }
 
 // call adds an aggregate to q. Of one that the server refuses, such as avg, it may still compute the parts.
-func (g *delegator) call(q, input *query, call plan.AggregateCall) error {
-	if q.server == g.spark {
-		call = filterArguments(call)
-	}
-	whole, refusal := input.aggregate(call)
+func (g *delegator) call(q *query, call plan.AggregateCall, spell func(plan.AggregateCall) (remote.Term, error)) error {
+	whole, refusal := spell(call)
 	if refusal == nil {
 		q.terms[call.Column] = whole
 		return nil
@@ -80,7 +80,7 @@ func (g *delegator) call(q, input *query, call plan.AggregateCall) error {
 	}
 	partials := make([]*plan.Column, len(steps.First))
 	for i, first := range steps.First {
-		t, err := input.aggregate(first)
+		t, err := spell(first)
 		if err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (q *query) aggregate(call plan.AggregateCall) (t remote.Term, err error) {
 			return t, err
 		}
 	}
-	if t, err = q.server.Aggregate(call, args); err == nil && call.Filter != nil {
+	if t, err = q.server.Aggregate(call, args, q.rows); err == nil && call.Filter != nil {
 		t.SQL = remote.Format("%s FILTER (WHERE %s)", t.SQL, filter.SQL)
 	}
 	return t, err

@@ -61,7 +61,7 @@ func (g *delegator) join(n *plan.Join, left, right *query) (*query, error) {
 	default:
 		return nil, errors.New("a subquery that must have at most one row runs here")
 	}
-	q.terms = left.terms
+	q.terms, q.rows = left.terms, left.rows
 	return q, nil
 }
 
@@ -80,6 +80,7 @@ func paired(left, right *query) *query {
 	q.reads, q.later, q.refusals = append(q.reads, right.reads...), append(q.later, right.later...), append(q.refusals, right.refusals...)
 	q.needed, q.unfiltered, q.worthwhile = q.needed.Union(right.needed), q.unfiltered || right.unfiltered, q.worthwhile || right.worthwhile
 	q.order, q.scheme = nil, nil
+	q.rows = (left.rows + 1) * (right.rows + 1) // with those that are padded
 	return q
 }
 

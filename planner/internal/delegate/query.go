@@ -29,6 +29,8 @@ type query struct {
 	from   remote.SQL
 	where  []remote.SQL
 	terms  map[*plan.Column]remote.Term
+	// rows bounds those that from gives, and also those that its groups are made of.
+	rows float64
 	// computes is set if some term is more than a column of from.
 	computes bool
 	// worthwhile is set if it does something that a plain scan would not, or not as well.

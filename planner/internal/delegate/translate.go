@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/remote"
 	"github.com/pail/pail/internal/types"
@@ -45,7 +46,7 @@ func (g *delegator) translate(n plan.Node, inputs []*query) (q *query, err error
 	case *plan.SetOperation:
 		q, err = g.union(n, inputs)
 	case *plan.Window:
-		err = errors.New("window functions run here")
+		q, err = g.window(n, inputs[0])
 	}
 	if errors.Is(err, errPutOff) {
 		return nil, nil
@@ -66,7 +67,7 @@ func (g *delegator) scan(n *plan.Scan) (*query, error) {
 	if err != nil {
 		return nil, err
 	}
-	q.from = from
+	q.from, q.rows = from, float64(source.Rows)
 	for i, c := range n.Columns {
 		q.terms[c] = terms[i]
 	}
@@ -101,6 +102,10 @@ func dependsOnArrival(n plan.Node) bool {
 	switch n := n.(type) {
 	case *plan.Limit:
 		return true
+	case *plan.Window:
+		return slices.ContainsFunc(n.Calls, func(call plan.WindowCall) bool {
+			return tellsPeersApart(call) || call.Function.Window == function.NotAWindow && call.Column.Type.IsFloat()
+		})
 	case *plan.Aggregate:
 		return slices.ContainsFunc(n.Calls, func(call plan.AggregateCall) bool { return call.Column.Type.Storage() == types.AsFloat })
 	}
@@ -167,7 +172,7 @@ func (g *delegator) limit(n *plan.Limit, input *query) (*query, error) {
 		if i == 0 {
 			pattern = " ORDER BY %s"
 		}
-		clauses = append(clauses, remote.Format(pattern+direction(key.Direction), spelled))
+		clauses = append(clauses, remote.Format(pattern+remote.Direction(key.Direction), spelled))
 	}
 	g.nest(q, append(clauses, remote.Text(fmt.Sprintf(" LIMIT %d OFFSET %d", count, offset)))...)
 	q.worthwhile, q.scheme = q.worthwhile || q.server != g.spark, nil
@@ -179,17 +184,6 @@ func rowCount(e plan.Expr) (int64, bool) {
 		return c.Value.Int, true
 	}
 	return 0, false
-}
-
-func direction(d types.Direction) string {
-	text := " ASC"
-	if d.Descending {
-		text = " DESC"
-	}
-	if d.NullsFirst {
-		return text + " NULLS FIRST"
-	}
-	return text + " NULLS LAST"
 }
 
 func (q *query) key(c *plan.Column, ordered bool) (remote.SQL, error) {
@@ -209,6 +203,7 @@ func (g *delegator) union(n *plan.SetOperation, inputs []*query) (*query, error)
 	for a, input := range inputs {
 		arms[a] = &query{from: input.from, where: input.where, terms: map[*plan.Column]remote.Term{}}
 		q.reads, q.worthwhile = append(q.reads, input.reads...), q.worthwhile || input.worthwhile
+		q.rows += input.rows
 	}
 	for i, c := range n.Columns {
 		terms := make([]remote.Term, len(inputs))

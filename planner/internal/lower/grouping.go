@@ -21,14 +21,24 @@ func (l *lowerer) groupingSets(n *plan.GroupingSets) plan.Node {
 		}
 	}
 	if steps, ok := l.Stepwise(n.Calls, draft.ExactNumbers); ok {
-		l.cascade(n, keys, steps, union.Arms)
-		return union
+		// The sets give partial results, and one projection finishes them all. So a server that cannot still runs the union.
+		own := union.Columns[:len(n.Keys)+1]
+		items, partials := plan.PassThrough(own), callColumns(steps.First)
+		for i, c := range partials {
+			partials[i] = l.Columns.Like(c)
+		}
+		for i, result := range steps.Results(partials) {
+			items = append(items, plan.Item{Column: n.Calls[i].Column, Expr: result})
+		}
+		union.Columns = slices.Concat(own, partials)
+		l.cascade(n, keys, steps, union)
+		return &plan.Project{Input: union, Items: items}
 	}
 	input, calls := l.withArguments(n.Input, n.Calls)
 	source := l.store(plan.Arm{Input: input, Columns: input.Output()}, input.Output())
 	for number := range n.Sets {
 		grouped, renamed := l.regroup(source, keys[number], withAbsentKeysNull(n, number, calls))
-		union.Arms[number] = l.oneSet(n, number, grouped, renamed, plan.ColumnExprs(callColumns(calls)))
+		union.Arms[number] = l.oneSet(n, number, union.Columns, grouped, renamed, callColumns(calls))
 	}
 	return union
 }
@@ -89,8 +99,8 @@ func callColumns(calls []plan.AggregateCall) []*plan.Column {
 	return (&plan.Aggregate{Calls: calls}).Output()
 }
 
-// cascade fills the arms from the largest sets down. A set that a later one is aggregated from is stored.
-func (l *lowerer) cascade(n *plan.GroupingSets, keys [][]*plan.Column, steps draft.Steps, arms []plan.Arm) {
+// cascade fills the union's arms from the largest sets down. A set that a later one is aggregated from is stored.
+func (l *lowerer) cascade(n *plan.GroupingSets, keys [][]*plan.Column, steps draft.Steps, union *plan.SetOperation) {
 	var all []*plan.Column
 	for _, key := range slices.Concat(keys...) {
 		if !slices.Contains(all, key) {
@@ -117,28 +127,30 @@ func (l *lowerer) cascade(n *plan.GroupingSets, keys [][]*plan.Column, steps dra
 		if len(own) < len(levels[from].keys) {
 			grouped, renamed := l.regroup(levels[from].stored, own, steps.Next)
 			if !slices.ContainsFunc(order[at+1:], func(later int) bool { return within(keys[later], own) }) {
-				arms[number] = l.oneSet(n, number, grouped, renamed, steps.Results(callColumns(grouped.Calls)))
+				union.Arms[number] = l.oneSet(n, number, union.Columns, grouped, renamed, callColumns(grouped.Calls))
 				continue
 			}
 			from, levels = len(levels), append(levels, level{own, l.store(plan.Arm{Input: grouped, Columns: grouped.Output()}, slices.Concat(own, partials))})
 		}
 		input, renamed := levels[from].open()
-		arms[number] = l.oneSet(n, number, input, renamed, steps.Results(partials))
+		union.Arms[number] = l.oneSet(n, number, union.Columns, input, renamed, partials)
 	}
 }
 
-// oneSet outputs a set's rows as the node does: with null for the keys that it lacks, its number, and the calls' results.
-func (l *lowerer) oneSet(n *plan.GroupingSets, number int, input plan.Node, renamed plan.Substitution, results []plan.Expr) plan.Arm {
+// oneSet gives a set's rows as an arm of the union: with null for the keys that it lacks, its number, and the calls' results.
+func (l *lowerer) oneSet(
+	n *plan.GroupingSets, number int, united []*plan.Column, input plan.Node, renamed plan.Substitution, results []*plan.Column,
+) plan.Arm {
 	var outputs []plan.Expr
 	for k, key := range n.Keys {
 		if outputs = append(outputs, key.Expr); !slices.Contains(n.Sets[number], k) {
 			outputs[k] = plan.NewNull(key.Column.Type)
 		}
 	}
-	outputs = append(append(outputs, &plan.Const{Type: types.Int4, Value: types.Value{Int: int64(number)}}), results...)
+	outputs = append(append(outputs, &plan.Const{Type: types.Int4, Value: types.Value{Int: int64(number)}}), plan.ColumnExprs(results)...)
 	var items []plan.Item
 	columns := make([]*plan.Column, len(outputs))
-	for i, c := range n.Output() {
+	for i, c := range united {
 		columns[i] = l.Define(c.Name, plan.Substitute(outputs[i], renamed), &items)
 	}
 	return plan.Arm{Input: plan.Extend(input, items...), Columns: columns}

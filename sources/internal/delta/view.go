@@ -9,6 +9,7 @@ import (
 
 	"github.com/pail/pail/internal/codec/jsonb"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/storage"
@@ -55,15 +56,20 @@ func (s *selection) View(i int, stored storage.File, described format.File) (for
 			if source.Convert = castNumbers(from, to); source.Convert == nil {
 				columns[c].Type = from
 			}
+			source.Casts = from.IsInteger() && (to.IsInteger() || to.ID == types.NumericID) || from.IsFloat() && to.IsFloat()
 			source.Comparable = source.Convert == nil || from.IsInteger() && to.IsInteger()
 		}
 	}
 	if f.Vector.Storage == "" {
 		return view.New(stored.Path, content, columns, sources, nil), nil
 	}
-	return view.New(stored.Path, content, columns, sources, func(ctx context.Context) (*roaring64.Bitmap, error) {
+	positions := view.Deleted(func(ctx context.Context) (*roaring64.Bitmap, error) {
 		return f.Deleted.Get(ctx, func() (*roaring64.Bitmap, error) { return s.readVector(ctx, f.File, countRows(content)) })
-	}), nil
+	})
+	export := func(context.Context) (*table.Deletes, error) {
+		return &table.Deletes{Vector: positions.Vector, VectorRows: f.Vector.Rows}, nil
+	}
+	return view.New(stored.Path, content, columns, sources, &view.Deletes{Positions: positions, Export: export}), nil
 }
 
 // hasOnlyUntypedElements reports whether a file's column is of arrays of void, which fit a table's array of any type.

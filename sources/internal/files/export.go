@@ -4,89 +4,151 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
-// exportable is a file whose format leaves a reader no choices.
-type exportable interface {
-	StoredName(column int) (string, error)
-	Finite(column int) bool
-}
-
 // Export implements table.Exporter.
-func (t *fileTable) Export(_ context.Context, request table.Request) (*table.Export, error) {
+func (t *fileTable) Export(ctx context.Context, request table.Request) (*table.Export, error) {
 	switch {
 	case t.options.traits().NeedsDeclared():
 		return nil, fmt.Errorf("the rows of its %s files depend on their reader", t.options.Format)
 	case t.corrupt || t.missing:
 		return nil, errors.New("it skips corrupt or missing files, and must warn of each")
 	}
-	export := &table.Export{Extents: make([]table.Extent, len(request.Columns))}
-	for i := range export.Extents {
-		export.Extents[i] = table.Extent{Min: types.Null, Max: types.Null}
+	export := &table.Export{Extents: slices.Repeat([]table.Extent{format.NoExtent()}, len(request.Columns))}
+	parts, leftOut := t.prune(request)
+	// A proof would read the file here, so a bucket's number rules out only a file that has one already.
+	for _, f := range leftOut {
+		spans := f.spans(request.Filter, t.columns)
+		if (!f.numbered || t.openBucketClaim(f) != nil) && (len(spans) > 0 || f.err != nil) {
+			parts = append(parts, part{f, spans})
+		}
 	}
-	parts, _ := t.prune(request)
+	export.Rows, _ = size(parts, nil)
 	for _, p := range parts {
 		if err := t.exportFile(export, p.file, request.Columns); err != nil {
 			return nil, err
 		}
 	}
-	return export, nil
+	if request.UseLayout {
+		t.exportBuckets(export, parts, request.Columns)
+	}
+	return export, exportDeletes(ctx, export, parts)
 }
 
-func (t *fileTable) exportFile(export *table.Export, f *dataFile, wanted []int) error {
+func (t *fileTable) exportFile(export *table.Export, f *dataFile, wanted []int) (err error) {
 	if err := f.checkReadable(wanted, t.columns); err != nil {
 		return err
 	}
-	content, ok := f.content.(exportable)
-	switch {
-	case !ok:
-		return errors.New("its files are not Parquet")
-	case storage.HasLatency(f.stored.Path):
-		return errors.New("its files are in an object store")
+	content, ok := f.content.(format.Exportable)
+	if !ok {
+		return format.ErrNotExportable
 	}
-	origins := make([]table.Origin, len(wanted))
+	stored := table.StoredFile{Path: f.stored.Path, Origins: make([]table.Origin, len(wanted))}
+	if stored.Format, err = content.ExportFormat(); err != nil {
+		return err
+	}
 	for i, column := range wanted {
-		s := f.sources[column]
-		if s.origin == fromConstant {
-			origins[i].Constant = s.known.Min
-			continue
-		}
-		name, err := content.StoredName(s.column)
+		c := t.columns[column]
+		origin, extent, err := f.originOf(content, f.sources[column], c.Type)
 		if err != nil {
-			return fmt.Errorf("column %q %w", t.columns[column].Name, err)
+			return fmt.Errorf("column %q %w", c.Name, err)
 		}
-		if own := f.ownColumns()[s.column].Type; !castsAlike(own, t.columns[column].Type) {
-			return fmt.Errorf("column %q is of type %s in some files", t.columns[column].Name, own)
-		}
-		origins[i] = table.Origin{Stored: true, Name: name, Type: f.ownColumns()[s.column].Type}
-		if !content.Finite(s.column) {
-			f.extend(&export.Extents[i], s.column, t.columns[column].Type)
-		}
+		stored.Origins[i] = origin
+		format.Extend(&export.Extents[i], c.Type, extent)
 	}
-	export.Files = append(export.Files, table.ExportedFile{Path: f.stored.Path, Origins: origins})
+	export.Files = append(export.Files, table.ExportedFile{StoredFile: stored})
 	return nil
 }
 
-// extend takes in all of a file's blocks, since another reader may prune fewer.
-func (f *dataFile) extend(e *table.Extent, own int, t types.Type) {
-	measured := t.Storage() == f.ownColumns()[own].Type.Storage() && (t.ID == types.NumericID || t.Category() == types.DatetimeCategory)
-	for _, block := range f.blocks() {
-		switch r := &block.Columns[own].Range; {
-		case r.AllNulls:
-		case !r.Bounded || !measured:
-			e.Partial = true
-		default:
-			if e.Min.Null || codec.Compare(t, r.Min, e.Min) < 0 {
-				e.Min = r.Min
-			}
-			if e.Max.Null || codec.Compare(t, r.Max, e.Max) > 0 {
-				e.Max = r.Max
-			}
+// originOf gives a constant or an extent in the table's type.
+func (f *dataFile) originOf(content format.Exportable, s source, to types.Type) (table.Origin, table.Extent, error) {
+	if s.origin == fromConstant {
+		return table.Origin{Constant: s.known.Min, Missing: s.column < 0}, format.NoExtent(), nil
+	}
+	origin, extent, err := content.Origin(s.column)
+	switch from := origin.Type; {
+	case err != nil:
+	case !origin.Stored && s.origin == fromConversion:
+		origin.Constant, err = new(converter).convertValue(origin.Constant, f.ownColumns()[s.column].Type, to)
+	case !origin.Stored:
+	case !castsAlike(from, to):
+		err = fmt.Errorf("is of type %s in some files", from)
+	case !sameValues(from, to):
+		var c converter
+		if extent.Min, err = c.convertValue(extent.Min, from, to); err == nil {
+			extent.Max, err = c.convertValue(extent.Max, from, to)
 		}
 	}
+	return origin, extent, err
+}
+
+// exportDeletes works on several files at once, as it may read the footers of others.
+func exportDeletes(ctx context.Context, export *table.Export, parts []part) error {
+	if len(parts) == 0 {
+		return nil
+	}
+	return parallel.Try(ctx, storage.Width(parts[0].file.stored.Path), len(parts), func(ctx context.Context, i int) (err error) {
+		if masked, ok := parts[i].file.content.(format.DeleteExporter); ok {
+			export.Files[i].Deletes, err = masked.ExportDeletes(ctx)
+		}
+		return err
+	})
+}
+
+// exportBuckets reports Spark's buckets if their keys are read, and every file has a number.
+func (t *fileTable) exportBuckets(export *table.Export, parts []part, wanted []int) {
+	unnumbered := func(p part) bool { return !p.file.numbered }
+	if t.bucketKeys == nil || t.scheme.Family != layout.SparkHash || slices.ContainsFunc(parts, unnumbered) {
+		return
+	}
+	keys := make([]int, len(t.bucketKeys))
+	for k, column := range t.bucketKeys {
+		if keys[k] = slices.Index(wanted, column); keys[k] < 0 {
+			return
+		}
+	}
+	export.Buckets = table.SparkBuckets{Columns: keys, Count: t.scheme.Count}
+	for i, p := range parts {
+		export.Files[i].Bucket, export.Files[i].Claim = p.file.bucket, t.openBucketClaim(p.file)
+	}
+}
+
+// openBucketClaim is nil if a file's bucket needs no proof.
+func (t *fileTable) openBucketClaim(f *dataFile) table.Claim {
+	if t.options.TrustLayout {
+		return nil
+	}
+	id := t.claimID(f, t.bucketKeys, t.bucketText(f))
+	if t.verdicts.proven(id) {
+		return nil
+	}
+	return exportedClaim{t.bucketClaim(f, id), t.verdicts}
+}
+
+// exportedClaim implements table.Claim. Its verdict then serves pail's own plans too.
+type exportedClaim struct {
+	claim
+	verdicts *LayoutCheckCache
+}
+
+func (c exportedClaim) Refuted() error {
+	if c.verdicts.refuted(c.id) {
+		return c.refuted
+	}
+	return nil
+}
+
+func (c exportedClaim) Settle(holds bool) error {
+	if c.verdicts.record(c.id, holds); !holds {
+		return c.refuted
+	}
+	return nil
 }

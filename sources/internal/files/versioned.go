@@ -83,6 +83,18 @@ func (t *versionedTable) Scan(ctx context.Context, request table.Request) (*tabl
 	return pruned.Scan(ctx, request)
 }
 
+func (t *versionedTable) Export(ctx context.Context, request table.Request) (*table.Export, error) {
+	pruned, err := t.under(ctx, request.Filter)
+	if err != nil {
+		return nil, err
+	}
+	export, err := pruned.Export(ctx, request)
+	if err == nil {
+		export.Private = t.version.Trusted()
+	}
+	return export, err
+}
+
 // under returns the table of the files that a filter leaves.
 func (t *versionedTable) under(ctx context.Context, filter table.Predicate) (*fileTable, error) {
 	filter = prune.Renumber(filter, func(column int) int { return t.fields[column] })

@@ -86,7 +86,7 @@ func sameValues(from, to types.Type) bool {
 func castsAlike(from, to types.Type) bool {
 	switch {
 	case from.Category() == types.DatetimeCategory:
-		return from.ID == to.ID
+		return from.ID == to.ID || isMoment(from)
 	case from.IsFloat():
 		return to.IsFloat()
 	}

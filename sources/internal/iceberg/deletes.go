@@ -17,6 +17,7 @@ import (
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
+	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/tableformat/bitmap"
 )
 
@@ -26,9 +27,12 @@ type deleteFile struct {
 	// positions are by data file. keys are those of the rows that equality deletes remove.
 	positions parallel.Lazy[map[string]*roaring64.Bitmap]
 	keys      parallel.Lazy[map[string]bool]
+	exported  parallel.Lazy[*table.DeleteFile]
 }
 
-func (d *deleteFile) isVector() bool { return strings.EqualFold(d.Format, "puffin") }
+const vectorFormat = "puffin"
+
+func (d *deleteFile) isVector() bool { return strings.EqualFold(d.Format, vectorFormat) }
 
 type deleteIndex struct {
 	byPath, byPartition map[string][]*deleteFile
@@ -45,13 +49,17 @@ func (s *Snapshot) indexDeletes(read []contents) *deleteIndex {
 		switch e := d.Entry; {
 		case e.Referenced != "":
 			x.byPath[e.Referenced] = append(x.byPath[e.Referenced], d)
-		case !slices.ContainsFunc(s.Table.Spec(e.SpecID).Fields, func(p metadata.PartitionField) bool { return p.Transform != "void" }):
+		case !s.isPartitioned(e):
 			x.global = append(x.global, d)
 		default:
 			x.byPartition[e.Partition()] = append(x.byPartition[e.Partition()], d)
 		}
 	}
 	return x
+}
+
+func (s *Snapshot) isPartitioned(e metadata.Entry) bool {
+	return slices.ContainsFunc(s.Table.Spec(e.SpecID).Fields, func(p metadata.PartitionField) bool { return p.Transform != "void" })
 }
 
 // of returns the deletes that apply to a data file. An equality delete spares the rows of its own commit.
@@ -71,20 +79,18 @@ func (f *File) HasDeletes() bool { return len(f.deletes) > 0 }
 // Deleted returns the positions of a file's deleted rows, which must not be changed.
 func (s *Snapshot) Deleted(ctx context.Context, f *File) (*roaring64.Bitmap, error) {
 	return f.deleted.Get(ctx, func() (*roaring64.Bitmap, error) {
-		l, all := loader{ctx, s}, roaring64.New()
-		byFields := map[string][]*deleteFile{}
+		l, byFields := loader{ctx, s}, map[string][]*deleteFile{}
+		var byPosition []*deleteFile
 		for _, d := range f.deletes {
 			if d.Content == metadata.EqualityDeletes {
 				byFields[fmt.Sprint(d.EqualityIDs)] = append(byFields[fmt.Sprint(d.EqualityIDs)], d)
-				continue
+			} else {
+				byPosition = append(byPosition, d)
 			}
-			positions, err := d.positions.Get(ctx, func() (map[string]*roaring64.Bitmap, error) { return l.positions(d) })
-			if err != nil {
-				return nil, err
-			}
-			if own := positions[f.Path]; own != nil {
-				all.Or(own)
-			}
+		}
+		all, err := l.positionsIn(f, byPosition)
+		if err != nil {
+			return nil, err
 		}
 		for _, deletes := range byFields {
 			if err := l.addEqual(f, deletes, all); err != nil {
@@ -111,7 +117,9 @@ func (s *Snapshot) Remainder(ctx context.Context, remnants []Remnant) (*Snapshot
 	remainder := NewSnapshot(s.Folder, s.Table, entries)
 	files, err := remainder.Files(ctx)
 	for i, f := range files {
-		d := &deleteFile{Entry: metadata.Entry{File: &metadata.File{Content: metadata.PositionDeletes}}}
+		d := &deleteFile{Entry: metadata.Entry{File: &metadata.File{
+			Content: metadata.PositionDeletes, Format: vectorFormat, Rows: int64(remnants[i].Deleted.GetCardinality()),
+		}}}
 		d.positions.Set(map[string]*roaring64.Bitmap{f.Path: remnants[i].Deleted})
 		f.deletes = []*deleteFile{d}
 	}
@@ -124,17 +132,22 @@ type loader struct {
 	*Snapshot
 }
 
-// each calls visit for every batch of some columns of a file, whose rows are all taken as alive. Nanoseconds are kept.
-func (l loader) each(f *File, columns []metadata.Column, visit func([]*vector.Vector, int)) error {
+func (l loader) describe(f *File) (storage.File, format.File, error) {
 	stored, err := l.locate(l.ctx, f.Path)
 	if err != nil {
-		return err
+		return stored, nil, err
 	}
 	reader, err := f.Reader(stored)
 	if err != nil {
-		return err
+		return stored, nil, err
 	}
 	content, err := reader.Describe(l.ctx, l.System, stored)
+	return stored, content, err
+}
+
+// each calls visit for every batch of some columns of a file, whose rows are all taken as alive. Nanoseconds are kept.
+func (l loader) each(f *File, columns []metadata.Column, visit func([]*vector.Vector, int)) error {
+	stored, content, err := l.describe(f)
 	if err != nil {
 		return err
 	}
@@ -182,6 +195,21 @@ func PositionColumns() []metadata.Column {
 	}
 }
 
+// positionsIn returns those that some position deletes remove from a data file.
+func (l loader) positionsIn(f *File, deletes []*deleteFile) (*roaring64.Bitmap, error) {
+	all := roaring64.New()
+	for _, d := range deletes {
+		positions, err := d.positions.Get(l.ctx, func() (map[string]*roaring64.Bitmap, error) { return l.positions(d) })
+		if err != nil {
+			return nil, err
+		}
+		if own := positions[f.Path]; own != nil {
+			all.Or(own)
+		}
+	}
+	return all, nil
+}
+
 func (l loader) positions(d *deleteFile) (map[string]*roaring64.Bitmap, error) {
 	if d.isVector() {
 		positions, err := l.vector(d)
@@ -223,15 +251,23 @@ func (l loader) vector(d *deleteFile) (*roaring64.Bitmap, error) {
 	return positions, nil
 }
 
+// equalityColumns returns those that a file of equality deletes goes by.
+func (s *Snapshot) equalityColumns(d *deleteFile) (columns []metadata.Column, _ error) {
+	for _, id := range d.EqualityIDs {
+		field := s.Table.Field(id)
+		if field == nil {
+			return nil, sqlerr.Unsupported("an equality delete on a member of a struct, as in %q,", s.Rebase(d.Path))
+		}
+		columns = append(columns, s.Table.Column(*field))
+	}
+	return columns, nil
+}
+
 // addEqual adds the positions of the rows that some deletes, all on the same fields, remove.
 func (l loader) addEqual(f *File, deletes []*deleteFile, positions *roaring64.Bitmap) error {
-	var columns []metadata.Column
-	for _, id := range deletes[0].EqualityIDs {
-		field := l.Table.Field(id)
-		if field == nil {
-			return sqlerr.Unsupported("an equality delete on a member of a struct, as in %q,", l.Rebase(deletes[0].Path))
-		}
-		columns = append(columns, l.Table.Column(*field))
+	columns, err := l.equalityColumns(deletes[0])
+	if err != nil {
+		return err
 	}
 	eachKey := func(f *File, visit func(key []byte)) error {
 		var key []byte
@@ -249,7 +285,6 @@ func (l loader) addEqual(f *File, deletes []*deleteFile, positions *roaring64.Bi
 	}
 	sets := make([]map[string]bool, len(deletes))
 	for i, d := range deletes {
-		var err error
 		sets[i], err = d.keys.Get(l.ctx, func() (map[string]bool, error) {
 			set := map[string]bool{}
 			return set, eachKey(&File{Entry: d.Entry}, func(key []byte) { set[string(key)] = true })

@@ -55,11 +55,14 @@ func (s *Snapshot) View(f *File, stored storage.File, content format.File) (form
 	if !f.HasDeletes() {
 		return b.view(nil), nil
 	}
-	return b.view(func(ctx context.Context) (*roaring64.Bitmap, error) { return s.Deleted(ctx, f) }), nil
+	return b.view(&view.Deletes{
+		Positions: func(ctx context.Context) (*roaring64.Bitmap, error) { return s.Deleted(ctx, f) },
+		Export:    func(ctx context.Context) (*table.Deletes, error) { return s.exportDeletes(ctx, f, stored, content) },
+	}), nil
 }
 
-func (b *binding) view(deleted view.Deleted) format.File {
-	return view.New(b.stored.Path, b.content, b.columns, b.sources, deleted)
+func (b *binding) view(deletes *view.Deletes) format.File {
+	return view.New(b.stored.Path, b.content, b.columns, b.sources, deletes)
 }
 
 func (s *Snapshot) bind(f *File, stored storage.File, described format.File, columns []metadata.Column) (*binding, error) {
@@ -151,7 +154,7 @@ func (b *binding) sourceOf(f *File, c *metadata.Column, own int, fields []format
 	case c.Field.Type.Primitive == "variant" && fields[own].Kind != format.VariantField:
 		s.Err = sqlerr.New(sqlerr.DataCorrupted, "column %q is no variant in file %q, but is one in its table", c.Name, b.stored.Path)
 	case found == types.Date && c.Stored == types.Timestamp:
-		s.Convert = promoteDate
+		s.Convert, s.Casts = promoteDate, true
 	case !holds(found, c.Stored):
 		s.Err = sqlerr.New(sqlerr.DataCorrupted, "column %q is of type %s in file %q, but of type %s in its table",
 			c.Name, found.FullName(), b.stored.Path, c.Stored.FullName())

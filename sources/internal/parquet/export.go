@@ -4,11 +4,30 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/format"
 )
 
-// StoredName returns a column's name as the footer has it, or says why other readers may see other values in it.
-func (f *file) StoredName(column int) (string, error) {
+// ExportFormat implements format.Exportable.
+func (*file) ExportFormat() (string, error) { return "parquet", nil }
+
+// Origin implements format.Exportable.
+func (f *file) Origin(column int) (table.Origin, table.Extent, error) {
+	name, err := f.storedName(column)
+	if err != nil {
+		return table.Origin{}, table.Extent{}, err
+	}
+	origin := table.Origin{Stored: true, Name: name, Type: f.columns[column].Type}
+	// This encoding has no infinities, and no bounds to show it.
+	if f.leaves[f.fields[column].firstLeaf].stored == storedInt96 {
+		return origin, format.NoExtent(), nil
+	}
+	return origin, format.ExtentOf(f, column), nil
+}
+
+// storedName returns a column's name as the footer has it, or says why other readers may see other values in it.
+func (f *file) storedName(column int) (string, error) {
 	own := &f.fields[column]
 	if own.kind != scalarField {
 		return "", errors.New("is nested")
@@ -31,9 +50,4 @@ func (f *file) StoredName(column int) (string, error) {
 		return "", errors.New("is in the legacy calendar of an unknown time zone")
 	}
 	return own.name, nil
-}
-
-// Finite reports whether a column's encoding has no infinities. Such a column has no bounds to show it.
-func (f *file) Finite(column int) bool {
-	return f.leaves[f.fields[column].firstLeaf].stored == storedInt96
 }

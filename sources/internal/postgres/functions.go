@@ -108,7 +108,7 @@ func (v *session) cast(from remote.Term, to types.Type) (remote.SQL, error) {
 }
 
 // Aggregate implements remote.Server.
-func (v *session) Aggregate(call plan.AggregateCall, args []remote.Term) (remote.Term, error) {
+func (v *session) Aggregate(call plan.AggregateCall, args []remote.Term, _ float64) (remote.Term, error) {
 	name, spelled, term := call.Function.Name, remote.Spellings(args), remote.Term{Type: call.Column.Type}
 	extreme := (name == "min" || name == "max") && hasExtremes(args[0].Type)
 	if name != "count" && !extreme && !among(aggregates[name], kinds(typesOf(args)...)) {

@@ -35,8 +35,8 @@ var castRules = rules{
 func toNumeric(c *call) (remote.Term, error) {
 	precision, scale, limited := c.Type.PrecisionScale()
 	whole := shapeOf(c.args[0]).whole + 1 // rounding may carry
-	if from := c.Args[0].ResultType(); from.IsInteger() {
-		whole = integerDigits(from)
+	if c.Args[0].ResultType().IsInteger() {
+		whole = wholeDigitsOf(c.args[0])
 	} else if !limited {
 		return c.args[0], nil
 	}

@@ -11,7 +11,7 @@ import (
 
 const (
 	raisedMark = "pail:"
-	samePaths  = "Spark must see the files at the same paths as pail."
+	samePaths  = "Spark must see the files at the same paths as pail, or where --spark-path says."
 )
 
 var raised = regexp.MustCompile(`^\[USER_RAISED_EXCEPTION\] ` + raisedMark + `(\w{5}) (.*) SQLSTATE`)

@@ -74,7 +74,14 @@ func (*Server) Unite(arms []remote.Term) ([]remote.Term, error) {
 	if isNumeric(arms[0]) {
 		return uniteNumerics(arms)
 	}
-	return arms, nil
+	digits, united := 0, make([]remote.Term, len(arms))
+	for _, t := range arms {
+		digits = max(digits, wholeDigitsOf(t))
+	}
+	for i, t := range arms {
+		united[i] = remote.Term{SQL: t.SQL, Type: t.Type, Digits: digits}
+	}
+	return united, nil
 }
 
 func (s *Server) choose(e *plan.Case, operands []remote.Term) (remote.Term, error) {
@@ -94,8 +101,7 @@ func (s *Server) choose(e *plan.Case, operands []remote.Term) (remote.Term, erro
 		parts[place] = results[i].SQL
 	}
 	t, err := standard(e, parts, results[0].Type)
-	t.SQL = fill("($1)", t.SQL)
-	return t, err
+	return oneOf(results[0], fill("($1)", t.SQL)), err
 }
 
 func (s *Server) coalesce(e *plan.Coalesce, operands []remote.Term) (remote.Term, error) {
@@ -103,12 +109,13 @@ func (s *Server) coalesce(e *plan.Coalesce, operands []remote.Term) (remote.Term
 	if err != nil {
 		return remote.Term{}, err
 	}
-	return standard(e, each(operands, func(t remote.Term) remote.SQL {
+	t, err := standard(e, each(operands, func(t remote.Term) remote.SQL {
 		if shapeOf(t).ragged {
 			return fill("if($1.v IS NULL, NULL, $1)", t.SQL)
 		}
 		return t.SQL
 	}), operands[0].Type)
+	return oneOf(operands[0], t.SQL), err
 }
 
 // call is a function, operator or cast, with its operands spelled.

@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -51,6 +52,14 @@ func wholeDigits(n numeric.Numeric) int {
 func integerDigits(t types.Type) int {
 	_, greatest := t.IntegerRange()
 	return wholeDigits(numeric.FromInt(greatest))
+}
+
+// wholeDigitsOf bounds those of an integer or a numeric.
+func wholeDigitsOf(t remote.Term) int {
+	if t.Type.IsInteger() {
+		return cmp.Or(t.Digits, integerDigits(t.Type))
+	}
+	return shapeOf(t).whole
 }
 
 func (s shape) decimal() types.Type { return types.NumericOf(max(s.whole+s.scale, 1), s.scale) }
@@ -130,6 +139,7 @@ var numericRules = rules{
 	"%(numeric,numeric)":   atGreaterScale("($1 % $2)", 0),
 	"mod(numeric,numeric)": atGreaterScale("($1 % $2)", 0),
 	"*(numeric,numeric)":   multiplyNumerics,
+	"/(numeric,numeric)":   divideNumerics,
 	// Spark's own negation rounds to 34 digits.
 	"-(numeric)":         atSameScale("(0BD - $1)"),
 	"abs(numeric)":       atSameScale("greatest($1, 0BD - $1)"),

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -13,43 +15,34 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/spark/connect"
 )
+
+// definedAtOnce is how many of a query's views are created side by side.
+const definedAtOnce = 4
 
 // query is a statement for Spark, as the only split of its rows.
 type query struct {
 	endpoint  *connect.Endpoint
-	statement connect.Relation
+	sql       remote.SQL
 	columns   []types.Type
-	views     map[string]*view
+	relations []*relation
 	rows      int64
 }
 
 // Read implements remote.Server.
 func (s *Server) Read(given remote.Query) (*table.Scan, error) {
-	_, values := given.SQL.Render(func(int) string { return "" })
-	sql, _ := given.SQL.Render(func(number int) string { return quoteText(values[number-1].Value.String) })
-	q := &query{endpoint: s.endpoint, statement: connect.SQL(sql), columns: given.Columns, views: map[string]*view{}}
+	q := &query{endpoint: s.Endpoint, sql: given.SQL, columns: given.Columns}
 	scan := &table.Scan{Splits: []table.Split{q}}
-	var relations []*relation
 	for _, read := range given.Reads {
-		r, err := newRelation(read)
+		r, err := s.relationOf(read)
 		if err != nil {
 			return nil, err
 		}
-		for _, v := range r.views {
-			q.views[v.name] = v
+		if scan.Files, q.rows = scan.Files+r.files, max(q.rows, r.rows); !slices.Contains(q.relations, r) {
+			q.relations = append(q.relations, r)
 		}
-		relations, scan.Files, q.rows = append(relations, r), scan.Files+r.scan.Files, max(q.rows, r.scan.Rows)
-	}
-	// Spark trusts the buckets that it is told of.
-	scan.Checks = func(table.Reliance) (checks []func(context.Context) error) {
-		for _, r := range relations {
-			if r.scan.Checks != nil {
-				checks = append(checks, r.scan.Checks(table.Reliance{Layout: r.buckets})...)
-			}
-		}
-		return checks
 	}
 	return scan, nil
 }
@@ -66,20 +59,53 @@ func (q *query) Open(ctx context.Context, options table.ReadOptions) (table.Read
 	if err != nil {
 		return nil, translateError(err)
 	}
-	r := &reader{ctx: ctx, options: options, session: session, columns: q.columns, vectors: vector.NewVectors(len(q.columns))}
-	for _, v := range q.views {
-		if err == nil {
-			err = v.create(ctx, session)
-		}
-	}
-	if err == nil {
-		r.result, err = session.Query(ctx, q.statement)
+	var r *reader
+	if err = q.prepare(ctx, session, options); err == nil {
+		r, err = start(ctx, session, q.sql, q.columns, options)
 	}
 	if err != nil {
 		session.Close(ctx)
 		return nil, translateError(err)
 	}
 	return r, nil
+}
+
+// prepare creates the query's views, and then runs the checks of their files.
+func (q *query) prepare(ctx context.Context, session *connect.Session, options table.ReadOptions) error {
+	definitions := map[string]definition{}
+	for _, r := range q.relations {
+		maps.Copy(definitions, r.definitions)
+	}
+	names := slices.Sorted(maps.Keys(definitions))
+	err := parallel.Try(ctx, definedAtOnce, len(names), func(ctx context.Context, i int) error {
+		return definitions[names[i]](ctx, session, names[i], options.Account)
+	})
+	ask := func(sql remote.SQL) (types.Value, error) {
+		r, err := start(ctx, session, sql, []types.Type{types.Int8}, options)
+		if err != nil {
+			return types.Null, err
+		}
+		defer r.end()
+		if rows, err := r.Next(); rows != 1 {
+			return types.Null, cmp.Or(err, malformed("it is not one row"))
+		}
+		v, err := r.Column(0, vector.All(1))
+		return v.Value(0), err
+	}
+	for _, r := range q.relations {
+		if err == nil && r.check != nil {
+			err = r.check(ask)
+		}
+	}
+	return err
+}
+
+// start runs a SELECT whose columns have some types.
+func start(ctx context.Context, session *connect.Session, sql remote.SQL, columns []types.Type, options table.ReadOptions) (*reader, error) {
+	_, values := sql.Render(func(int) string { return "" })
+	text, _ := sql.Render(func(number int) string { return quoteText(values[number-1].Value.String) })
+	result, err := session.Query(ctx, connect.SQL(text))
+	return &reader{ctx: ctx, options: options, session: session, result: result, columns: columns, vectors: vector.NewVectors(len(columns))}, err
 }
 
 // reader holds one message of Spark's at a time, so a slow client slows the stream.
@@ -148,10 +174,15 @@ func (r *reader) Column(column int, _ vector.Selection) (*vector.Vector, error) 
 	return r.vectors[column], decode(r.vectors[column], r.columns[column], r.record.Column(column), r.from, r.to)
 }
 
-// Close implements table.Reader.
-func (r *reader) Close() {
+// end stops the statement, and leaves its session open.
+func (r *reader) end() {
 	r.release()
 	r.result.Close()
+}
+
+// Close implements table.Reader.
+func (r *reader) Close() {
+	r.end()
 	r.session.Close(r.ctx)
 }
 

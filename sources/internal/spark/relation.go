@@ -1,124 +1,180 @@
 package spark
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/remote"
-	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/spark/connect"
 )
 
-// relation is a read of a table as Spark is to do it: a union of views.
+// relation is a read of a table as Spark is to do it.
 type relation struct {
-	columns []table.Column
-	// types are those of the columns' terms.
-	types []types.Type
-	views []*view
-	scan  *table.Scan
-	// buckets is nil unless they are declared to Spark.
-	buckets *table.Layout
+	server *Server
+	table  string
+	// shared is set if Spark is taken to see the files where pail does, unless it is told otherwise.
+	shared  bool
+	columns []column
+	// digits has each column's Term.Digits.
+	digits []int
+	sql    remote.SQL
+	files  int
+	rows   int64
+	// definitions are the views that the SQL reads, by their names.
+	definitions map[string]definition
+	// check, if set, must pass before the rows are read. It may ask Spark for a number.
+	check func(ask func(remote.SQL) (types.Value, error)) error
+}
+
+// definition creates a view in a query's session.
+type definition func(_ context.Context, _ *connect.Session, name string, _ table.Account) error
+
+var notInName = regexp.MustCompile(`\W`)
+
+// define returns the name of a new view.
+func (r *relation) define(d definition) string {
+	r.server.views++
+	name := quoteName(fmt.Sprintf("%.32s_%d", notInName.ReplaceAllString(r.table, "_"), r.server.views))
+	r.definitions[name] = d
+	return name
 }
 
 // Relation implements remote.Server.
-func (*Server) Relation(read remote.Read, alias string) (remote.SQL, []remote.Term, error) {
-	var sql remote.SQL
-	r, err := newRelation(read)
-	if err == nil {
-		sql, err = r.spell()
-	}
+func (s *Server) Relation(read remote.Read, alias string) (remote.SQL, []remote.Term, error) {
+	r, err := s.relationOf(read)
 	if err != nil {
-		return nil, nil, fmt.Errorf("table %q cannot be read by Spark: %w", read.Table.Name(), err)
+		return nil, nil, err
 	}
 	terms := make([]remote.Term, len(r.columns))
-	for i, t := range r.types {
-		terms[i] = remote.Term{SQL: remote.Text(alias + "." + columnName(i)), Type: t}
+	for i, c := range r.columns {
+		terms[i] = remote.Term{SQL: remote.Text(alias + "." + columnName(i)), Type: c.term, Digits: r.digits[i]}
 	}
-	return fill("($1) AS "+alias, sql), terms, nil
+	return fill("($1) AS "+alias, r.sql), terms, nil
 }
 
-func columnName(i int) string { return fmt.Sprintf("f%d", i) }
-
-func newRelation(read remote.Read) (*relation, error) {
-	exporter, ok := read.Table.(table.Exporter)
-	if !ok {
-		return nil, errors.New("it is not a table of plain Parquet files")
+// relationOf gives equal reads one relation, since the planner asks several times.
+func (s *Server) relationOf(read remote.Read) (*relation, error) {
+	key := fmt.Sprintf("%q %#v", read.Table.Identity(), read.Request)
+	if known := s.relations[key]; known != nil {
+		return known, nil
 	}
-	export, err := exporter.Export(read.Context, read.Request)
-	if err != nil {
-		return nil, err
+	r := &relation{server: s, table: read.Table.Name(), definitions: map[string]definition{}}
+	if err := r.build(read); err != nil {
+		return nil, fmt.Errorf("table %q cannot be read by Spark: %w", r.table, err)
 	}
-	r := &relation{}
-	for i, field := range read.Request.Columns {
-		column := read.Table.Columns()[field]
-		t, err := termType(column.Type, export, i)
-		if err != nil {
-			return nil, fmt.Errorf("column %q %w", column.Name, err)
-		}
-		r.columns, r.types = append(r.columns, column), append(r.types, t)
-	}
-	if r.views, err = viewsOf(export.Files); err != nil {
-		return nil, err
-	}
-	if r.scan, err = read.Table.Scan(read.Context, read.Request); err != nil {
-		return nil, err
-	}
-	r.adoptBuckets(read.Request.Columns)
-	for _, v := range r.views {
-		v.christen(read.Table.Name())
-	}
+	s.relations[key] = r
 	return r, nil
 }
 
-// termType checks that Spark can hold a column's values. A numeric gets no more digits than its footers call for.
-func termType(t types.Type, export *table.Export, column int) (types.Type, error) {
+func (r *relation) build(read remote.Read) error {
+	exporter, ok := read.Table.(table.Exporter)
+	if !ok {
+		return errors.New("it is not a table of files")
+	}
+	export, err := exporter.Export(read.Context, read.Request)
+	if err != nil {
+		return err
+	}
+	r.files, r.rows, r.shared = len(export.Files), export.Rows, !export.Private || r.server.Endpoint.Loopback
+	for i, field := range read.Request.Columns {
+		c := read.Table.Columns()[field]
+		t, digits, err := termType(c.Type, export, i)
+		if err != nil {
+			return fmt.Errorf("column %q %w", c.Name, err)
+		}
+		r.columns, r.digits = append(r.columns, column{c.Type, t}), append(r.digits, digits)
+	}
+	whole := fileSet{columns: r.columns}
+	var pruned []table.ExportedFile
+	for _, f := range export.Files {
+		if f.Deletes == nil {
+			whole.files = append(whole.files, f.StoredFile)
+		} else {
+			pruned = append(pruned, f)
+		}
+	}
+	if err := r.adoptBuckets(&whole, export); err != nil {
+		return err
+	}
+	if r.sql, err = r.selectFiles(whole); err != nil || pruned == nil {
+		return err
+	}
+	survivors, err := r.selectSurvivors(pruned, read.Request)
+	if r.sql = fill("$1 UNION ALL $2", r.sql, survivors); whole.files == nil {
+		r.sql = survivors
+	}
+	return err
+}
+
+// checkOrigins fails unless Spark can read each of some stored columns.
+func checkOrigins(origins []table.Origin) error {
+	for _, o := range origins {
+		switch k := kindOf(o.Type); {
+		case !o.Stored:
+		case k == "", k == intervalKind, k == numericKind && shapeOfType(o.Type).check() != nil:
+			return fmt.Errorf("is stored as %s", o.Type.FullName())
+		case o.Name == "_metadata", o.Name == "_tmp_metadata_row_index":
+			return errors.New("has the name of one of Spark's own")
+		}
+	}
+	return nil
+}
+
+// termType checks that Spark can hold a column's values. A number gets no more digits than its footers call for.
+func termType(t types.Type, export *table.Export, column int) (_ types.Type, digits int, _ error) {
 	k, extent := kindOf(t), export.Extents[column]
 	values := []types.Value{extent.Min, extent.Max}
 	var scales []int
+	stored := 0
 	for _, f := range export.Files {
-		switch o := f.Origins[column]; {
-		case o.Stored && kindOf(o.Type) == "", o.Stored && o.Type.ID == types.NumericID && shapeOfType(o.Type).check() != nil:
-			return t, fmt.Errorf("is stored as %s", o.Type.FullName())
-		case o.Stored:
-			scales = append(scales, shapeOfType(o.Type).scale)
-		case !o.Constant.Null:
+		if err := checkOrigins(f.Origins[column : column+1]); err != nil {
+			return t, 0, err
+		}
+		if o := f.Origins[column]; o.Stored {
+			scales, stored = append(scales, shapeOfType(o.Type).scale), max(stored, storedDigits(o.Type))
+		} else if !o.Constant.Null {
 			values, scales = append(values, o.Constant), append(scales, o.Constant.Numeric.Scale())
 		}
 	}
 	values = slices.DeleteFunc(values, func(v types.Value) bool { return v.Null })
 	switch {
 	case k == "", k == intervalKind:
-		return t, fmt.Errorf("is of type %s", t)
+		return t, 0, fmt.Errorf("is of type %s", t)
 	case k == momentKind && extent.Partial:
-		return t, errors.New("has no statistics to rule out infinities")
+		return t, 0, errors.New("has no statistics to rule out infinities")
 	case (k == momentKind || k == dateKind) && slices.ContainsFunc(values, func(v types.Value) bool { return !ordinary(t, v) }):
-		return t, errors.New("has values outside the years 1 to 9999")
-	case k != numericKind:
-		return t, nil
+		return t, 0, errors.New("has values outside the years 1 to 9999")
+	case k != numericKind && k != intKind:
+		return t, 0, nil
 	}
 	s := shape{scale: shapeOfType(t).scale}
+	if extent.Partial {
+		s.whole = stored
+	}
+	for _, v := range values {
+		if k == intKind {
+			v.Numeric = numeric.FromInt(v.Int)
+		}
+		s.whole = max(s.whole, wholeDigits(v.Numeric))
+	}
 	if scales = slices.Compact(scales); t == types.Numeric && len(scales) > 0 {
 		s.scale = scales[0]
 	}
-	if t == types.Numeric && len(scales) > 1 || s.scale < 0 {
-		return t, errors.New("has no one scale")
+	switch {
+	case k == intKind:
+		return t, max(s.whole, 1), nil
+	case t == types.Numeric && len(scales) > 1, s.scale < 0:
+		return t, 0, errors.New("has no one scale")
+	case s.check() != nil:
+		return t, 0, fmt.Errorf("may have more than %d digits", maxDigits)
 	}
-	for _, v := range values {
-		s.whole = max(s.whole, wholeDigits(v.Numeric))
-	}
-	for _, f := range export.Files {
-		if o := f.Origins[column]; o.Stored && extent.Partial {
-			s.whole = max(s.whole, storedDigits(o.Type))
-		}
-	}
-	if s.check() != nil {
-		return t, fmt.Errorf("may have more than %d digits", maxDigits)
-	}
-	return s.decimal(), nil
+	return s.decimal(), 0, nil
 }
 
 func storedDigits(t types.Type) int {
@@ -130,84 +186,4 @@ func storedDigits(t types.Type) int {
 		return ofUnsignedLong
 	}
 	return shapeOfType(t).whole
-}
-
-// spell gives the SELECT of the table's rows.
-func (r *relation) spell() (remote.SQL, error) {
-	if len(r.views) == 0 {
-		return fill("SELECT $1 WHERE false", r.selectList(func(column int) remote.SQL { return null(r.types[column]) })), nil
-	}
-	arms := make([]remote.SQL, len(r.views))
-	for i, v := range r.views {
-		var err error
-		if arms[i], err = r.spellView(v); err != nil {
-			return nil, err
-		}
-	}
-	return remote.Join(arms, " UNION ALL "), nil
-}
-
-func (r *relation) selectList(item func(column int) remote.SQL) remote.SQL {
-	if len(r.columns) == 0 {
-		return remote.Text("1")
-	}
-	items := make([]remote.SQL, len(r.columns))
-	for i := range items {
-		items[i] = fill("$1 AS "+columnName(i), item(i))
-	}
-	return remote.Join(items, ", ")
-}
-
-// spellView looks up the values of folders by each row's file, so that they are pail's and not Spark's guesses.
-func (r *relation) spellView(v *view) (remote.SQL, error) {
-	var err error
-	literal := func(f table.ExportedFile, column int) remote.SQL {
-		t, refusal := constant(r.columns[column].Type, f.Origins[column].Constant)
-		err = cmp.Or(err, refusal)
-		return cast(t.SQL, r.types[column])
-	}
-	list := r.selectList(func(column int) remote.SQL {
-		switch origin := v.files[0].Origins[column]; {
-		case origin.Stored:
-			return converted(remote.Text("v."+columnName(column)), origin.Type, r.columns[column].Type, r.types[column])
-		case slices.Contains(v.varying, column):
-			// A path that Spark spells otherwise must not pass for a null.
-			return remote.Text("if(d.file IS NULL, " + raise(sqlerr.InternalError, "Spark read a file that it was not given") + ", d." + columnName(column) + ")")
-		}
-		return literal(v.files[0], column)
-	})
-	sql := fill("SELECT $1 FROM $2 AS v", list, remote.Text(v.name))
-	if v.varying == nil {
-		return sql, err
-	}
-	names, rows := []string{"file"}, make([]remote.SQL, len(v.files))
-	for _, column := range v.varying {
-		names = append(names, columnName(column))
-	}
-	for i, f := range v.files {
-		row := []remote.SQL{text(fileURI(f.Path))}
-		for _, column := range v.varying {
-			row = append(row, literal(f, column))
-		}
-		rows[i] = fill("($1)", remote.Join(row, ", "))
-	}
-	return fill("$1 LEFT JOIN (SELECT /*+ BROADCAST(d) */ * FROM VALUES $2 AS d ("+strings.Join(names, ", ")+")) AS d ON v.file = d.file",
-		sql, remote.Join(rows, ", ")), err
-}
-
-// converted brings a file's column to its table's type.
-func converted(sql remote.SQL, stored, declared, term types.Type) remote.SQL {
-	misfit := raise(sqlerr.DataCorrupted, "a value in a file does not fit the declared type "+declared.FullName())
-	if kindOf(stored) == bytesKind && kindOf(declared) != bytesKind {
-		sql = fill("if(NOT is_valid_utf8(string($1)), "+misfit+", string($1))", sql)
-	}
-	switch length, limited := declared.Length(); {
-	case limited:
-		return fill(fmt.Sprintf("if(char_length(rtrim($1)) > %d, %s, %s)", length, misfit, fitted("$1", declared)), sql)
-	case kindOf(stored) == numericKind && shapeOfType(stored).scale == shapeOfType(term).scale:
-		return sql // a cast would keep filters from the file's statistics
-	case typeName(stored) == typeName(term):
-		return sql
-	}
-	return cast(sql, term)
 }

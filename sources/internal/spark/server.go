@@ -8,19 +8,28 @@ import (
 	"github.com/pail/pail/sources/internal/spark/connect"
 )
 
-// Server implements remote.Server for one statement.
+// Cluster is a Spark, and where it sees pail's files.
+type Cluster struct {
+	Endpoint *connect.Endpoint
+	Paths    Paths
+}
+
+// Server implements remote.Server and remote.WindowServer for one statement. It is planned with on one goroutine.
 type Server struct {
-	endpoint *connect.Endpoint
+	Cluster
 	// inUTC is set if the statement's time zone is the one that Spark is given.
 	inUTC bool
+	// relations are the reads that were spelled so far, and views counts what they have defined.
+	relations map[string]*relation
+	views     int
 }
 
 // NewServer returns the server of a statement in a time zone. It connects only when rows are read.
-func NewServer(endpoint *connect.Endpoint, zone *time.Location) *Server {
+func NewServer(cluster Cluster, zone *time.Location) *Server {
 	first := time.Unix(0, 0).In(zone)
 	_, offset := first.Zone()
 	since, until := first.ZoneBounds()
-	return &Server{endpoint: endpoint, inUTC: offset == 0 && since.IsZero() && until.IsZero()}
+	return &Server{Cluster: cluster, inUTC: offset == 0 && since.IsZero() && until.IsZero(), relations: map[string]*relation{}}
 }
 
 // Name implements remote.Server.
@@ -53,6 +62,17 @@ var settings = map[string]string{
 	"spark.sql.parquet.int96RebaseModeInRead":    "CORRECTED",
 	"spark.sql.parquet.int96TimestampConversion": "false",
 	"spark.sql.execution.arrow.useLargeVarTypes": "false",
+
+	// ORC's columns are found by their names, with Spark's own reader.
+	"spark.sql.orc.impl":             "native",
+	"orc.force.positional.evolution": "false",
+
+	// Buckets also serve a join on further keys, and one with a multiple of their number.
+	"spark.sql.sources.bucketing.enabled":               "true",
+	"spark.sql.requireAllClusterKeysForCoPartition":     "false",
+	"spark.sql.bucketing.coalesceBucketsInJoin.enabled": "true",
+	// Otherwise a job finds the size of each file in a task of its own.
+	"spark.sql.sources.parallelPartitionDiscovery.parallelism": "64",
 
 	// A union claims its inputs' buckets, but lays them end to end (SPARK-59141).
 	"spark.sql.unionOutputPartitioning": "false",

@@ -2,103 +2,160 @@ package spark
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
-	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/remote"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/spark/connect"
 )
+
+// column has the type that its table declares, and that of its term.
+type column struct{ declared, term types.Type }
+
+func columnOf(t types.Type) column { return column{t, t} }
+
+func columnName(i int) string { return fmt.Sprintf("f%d", i) }
+
+// fileSet is some columns of some files.
+type fileSet struct {
+	columns []column
+	files   []table.StoredFile
+	// positions adds the column pos: the place of each row in its file, where the format tells that.
+	positions bool
+	// buckets are declared to Spark if the files make one view.
+	buckets table.SparkBuckets
+}
 
 // view is files that store the same columns in the same way. Spark is told their very
 // paths and types, so it neither lists a folder of the lake nor infers anything.
 type view struct {
-	name  string
-	files []table.ExportedFile
-	// varying are the columns that are constant in each file, but not in all.
-	varying []int
-	// bucketKeys is nil unless the files are declared as so many buckets.
-	bucketKeys  []int
-	bucketCount int
+	fileSet
+	locations []location
+	// varies is set if some column is constant in each file, but not in all.
+	varies bool
 }
 
-func viewsOf(files []table.ExportedFile) (views []*view, err error) {
-	for _, f := range files {
-		if !nameable(f.Path) {
-			return nil, fmt.Errorf("it would skip or reject the name of file %q", f.Path)
+// viewsOf parts a set's files. A file that is listed twice goes to two views, since Spark would read it once.
+func (r *relation) viewsOf(set fileSet) (views []*view, _ error) {
+	byShape, listings := map[string]*view{}, map[location]int{}
+	for _, f := range set.files {
+		at, err := r.server.Paths.locate(f.Path, r.shared)
+		if err != nil {
+			return nil, err
 		}
-		at := slices.IndexFunc(views, func(v *view) bool {
-			return slices.EqualFunc(v.files[0].Origins, f.Origins, func(a, b table.Origin) bool { return a.Stored == b.Stored && a.Name == b.Name && a.Type == b.Type })
-		})
-		if at < 0 {
-			at, views = len(views), append(views, &view{})
+		listings[at]++
+		shape := fmt.Append(nil, f.Format, listings[at])
+		for _, o := range f.Origins {
+			shape = fmt.Appendf(shape, " %t %q %d %d", o.Stored, o.Name, o.Type.ID, o.Type.Modifier())
 		}
-		v := views[at]
-		v.files = append(v.files, f)
-		for column, origin := range f.Origins {
-			if origin.Constant != v.files[0].Origins[column].Constant && !slices.Contains(v.varying, column) {
-				v.varying = append(v.varying, column)
-			}
+		v := byShape[string(shape)]
+		if v == nil {
+			v = &view{fileSet: fileSet{columns: set.columns, positions: set.positions}}
+			byShape[string(shape)], views = v, append(views, v)
 		}
+		v.files, v.locations = append(v.files, f), append(v.locations, at)
+	}
+	if len(views) == 1 {
+		views[0].buckets = set.buckets
 	}
 	return views, nil
 }
 
-// wildcard is what makes Spark take a path for a pattern, which no option of Spark Connect's prevents.
-var wildcard = regexp.MustCompile(`[\\{}[\]*?]`)
-
-// nameable reports whether Spark can be made to read a file. Hadoop takes a colon in a name, or anywhere in a pattern, for a scheme's.
-func nameable(file string) bool {
-	name := path.Base(file)
-	hidden := strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") || strings.HasSuffix(name, "._COPYING_")
-	return !hidden && !strings.Contains(name, ":") && !(strings.Contains(file, ":") && wildcard.MatchString(file))
-}
-
-// adoptBuckets declares the table's buckets if their keys are read, as the types that were hashed.
-func (r *relation) adoptBuckets(fields []int) {
-	at := slices.IndexFunc(r.scan.Layouts, func(l *table.Layout) bool { return l.Scheme.Family == layout.SparkHash && l.Usable(fields) })
-	if at < 0 || len(r.views) != 1 {
-		return
+// selectFiles gives the SELECT of a set's rows, and defines the views that it reads.
+func (r *relation) selectFiles(set fileSet) (remote.SQL, error) {
+	views, err := r.viewsOf(set)
+	if err != nil {
+		return nil, err
 	}
-	v, buckets := r.views[0], r.scan.Layouts[at]
-	// A bucketed table has one location, so its files are named by a pattern.
-	if slices.ContainsFunc(v.files, func(f table.ExportedFile) bool {
-		return wildcard.MatchString(f.Path) || strings.ContainsAny(f.Path, ",:")
-	}) {
-		return
+	if len(views) == 0 {
+		return fill("SELECT $1 WHERE false", selectList(len(set.columns), func(i int) remote.SQL { return null(set.columns[i].term) })), nil
 	}
-	keys := make([]int, len(buckets.Fields))
-	for i, field := range buckets.Fields {
-		keys[i] = slices.Index(fields, field)
-		if origin := v.files[0].Origins[keys[i]]; !origin.Stored || origin.Type != buckets.Scheme.Keys[i] {
-			return
+	arms := make([]remote.SQL, len(views))
+	for i, v := range views {
+		if arms[i], err = r.selectView(v); err != nil {
+			return nil, err
 		}
 	}
-	r.buckets, v.bucketKeys, v.bucketCount = buckets, keys, buckets.Scheme.Count
+	return remote.Join(arms, " UNION ALL "), nil
 }
 
-var notInName = regexp.MustCompile(`\W`)
-
-// christen names the view for its definition, so that planning and running agree without sharing anything.
-func (v *view) christen(table string) {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %v %d", v.paths(), v.schema(), v.selectList(), v.bucketKeys, v.bucketCount))
-	v.name = quoteName(fmt.Sprintf("%.32s_%x", notInName.ReplaceAllString(table, "_"), digest[:8]))
-}
-
-// paths are patterns that each match just one file.
-func (v *view) paths() []string {
-	paths := make([]string, len(v.files))
-	for i, f := range v.files {
-		paths[i] = "file://" + wildcard.ReplaceAllString(f.Path, `\$0`)
+func selectList(columns int, item func(column int) remote.SQL) remote.SQL {
+	if columns == 0 {
+		return remote.Text("1")
 	}
-	return paths
+	items := make([]remote.SQL, columns)
+	for i := range items {
+		items[i] = fill("$1 AS "+columnName(i), item(i))
+	}
+	return remote.Join(items, ", ")
+}
+
+// selectView looks up the constants of each row's file, so that they are pail's and not Spark's guesses.
+func (r *relation) selectView(v *view) (remote.SQL, error) {
+	items := make([]remote.SQL, len(v.columns))
+	constants := lookup{len(v.files), []lookupColumn{
+		{"file", types.Text, func(file int) types.Value { return types.Value{String: v.locations[file].uri()} }},
+	}}
+	for i, c := range v.columns {
+		first := v.files[0].Origins[i]
+		differs := func(f table.StoredFile) bool { return !identical(f.Origins[i].Constant, first.Constant) }
+		switch {
+		case first.Stored:
+			items[i] = converted(remote.Text("v."+columnName(i)), first.Type, c.declared, c.term)
+		case slices.ContainsFunc(v.files, differs):
+			v.varies = true
+			value := func(file int) types.Value { return v.files[file].Origins[i].Constant }
+			constants.columns = append(constants.columns, lookupColumn{columnName(i), c.term, value})
+			// A path that Spark spells otherwise must not pass for a null.
+			stranger := raise(sqlerr.InternalError, "Spark read a file that it was not given")
+			items[i] = remote.Text("if(d.file IS NULL, " + stranger + ", d." + columnName(i) + ")")
+		default:
+			literal, err := constant(c.declared, first.Constant)
+			if err != nil {
+				return nil, err
+			}
+			items[i] = cast(literal.SQL, c.term)
+		}
+	}
+	list := selectList(len(items), func(i int) remote.SQL { return items[i] })
+	if v.positions {
+		list = fill("$1, v.pos", list)
+	}
+	sql := fill("SELECT $1 FROM $2 AS v", list, remote.Text(r.define(v.create)))
+	if !v.varies {
+		return sql, nil
+	}
+	from, err := r.selectLookup(constants)
+	return fill("$1 LEFT JOIN $2 ON v.file = d.file", sql, broadcast(from, "d")), err
+}
+
+// identical tells -0 from 0.
+func identical(a, b types.Value) bool { return a == b && 1/a.Float == 1/b.Float }
+
+// broadcast is an item for FROM that Spark sends to every task, so that the other side of a join stays where it is.
+func broadcast(selection remote.SQL, alias string) remote.SQL {
+	return fill("(SELECT /*+ BROADCAST(b) */ * FROM ($1) AS b) AS "+alias, selection)
+}
+
+// converted brings a file's column to its table's type.
+func converted(sql remote.SQL, stored, declared, term types.Type) remote.SQL {
+	misfit := raise(sqlerr.DataCorrupted, "a value in a file does not fit the declared type "+declared.FullName())
+	if kindOf(stored) == bytesKind && kindOf(declared) != bytesKind {
+		sql = fill("if(NOT is_valid_utf8(string($1)), "+misfit+", string($1))", sql)
+	}
+	switch length, limited := declared.Length(); {
+	case limited && stored != declared:
+		return fill(fmt.Sprintf("if(char_length(rtrim($1)) > %d, %s, %s)", length, misfit, fitted("$1", declared)), sql)
+	case kindOf(stored) == numericKind && shapeOfType(stored).scale == shapeOfType(term).scale:
+		return sql // a cast would keep filters from the file's statistics
+	case typeName(stored) == typeName(term):
+		return sql
+	}
+	return cast(sql, term)
 }
 
 func (v *view) schema() string {
@@ -121,68 +178,28 @@ func (v *view) selectList() []string {
 			items = append(items, quoteName(origin.Name)+" AS "+columnName(column))
 		}
 	}
-	if v.varying != nil {
+	if v.varies {
 		items = append(items, "_metadata.file_path AS file")
+	}
+	if v.positions && tellsPositions(v.files[0]) {
+		items = append(items, "_metadata.row_index AS pos")
+	} else if v.positions {
+		items = append(items, "bigint(NULL) AS pos")
 	}
 	return items
 }
 
-// fileURI is a path as _metadata.file_path gives it: escaped as java.net.URI does.
-func fileURI(path string) string {
-	uri := []byte("file:")
-	for _, r := range path {
-		if r > unicode.MaxASCII && !unicode.In(r, unicode.Cc, unicode.Z) || r > ' ' && r < unicode.MaxASCII && !strings.ContainsRune("\"#%<>?[\\]^`{|}", r) {
-			uri = append(uri, string(r)...)
-			continue
-		}
-		for _, b := range []byte(string(r)) {
-			uri = fmt.Appendf(uri, "%%%02X", b)
-		}
-	}
-	return string(uri)
-}
+func tellsPositions(f table.StoredFile) bool { return f.Format == "parquet" }
 
-func (v *view) create(ctx context.Context, session *connect.Session) error {
-	if v.bucketKeys == nil {
-		return session.CreateView(ctx, v.name, connect.Parquet(v.schema(), v.paths()).Select(v.selectList()))
-	}
-	// Only a table can have buckets, and every client sees it. The view keeps what it needs, so the table goes at once.
-	name := "pail_" + strings.ToLower(rand.Text())
-	keys := make([]string, len(v.bucketKeys))
-	for i, column := range v.bucketKeys {
-		keys[i] = quoteName(v.files[0].Origins[column].Name)
-	}
-	defer session.CleanUp(ctx, connect.SQL("DROP TABLE IF EXISTS "+name))
-	err := session.Run(ctx, connect.SQL(fmt.Sprintf("CREATE TABLE %s (%s) USING parquet CLUSTERED BY (%s) INTO %d BUCKETS LOCATION %s",
-		name, v.schema(), strings.Join(keys, ", "), v.bucketCount, quoteText(alternatives(v.paths())))))
-	if err == nil {
-		err = session.CreateView(ctx, v.name, connect.Table(name).Select(v.selectList()))
-	}
-	if err != nil {
-		return err
-	}
-	// A pattern passes over a file that is missing.
-	found, err := session.CountFiles(ctx, connect.Table(v.name))
-	if err == nil && found != len(v.files) {
-		return sqlerr.New(sqlerr.UndefinedFile, "Spark finds %d of %d files, such as %q", found, len(v.files), v.files[0].Path).WithHint(samePaths)
-	}
-	return err
-}
-
-// alternatives returns a pattern that matches just these paths, which have no wildcards.
-func alternatives(paths []string) string {
-	if len(paths) == 1 {
-		return paths[0]
-	}
-	folder := paths[0]
-	for _, p := range paths {
-		for !strings.HasSuffix(folder, "/") || !strings.HasPrefix(p, folder) {
-			folder = folder[:len(folder)-1]
+func (v *view) create(ctx context.Context, session *connect.Session, name string, _ table.Account) error {
+	if v.buckets.Count > 0 {
+		if created, err := v.createBucketed(ctx, session, name); created || err != nil {
+			return err
 		}
 	}
-	rests := make([]string, len(paths))
-	for i, p := range paths {
-		rests[i] = p[len(folder):]
+	patterns := make([]string, len(v.locations))
+	for i, at := range v.locations {
+		patterns[i] = at.pattern()
 	}
-	return folder + "{" + strings.Join(rests, ",") + "}"
+	return session.CreateView(ctx, name, connect.Files(v.files[0].Format, v.schema(), patterns).Select(v.selectList()))
 }

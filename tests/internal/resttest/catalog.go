@@ -126,13 +126,13 @@ func (c *Catalog) Append(name, rows string) {
 	c.check(err)
 }
 
-// DeleteEqual commits equality deletes: a JSON array of rows of a table that has one column.
+// DeleteEqual commits equality deletes: a JSON array of rows that have the table's first column.
 func (c *Catalog) DeleteEqual(name, rows string) {
 	c.t.Helper()
 	loaded := c.Load(name)
 	schema, err := table.SchemaToArrowSchema(loaded.Schema(), nil, true, false)
 	c.check(err)
-	keys, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
+	keys, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(schema.Fields()[:1], nil), strings.NewReader(rows))
 	c.check(err)
 	change := loaded.NewTransaction()
 	files, err := change.WriteEqualityDeletes(c.t.Context(), []int{1}, func(yield func(arrow.RecordBatch, error) bool) { yield(keys, nil) })

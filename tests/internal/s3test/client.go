@@ -92,6 +92,16 @@ func (b *Bucket) Upload(folder, prefix string) {
 	}))
 }
 
+// Download copies all objects to a local folder.
+func (b *Bucket) Download(folder string) {
+	b.t.Helper()
+	for _, key := range b.Keys("") {
+		path := filepath.Join(folder, key)
+		b.check(os.MkdirAll(filepath.Dir(path), 0o700))
+		b.check(os.WriteFile(path, b.Get(key), 0o600))
+	}
+}
+
 // Keys lists those that have a prefix.
 func (b *Bucket) Keys(prefix string) (keys []string) {
 	b.t.Helper()

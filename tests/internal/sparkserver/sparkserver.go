@@ -19,6 +19,8 @@ type Server struct {
 	Address string
 	// EventLog is the folder in which it records what it does.
 	EventLog string
+	// Bucket is the folder that it sees as s3a://data.
+	Bucket string
 }
 
 // Start runs the Spark at SPARK_HOME until the test ends. master is such as local[2].
@@ -28,10 +30,10 @@ func Start(t *testing.T, master string) *Server {
 	if home == "" {
 		t.Fatal("SPARK_HOME must name a Spark 4.1, such as the folder of the pyspark package")
 	}
-	s, folder := &Server{Address: freeAddress(t), EventLog: t.TempDir()}, t.TempDir()
+	s, folder := &Server{Address: freeAddress(t), EventLog: t.TempDir(), Bucket: t.TempDir()}, t.TempDir()
 	host, port, _ := net.SplitHostPort(s.Address)
-	// These make a JVM start sooner, and run slower.
-	const javaOptions = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+	// The first two make a JVM start sooner, and run slower. Its zone must change no answer.
+	const javaOptions = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=America/Sao_Paulo"
 	args := []string{"--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "--master", master, "--driver-memory", "2g"}
 	for _, setting := range []string{
 		"connect.grpc.binding.address=" + host, "connect.grpc.binding.port=" + port, "ui.enabled=false", "master.rest.enabled=false",
@@ -39,6 +41,9 @@ func Start(t *testing.T, master string) *Server {
 		"eventLog.enabled=true", "eventLog.dir=" + s.EventLog, "eventLog.compress=false", "eventLog.rolling.enabled=false",
 		"sql.shuffle.partitions=2", "sql.autoBroadcastJoinThreshold=-1",
 		"sql.legacy.statisticalAggregate=true", // a cluster's default that must change no answer
+		// Spark comes with no client of S3, but Hadoop can give a folder any scheme.
+		"hadoop.fs.s3a.impl=org.apache.hadoop.fs.viewfs.ViewFileSystemOverloadScheme",
+		"hadoop.fs.viewfs.mounttable.data.linkFallback=file://" + s.Bucket,
 	} {
 		args = append(args, "--conf", "spark."+setting)
 	}
@@ -97,6 +102,7 @@ type Event struct {
 	JobResult struct {
 		Exception struct{ Message string }
 	} `json:"Job Result"`
+	End  struct{ Reason string } `json:"Task End Reason"`
 	Task struct {
 		Executor string `json:"Executor ID"`
 	} `json:"Task Info"`

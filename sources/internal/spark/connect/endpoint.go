@@ -21,6 +21,8 @@ type Endpoint struct {
 	address     string
 	user, token string
 	secure      bool
+	// Loopback is set if the server is on this machine.
+	Loopback bool
 }
 
 // ParseEndpoint reads sc://host:port/;name=value;... Its errors quote nothing, as any part may be a misplaced token.
@@ -49,8 +51,8 @@ func ParseEndpoint(text string) (*Endpoint, error) {
 		}
 	}
 	// A token never leaves the machine in the clear.
-	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	e.secure = e.secure || e.token != "" && !loopback
+	e.Loopback = u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
+	e.secure = e.secure || e.token != "" && !e.Loopback
 	return e, nil
 }
 

@@ -13,9 +13,14 @@ func Table(name string) Relation {
 	return Relation{&pb.Relation{Read: &pb.Read{NamedTable: &pb.Read_NamedTable{UnparsedIdentifier: name}}}}
 }
 
-// Parquet reads the files that match some patterns. The schema is a list of columns, as in DDL.
-func Parquet(schema string, patterns []string) Relation {
-	return Relation{&pb.Relation{Read: &pb.Read{DataSource: &pb.Read_DataSource{Format: "parquet", Schema: &schema, Paths: patterns}}}}
+// Files reads those that match some patterns. The schema is a list of columns, as in DDL.
+func Files(format, schema string, patterns []string) Relation {
+	return Relation{&pb.Relation{Read: &pb.Read{DataSource: &pb.Read_DataSource{Format: format, Schema: &schema, Paths: patterns}}}}
+}
+
+// Rows are those of an Arrow IPC stream.
+func Rows(stream []byte) Relation {
+	return Relation{&pb.Relation{LocalRelation: &pb.LocalRelation{Data: stream}}}
 }
 
 // Select applies a select list.

@@ -92,12 +92,12 @@ func (s *Session) run(ctx context.Context, plan *pb.Plan) error {
 	}
 }
 
-// CountFiles returns how many files a relation reads.
-func (s *Session) CountFiles(ctx context.Context, r Relation) (int, error) {
+// InputFiles returns the URIs of the files that a relation reads.
+func (s *Session) InputFiles(ctx context.Context, r Relation) ([]string, error) {
 	request := &pb.AnalyzePlanRequest{SessionId: s.id, UserContext: s.user, InputFiles: &pb.AnalyzePlanRequest_InputFiles{Plan: r.plan()}}
 	var reply pb.AnalyzePlanResponse
 	err := s.call(ctx, "AnalyzePlan", request, &reply)
-	return len(reply.GetInputFiles().GetFiles()), s.endpoint.failure(ctx, err)
+	return reply.GetInputFiles().GetFiles(), s.endpoint.failure(ctx, err)
 }
 
 // Close ends the session. A server that does not hear of that lets it expire.

@@ -22,5 +22,5 @@ func (v *view) WithParts(parts []format.Part) format.File {
 		own[i].Of = v.sources[p.Of].Own
 		columns, sources = append(columns, p.Column), append(sources, Source{Own: len(v.content.Columns()) + i, Comparable: true})
 	}
-	return New(v.path, v.content.(format.Divisible).WithParts(own), columns, sources, v.deleted) // Field has found it to be
+	return New(v.path, v.content.(format.Divisible).WithParts(own), columns, sources, v.deletes) // Field has found it to be
 }

@@ -28,6 +28,8 @@ type Source struct {
 	Value types.Value
 	// Convert is nil for values that are stored as they are.
 	Convert Conversion
+	// Casts is set if Convert does what a cast in SQL would.
+	Casts bool
 	// Comparable is set if the file's statistics describe the column's values.
 	Comparable bool
 	// Err, if set, is why the column cannot be read.
@@ -40,7 +42,14 @@ type Conversion func(types.Value) (types.Value, error)
 // Deleted returns the positions of a file's deleted rows, which are not changed afterwards.
 type Deleted func(context.Context) (*roaring64.Bitmap, error)
 
-// view implements format.File, Masked and Divisible.
+// Deletes are those of one file.
+type Deletes struct {
+	Positions Deleted
+	// Export describes them to another engine. The view counts the file's rows.
+	Export func(context.Context) (*table.Deletes, error)
+}
+
+// view implements format.File, Masked, Divisible, Exportable and DeleteExporter.
 type view struct {
 	content format.File
 	path    string
@@ -49,13 +58,13 @@ type view struct {
 	blocks  []format.Block
 	// starts has the position of each block's first row.
 	starts  []int64
-	deleted Deleted
+	deletes *Deletes
 }
 
 // New returns the view of the file at a path, whose readers have a FirstRow, given a source for each column.
-// deleted is nil if all rows are alive.
-func New(path string, content format.File, columns []table.Column, sources []Source, deleted Deleted) format.File {
-	v := &view{content: content, path: path, columns: columns, sources: sources, deleted: deleted}
+// deletes is nil if all rows are alive.
+func New(path string, content format.File, columns []table.Column, sources []Source, deletes *Deletes) format.File {
+	v := &view{content: content, path: path, columns: columns, sources: sources, deletes: deletes}
 	var rows int64
 	for _, own := range content.Blocks() {
 		block := format.Block{Rows: own.Rows, Sequential: own.Sequential, Columns: make([]format.Summary, len(columns))}
@@ -85,7 +94,7 @@ func (s *Source) summarize(block *format.Block) (summary format.Summary) {
 // Unmasked implements format.Masked.
 func (v *view) Unmasked() format.File {
 	whole := *v
-	whole.deleted = nil
+	whole.deletes = nil
 	return &whole
 }
 
@@ -125,8 +134,8 @@ func (v *view) Ranges(span format.Span, options format.ReadOptions) []storage.Ra
 // Open implements format.File.
 func (v *view) Open(ctx context.Context, span format.Span, options format.ReadOptions) (_ table.Reader, err error) {
 	r := &reader{view: v, start: v.starts[span.Block], made: make([]*scratch, len(v.columns))}
-	if v.deleted != nil {
-		deleted, err := v.deleted(ctx)
+	if v.deletes != nil {
+		deleted, err := v.deletes.Positions(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -716,6 +716,7 @@ type Relation struct {
 	Read          *Read                  `protobuf:"bytes,2,opt,name=read,proto3" json:"read,omitempty"`
 	Project       *Project               `protobuf:"bytes,3,opt,name=project,proto3" json:"project,omitempty"`
 	Sql           *SQL                   `protobuf:"bytes,10,opt,name=sql,proto3" json:"sql,omitempty"`
+	LocalRelation *LocalRelation         `protobuf:"bytes,11,opt,name=local_relation,json=localRelation,proto3" json:"local_relation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -771,6 +772,57 @@ func (x *Relation) GetSql() *SQL {
 	return nil
 }
 
+func (x *Relation) GetLocalRelation() *LocalRelation {
+	if x != nil {
+		return x.LocalRelation
+	}
+	return nil
+}
+
+type LocalRelation struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []byte                 `protobuf:"bytes,1,opt,name=data,proto3,oneof" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LocalRelation) Reset() {
+	*x = LocalRelation{}
+	mi := &file_connect_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LocalRelation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LocalRelation) ProtoMessage() {}
+
+func (x *LocalRelation) ProtoReflect() protoreflect.Message {
+	mi := &file_connect_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LocalRelation.ProtoReflect.Descriptor instead.
+func (*LocalRelation) Descriptor() ([]byte, []int) {
+	return file_connect_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *LocalRelation) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 type Read struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	NamedTable    *Read_NamedTable       `protobuf:"bytes,1,opt,name=named_table,json=namedTable,proto3" json:"named_table,omitempty"`
@@ -781,7 +833,7 @@ type Read struct {
 
 func (x *Read) Reset() {
 	*x = Read{}
-	mi := &file_connect_proto_msgTypes[13]
+	mi := &file_connect_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -793,7 +845,7 @@ func (x *Read) String() string {
 func (*Read) ProtoMessage() {}
 
 func (x *Read) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[13]
+	mi := &file_connect_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -806,7 +858,7 @@ func (x *Read) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Read.ProtoReflect.Descriptor instead.
 func (*Read) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{13}
+	return file_connect_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Read) GetNamedTable() *Read_NamedTable {
@@ -833,7 +885,7 @@ type Project struct {
 
 func (x *Project) Reset() {
 	*x = Project{}
-	mi := &file_connect_proto_msgTypes[14]
+	mi := &file_connect_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -845,7 +897,7 @@ func (x *Project) String() string {
 func (*Project) ProtoMessage() {}
 
 func (x *Project) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[14]
+	mi := &file_connect_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -858,7 +910,7 @@ func (x *Project) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Project.ProtoReflect.Descriptor instead.
 func (*Project) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{14}
+	return file_connect_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Project) GetInput() *Relation {
@@ -884,7 +936,7 @@ type SQL struct {
 
 func (x *SQL) Reset() {
 	*x = SQL{}
-	mi := &file_connect_proto_msgTypes[15]
+	mi := &file_connect_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -896,7 +948,7 @@ func (x *SQL) String() string {
 func (*SQL) ProtoMessage() {}
 
 func (x *SQL) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[15]
+	mi := &file_connect_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -909,7 +961,7 @@ func (x *SQL) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SQL.ProtoReflect.Descriptor instead.
 func (*SQL) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{15}
+	return file_connect_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SQL) GetQuery() string {
@@ -928,7 +980,7 @@ type Expression struct {
 
 func (x *Expression) Reset() {
 	*x = Expression{}
-	mi := &file_connect_proto_msgTypes[16]
+	mi := &file_connect_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -940,7 +992,7 @@ func (x *Expression) String() string {
 func (*Expression) ProtoMessage() {}
 
 func (x *Expression) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[16]
+	mi := &file_connect_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -953,7 +1005,7 @@ func (x *Expression) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expression.ProtoReflect.Descriptor instead.
 func (*Expression) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{16}
+	return file_connect_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Expression) GetExpressionString() *Expression_ExpressionString {
@@ -972,7 +1024,7 @@ type ConfigRequest_Set struct {
 
 func (x *ConfigRequest_Set) Reset() {
 	*x = ConfigRequest_Set{}
-	mi := &file_connect_proto_msgTypes[17]
+	mi := &file_connect_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -984,7 +1036,7 @@ func (x *ConfigRequest_Set) String() string {
 func (*ConfigRequest_Set) ProtoMessage() {}
 
 func (x *ConfigRequest_Set) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[17]
+	mi := &file_connect_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1016,7 +1068,7 @@ type ConfigRequest_Operation struct {
 
 func (x *ConfigRequest_Operation) Reset() {
 	*x = ConfigRequest_Operation{}
-	mi := &file_connect_proto_msgTypes[18]
+	mi := &file_connect_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1028,7 +1080,7 @@ func (x *ConfigRequest_Operation) String() string {
 func (*ConfigRequest_Operation) ProtoMessage() {}
 
 func (x *ConfigRequest_Operation) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[18]
+	mi := &file_connect_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1112,7 @@ type ExecutePlanResponse_ArrowBatch struct {
 
 func (x *ExecutePlanResponse_ArrowBatch) Reset() {
 	*x = ExecutePlanResponse_ArrowBatch{}
-	mi := &file_connect_proto_msgTypes[19]
+	mi := &file_connect_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1072,7 +1124,7 @@ func (x *ExecutePlanResponse_ArrowBatch) String() string {
 func (*ExecutePlanResponse_ArrowBatch) ProtoMessage() {}
 
 func (x *ExecutePlanResponse_ArrowBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[19]
+	mi := &file_connect_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1104,7 +1156,7 @@ type AnalyzePlanRequest_InputFiles struct {
 
 func (x *AnalyzePlanRequest_InputFiles) Reset() {
 	*x = AnalyzePlanRequest_InputFiles{}
-	mi := &file_connect_proto_msgTypes[20]
+	mi := &file_connect_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1116,7 +1168,7 @@ func (x *AnalyzePlanRequest_InputFiles) String() string {
 func (*AnalyzePlanRequest_InputFiles) ProtoMessage() {}
 
 func (x *AnalyzePlanRequest_InputFiles) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[20]
+	mi := &file_connect_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1148,7 +1200,7 @@ type AnalyzePlanResponse_InputFiles struct {
 
 func (x *AnalyzePlanResponse_InputFiles) Reset() {
 	*x = AnalyzePlanResponse_InputFiles{}
-	mi := &file_connect_proto_msgTypes[21]
+	mi := &file_connect_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1160,7 +1212,7 @@ func (x *AnalyzePlanResponse_InputFiles) String() string {
 func (*AnalyzePlanResponse_InputFiles) ProtoMessage() {}
 
 func (x *AnalyzePlanResponse_InputFiles) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[21]
+	mi := &file_connect_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1192,7 +1244,7 @@ type Read_NamedTable struct {
 
 func (x *Read_NamedTable) Reset() {
 	*x = Read_NamedTable{}
-	mi := &file_connect_proto_msgTypes[22]
+	mi := &file_connect_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1204,7 +1256,7 @@ func (x *Read_NamedTable) String() string {
 func (*Read_NamedTable) ProtoMessage() {}
 
 func (x *Read_NamedTable) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[22]
+	mi := &file_connect_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1217,7 +1269,7 @@ func (x *Read_NamedTable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Read_NamedTable.ProtoReflect.Descriptor instead.
 func (*Read_NamedTable) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{13, 0}
+	return file_connect_proto_rawDescGZIP(), []int{14, 0}
 }
 
 func (x *Read_NamedTable) GetUnparsedIdentifier() string {
@@ -1238,7 +1290,7 @@ type Read_DataSource struct {
 
 func (x *Read_DataSource) Reset() {
 	*x = Read_DataSource{}
-	mi := &file_connect_proto_msgTypes[23]
+	mi := &file_connect_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1250,7 +1302,7 @@ func (x *Read_DataSource) String() string {
 func (*Read_DataSource) ProtoMessage() {}
 
 func (x *Read_DataSource) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[23]
+	mi := &file_connect_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1263,7 +1315,7 @@ func (x *Read_DataSource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Read_DataSource.ProtoReflect.Descriptor instead.
 func (*Read_DataSource) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{13, 1}
+	return file_connect_proto_rawDescGZIP(), []int{14, 1}
 }
 
 func (x *Read_DataSource) GetFormat() string {
@@ -1296,7 +1348,7 @@ type Expression_ExpressionString struct {
 
 func (x *Expression_ExpressionString) Reset() {
 	*x = Expression_ExpressionString{}
-	mi := &file_connect_proto_msgTypes[24]
+	mi := &file_connect_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1308,7 +1360,7 @@ func (x *Expression_ExpressionString) String() string {
 func (*Expression_ExpressionString) ProtoMessage() {}
 
 func (x *Expression_ExpressionString) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[24]
+	mi := &file_connect_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1321,7 +1373,7 @@ func (x *Expression_ExpressionString) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expression_ExpressionString.ProtoReflect.Descriptor instead.
 func (*Expression_ExpressionString) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{16, 0}
+	return file_connect_proto_rawDescGZIP(), []int{17, 0}
 }
 
 func (x *Expression_ExpressionString) GetExpression() string {
@@ -1398,12 +1450,16 @@ const file_connect_proto_rawDesc = "" +
 	"\x15create_dataframe_view\x18\x03 \x01(\v2).spark.connect.CreateDataFrameViewCommandR\x13createDataframeView\"_\n" +
 	"\x1aCreateDataFrameViewCommand\x12-\n" +
 	"\x05input\x18\x01 \x01(\v2\x17.spark.connect.RelationR\x05input\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\x8b\x01\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"\xd0\x01\n" +
 	"\bRelation\x12'\n" +
 	"\x04read\x18\x02 \x01(\v2\x13.spark.connect.ReadR\x04read\x120\n" +
 	"\aproject\x18\x03 \x01(\v2\x16.spark.connect.ProjectR\aproject\x12$\n" +
 	"\x03sql\x18\n" +
-	" \x01(\v2\x12.spark.connect.SQLR\x03sql\"\xab\x02\n" +
+	" \x01(\v2\x12.spark.connect.SQLR\x03sql\x12C\n" +
+	"\x0elocal_relation\x18\v \x01(\v2\x1c.spark.connect.LocalRelationR\rlocalRelation\"1\n" +
+	"\rLocalRelation\x12\x17\n" +
+	"\x04data\x18\x01 \x01(\fH\x00R\x04data\x88\x01\x01B\a\n" +
+	"\x05_data\"\xab\x02\n" +
 	"\x04Read\x12?\n" +
 	"\vnamed_table\x18\x01 \x01(\v2\x1e.spark.connect.Read.NamedTableR\n" +
 	"namedTable\x12?\n" +
@@ -1444,7 +1500,7 @@ func file_connect_proto_rawDescGZIP() []byte {
 }
 
 var file_connect_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_connect_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_connect_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_connect_proto_goTypes = []any{
 	(InterruptRequest_InterruptType)(0),    // 0: spark.connect.InterruptRequest.InterruptType
 	(*UserContext)(nil),                    // 1: spark.connect.UserContext
@@ -1460,28 +1516,29 @@ var file_connect_proto_goTypes = []any{
 	(*Command)(nil),                        // 11: spark.connect.Command
 	(*CreateDataFrameViewCommand)(nil),     // 12: spark.connect.CreateDataFrameViewCommand
 	(*Relation)(nil),                       // 13: spark.connect.Relation
-	(*Read)(nil),                           // 14: spark.connect.Read
-	(*Project)(nil),                        // 15: spark.connect.Project
-	(*SQL)(nil),                            // 16: spark.connect.SQL
-	(*Expression)(nil),                     // 17: spark.connect.Expression
-	(*ConfigRequest_Set)(nil),              // 18: spark.connect.ConfigRequest.Set
-	(*ConfigRequest_Operation)(nil),        // 19: spark.connect.ConfigRequest.Operation
-	(*ExecutePlanResponse_ArrowBatch)(nil), // 20: spark.connect.ExecutePlanResponse.ArrowBatch
-	(*AnalyzePlanRequest_InputFiles)(nil),  // 21: spark.connect.AnalyzePlanRequest.InputFiles
-	(*AnalyzePlanResponse_InputFiles)(nil), // 22: spark.connect.AnalyzePlanResponse.InputFiles
-	(*Read_NamedTable)(nil),                // 23: spark.connect.Read.NamedTable
-	(*Read_DataSource)(nil),                // 24: spark.connect.Read.DataSource
-	(*Expression_ExpressionString)(nil),    // 25: spark.connect.Expression.ExpressionString
+	(*LocalRelation)(nil),                  // 14: spark.connect.LocalRelation
+	(*Read)(nil),                           // 15: spark.connect.Read
+	(*Project)(nil),                        // 16: spark.connect.Project
+	(*SQL)(nil),                            // 17: spark.connect.SQL
+	(*Expression)(nil),                     // 18: spark.connect.Expression
+	(*ConfigRequest_Set)(nil),              // 19: spark.connect.ConfigRequest.Set
+	(*ConfigRequest_Operation)(nil),        // 20: spark.connect.ConfigRequest.Operation
+	(*ExecutePlanResponse_ArrowBatch)(nil), // 21: spark.connect.ExecutePlanResponse.ArrowBatch
+	(*AnalyzePlanRequest_InputFiles)(nil),  // 22: spark.connect.AnalyzePlanRequest.InputFiles
+	(*AnalyzePlanResponse_InputFiles)(nil), // 23: spark.connect.AnalyzePlanResponse.InputFiles
+	(*Read_NamedTable)(nil),                // 24: spark.connect.Read.NamedTable
+	(*Read_DataSource)(nil),                // 25: spark.connect.Read.DataSource
+	(*Expression_ExpressionString)(nil),    // 26: spark.connect.Expression.ExpressionString
 }
 var file_connect_proto_depIdxs = []int32{
 	1,  // 0: spark.connect.ConfigRequest.user_context:type_name -> spark.connect.UserContext
-	19, // 1: spark.connect.ConfigRequest.operation:type_name -> spark.connect.ConfigRequest.Operation
+	20, // 1: spark.connect.ConfigRequest.operation:type_name -> spark.connect.ConfigRequest.Operation
 	1,  // 2: spark.connect.ExecutePlanRequest.user_context:type_name -> spark.connect.UserContext
 	10, // 3: spark.connect.ExecutePlanRequest.plan:type_name -> spark.connect.Plan
-	20, // 4: spark.connect.ExecutePlanResponse.arrow_batch:type_name -> spark.connect.ExecutePlanResponse.ArrowBatch
+	21, // 4: spark.connect.ExecutePlanResponse.arrow_batch:type_name -> spark.connect.ExecutePlanResponse.ArrowBatch
 	1,  // 5: spark.connect.AnalyzePlanRequest.user_context:type_name -> spark.connect.UserContext
-	21, // 6: spark.connect.AnalyzePlanRequest.input_files:type_name -> spark.connect.AnalyzePlanRequest.InputFiles
-	22, // 7: spark.connect.AnalyzePlanResponse.input_files:type_name -> spark.connect.AnalyzePlanResponse.InputFiles
+	22, // 6: spark.connect.AnalyzePlanRequest.input_files:type_name -> spark.connect.AnalyzePlanRequest.InputFiles
+	23, // 7: spark.connect.AnalyzePlanResponse.input_files:type_name -> spark.connect.AnalyzePlanResponse.InputFiles
 	1,  // 8: spark.connect.InterruptRequest.user_context:type_name -> spark.connect.UserContext
 	0,  // 9: spark.connect.InterruptRequest.interrupt_type:type_name -> spark.connect.InterruptRequest.InterruptType
 	1,  // 10: spark.connect.ReleaseSessionRequest.user_context:type_name -> spark.connect.UserContext
@@ -1489,22 +1546,23 @@ var file_connect_proto_depIdxs = []int32{
 	11, // 12: spark.connect.Plan.command:type_name -> spark.connect.Command
 	12, // 13: spark.connect.Command.create_dataframe_view:type_name -> spark.connect.CreateDataFrameViewCommand
 	13, // 14: spark.connect.CreateDataFrameViewCommand.input:type_name -> spark.connect.Relation
-	14, // 15: spark.connect.Relation.read:type_name -> spark.connect.Read
-	15, // 16: spark.connect.Relation.project:type_name -> spark.connect.Project
-	16, // 17: spark.connect.Relation.sql:type_name -> spark.connect.SQL
-	23, // 18: spark.connect.Read.named_table:type_name -> spark.connect.Read.NamedTable
-	24, // 19: spark.connect.Read.data_source:type_name -> spark.connect.Read.DataSource
-	13, // 20: spark.connect.Project.input:type_name -> spark.connect.Relation
-	17, // 21: spark.connect.Project.expressions:type_name -> spark.connect.Expression
-	25, // 22: spark.connect.Expression.expression_string:type_name -> spark.connect.Expression.ExpressionString
-	2,  // 23: spark.connect.ConfigRequest.Set.pairs:type_name -> spark.connect.KeyValue
-	18, // 24: spark.connect.ConfigRequest.Operation.set:type_name -> spark.connect.ConfigRequest.Set
-	10, // 25: spark.connect.AnalyzePlanRequest.InputFiles.plan:type_name -> spark.connect.Plan
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	15, // 15: spark.connect.Relation.read:type_name -> spark.connect.Read
+	16, // 16: spark.connect.Relation.project:type_name -> spark.connect.Project
+	17, // 17: spark.connect.Relation.sql:type_name -> spark.connect.SQL
+	14, // 18: spark.connect.Relation.local_relation:type_name -> spark.connect.LocalRelation
+	24, // 19: spark.connect.Read.named_table:type_name -> spark.connect.Read.NamedTable
+	25, // 20: spark.connect.Read.data_source:type_name -> spark.connect.Read.DataSource
+	13, // 21: spark.connect.Project.input:type_name -> spark.connect.Relation
+	18, // 22: spark.connect.Project.expressions:type_name -> spark.connect.Expression
+	26, // 23: spark.connect.Expression.expression_string:type_name -> spark.connect.Expression.ExpressionString
+	2,  // 24: spark.connect.ConfigRequest.Set.pairs:type_name -> spark.connect.KeyValue
+	19, // 25: spark.connect.ConfigRequest.Operation.set:type_name -> spark.connect.ConfigRequest.Set
+	10, // 26: spark.connect.AnalyzePlanRequest.InputFiles.plan:type_name -> spark.connect.Plan
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_connect_proto_init() }
@@ -1513,14 +1571,15 @@ func file_connect_proto_init() {
 		return
 	}
 	file_connect_proto_msgTypes[1].OneofWrappers = []any{}
-	file_connect_proto_msgTypes[23].OneofWrappers = []any{}
+	file_connect_proto_msgTypes[13].OneofWrappers = []any{}
+	file_connect_proto_msgTypes[24].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_connect_proto_rawDesc), len(file_connect_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
