@@ -77,9 +77,11 @@ fuzz:
 		go test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
 	done; done
 
-# STRESS gives options, as in STRESS='-large tpch -duration 10s'.
+# STRESS gives options, as in STRESS='-large tpch -duration 10s'. KILLS is how often a server is killed as it writes.
+KILLS ?= 1000
 stress: build
 	go test -tags stress -count 1 -timeout 1h -v ./tests/stress $(STRESS)
+	go test -count 1 -timeout 1h -v -run SIGKILL ./tests/iceberg -kills $(KILLS)
 
 lint:
 	$(if $(find_linter),,GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION))

@@ -23,8 +23,12 @@ import (
 	"github.com/pail/pail/wire"
 )
 
-// asServer names the data directory that this program is to serve.
-const asServer = "PAIL_TEST_SERVE"
+// asServer names the data directory that this program is to serve. The others may give it a lake and a start-up script.
+const (
+	asServer     = "PAIL_TEST_SERVE"
+	serverLake   = "PAIL_TEST_LAKE"
+	serverScript = "PAIL_TEST_SCRIPT"
+)
 
 var kills = flag.Int("kills", 5, "how many times to kill the server")
 
@@ -36,7 +40,10 @@ func TestMain(m *testing.M) {
 }
 
 func serve(dataDir string) error {
-	e, err := engine.Open(engine.Config{DataDir: dataDir})
+	e, err := engine.Open(engine.Config{DataDir: dataDir, Lake: os.Getenv(serverLake), CacheSize: 1 << 20, DiskCache: 1 << 20})
+	if err == nil {
+		err = e.RunInit(context.Background(), os.Getenv(serverScript))
+	}
 	if err != nil {
 		return err
 	}
@@ -110,8 +117,8 @@ type writer struct {
 	acknowledged int
 }
 
-// run writes until the server is gone. It tells of each commit, and of its end, while commits has room.
-func (w *writer) run(t *testing.T, c *pgconn.PgConn, commits chan<- struct{}) {
+// run writes until the server is gone, or stop is closed. It tells of each commit, and of its end, while commits has room.
+func (w *writer) run(t *testing.T, c *pgconn.PgConn, commits chan<- struct{}, stop <-chan struct{}) {
 	tell := func() {
 		select {
 		case commits <- struct{}{}:
@@ -120,6 +127,11 @@ func (w *writer) run(t *testing.T, c *pgconn.PgConn, commits chan<- struct{}) {
 	}
 	defer tell()
 	for {
+		select {
+		case <-stop:
+			return
+		default:
+		}
 		_, err := query(t, c, w.statement(w.acknowledged+1))
 		refusal, refused := errors.AsType[*pgconn.PgError](err)
 		switch {
@@ -146,17 +158,19 @@ func (w *writer) check(t *testing.T, c *pgconn.PgConn) {
 	w.acknowledged = committed
 }
 
-func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
-	appender := func(id int) *writer {
-		return &writer{
-			statement: func(n int) string {
-				return fmt.Sprintf(`INSERT INTO log SELECT %d, %d, generate_series(1, 20)`, id, n)
-			},
-			progress: fmt.Sprintf(`SELECT count(*), coalesce(bool_and(k = 210) AND max(n) = count(*), true)
-				FROM (SELECT n, sum(k) AS k FROM log WHERE writer = %d GROUP BY n) g`, id),
-		}
+// appender adds 20 rows at a time to a table of writer, n and k.
+func appender(table string, id int) *writer {
+	return &writer{
+		statement: func(n int) string {
+			return fmt.Sprintf(`INSERT INTO %s SELECT %d, %d, generate_series(1, 20)`, table, id, n)
+		},
+		progress: fmt.Sprintf(`SELECT count(*), coalesce(bool_and(k = 210) AND max(n) = count(*), true)
+			FROM (SELECT n, sum(k) AS k FROM %s WHERE writer = %d GROUP BY n) g`, table, id),
 	}
-	writers := []*writer{appender(0), appender(1), {
+}
+
+func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
+	writers := []*writer{appender("log", 0), appender("log", 1), {
 		statement: func(n int) string {
 			return fmt.Sprintf(`UPDATE grid SET n = n + 1 WHERE k <= 10; INSERT INTO marks VALUES (%d)`, n)
 		},
@@ -172,15 +186,18 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 		for _, w := range writers {
 			w.check(t, c)
 		}
-		if round == *kills {
+		// Each start reads every file's footer, so a long run keeps the files few.
+		if round%20 == 19 || round == *kills {
 			mustQuery(t, c, `VACUUM`)
+		}
+		if round == *kills {
 			break
 		}
 		var running sync.WaitGroup
 		commits, begun := make(chan struct{}, 2), time.Now()
 		for _, w := range append(writers, vacuumer)[:len(writers)+round%2] {
 			c := dial(t, address)
-			running.Go(func() { w.run(t, c, commits) })
+			running.Go(func() { w.run(t, c, commits, nil) })
 		}
 		// However slow the machine, the kill comes at any point of a commit that follows others.
 		<-commits

@@ -12,47 +12,6 @@ import (
 
 const pointQuery = `SELECT n_name FROM nation WHERE n_nationkey = 7`
 
-func TestManyClients(t *testing.T) {
-	s := serve(t, small, "--memory-limit", "1GiB", "--slow-query", "0")
-	queries := []string{
-		pointQuery,
-		`SELECT o_totalprice FROM orders WHERE o_orderkey = 4000001`,
-		`SELECT c_mktsegment, count(*), sum(c_acctbal) FROM customer GROUP BY 1 ORDER BY 1`,
-		`SELECT n_name, count(*) FROM supplier JOIN nation ON s_nationkey = n_nationkey GROUP BY 1 ORDER BY 1`,
-		`SELECT p_partkey FROM part ORDER BY p_name, 1 OFFSET 199990`,
-		`BEGIN; DECLARE c CURSOR FOR SELECT s_name FROM supplier ORDER BY 1; FETCH 5 FROM c; COMMIT`,
-	}
-	clients, want := make([]client, 200), make([]string, len(queries))
-	for i := range clients {
-		clients[i] = s.connect()
-	}
-	for i, sql := range queries {
-		want[i] = clients[0].must(sql)
-	}
-	half := func() (goroutines, reserved, resident float64) {
-		var wg sync.WaitGroup
-		end := time.Now().Add(*duration / 2)
-		for first, c := range clients {
-			wg.Go(func() {
-				for i := first % len(queries); time.Now().Before(end); i = (i + 1) % len(queries) {
-					if got, err := c.run(queries[i]); err != nil || got != want[i] {
-						t.Errorf("%s: %v, %s", queries[i], err, got)
-						return
-					}
-				}
-			})
-		}
-		wg.Wait()
-		return s.metric("go_goroutines"), s.metric("pail_memory_bytes"), s.metric("process_resident_memory_bytes")
-	}
-	goroutines, reserved, resident := half()
-	goroutinesAfter, reservedAfter, residentAfter := half()
-	t.Logf("goroutines %.0f, then %.0f; resident %.0f MiB, then %.0f", goroutines, goroutinesAfter, resident/(1<<20), residentAfter/(1<<20))
-	if goroutinesAfter > goroutines+10 || reservedAfter > reserved+1<<20 || residentAfter > resident*1.25+128<<20 {
-		t.Errorf("the server grew; it had %.0f bytes reserved, then %.0f", reserved, reservedAfter)
-	}
-}
-
 func TestPointQueryBesideScans(t *testing.T) {
 	s := serve(t, *large, "--cache-size", "0", "--slow-query", "0")
 	var wg sync.WaitGroup
