@@ -99,7 +99,10 @@ func TestSecretsInTheLakeCannotBeRead(t *testing.T) {
 	c := start(t, engine.Config{Lake: lake, Secrets: []string{lake + "/users.csv"}})
 	c.sql("TABLE a", "1; SELECT 1")
 	c.sql("TABLE users", "42501")
-	for _, location := range []string{"/users.csv", "/*.csv", ""} {
+	if err := os.Link(lake+"/users.csv", lake+"/link.csv"); err != nil {
+		t.Fatal(err)
+	}
+	for _, location := range []string{"/users.csv", "/link.csv", "/*.csv", ""} {
 		c.sql("SELECT * FROM read_csv('"+lake+location+"')", "42501")
 	}
 }
@@ -197,8 +200,8 @@ func TestHistoryHasAnEntryForEachExecution(t *testing.T) {
 	reader.expect(reader.Sync(), "")
 	reader.sql("ALTER ROLE bo PASSWORD 'secret'; TABLE absent", "ALTER ROLE; 42P01")
 	reader.sql("ALTER ROLE bo PASWORD 'secret'", "42601")
-	admin.sql("SELECT 1", "1; SELECT 1")
+	admin.sql("ALTER SERVER absent OPTIONS (uri 'https://ann:hush@host')", "42704")
 	reader.sql("SELECT left(query, 10), sqlstate, rows FROM pail.query_history ORDER BY started",
 		"VALUES (1)|00000|3; ALTER ROLE|00000|0; TABLE abse|42P01|0; ALTER ROLE|42601|0; SELECT 4")
-	admin.sql("SELECT count(*), count(*) FILTER (WHERE query ~ 'secre[t]') FROM pail.query_history", "6|0; SELECT 1")
+	admin.sql("SELECT count(*), count(*) FILTER (WHERE query ~ 'secre[t]|hus[h]') FROM pail.query_history", "6|0; SELECT 1")
 }

@@ -146,3 +146,14 @@ func TestNoPasswordIsAskedForWithoutRequiredTLS(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestGuessingIsSlowed(t *testing.T) {
+	address, _ := guarded(t, wire.Config{})
+	start := time.Now()
+	for range 5 {
+		outcome(t, address, "user=bo password=guess sslmode=disable", "")
+	}
+	if took := time.Since(start); took < 750*time.Millisecond {
+		t.Errorf("five guesses took %s", took)
+	}
+}

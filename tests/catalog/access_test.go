@@ -120,3 +120,30 @@ func TestARoleCannotRaiseItsLimitOfMemory(t *testing.T) {
 		wantError(t, ann, sql, denied)
 	}
 }
+
+func TestExplainEstimatesNoHiddenRows(t *testing.T) {
+	c := open(t, t.TempDir(), "testdata/lake")
+	c.Must("CREATE USER ann IN ROLE pg_read_all_data; ALTER TABLE sales ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON sales USING (id = 1)")
+	for user, estimated := range map[string]bool{"pail": true, "ann": false} {
+		if got := c.Server.ConnectAs(t, user).Must("EXPLAIN TABLE sales").String(); strings.Contains(got, "rows=") != estimated {
+			t.Errorf("%s got %s", user, got)
+		}
+	}
+}
+
+// A scan keeps a filter that can fail behind the others, so rows alone would not show one that has crossed a barrier.
+func TestOnlyLeakproofFiltersReachAGuardedScan(t *testing.T) {
+	c := open(t, t.TempDir(), "")
+	c.Must(`CREATE TABLE t AS SELECT 1 AS tenant, 1 AS n, '1' AS s; CREATE USER ann IN ROLE pg_read_all_data;
+		ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (tenant = 1);
+		CREATE VIEW v WITH (security_barrier) AS SELECT s::int AS parsed FROM t WHERE tenant = 1; SET ROLE ann`)
+	for from, crosses := range map[string]bool{
+		"t WHERE n < 77": true, "t WHERE s LIKE '%77%'": true, "t WHERE n IN (1, 77)": true, "t WHERE 77 / n > 0": false,
+		`t WHERE s LIKE '%77\'`: false, "t WHERE '77' LIKE s": false, "t WHERE repeat(s, 77) <> ''": false, "v WHERE parsed < 77": false,
+	} {
+		plan := c.Must("EXPLAIN (COSTS off) SELECT count(*) FROM " + from).String()
+		if _, scan, _ := strings.Cut(plan, "Scan on t"); !strings.Contains(plan, "77") || strings.Contains(scan, "77") != crosses {
+			t.Errorf("%s\n%s", from, plan)
+		}
+	}
+}

@@ -97,7 +97,7 @@ func phrase(r *rand.Rand, text string, fixed map[string]string) string {
 	})
 }
 
-// accessTables gives both servers the same tables, which pail keeps in buckets, and returns a session of a new pail.
+// accessTables gives both servers the same tables, which pail keeps in buckets or reads from PostgreSQL, and returns a session of a new pail.
 func accessTables(t *testing.T, postgres reference, round uint64) *sqltest.Conn {
 	t.Helper()
 	lake := t.TempDir()
@@ -112,6 +112,11 @@ func accessTables(t *testing.T, postgres reference, round uint64) *sqltest.Conn 
 		postgres.must(fmt.Sprintf("CREATE TABLE %s AS %s", name, rows))
 		pail.Must(fmt.Sprintf("COPY (%s) TO '%s/%s' (FORMAT parquet, %s)", rows, lake, name, layout))
 		pail.Must(fmt.Sprintf("CREATE FOREIGN TABLE %s (%s) SERVER files OPTIONS (location '%s/%[1]s', %[4]s)", name, accessColumns, lake, layout))
+	}
+	if round%5 == 4 {
+		pail.Must(fmt.Sprintf(`DROP FOREIGN TABLE a, b; CREATE SERVER up FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '127.0.0.1', port '%s', dbname 'postgres');
+			CREATE USER MAPPING FOR PUBLIC SERVER up OPTIONS (user 'pail'); IMPORT FOREIGN SCHEMA public LIMIT TO (a, b) FROM SERVER up INTO public`,
+			postgres.must("SHOW port").Lines()[0]))
 	}
 	shared := "CREATE TABLE m AS TABLE a; CREATE TABLE members (name, tenant) AS VALUES ('ann', 0), ('ann', 1), ('bo', 2), ('cy', 3);" +
 		"GRANT SELECT ON members TO PUBLIC; SET app.tenant = 1;" + accessViews
