@@ -46,7 +46,8 @@ func (s *server) chores(inserted *atomic.Int64) []chore {
 				return "", nil
 			}
 			inserted.Add(1)
-			return c.run(`INSERT INTO log VALUES (1)`)
+			_, err := c.run(`INSERT INTO log VALUES (1)`)
+			return "", err
 		},
 		func(c *client) (_ string, err error) {
 			if err = c.Close(c.t.Context()); err == nil {
