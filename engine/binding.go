@@ -44,11 +44,11 @@ func (b Binding) values(parameters []types.Type, style *codec.Style) (_ []types.
 		case data == nil:
 			values[i] = types.Null
 		case isBinary(b.ParameterFormats, i):
-			values[i], err = codec.ParseBinary(parameters[i], data)
+			values[i], err = codec.ParseBinary(parameters[i].Underlying(), data)
 		default:
 			text := string(data)
 			if err = codec.CheckUTF8(text); err == nil {
-				values[i], err = codec.ParseText(parameters[i], text, style)
+				values[i], err = codec.ParseText(parameters[i].Underlying(), text, style)
 			}
 		}
 		if err != nil {

@@ -17,6 +17,8 @@ func (t *task) define(ctx context.Context) (string, error) {
 		change = func() error { return t.truncate(d) }
 	case *statement.AlterTable:
 		change = func() error { return t.alterTable(ctx, d) }
+	case *statement.AlterType:
+		change = func() error { return t.alterType(ctx, d) }
 	case *statement.CreateTable:
 		return t.createTable(ctx, d)
 	case *statement.Call:
@@ -39,6 +41,10 @@ func definitionTag(s statement.Statement) string {
 		return "CREATE FOREIGN TABLE"
 	case *statement.CreateView:
 		return "CREATE VIEW"
+	case *statement.CreateType:
+		return "CREATE " + string(statement.KindOfType(&d.Definition))
+	case *statement.AlterType:
+		return "ALTER " + string(d.Kind)
 	case *statement.Drop:
 		return "DROP " + string(d.Kind)
 	case *statement.Rename:
@@ -97,6 +103,15 @@ func (t *task) createTable(ctx context.Context, c *statement.CreateTable) (strin
 	}
 	rows, err := t.fill(ctx, writer, c.Query, cursor.Skip)
 	return counted("SELECT", rows), err
+}
+
+func (t *task) alterType(ctx context.Context, a *statement.AlterType) error {
+	for _, q := range a.Validations {
+		if _, err := t.execute(ctx, q, cursor.Skip); err != nil {
+			return err
+		}
+	}
+	return t.snapshot.Define(a)
 }
 
 func (t *task) truncate(c *statement.Truncate) error {

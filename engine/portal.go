@@ -61,7 +61,7 @@ func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b 
 	defer t.end()
 	p := &portal{prepared: source, parsed: source.parsed}
 	source.executions++
-	if b, err = b.decoded(source.parameters, t.session.ClientEncoding()); err != nil {
+	if b, err = b.decoded(t.parameterTypes(source), t.session.ClientEncoding()); err != nil {
 		return err
 	}
 	if p.parameters, err = b.values(source.parameters, t.env.Style); err != nil {
@@ -201,7 +201,7 @@ func (s *Session) startPortal(ctx context.Context, p *portal, inParts bool, w Re
 	if p.columns == nil {
 		return t.run(ctx, w)
 	}
-	if !slices.EqualFunc(t.columns(), p.columns, func(a, b Column) bool { return a.Type == b.Type }) {
+	if !slices.EqualFunc(t.columns(), p.columns, func(a, b Column) bool { return a.Type.Matches(b.Type) }) {
 		return "", resultChanged()
 	}
 	p.rows = s.newCursor(nil, p.columns, cursor.KeepAll)

@@ -47,9 +47,7 @@ func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
 			return err
 		}
 		p := &prepared{}
-		if p.parameters, err = declaredTypes(parameterOIDs); err != nil {
-			return err
-		}
+
 		if len(statements) > 1 {
 			return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
 		}
@@ -61,23 +59,35 @@ func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
 		}
 		t := s.newTask(ctx, p.parsed)
 		defer t.end()
+		if p.parameters, err = t.declaredTypes(parameterOIDs); err != nil {
+			return err
+		}
 		return s.recordIfFailed(p.parsed, t.keep(ctx, name, p))
 	})
 }
 
-func declaredTypes(oids []uint32) ([]types.Type, error) {
-	declared := make([]types.Type, len(oids))
+func (t *task) declaredTypes(oids []uint32) (declared []types.Type, err error) {
+	declared = make([]types.Type, len(oids))
 	for i, oid := range oids {
-		t, ok := types.ByOID(oid)
-		switch {
-		case oid == 0:
-			t = types.Unknown
-		case !ok || t.IsPseudo():
+		builtin, ok := types.ByOID(oid)
+		if declared[i] = builtin; !ok && oid != 0 {
+			if declared[i], err = t.snapshot.TypeWithOID(oid); err != nil {
+				return nil, err
+			}
+		}
+		if ok && builtin.IsPseudo() || !ok && oid != 0 && declared[i] == types.Unknown {
 			return nil, sqlerr.Unsupported("the type of parameter $%d, with OID %d,", i+1, oid)
 		}
-		declared[i] = t
 	}
 	return declared, nil
+}
+
+// parameterTypes returns those of a statement, with the labels and constraints that the catalog's types have now.
+func (t *task) parameterTypes(p *prepared) []types.Type {
+	for i, old := range p.parameters {
+		p.parameters[i] = t.snapshot.CurrentType(old)
+	}
+	return p.parameters
 }
 
 // prepare is PREPARE.
@@ -129,7 +139,7 @@ func (t *task) rebind(ctx context.Context, p *prepared, parameters []types.Value
 	switch t.statement.(type) {
 	case *statement.Fetch, *statement.Execute:
 	default:
-		if !slices.EqualFunc(t.columns(), p.columns, func(a, b Column) bool { return a.Name == b.Name && a.Type == b.Type }) {
+		if !slices.EqualFunc(t.columns(), p.columns, func(a, b Column) bool { return a.Name == b.Name && a.Type.Matches(b.Type) }) {
 			return resultChanged()
 		}
 	}
@@ -149,7 +159,12 @@ func (t *task) resolve(ctx context.Context, e *statement.Execute) error {
 	if p.parsed == nil || !p.parsed.IsPreparable() {
 		return sqlerr.Unsupported("EXECUTE of anything but a query, INSERT, UPDATE, DELETE or MERGE")
 	}
-	if p.executions++; e.Arguments == nil {
+	if p.executions++; e.CreatesTable {
+		if p = (&prepared{parsed: t.parsed.WithQuery(p.parsed), parameters: p.parameters}); p.parsed == nil {
+			return sqlerr.New(sqlerr.WrongObjectType, "prepared statement is not a SELECT")
+		}
+	}
+	if e.Arguments == nil {
 		return t.rebind(ctx, p, nil)
 	}
 	arguments, err := t.evaluate(ctx, e.Arguments)
@@ -177,9 +192,9 @@ func (t *task) evaluate(ctx context.Context, arguments *plan.Query) (values []ty
 	return values, err
 }
 
-func (s *Session) parameterTypes(name string) ([]types.Type, bool) {
-	if p := s.prepared[name]; p != nil {
-		return p.parameters, true
+func (t *task) parametersOf(name string) ([]types.Type, bool) {
+	if p := t.session.prepared[name]; p != nil {
+		return t.parameterTypes(p), true
 	}
 	return nil, false
 }

@@ -86,7 +86,7 @@ func (t *task) suspend(name string, p *portal, q *query) error {
 func (t *task) environment() parser.Environment {
 	s, roles := t.session, t.snapshot.Access()
 	return parser.Environment{
-		Catalog: t.snapshot, Sampled: t.snapshot.Sampled, Prepared: s.parameterTypes,
+		Catalog: t.snapshot, Sampled: t.snapshot.Sampled, Prepared: t.parametersOf,
 		Style: t.env.Style, Database: s.login.Database, User: roles.User, SessionUser: roles.Authorized,
 		Authority: t.snapshot, RefusePolicies: t.settings.RefusePolicies, Overwrites: t.settings.InsertMode != string(statement.Append),
 	}
@@ -121,7 +121,9 @@ func (t *task) columns() []Column {
 	case *statement.Show:
 		return showColumns(bound)
 	case *statement.Execute:
-		return t.session.prepared[bound.Name].columns
+		if !bound.CreatesTable {
+			return t.session.prepared[bound.Name].columns
+		}
 	case *statement.Fetch:
 		if p := t.session.portals[bound.Cursor]; p != nil && !bound.Move {
 			return p.columns
@@ -189,7 +191,7 @@ func (s *Session) command(ctx context.Context, bound statement.Statement, emit c
 	case *statement.Savepoint:
 		return "SAVEPOINT", s.savepoint(c.Name)
 	case *statement.Release:
-		return "RELEASE", s.transaction.release(c.Name)
+		return "RELEASE", s.release(c.Name)
 	case *statement.RollbackTo:
 		return "ROLLBACK", s.rollbackTo(c.Name)
 	case *statement.Deallocate:

@@ -183,9 +183,11 @@ func (t *transaction) findSavepoint(command, name string) (int, error) {
 	return 0, sqlerr.New(sqlerr.InvalidSavepoint, `savepoint "%s" does not exist`, name)
 }
 
-func (t *transaction) release(name string) error {
+func (s *Session) release(name string) error {
+	t := s.transaction
 	i, err := t.findSavepoint("RELEASE SAVEPOINT", name)
 	if err == nil {
+		s.settings.Release(t.savepoints[i].settings)
 		t.savepoints = slices.Delete(t.savepoints, i, len(t.savepoints))
 	}
 	return err

@@ -40,6 +40,18 @@ func (c fakeCatalog) Relation(name statement.Name) (*statement.Relation, error) 
 
 func (fakeCatalog) RelationNames(string) []statement.Name { return nil }
 
+func (fakeCatalog) Type(statement.Name) (types.Type, error) { return types.Unknown, nil }
+
+func (fakeCatalog) Holders(types.Type) ([]*statement.Relation, error) { return nil, nil }
+
+func (fakeCatalog) RowType(r *statement.Relation) types.Type {
+	var fields []types.Field
+	for _, c := range r.Table.Columns() {
+		fields = append(fields, types.NewField(c.Name, c.Type))
+	}
+	return types.RecordOf(fields)
+}
+
 func (c fakeCatalog) Target(name statement.Name) (*statement.Relation, error) {
 	return c.Relation(name)
 }

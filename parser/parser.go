@@ -85,6 +85,21 @@ func (s *Statement) Body() *Statement {
 	return &Statement{s.tree.Inner(prepare.Query)}
 }
 
+// WithQuery turns CREATE TABLE ... AS EXECUTE into a CREATE TABLE ... AS of the statement that it names.
+// It returns nil if that is no query.
+func (s *Statement) WithQuery(prepared *Statement) *Statement {
+	if prepared.tree.Node.GetSelectStmt() == nil {
+		return nil
+	}
+	node := s.tree.Node
+	if explain := node.GetExplainStmt(); explain != nil {
+		node = explain.Query
+	}
+	own := node.GetCreateTableAsStmt()
+	create := &pg.CreateTableAsStmt{Query: prepared.tree.Node, Into: own.Into, Objtype: own.Objtype, IfNotExists: own.IfNotExists}
+	return &Statement{prepared.tree.Inner(&pg.Node{Node: &pg.Node_CreateTableAsStmt{CreateTableAsStmt: create}})}
+}
+
 // IsPreparable reports whether s is of a kind that PREPARE takes.
 func (s *Statement) IsPreparable() bool {
 	switch s.tree.Node.Node.(type) {

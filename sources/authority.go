@@ -108,6 +108,10 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 		err = s.mayCreate(c.Name, c.Temporary)
 	case *statement.CreateView:
 		err = s.mayCreate(c.Name, c.Temporary || readsTemporary(c.View))
+	case *statement.CreateType:
+		err = s.mayCreate(statement.Name{Schema: c.Definition.Schema}, false)
+	case *statement.AlterType:
+		err = s.mustOwn(c.Kind, c.Name)
 	case *statement.CreateForeignTable:
 		err = cmp.Or(s.mayCreate(c.Name, false), s.mayUseServer(c.Server))
 	case *statement.ImportForeignSchema:
@@ -116,7 +120,8 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 		err = each(c.Names, func(name statement.Name) error { return s.mayDrop(c.Kind, name) })
 	case *statement.Rename:
 		if err = s.mustOwn(c.Kind, c.Name); err == nil && c.Column == "" && c.Kind != statement.ServerObject {
-			err = s.mayCreate(s.names.Qualify(c.Name), false)
+			renamed, _ := s.object(c.Kind, c.Name)
+			err = s.mayCreate(renamed.Name, false)
 		}
 	case *statement.Comment:
 		err = s.mustOwn(c.Kind, c.Name)
@@ -213,7 +218,11 @@ func objectIn(names *catalog.Resolver, kind statement.ObjectKind, name statement
 	case statement.ServerObject:
 		return authz.Server(name.Name), name.Name == catalog.FilesServer || names.Server(name.Name) != nil
 	default:
-		if r := names.Search(name); r != nil {
+		search := names.Search
+		if kind.IsType() {
+			search = names.SearchType
+		}
+		if r := search(name); r != nil {
 			return authz.Relation(r.Name), true
 		}
 		return authz.Relation(name), false

@@ -22,6 +22,10 @@ func (s *Snapshot) Define(definition statement.Statement) error {
 		return d.createForeignTable(c)
 	case *statement.CreateView:
 		return d.createView(c)
+	case *statement.CreateType:
+		return d.createType(c)
+	case *statement.AlterType:
+		return d.alterType(c)
 	case *statement.Drop:
 		return d.drop(c)
 	case *statement.Rename:
@@ -194,6 +198,9 @@ func (d definer) drop(c *statement.Drop) error {
 	if c.Kind == statement.ServerObject {
 		return d.edit(func(e *catalog.Editor) error { return e.Drop(*c) })
 	}
+	if c.Kind.IsType() {
+		return d.dropTypes(*c)
+	}
 	qualified := *c
 	if c.Kind != statement.SchemaObject {
 		qualified.Names = nil
@@ -236,6 +243,9 @@ func (d definer) editSame(names []statement.Name, always bool, apply connector.E
 func (d definer) rename(r *statement.Rename) error {
 	if r.Kind == statement.ServerObject {
 		return d.edit(func(e *catalog.Editor) error { return e.RenameServer(r.Name.Name, r.To) })
+	}
+	if r.Kind.IsType() {
+		return d.editType(r.Name, func(e *catalog.Editor, name statement.Name) error { return e.RenameType(r.Kind, name, r.To) })
 	}
 	name := d.s.names.Qualify(r.Name)
 	if err := d.mayChange(name); err != nil {

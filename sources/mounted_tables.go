@@ -58,7 +58,7 @@ func (w Writes) createMounted(m *catalog.Mount, name statement.Name, c *statemen
 		return nil, nil
 	}
 	create := func(e *catalog.Editor) error { return e.CreateMounted(name) }
-	if err := create(w.editor()); err != nil || w.s.names.Outage() != nil { // before the server is asked
+	if err := cmp.Or(refuseDeclared(c.Columns, m.Server), create(w.editor())); err != nil || w.s.names.Outage() != nil { // before the server is asked
 		return nil, cmp.Or(w.s.names.Outage(), err)
 	}
 	r := &catalog.Relation{Name: name, Lifetime: catalog.Mounted, Server: m.Server, Options: connector.RemoteName(m.Database, name.Name)}
@@ -75,7 +75,7 @@ func (w Writes) alterMounted(t mountedTable, a *statement.AlterTable) (_ *TableW
 		return nil, false, err
 	}
 	alter := func(e *catalog.Editor) error { return e.AlterMounted(*t.relation, columns, a) }
-	if err := alter(w.editor()); err != nil { // before any row is computed
+	if err := cmp.Or(refuseDeclared(a.Definitions(), t.relation.Server), alter(w.editor())); err != nil { // before any row is computed
 		return nil, false, err
 	}
 	write, rewrite, err := t.server.Alter(w.s.forConnectors(), t.relation, a)

@@ -108,6 +108,7 @@ func (d definer) importSchema(i *statement.ImportForeignSchema) error {
 	}
 	for t := range tables {
 		tables[t].Name.Schema = i.LocalSchema
+		d.adoptEnums(tables[t].Columns, i.LocalSchema)
 	}
 	return d.createForeignTables(i.Server, tables, catalog.Fail)
 }

@@ -202,6 +202,7 @@ func (s *Snapshot) Target(name statement.Name) (*statement.Relation, error) {
 		r.Table = nil
 		return r, s.conceal(err)
 	}
+	s.declare(r, found.Columns)
 	s.opened[found.Name] = r
 	return r, nil
 }

@@ -29,12 +29,14 @@ type TableWriter struct {
 	// prepare, if set, defines or alters the table.
 	prepare connector.Edit
 	write   *connector.Write
+	// columns have the types by which the rows were checked.
+	columns []statement.ColumnDefinition
 }
 
 func (w Writes) writer(r *catalog.Relation, write *connector.Write, prepare connector.Edit) *TableWriter {
 	return &TableWriter{
 		Target: write.Target, Temporary: r.Server == catalog.TemporaryServer, Remote: r.Lifetime == catalog.Mounted,
-		definer: w.definer, prepare: prepare, write: write,
+		definer: w.definer, prepare: prepare, write: write, columns: w.s.names.CurrentColumns(r.Columns),
 	}
 }
 
@@ -52,8 +54,11 @@ func (w *TableWriter) Finish() error {
 	if err != nil {
 		return err
 	}
-	prepare := w.prepare // the transaction keeps the edit, which should not keep the writer
+	prepare, columns := w.prepare, w.columns // the transaction keeps the edit, which should not keep the writer
 	return w.definer.record(func(e *catalog.Editor) error {
+		if err := e.CheckDomains(columns); err != nil {
+			return err
+		}
 		if prepare != nil {
 			if err := prepare(e); err != nil {
 				return err

@@ -13,7 +13,7 @@ const wordSize = 4
 // InBinary applies Decode or Encode to the text inside a value's binary form, as PostgreSQL does for its clients.
 func InBinary(t types.Type, data string, convert func(string) (string, error)) (string, error) {
 	switch t.ID {
-	case types.TextID, types.VarcharID, types.BpcharID, types.NameID, types.UnknownID, types.JSONID,
+	case types.TextID, types.VarcharID, types.BpcharID, types.NameID, types.UnknownID, types.JSONID, types.EnumID,
 		types.JSONBID, types.JSONPathID: // whose first byte, a version, is the same in every encoding
 		return convert(data)
 	case types.ArrayID:
@@ -35,12 +35,14 @@ func inMembers(t types.Type, data string, header int, convert func(string) (stri
 		return "", errMalformed()
 	}
 	out := []byte(data[:header])
-	for rest := data[header:]; rest != ""; {
+	for place, rest := 0, data[header:]; rest != ""; place++ {
 		var member types.Type
 		if t.ID == types.ArrayID {
 			member = t.Element()
 		} else if len(rest) >= wordSize {
-			member, _ = types.ByOID(uint32(word(rest)))
+			if member, _ = types.ByOID(uint32(word(rest))); place < len(t.Fields()) {
+				member = t.Fields()[place].Type
+			}
 			out, rest = append(out, rest[:wordSize]...), rest[wordSize:]
 		}
 		if len(rest) < wordSize || int(word(rest)) > len(rest)-wordSize {

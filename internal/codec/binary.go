@@ -39,18 +39,26 @@ func BinaryEncoder(t types.Type) Encoder {
 	case t.ID == types.DateID:
 		return func(dst []byte, v *vector.Vector, row uint32) []byte { return appendBinaryDate(dst, v.Ints[row]) }
 	}
-	return func(dst []byte, v *vector.Vector, row uint32) []byte { return appendBinary(dst, t, v.Value(row)) }
+	return func(dst []byte, v *vector.Vector, row uint32) []byte { return AppendBinary(dst, t, v.Value(row)) }
 }
 
 func appendInteger(dst []byte, n int64, size int) []byte {
 	return binary.BigEndian.AppendUint64(dst, uint64(n)<<(64-8*size))[:len(dst)+size]
 }
 
-func appendBinary(dst []byte, t types.Type, v types.Value) []byte {
+// AppendBinary appends the binary form of a value that is not null.
+func AppendBinary(dst []byte, t types.Type, v types.Value) []byte {
 	if t.IsUnsigned() {
 		return appendInteger(dst, v.Int, 4)
 	}
+	if t.HasRanges() {
+		return appendBinaryRanges(dst, t, v.String)
+	}
 	switch t.ID {
+	case types.EnumID:
+		return AppendText(dst, t, v, nil)
+	case types.InetID, types.CidrID:
+		return appendBinaryNetwork(dst, t, v.String)
 	case types.CharID:
 		return append(dst, CharByte(v.String))
 	case types.BoolID:
@@ -85,7 +93,7 @@ func appendBinary(dst []byte, t types.Type, v types.Value) []byte {
 	case types.ArrayID:
 		return appendBinaryArray(dst, t.Element(), array.Decode(v.String))
 	case types.RecordID:
-		return appendBinaryRecord(dst, v.String)
+		return appendBinaryRecord(dst, t.Fields(), v.String)
 	default:
 		return append(dst, v.String...)
 	}
@@ -130,7 +138,7 @@ func appendBinaryNumeric(dst []byte, n numeric.Numeric) []byte {
 func appendSized(dst []byte, t types.Type, v types.Value) []byte {
 	dst = appendInteger(dst, -1, 4)
 	if start := len(dst); !v.Null {
-		dst = appendBinary(dst, t, v)
+		dst = AppendBinary(dst, t, v)
 		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
 	}
 	return dst
@@ -150,11 +158,15 @@ func appendBinaryArray(dst []byte, element types.Type, a array.Array) []byte {
 	return dst
 }
 
-func appendBinaryRecord(dst []byte, encoded string) []byte {
+func appendBinaryRecord(dst []byte, fields []types.Field, encoded string) []byte {
 	start, count := len(dst), uint32(0)
 	dst = appendInteger(dst, 0, 4)
 	for t, v := range record.Fields(encoded) {
-		dst = appendSized(appendInteger(dst, int64(t.OID()), 4), t, v)
+		oid := t.OID()
+		if int(count) < len(fields) && fields[count].Domain.ID == types.DomainID { // drivers hold it against the catalog
+			oid = fields[count].Domain.OID()
+		}
+		dst = appendSized(appendInteger(dst, int64(oid), 4), t, v)
 		count++
 	}
 	binary.BigEndian.PutUint32(dst[start:], count)

@@ -87,6 +87,9 @@ func AppendKey(dst []byte, t types.Type, v types.Value) []byte {
 		return appendNumericKey(dst, v.Numeric)
 	case types.AsString:
 	}
+	if t.HasRanges() {
+		return appendRangesKey(dst, t.Subtype(), v.String)
+	}
 	switch t.ID {
 	case types.BpcharID:
 		return appendStringKey(dst, trimBlanks(v.String))

@@ -37,6 +37,9 @@ func parseText(t types.Type, s string, style *Style) (v types.Value, err error) 
 	case t.IsVector():
 		v.String, err = parseVector(t.Element(), s)
 		return v, err
+	case t.HasRanges():
+		v.String, err = parseRanges(t, s, style)
+		return v, err
 	}
 	switch t.ID {
 	case types.CharID:
@@ -86,6 +89,10 @@ func parseText(t types.Type, s string, style *Style) (v types.Value, err error) 
 		v.String, err = parseArray(t.Element(), s, style)
 	case types.RecordID:
 		v.String, err = parseRecord(t, s, style)
+	case types.EnumID:
+		v.Int, err = parseLabel(t, s)
+	case types.InetID, types.CidrID:
+		v.String, err = parseNetwork(t, s)
 	case types.VoidID:
 	default:
 		v.String = s
@@ -95,6 +102,14 @@ func parseText(t types.Type, s string, style *Style) (v types.Value, err error) 
 
 func invalidSyntax(t types.Type, s string) error {
 	return sqlerr.New(sqlerr.InvalidTextRepresentation, `invalid input syntax for type %s: "%s"`, t, s)
+}
+
+func parseLabel(t types.Type, s string) (int64, error) {
+	place, ok := t.PlaceOf(s)
+	if !ok {
+		return 0, sqlerr.New(sqlerr.InvalidTextRepresentation, `invalid input value for enum %s: "%s"`, t, s)
+	}
+	return place, nil
 }
 
 func parseBool(s string) (bool, error) {

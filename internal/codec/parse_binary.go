@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/codec/record"
 	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/sqlerr"
@@ -58,7 +59,13 @@ func (r *binaryReader) value(t types.Type) (v types.Value, err error) {
 	if t.IsUnsigned() {
 		return types.Value{Int: int64(uint32(r.integer(4)))}, nil
 	}
+	if t.HasRanges() {
+		v.String, err = r.ranges(t)
+		return v, err
+	}
 	switch t.ID {
+	case types.InetID, types.CidrID:
+		v.String, err = r.network(t)
 	case types.BoolID:
 		v.Bool = r.integer(1) != 0
 	case types.Int2ID, types.Int4ID, types.Int8ID:
@@ -86,7 +93,7 @@ func (r *binaryReader) value(t types.Type) (v types.Value, err error) {
 	case types.ArrayID:
 		v.String, err = r.elements(t.Element())
 	case types.RecordID:
-		err = errAnonymousRecord()
+		v.String, err = r.fields(t)
 	default:
 		return r.text(t)
 	}
@@ -184,14 +191,42 @@ func (r *binaryReader) elements(element types.Type) (string, error) {
 	}
 	err := array.Check(a.Dimensions)
 	for n := array.Count(a.Dimensions); n > 0 && err == nil && !r.short; n-- {
-		v := types.Null
-		if size := r.integer(4); size != -1 {
-			v, err = ParseBinary(element, r.take(int(size)))
-		}
+		var v types.Value
+		v, err = r.sized(element)
 		a.Elements = append(a.Elements, v)
 	}
 	if err != nil {
 		return "", err
 	}
 	return a.Encode(element), nil
+}
+
+// sized undoes appendSized.
+func (r *binaryReader) sized(t types.Type) (types.Value, error) {
+	if size := r.integer(4); size != -1 {
+		return ParseBinary(t, r.take(int(size)))
+	}
+	return types.Null, nil
+}
+
+func (r *binaryReader) fields(t types.Type) (string, error) {
+	if t.Definition() == nil {
+		return "", errAnonymousRecord()
+	}
+	if count := r.integer(4); int(count) != len(t.Fields()) {
+		return "", sqlerr.New(sqlerr.DatatypeMismatch, "wrong number of columns: %d, expected %d", count, len(t.Fields()))
+	}
+	var encoded []byte
+	for i, f := range t.Fields() {
+		if oid := uint32(r.integer(4)); oid != f.Type.OID() && oid != f.Declared().OID() {
+			return "", sqlerr.New(sqlerr.DatatypeMismatch, "binary data has type %d instead of expected %d (%s) in record column %d",
+				oid, f.Declared().OID(), f.Declared(), i+1)
+		}
+		v, err := r.sized(f.Type)
+		if err != nil {
+			return "", err
+		}
+		encoded = record.AppendField(encoded, f.Type, v)
+	}
+	return string(encoded), nil
 }

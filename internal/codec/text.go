@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"strconv"
 
+	"github.com/pail/pail/internal/codec/inet"
 	"github.com/pail/pail/internal/codec/jsonb"
 	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/types"
@@ -63,6 +64,8 @@ func AppendText(dst []byte, t types.Type, v types.Value, style *Style) []byte {
 		return appendObject(dst, t, v.Int, style)
 	case t.IsVector():
 		return appendVector(dst, v.String)
+	case t.HasRanges():
+		return appendRanges(dst, t, v.String, style)
 	}
 	switch t.ID {
 	case types.BoolID:
@@ -93,6 +96,10 @@ func AppendText(dst []byte, t types.Type, v types.Value, style *Style) []byte {
 		return jsonb.Value(v.String).Append(dst)
 	case types.ArrayID:
 		return appendArray(dst, t.Element(), v.String, style)
+	case types.EnumID:
+		return append(dst, t.Definition().Labels[v.Int]...)
+	case types.InetID, types.CidrID:
+		return inet.Append(dst, inet.Decode(v.String), t.ID == types.CidrID)
 	case types.RecordID:
 		return appendRecord(dst, v.String, style)
 	default:

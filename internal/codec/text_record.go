@@ -27,16 +27,19 @@ func errAnonymousRecord() error {
 }
 
 func parseRecord(t types.Type, s string, style *Style) (string, error) {
-	if len(t.Fields()) == 0 {
+	if len(t.Fields()) == 0 && t.Definition() == nil {
 		return "", errAnonymousRecord()
 	}
 	var encoded []byte
 	rest, ok := strings.Trim(s, spaces), true
+	if len(t.Fields()) == 0 {
+		rest, ok = strings.CutPrefix(rest, "(")
+	}
 	for i, field := range t.Fields() {
 		if rest, ok = strings.CutPrefix(rest, string("(,"[min(i, 1)])); !ok {
 			break
 		}
-		text, after := cutField(rest)
+		text, after := cutField(rest, ",)")
 		v := types.Null
 		if len(after) < len(rest) {
 			var err error
@@ -52,9 +55,10 @@ func parseRecord(t types.Type, s string, style *Style) (string, error) {
 	return string(encoded), nil
 }
 
-func cutField(s string) (text, rest string) {
+// cutField reads up to the first of some ends that is outside quotes.
+func cutField(s, ends string) (text, rest string) {
 	var field []byte
-	for quoted := false; s != "" && (quoted || s[0] != ',' && s[0] != ')'); s = s[1:] {
+	for quoted := false; s != "" && (quoted || strings.IndexByte(ends, s[0]) < 0); s = s[1:] {
 		switch {
 		case s[0] == '\\' && len(s) > 1, quoted && strings.HasPrefix(s, `""`):
 			s = s[1:]

@@ -33,6 +33,9 @@ func AddInterval(instant int64, v Interval, zone *time.Location) (int64, error) 
 // At returns the instant of a date and a time of day in a zone.
 func At(days, micros int64, zone *time.Location) (int64, error) {
 	local, err := Join(days, micros)
+	if days == minDate-1 && zone != time.UTC { // west of Greenwich, the first instant falls on the day before
+		local, err = days*MicrosPerDay+micros, nil
+	}
 	if err != nil || zone == time.UTC {
 		return local, err
 	}

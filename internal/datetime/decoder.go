@@ -136,7 +136,7 @@ func (d *decoder) word(word string) fault {
 	switch {
 	case !ok:
 		return d.special(word)
-	case p == timePart && !d.timeOnly && !d.has(dateParts):
+	case p == timePart && !d.timeOnly && !d.has(dateParts), (p == timePart || p == dateParts) && d.expected != 0:
 		return badSyntax
 	case p == timePart || p == dateParts:
 		d.expected = p

@@ -13,8 +13,10 @@ type Catalog interface {
 	codec.Objects
 	// Relation is nil if there is none with the OID.
 	Relation(oid uint32) Relation
-	// RelationOfType is nil unless the OID is that of a relation's row type, or of its array.
-	RelationOfType(oid uint32) Relation
+	// TypeIsVisible reports whether the search path finds a type that is not built in.
+	TypeIsVisible(oid uint32) (visible, exists bool)
+	// Constraint is the definition of a domain's, and empty if there is none with the OID.
+	Constraint(oid uint32) string
 	// Settings returns the values of pg_settings, one row after another.
 	Settings() []types.Value
 	// DatabaseBytes is the size of all relations.

@@ -1,6 +1,7 @@
 package numeric
 
 import (
+	"math"
 	"math/big"
 	"math/bits"
 
@@ -66,8 +67,13 @@ func addSpecial(a, b Numeric) Numeric {
 // Sub returns a - b.
 func Sub(a, b Numeric) Numeric { return Add(a, b.Neg()) }
 
-// Mul returns a * b, at the sum of their scales.
-func Mul(a, b Numeric) Numeric {
+// Mul returns a * b, at the sum of their scales or else at MaxScale.
+func Mul(a, b Numeric) Numeric { return mul(a, b, MaxScale) }
+
+// MulExactly is Mul for a step in a calculation, whose scale may be beyond MaxScale.
+func MulExactly(a, b Numeric) Numeric { return mul(a, b, math.MaxInt) }
+
+func mul(a, b Numeric, maxScale int) Numeric {
 	if a.kind|b.kind != finite {
 		if sign := a.Sign() * b.Sign(); sign != 0 && !a.IsNaN() && !b.IsNaN() {
 			return Infinity(sign)
@@ -75,11 +81,11 @@ func Mul(a, b Numeric) Numeric {
 		return NaN()
 	}
 	scale := a.Scale() + b.Scale()
-	if product, ok := a.small.mul(b.small); ok && a.large == nil && b.large == nil && scale <= MaxScale {
+	if product, ok := a.small.mul(b.small); ok && a.large == nil && b.large == nil && scale <= maxScale {
 		return fromSmall(product, a.negative != b.negative, scale)
 	}
 	product := a.coefficient(0)
-	return adopt(product.Mul(product, b.coefficient(0)), scale).Round(min(scale, MaxScale))
+	return adopt(product.Mul(product, b.coefficient(0)), scale).Round(min(scale, maxScale))
 }
 
 func errDivisionByZero() error { return sqlerr.New(sqlerr.DivisionByZero, "division by zero") }

@@ -152,10 +152,15 @@ func Power(base, exponent Numeric) (Numeric, error) {
 	// The result's scale follows from an estimate to eight digits, so that must round as PostgreSQL's does.
 	scale := max(8-base.Abs().logWeight(), 0)
 	x := Mul(base.Abs().lnAt(scale), exponent).Round(scale).Float64()
+	closer := x
+	if math.Abs(math.Abs(x)-maxExpArgument) < 1 { // the estimate cannot tell on which side of the limit it lies
+		const floatDigits = 17
+		closer = Mul(base.Abs().lnAt(scale+floatDigits), exponent).Float64()
+	}
 	switch {
-	case x >= maxExpArgument:
+	case closer >= maxExpArgument:
 		return base, errOverflow()
-	case x <= -maxExpArgument:
+	case closer <= -maxExpArgument:
 		return FromScaled(0, maxResultScale), nil
 	}
 	return inexactPower(base, exponent, int(x*math.Log10E)), nil

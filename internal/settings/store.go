@@ -155,6 +155,13 @@ func (s *Store) RollbackTo(savepoint Savepoint) {
 	s.state = savepoint
 }
 
+// Release keeps what followed a savepoint, but for a change of the transaction's modes, such as to READ ONLY.
+func (s *Store) Release(savepoint Savepoint) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.state.current = s.state.current.withModes(savepoint.current, "")
+}
+
 // EndTransaction keeps what SET did if the transaction committed, and undoes the rest.
 func (s *Store) EndTransaction(committed bool) {
 	s.mutex.Lock()

@@ -105,3 +105,10 @@ const (
 	InternalError                   Code = "XX000"
 	DataCorrupted                   Code = "XX001"
 )
+
+// Codes of the types that SQL defines, and of collations.
+const (
+	CheckViolation         Code = "23514"
+	CollationMismatch      Code = "42P21"
+	IndeterminateCollation Code = "42P22"
+)

@@ -31,6 +31,7 @@ type Environment struct {
 // Catalog finds relations. While one statement is bound it may be asked the
 // same thing several times, and gives the same state each time.
 type Catalog interface {
+	Types
 	// Relation returns nil, and no error, if there is none of that name.
 	// A name with no schema is looked for along the search path. One that cannot be opened comes with the error, and has no Table.
 	Relation(Name) (*Relation, error)
@@ -75,4 +76,6 @@ type Relation struct {
 	Columns []ColumnDefinition
 	// Alterable is set in place of that for a table whose source lets ALTER TABLE change them.
 	Alterable []ColumnDefinition
+	// Declared are those of the columns that are not plain.
+	Declared []ColumnDefinition
 }

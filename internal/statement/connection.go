@@ -91,6 +91,8 @@ type Execute struct {
 	Name string
 	// Arguments yields one row, of the parameters' types. It is nil if there are none.
 	Arguments *plan.Query
+	// CreatesTable is set for CREATE TABLE ... AS EXECUTE.
+	CreatesTable bool
 }
 
 // Deallocate is DEALLOCATE, or DEALLOCATE ALL if Name is empty.

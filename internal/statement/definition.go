@@ -8,10 +8,13 @@ import (
 // ColumnDefinition declares a column. The names in one statement are distinct.
 type ColumnDefinition struct {
 	// ID is PostgreSQL's attnum, which outlasts renames and is never used again. The catalog gives it, counting from 1.
-	ID      int
-	Name    string
-	Type    types.Type
-	NotNull bool
+	ID   int
+	Name string
+	// Type is what a source holds, and is built in. Declared is Unknown, or the catalog's type whose Stored type that is.
+	Type, Declared types.Type
+	// Collation is empty for the default.
+	Collation string
+	NotNull   bool
 	// Default is the SQL of an expression, or empty. Its literals are spelled as a View's.
 	Default string
 	// RemoteName, if set, is the name that a foreign table's server has for the column.

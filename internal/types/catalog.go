@@ -8,8 +8,11 @@ const (
 	ArrayCategory    Category = 'A'
 	BooleanCategory  Category = 'B'
 	DatetimeCategory Category = 'D'
+	EnumCategory     Category = 'E'
+	NetworkCategory  Category = 'I'
 	NumberCategory   Category = 'N'
 	PseudoCategory   Category = 'P'
+	RangeCategory    Category = 'R'
 	StringCategory   Category = 'S'
 	TimespanCategory Category = 'T'
 	UserCategory     Category = 'U'
@@ -64,13 +67,32 @@ var catalog = [...]entry{
 	NodeTreeID:           {"pg_node_tree", "pg_node_tree", 194, 0, -1, InternalCategory},
 	VoidID:               {"void", "void", 2278, 0, 4, PseudoCategory},
 	RecordID:             {"record", "record", 2249, 2287, -1, PseudoCategory},
+	InetID:               {"inet", "inet", 869, 1041, -1, NetworkCategory},
+	CidrID:               {"cidr", "cidr", 650, 651, -1, NetworkCategory},
+	Int4RangeID:          {"int4range", "int4range", 3904, 3905, -1, RangeCategory},
+	Int8RangeID:          {"int8range", "int8range", 3926, 3927, -1, RangeCategory},
+	NumRangeID:           {"numrange", "numrange", 3906, 3907, -1, RangeCategory},
+	DateRangeID:          {"daterange", "daterange", 3912, 3913, -1, RangeCategory},
+	TSRangeID:            {"tsrange", "tsrange", 3908, 3909, -1, RangeCategory},
+	TstzRangeID:          {"tstzrange", "tstzrange", 3910, 3911, -1, RangeCategory},
+	Int4MultirangeID:     {"int4multirange", "int4multirange", 4451, 6150, -1, RangeCategory},
+	Int8MultirangeID:     {"int8multirange", "int8multirange", 4536, 6157, -1, RangeCategory},
+	NumMultirangeID:      {"nummultirange", "nummultirange", 4532, 6151, -1, RangeCategory},
+	DateMultirangeID:     {"datemultirange", "datemultirange", 4535, 6155, -1, RangeCategory},
+	TSMultirangeID:       {"tsmultirange", "tsmultirange", 4533, 6152, -1, RangeCategory},
+	TstzMultirangeID:     {"tstzmultirange", "tstzmultirange", 4534, 6153, -1, RangeCategory},
 	AnyID:                {"any", "\"any\"", 2276, 0, 4, PseudoCategory},
 	AnyElementID:         {"anyelement", "anyelement", 2283, 0, 4, PseudoCategory},
 	AnyArrayID:           {"anyarray", "anyarray", 2277, 0, -1, PseudoCategory},
 	AnyNonArrayID:        {"anynonarray", "anynonarray", 2776, 0, 4, PseudoCategory},
 	AnyCompatibleID:      {"anycompatible", "anycompatible", 5077, 0, 4, PseudoCategory},
 	AnyCompatibleArrayID: {"anycompatiblearray", "anycompatiblearray", 5078, 0, -1, PseudoCategory},
+	AnyEnumID:            {"anyenum", "anyenum", 3500, 0, 4, PseudoCategory},
+	AnyRangeID:           {"anyrange", "anyrange", 3831, 0, -1, PseudoCategory},
+	AnyMultirangeID:      {"anymultirange", "anymultirange", 4537, 0, -1, PseudoCategory},
 	ArrayID:              {size: -1, category: ArrayCategory},
+	EnumID:               {size: 4, category: EnumCategory},
+	DomainID:             {size: -1, category: UserCategory},
 }
 
 var vectorOIDs = map[ID]uint32{Int2ID: 22, OIDID: 30}
@@ -83,6 +105,9 @@ func (t Type) String() string {
 	if t.ID == ArrayID {
 		return t.Element().String() + "[]"
 	}
+	if d := t.Definition(); d != nil {
+		return d.Name
+	}
 	return catalog[t.ID].display
 }
 
@@ -92,13 +117,21 @@ func (t Type) CatalogName() string {
 		return catalog[t.Elem].name + "vector"
 	}
 	if t.ID == ArrayID {
-		return "_" + catalog[t.Elem].name
+		return "_" + t.Element().CatalogName()
+	}
+	if d := t.Definition(); d != nil {
+		return d.Name
 	}
 	return catalog[t.ID].name
 }
 
 // OID is PostgreSQL's number for the type.
 func (t Type) OID() uint32 {
+	if d := t.Definition(); d != nil && t.ID == ArrayID {
+		return d.ArrayOID
+	} else if d != nil {
+		return d.OID
+	}
 	if t.vector {
 		return vectorOIDs[t.Elem]
 	}
@@ -117,14 +150,14 @@ func (t Type) Category() Category { return catalog[t.ID].category }
 // Preferred reports whether overload resolution favours t within its category.
 func (t Type) Preferred() bool {
 	switch t.ID {
-	case BoolID, Float8ID, OIDID, TextID, TimestamptzID, IntervalID, VarbitID:
+	case BoolID, Float8ID, OIDID, TextID, TimestamptzID, IntervalID, VarbitID, InetID:
 		return true
 	default:
 		return false
 	}
 }
 
-// All lists every type, arrays included.
+// All lists every built-in type, arrays included.
 func All() []Type {
 	var all []Type
 	for id, e := range catalog {

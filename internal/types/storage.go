@@ -11,14 +11,14 @@ type Storage uint8
 
 const (
 	// AsString holds the character types, bytea, a uuid's 16 bytes, json's
-	// text, bit strings as text, and the encodings of jsonb, arrays and records.
+	// text, bit strings as text, and the encodings of jsonb, arrays, records, ranges and addresses.
 	AsString Storage = iota
 	// AsBool holds bool.
 	AsBool
 	// AsInt holds integers of every width, dates as days since 1970, times as
 	// microseconds since midnight and timestamps as microseconds since 1970.
 	// The least and greatest int64 are a date's or timestamp's infinities.
-	// A timetz is a datetime.ZonedTime.
+	// A timetz is a datetime.ZonedTime, and an enum the place of its label.
 	AsInt
 	// AsFloat holds float8, and float4 widened.
 	AsFloat
@@ -36,7 +36,7 @@ func (t Type) Storage() Storage {
 	case BoolID:
 		return AsBool
 	case Int2ID, Int4ID, Int8ID, OIDID, DateID, TimeID, TimetzID, TimestampID, TimestamptzID,
-		RegclassID, RegtypeID, RegprocID, RegprocedureID, RegnamespaceID, RegroleID, XIDID:
+		RegclassID, RegtypeID, RegprocID, RegprocedureID, RegnamespaceID, RegroleID, XIDID, EnumID:
 		return AsInt
 	case Float4ID, Float8ID:
 		return AsFloat
@@ -52,7 +52,8 @@ func (t Type) Storage() Storage {
 // ComparesBytewise reports whether t is stored as strings whose bytes compare as its values do.
 func (t Type) ComparesBytewise() bool {
 	switch t.ID {
-	case UnknownID, TextID, VarcharID, NameID, ByteaID, UUIDID, BitID, VarbitID, CharID, ACLItemID, NodeTreeID:
+	case UnknownID, TextID, VarcharID, NameID, ByteaID, UUIDID, BitID, VarbitID, CharID, ACLItemID, NodeTreeID,
+		InetID, CidrID:
 		return true
 	default:
 		return false

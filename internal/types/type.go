@@ -45,6 +45,22 @@ const (
 	VoidID
 	ArrayID
 	RecordID
+	EnumID
+	DomainID // only definitions have it: a plan has the domain's Underlying type
+	InetID
+	CidrID
+	Int4RangeID
+	Int8RangeID
+	NumRangeID
+	DateRangeID
+	TSRangeID
+	TstzRangeID
+	Int4MultirangeID
+	Int8MultirangeID
+	NumMultirangeID
+	DateMultirangeID
+	TSMultirangeID
+	TstzMultirangeID
 
 	AnyID
 	AnyElementID
@@ -52,24 +68,31 @@ const (
 	AnyNonArrayID
 	AnyCompatibleID
 	AnyCompatibleArrayID
+	AnyEnumID
+	AnyRangeID
+	AnyMultirangeID
 )
 
 // Type is an SQL type. It is a plain comparable value.
 type Type struct {
 	ID ID
-	// Elem is an array's element type. The modifier and the fields then describe the element.
+	// Elem is an array's element type. The modifier and the definition then describe the element.
 	Elem ID
 	// vector marks the arrays int2vector and oidvector, which count from 0 and have a text form of their own.
 	vector bool
 	// mod is PostgreSQL's typmod plus one, so that the zero value has none.
-	mod    int32
-	fields *[]Field // interned, so that equal record types compare equal
+	mod int32
+	// defined is set for a record with known fields, an enum and a domain. It is interned, so equal types compare equal.
+	defined *interned
 }
 
 // Field is one named part of a record.
 type Field struct {
 	Name string
-	Type Type
+	// Type is never a domain. Domain is the one that the field was declared with, and is otherwise Unknown.
+	Type, Domain Type
+	// Collation is empty for the default.
+	Collation string
 }
 
 // The types with no modifier.
@@ -100,6 +123,8 @@ var (
 	Timetz      = Type{ID: TimetzID}
 	Bit         = Type{ID: BitID}
 	Varbit      = Type{ID: VarbitID}
+	Inet        = Type{ID: InetID}
+	Cidr        = Type{ID: CidrID}
 	Void        = Type{ID: VoidID}
 	Record      = Type{ID: RecordID} // in a signature: any record
 
@@ -122,6 +147,9 @@ var (
 	AnyNonArray        = Type{ID: AnyNonArrayID}
 	AnyCompatible      = Type{ID: AnyCompatibleID}
 	AnyCompatibleArray = Type{ID: AnyCompatibleArrayID}
+	AnyEnum            = Type{ID: AnyEnumID}
+	AnyRange           = Type{ID: AnyRangeID}
+	AnyMultirange      = Type{ID: AnyMultirangeID}
 )
 
 // modHeader is what PostgreSQL adds to the typmods of numeric and the character types.

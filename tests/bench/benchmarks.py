@@ -108,6 +108,26 @@ class SparkAlone:
         return True
 
 
+@dataclass(frozen=True)
+class DistinctEstimates:
+    about: str
+
+    def run(self, options: Options) -> bool:
+        data = datasets.tpch(options.small)
+        with serve(options.pail, data) as server:
+            ours = server.connect("pail")
+            return race(ours, duckdb_over(data, False), options.chosen(ESTIMATES), options.runs)
+
+
+# The engines' estimates differ, so each query asks only whether there is one.
+ESTIMATES = {
+    "integers": "SELECT approx_count_distinct(l_partkey) > 0 FROM lineitem",
+    "decimals": "SELECT approx_count_distinct(l_extendedprice) > 0 FROM lineitem",
+    "text": "SELECT approx_count_distinct(l_comment) > 0 FROM lineitem",
+    "few-groups": "SELECT l_shipmode, approx_count_distinct(l_orderkey) > 0 FROM lineitem GROUP BY 1",
+    "many-groups": "SELECT l_suppkey, approx_count_distinct(l_orderkey) > 0 FROM lineitem GROUP BY 1",
+}
+
 CO_BUCKETED = {
     "join": "SELECT count(*), sum(l_extendedprice), max(o_totalprice) FROM lineitem JOIN orders ON l_orderkey = o_orderkey",
     "aggregate": "SELECT l_orderkey FROM lineitem GROUP BY l_orderkey HAVING sum(l_quantity) > 300",
@@ -123,6 +143,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "tpch-bucketed-10": AgainstDuckDB("tpch-bucketed at scale 10; the data takes 8 GB", datasets.tpch_bucketed_10),
     "tpch-spark": SparkAlone("Spark's own times on tpch-bucketed"),
     "dashboard": AgainstDuckDB("A web shop's queries on 10 million events and a million nested orders, in zstd pages and no order", datasets.dashboard),
+    "approx-distinct": DistinctEstimates("approx_count_distinct over lineitem at scale 1, by type and by the number of groups"),
     "eight-clients": ManyClients("Eight clients that each run all of tpch-bucketed", 8),
     "planning": Planning("Planning time as queries grow"),
     "exchange-elision": OnAgainstOff("lineitem joined to orders, the aggregate of TPC-H 18, and that whole query, on buckets",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pail/pail/tests/internal/pgserver"
 )
@@ -68,6 +69,7 @@ func TestBesidePostgreSQL(t *testing.T) {
 
 	t.Run("pgx", func(t *testing.T) { checkPgx(t, ours, postgres) })
 	t.Run("catalog", func(t *testing.T) { checkCatalog(t, ours, postgres) })
+	t.Run("defined types", func(t *testing.T) { checkDefinedTypes(t, ours, postgres) })
 	t.Run("postgres_fdw", func(t *testing.T) {
 		execute(t, postgres, "CREATE DATABASE importer")
 		checkForeignTables(t, connect(t, address+" dbname=importer"), postgres, port)
@@ -101,6 +103,39 @@ func checkPgx(t *testing.T, ours, postgres *pgx.Conn) {
 	}
 	if err := ours.SendBatch(t.Context(), batch).Close(); err != nil || total != 4950 {
 		t.Errorf("a batch summed to %d: %v", total, err)
+	}
+}
+
+// checkDefinedTypes has pgx learn them from the catalog, and then send and read them in binary.
+func checkDefinedTypes(t *testing.T, ours, postgres *pgx.Conn) {
+	for _, conn := range []*pgx.Conn{ours, postgres} {
+		execute(t, conn, `CREATE TYPE size AS ENUM ('small', 'large'); CREATE DOMAIN amount AS int CHECK (VALUE > 0);
+CREATE TYPE item AS (s size, n amount, tags text[]);
+CREATE TABLE stock (s size, sizes size[], n amount, i item, items item[], ip inet, net cidr, days daterange, free int8multirange);
+INSERT INTO stock VALUES ('large', '{small,NULL}', 2, '(small,1,{a})', '{"(large,,)"}', '::1/64', '10/8', '[2024-01-01,)', '{[1,2],[5,9)}')`)
+		for name := range strings.FieldsSeq("size _size amount item _item") {
+			loaded, err := conn.LoadType(t.Context(), name)
+			if err != nil {
+				t.Fatalf("%s: %v", name, err)
+			}
+			conn.TypeMap().RegisterType(loaded)
+		}
+		// Each value goes back in as the bytes that it came as.
+		binary := []int16{pgx.BinaryFormatCode}
+		read := conn.PgConn().ExecParams(t.Context(), "TABLE stock", nil, nil, nil, binary).Read()
+		insert := "INSERT INTO stock VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+		if err := conn.PgConn().ExecParams(t.Context(), insert, read.Rows[0], nil, binary, nil).Read().Err; err != nil {
+			t.Fatal(err)
+		}
+	}
+	agree(t, ours, postgres, "TABLE stock")
+	agree(t, ours, postgres, "SELECT count(*) FROM stock WHERE s > $1 AND $1 = ANY (sizes) AND i = $2::item", "small",
+		pgtype.CompositeFields{"small", 1, []string{"a"}})
+	if _, err := ours.Exec(t.Context(), "INSERT INTO stock (n) VALUES ($1)", 0); err == nil {
+		t.Error("a parameter escaped its domain's constraint")
+	}
+	for _, conn := range []*pgx.Conn{ours, postgres} {
+		execute(t, conn, "DROP TABLE stock")
 	}
 }
 

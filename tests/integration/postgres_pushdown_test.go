@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/tests/internal/sqltest"
 )
 
@@ -109,18 +110,20 @@ func upstreamBesideLake(u *upstream) {
 }
 
 func upstreamCollations(u *upstream) {
-	blind := "FROM ucs_basic"
-	if u.exec("SELECT count(*) FROM pg_collation WHERE collname = 'und-x-icu'")[0] == "1" { // only ICU can ignore case
-		blind = "(provider = icu, locale = 'und-u-ks-level1', deterministic = false)"
-	}
-	u.exec(`CREATE COLLATION blind ` + blind + `; CREATE COLLATION own (locale = '` + u.exec("SELECT datcollate FROM pg_database WHERE datname = current_database()")[0] + `');
+	// Only ICU can ignore case, and the server may lack it. It is enough that its catalog says so.
+	u.exec(`CREATE COLLATION blind FROM ucs_basic; CREATE COLLATION own (locale = '` + u.exec("SELECT datcollate FROM pg_database WHERE datname = current_database()")[0] + `');
 		CREATE TABLE w (plain text, english text COLLATE own, bytes varchar COLLATE "C", blind text COLLATE blind, padded char(3), label name);
 		INSERT INTO w SELECT s, s, s, s, s, s FROM unnest('{a,A,b,B,ä,Z,"a ",_,é,😀,"",NULL}'::text[]) s;
 		CREATE TABLE plain AS SELECT plain FROM w`)
 	if least := u.exec("SELECT min(plain) FROM w WHERE plain IN ('a', 'B')")[0]; least != "a" {
 		u.Fatal("the server sorts as pail does")
 	}
-	c, columns := u.pail(), []string{"plain", "english", "bytes", "blind", "padded", "label"}
+	u.exec("UPDATE pg_collation SET collisdeterministic = false WHERE collname = 'blind'")
+	c, columns := u.pail(), []string{"plain", "english", "bytes", "padded", "label"}
+	for _, sql := range []string{"SELECT 1 FROM w WHERE blind = 'a'", "SELECT DISTINCT blind FROM w", "SELECT 1 FROM w JOIN w x USING (blind)"} {
+		u.wantError(c.Run(sql), sqlerr.FeatureNotSupported, "nondeterministic")
+	}
+	u.same(c, `SELECT blind FROM w WHERE blind COLLATE "C" = 'a'`)
 	var queries []string
 	for _, column := range columns {
 		for _, sql := range []string{

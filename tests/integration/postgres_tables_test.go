@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pail/pail/engine"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/tests/internal/sqltest"
 )
 
@@ -51,12 +52,14 @@ func upstreamTypes(u *upstream) {
 		{"dear[]", "numeric(9,2)[]", "{1.5}"},
 		{"list", "integer[]", "{1}"},
 		{"list[]", "text[]", `{"{1,2}"}`},
-		{"mood", "text", "sad;glad"},
-		{"mood[]", "text[]", "{sad,NULL}"},
-		{"inet", "text", "10.0.0.1;10.0.0.0/8"},
-		{"inet[]", "text[]", "{10.0.0.1}"},
+		{"mood", "mood", "sad;glad"},
+		{"mood[]", "mood[]", "{sad,NULL}"},
+		{"inet", "inet", "10.0.0.1;10.0.0.0/8;9.0.0.1;::1"},
+		{"inet[]", "inet[]", "{10.0.0.1}"},
+		{"cidr", "cidr", "10/8;9/8"},
 		{"pair", "text", "(1,a);(,)"},
-		{"int4range", "text", "[1,3);empty"},
+		{"int4range", "int4range", "[1,3);empty;[10,);(,2]"},
+		{"nummultirange", "nummultirange", "{};{[1.0,2),(3,)}"},
 		{"box[]", "text", "{(1,1),(0,0)}"},
 		{"regclass", "text", "pg_class"},
 		{"int2vector", "text", "1 2"},
@@ -82,6 +85,31 @@ func upstreamTypes(u *upstream) {
 			}
 		}()
 	}
+}
+
+// upstreamOwnOrders has the types whose order is not that of their text.
+func upstreamOwnOrders(u *upstream) {
+	u.exec(`CREATE TYPE size AS ENUM ('small', 'medium', 'large'); CREATE TABLE t (s size, ip inet, r numrange) PARTITION BY LIST (s);
+CREATE TABLE t1 PARTITION OF t FOR VALUES IN ('small'); CREATE TABLE t2 PARTITION OF t DEFAULT;
+INSERT INTO t VALUES ('small', '9.0.0.1', '[9,10)'), ('large', '10.0.0.1', '[10,11)'), ('medium', '10.0.0.1/8', '[10.0,11.0)'), (NULL, NULL, NULL)`)
+	imported := u.pail()
+	mounted := sqltest.Open(u, "", u.server()+"CALL pail.mount('up')").Connect(u)
+	check := func() {
+		for _, sql := range []string{
+			"SELECT min(s), max(s), min(ip), max(ip), count(DISTINCT r) FROM t", "SELECT ip FROM t WHERE s > 'small'",
+			"SELECT s FROM t WHERE s IN ('small', 'large') AND ip << '10/7'", "SELECT s FROM t ORDER BY s LIMIT 2",
+			"SELECT s FROM t ORDER BY r, ip LIMIT 2", "SELECT a.s, b.s FROM t a JOIN t b ON a.s < b.s OR a.r = b.r", "SELECT s, count(*) FROM t GROUP BY s",
+		} {
+			u.same(imported, sql)
+			u.same(mounted, sql)
+		}
+	}
+	check()
+	u.exec("ALTER TYPE size ADD VALUE 'tiny' BEFORE 'small'")
+	u.exec("INSERT INTO t VALUES ('tiny')")
+	check()
+	u.same(imported, "SELECT enum_range(NULL::size), count(*) FROM t WHERE s < 'small'::size")
+	u.wantError(imported.Run("SELECT * FROM t WHERE s = 'huge'"), sqlerr.InvalidTextRepresentation)
 }
 
 func upstreamImport(u *upstream) {

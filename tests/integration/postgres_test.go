@@ -33,6 +33,7 @@ func TestPostgres(t *testing.T) {
 	}{
 		{name: "cases", run: upstreamCases},
 		{name: "types", run: upstreamTypes},
+		{name: "enums", run: upstreamOwnOrders},
 		{name: "import", run: upstreamImport},
 		{name: "mount", run: upstreamMount},
 		{name: "drift", run: upstreamDrift},

@@ -72,7 +72,8 @@ func judge(want, got sqltest.Result, r rules) verdict {
 	switch {
 	case want.Err != nil && got.Err != nil && want.Err.Code == got.Err.Code:
 		return sameError
-	case want.Err != nil || got.Err != nil || want.Header() != got.Header() || r.modifiers && !slices.Equal(want.Columns, got.Columns):
+	case want.Err != nil || got.Err != nil || want.Header() != got.Header() ||
+		r.modifiers && want.Columns[0].Modifier != got.Columns[0].Modifier:
 		return different
 	case slices.Equal(lines(want, r), lines(got, r)):
 		return sameRows

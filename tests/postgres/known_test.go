@@ -38,7 +38,7 @@ var knownDifferences = []difference{
 	differs(`NATURAL|USING`, "42803 subquery uses ungrouped column", "rows"),
 	differs(`ROW\(`, "42P22", ""),
 	// PostgreSQL has overloads for types that pail lacks.
-	differs(`"?(age|trunc|unnest)"?\(('[^']*'|NULL)\)|('|NULL) \?\| ('|NULL)`, "42725", ""),
+	differs(`"?(age|trunc)"?\(('[^']*'|NULL)\)|('|NULL) \?\| ('|NULL)`, "42725", ""),
 	// pail refuses to compare json before it sees the values.
 	differs(`json`, "", "42883 could not identify an equality operator for type json"),
 	// Both refuse, with different codes.
@@ -53,7 +53,8 @@ var knownDifferences = []difference{
 	differs(`\(a\|ab\)[^']`, "rows", "rows"),
 	// A lone point is not a number.
 	differs(`AS interval`, "rows", `22007 invalid input syntax for type interval: "[^\d]*\.[^\d]*"`),
-	// Not built.
+	// An array of a domain is described to clients as an array of its base type.
+	differs(`small|word`, `rows (\[.*=)?[{\\]`, `rows (\[.*=)?[{\\]`),
 }
 
 func isKnown(sql string, postgres, pail sqltest.Result) bool {

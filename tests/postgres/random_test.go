@@ -110,7 +110,8 @@ func run(t *testing.T, address string, moveTables move, try func(p pair, seed, n
 		if round := number / roundLength; number%roundLength == 0 {
 			lake := t.TempDir()
 			p.pail = sqltest.Open(t, lake).Connect(t, strings.Fields(pailSettings[round%uint64(len(pailSettings))])...)
-			setUp := "SET statement_timeout = '5s';\n" + sharedSettings[round%uint64(len(sharedSettings))] + ";\n" + randomsql.Tables(seed<<32+round)
+			setUp := "SET statement_timeout = '5s';\n" + sharedSettings[round%uint64(len(sharedSettings))] + ";\n" +
+				randomsql.Types + randomsql.Tables(seed<<32+round)
 			p.pail.Must(setUp)
 			p.postgres.must("DISCARD ALL")
 			p.postgres.must(setUp)

@@ -30,7 +30,7 @@ type unnester struct {
 
 func onlyUnnests(generate *physical.Generate) bool {
 	for _, call := range generate.Calls {
-		if call.Function.Name != "unnest" || len(call.Columns) != 1 {
+		if call.Function.Name != "unnest" || len(call.Columns) != 1 || call.Args[0].ResultType().ID != types.ArrayID {
 			return false
 		}
 	}

@@ -18,8 +18,12 @@ import (
 const maxTokens = 20000
 
 var tokenForm = regexp.MustCompile(`^(?s:\s+|/\*.*?\*/)*(` +
-	`\$?"(?s:[^"\\]|\\.)*"|0[xXoObB][[:xdigit:]_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d+)?|\$?[\w[:^ascii:]]+|` +
-	`\*\*|&&|\|\||[=!<>]=|<>|(?s:.)|$)`)
+	`\$?"(?s:[^"\\]|\\.)*"|0[xXoObB][[:xdigit:]_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d[\d_]*)?|` +
+	`\$[\w[:^ascii:]]+|(?:[\w[:^ascii:]]|\\u\{\w*\}|\\.)+|\*\*|&&|\|\||[=!<>]=|<>|(?s:.)|$)`)
+
+// numberForm has no leading zero, and an underscore only between digits.
+var numberForm = regexp.MustCompile(`^(?i:0x[\da-f](_?[\da-f])*|0o[0-7](_?[0-7])*|0b[01](_?[01])*|` +
+	`((0|[1-9](_?\d)*)(\.(\d(_?\d)*)?)?|\.\d(_?\d)*)(e[-+]?\d(_?\d)*)?)$`)
 
 // parser keeps its first error, and then sees only the end of the text.
 type parser struct {
@@ -108,8 +112,8 @@ func (p *parser) comparison() *Node {
 		if p.accept("flag") {
 			n.Flags = p.quoted(p.advance())
 		}
-		if strings.Trim(n.Flags, "ismxq") != "" {
-			p.fail(sqlerr.New(sqlerr.SyntaxError, "invalid input syntax for type jsonpath").WithDetail("Unrecognized flag in LIKE_REGEX predicate."))
+		if err := n.checkRegex(); err != nil {
+			p.fail(err)
 		}
 		return n
 	default:
@@ -176,8 +180,8 @@ func (p *parser) primary() *Node {
 		value, _ := jsonb.Parse(p.advance())
 		return &Node{Value: value}
 	}
-	number, err := numeric.Parse(p.token)
-	if leadingZero := len(p.token) > 1 && p.token[0] == '0' && p.token[1]-'0' <= 9; err != nil || !number.IsFinite() || leadingZero {
+	number, err := numeric.Parse(strings.ReplaceAll(p.token, "_", ""))
+	if err != nil || !numberForm.MatchString(p.token) {
 		p.unexpected()
 		return &Node{Value: jsonb.Null}
 	}
@@ -186,19 +190,27 @@ func (p *parser) primary() *Node {
 }
 
 func (p *parser) quoted(token string) string {
-	value, err := jsonb.Parse(token)
-	if err != nil || value.Kind() != jsonb.StringKind {
+	if len(token) < 2 || token[0] != '"' {
 		p.unexpected()
 		return ""
 	}
-	return value.Text()
+	return p.unescaped(token[1 : len(token)-1])
 }
 
 func (p *parser) name(token string) string {
-	if r, _ := utf8.DecodeRuneInString(token); token != "" && (r == '_' || r >= utf8.RuneSelf || unicode.IsLetter(r) || unicode.IsDigit(r)) {
-		return token
+	r, _ := utf8.DecodeRuneInString(token)
+	if token != "" && (r == '_' || r == '\\' || r >= utf8.RuneSelf || unicode.IsLetter(r) || unicode.IsDigit(r)) {
+		return p.unescaped(token)
 	}
 	return p.quoted(token)
+}
+
+func (p *parser) unescaped(s string) string {
+	text, err := unescape(s)
+	if err != nil {
+		p.fail(err)
+	}
+	return text
 }
 
 func (p *parser) step() *Node {

@@ -2,22 +2,36 @@
 package record
 
 import (
+	"encoding/binary"
 	"iter"
 
 	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/types"
 )
 
+// hasDefinition marks a field's type as one of a catalog's. Its serial number follows.
+const hasDefinition = 0x80
+
 // AppendField adds a field to an encoding, which starts empty.
 func AppendField(dst []byte, t types.Type, v types.Value) []byte {
-	return item.Append(append(dst, byte(t.ID), byte(t.Elem)), t.Storage(), v)
+	if serial := t.Serial(); serial != 0 {
+		dst = binary.AppendVarint(append(dst, byte(t.ID)|hasDefinition, byte(t.Elem)), int64(serial))
+	} else {
+		dst = append(dst, byte(t.ID), byte(t.Elem))
+	}
+	return item.Append(dst, t.Storage(), v)
 }
 
-// Fields yields each field's type, without modifier or fields of its own, and value.
+// Fields yields each field's type and value. The type has no modifier, and if it is an anonymous record, no fields.
 func Fields(encoded string) iter.Seq2[types.Type, types.Value] {
 	return func(yield func(types.Type, types.Value) bool) {
 		for r := item.Reader(encoded); r != ""; {
-			if t := (types.Type{ID: types.ID(r.Byte()), Elem: types.ID(r.Byte())}); !yield(t, r.Value()) {
+			id := r.Byte()
+			t := types.Type{ID: types.ID(id &^ hasDefinition), Elem: types.ID(r.Byte())}
+			if id&hasDefinition != 0 {
+				t = t.WithSerial(uint32(r.Int()))
+			}
+			if !yield(t, r.Value()) {
 				return
 			}
 		}

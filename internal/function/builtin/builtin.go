@@ -2,17 +2,22 @@
 package builtin
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/builtin/aggregate"
+	"github.com/pail/pail/internal/function/builtin/approximate"
 	"github.com/pail/pail/internal/function/builtin/arithmetic"
 	"github.com/pail/pail/internal/function/builtin/cast"
 	"github.com/pail/pail/internal/function/builtin/catalog"
 	"github.com/pail/pail/internal/function/builtin/composite"
+	"github.com/pail/pail/internal/function/builtin/defined"
 	"github.com/pail/pail/internal/function/builtin/document"
 	"github.com/pail/pail/internal/function/builtin/formatting"
+	"github.com/pail/pail/internal/function/builtin/network"
 	"github.com/pail/pail/internal/function/builtin/pattern"
+	"github.com/pail/pail/internal/function/builtin/ranged"
 	"github.com/pail/pail/internal/function/builtin/series"
 	"github.com/pail/pail/internal/function/builtin/system"
 	"github.com/pail/pail/internal/function/builtin/temporal"
@@ -40,6 +45,10 @@ func families() []family {
 		{"The catalog", catalog.Functions()},
 		{"Dates and times", temporal.Functions()},
 		{"Strings", textual.Functions()},
+		{"Ranges", ranged.Functions()},
+		{"Network addresses", network.Functions()},
+		{"Enums", defined.Functions()},
+		{"Aggregates of Trino's and DuckDB's", slices.Concat(aggregate.Borrowed(), approximate.Functions())},
 	}
 }
 

@@ -12,13 +12,13 @@ func comparisons() (all lift.Set) {
 	for _, t := range []types.Type{
 		types.Bool, types.Numeric, types.Text, types.Bpchar, types.Name, types.Bytea, types.UUID, types.Date, types.Time,
 		types.Timestamp, types.Timestamptz, types.Interval, types.JSONB, types.OID, types.AnyArray, types.Record,
-		types.Timetz, types.Bit, types.Varbit, types.Char, types.XID,
+		types.Timetz, types.Bit, types.Varbit, types.Char, types.XID, types.Inet, types.AnyEnum, types.AnyRange, types.AnyMultirange,
 	} {
 		families = append(families, []types.Type{t})
 	}
 	for op := types.Less; op <= types.GreaterOrEqual; op++ {
 		if op != types.Equal && op != types.NotEqual {
-			// These ignore the collation, and pail has only C.
+			// These ignore the collation.
 			for _, t := range []types.Type{types.Text, types.Bpchar} {
 				all = append(all, &function.Function{
 					Name: "~" + op.String() + "~", Args: []types.Type{t, t}, Result: types.Bool, Comparison: op, NeverFails: true,

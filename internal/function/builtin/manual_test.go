@@ -17,8 +17,8 @@ var rewrite = flag.Bool("rewrite", false, "rewrite docs/functions.md")
 
 const manualIntroduction = `# Functions and operators
 
-Each behaves as in PostgreSQL 16, but for the differences in [sql.md](sql.md). That page also has the forms with a syntax of
-their own, such as CASE, COALESCE and casts. Brackets mark an argument that may be left out, and three dots one that may repeat.
+Each behaves as in PostgreSQL 16, but for the differences and additions in [sql.md](sql.md). That page also has the forms with
+a syntax of their own, such as CASE, COALESCE and casts. Brackets mark an argument that may be left out, and three dots one that may repeat.
 
 This page is written from the registry by ` + "`go test ./internal/function/builtin -rewrite`.\n"
 

@@ -21,6 +21,8 @@ type backtracker struct {
 	first      *regexp2.Regexp
 	// better finds, by the characters in a match, a preferred one that starts where the search does.
 	better map[int]*regexp2.Regexp
+	// relaxed is set if there are back references. See reachesEnd.
+	relaxed func() (*regexp2.Regexp, error)
 }
 
 func newBacktracker(source string, preference greed) (*backtracker, error) {
@@ -37,8 +39,19 @@ func compileBacktracking(source string) (*regexp2.Regexp, error) {
 	return engine, nil
 }
 
+// findAny returns a match that starts at the first place where one does. It may not be the preferred one.
+func (b *backtracker) findAny(ctx context.Context, s string, from int) (Match, error) {
+	m, err := search(ctx, b.first, s, from)
+	if m != nil && b.relaxed != nil && m[0] == len(s) && from < len(s) {
+		if reached, err := b.reachesEnd(ctx, s, from); !reached {
+			return nil, err
+		}
+	}
+	return m, err
+}
+
 func (b *backtracker) find(ctx context.Context, s string, from int) (Match, error) {
-	best, err := search(ctx, b.first, s, from)
+	best, err := b.findAny(ctx, s, from)
 	for best != nil && (b.preference == longest && best[1] < len(s) || b.preference == shortest && best[1] > best[0]) {
 		engine, err := b.betterThan(utf8.RuneCountInString(s[best[0]:best[1]]))
 		if err != nil {
@@ -51,6 +64,31 @@ func (b *backtracker) find(ctx context.Context, s string, from int) (Match, erro
 		best = next
 	}
 	return best, err
+}
+
+// reachesEnd reports whether PostgreSQL would find an empty match at the end of s. It looks for candidates, as if each back
+// reference were its group's pattern. After one that fails it goes on a character later, and stops if that is the end.
+func (b *backtracker) reachesEnd(ctx context.Context, s string, from int) (bool, error) {
+	relaxed, err := b.relaxed()
+	for err == nil && from < len(s) {
+		var end Match
+		if end, err = search(ctx, relaxed, s, from); end == nil || end[0] == len(s) {
+			return err == nil, err
+		}
+		_, size := utf8.DecodeRuneInString(s[end[0]:])
+		from = end[0] + size
+	}
+	return false, err
+}
+
+// compileRelaxed returns the engine that finds where the first candidate ends.
+func compileRelaxed(source string, flags Flags) (*regexp2.Regexp, error) {
+	t := translator{Flags: flags, rest: source, relaxes: true, sources: map[int]string{}}
+	translated, _, err := t.run()
+	if err != nil {
+		return nil, err
+	}
+	return compileBacktracking(`(?<=\G(?s:.)*?(?:` + strings.ReplaceAll(translated, greedyMark, "") + `))`)
 }
 
 func (b *backtracker) betterThan(length int) (engine *regexp2.Regexp, err error) {

@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,7 +43,10 @@ func (t *translator) escapedAtom() string {
 		if t.accept(digits); !slices.Contains(t.closed, n) || t.lookarounds > 0 {
 			t.fail("invalid backreference number")
 		}
-		t.backtracks = true
+		t.backtracks, t.refers = true, true
+		if t.relaxes {
+			return "(?:" + t.sources[n]
+		}
 		return `(?:\` + digits + `)`
 	}
 	return literal(t.escapedCharacter())
@@ -75,7 +79,9 @@ func (t *translator) escapedCharacter() rune {
 
 func (t *translator) code(base, fewest, most int) rune {
 	for n := min(most, len(t.rest)); n >= fewest; n-- {
-		if code, err := strconv.ParseUint(t.rest[:n], base, 31); err == nil {
+		if code, err := strconv.ParseUint(t.rest[:n], base, 32); err == nil && code >= math.MaxInt32 {
+			break
+		} else if err == nil {
 			t.rest = t.rest[n:]
 			return rune(code)
 		}

@@ -7,7 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
+
+	"github.com/dlclark/regexp2/v2"
 
 	"github.com/pail/pail/internal/sqlerr"
 )
@@ -93,7 +96,9 @@ func Compile(source string, flags Flags) (*Regex, error) {
 		preference = indifferent
 	}
 	r.search = nil
-	r.backtracking, err = newBacktracker(asWritten, preference)
+	if r.backtracking, err = newBacktracker(asWritten, preference); t.refers {
+		r.backtracking.relaxed = sync.OnceValues(func() (*regexp2.Regexp, error) { return compileRelaxed(source, flags) })
+	}
 	return r, err
 }
 
@@ -120,7 +125,7 @@ func (r *Regex) Groups() int { return r.groups }
 // Matches reports whether s has a match.
 func (r *Regex) Matches(ctx context.Context, s string) (_ bool, err error) {
 	if r.search == nil {
-		m, err := search(ctx, r.backtracking.first, s, 0)
+		m, err := r.backtracking.findAny(ctx, s, 0)
 		return m != nil, err
 	}
 	if r.asked++; r.asked == often {

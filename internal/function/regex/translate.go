@@ -34,6 +34,9 @@ func invalid(reason string) error {
 
 // translator rewrites an expression in the syntax that both engines share. It keeps its first error.
 type translator struct {
+	// refers is set by a back reference. With relaxes, that stands for its group's pattern, which sources has.
+	refers, relaxes bool
+	sources         map[int]string
 	Flags
 	rest string
 	err  error
@@ -232,6 +235,9 @@ func (t *translator) atom() (string, greed) {
 		number := t.groups
 		inside, preference := t.group()
 		t.closed = append(t.closed, number)
+		if t.relaxes {
+			t.sources[number] = inside
+		}
 		return "(" + inside, preference
 	case r == '.' && t.StopAtLines:
 		return `[^\n]`, indifferent

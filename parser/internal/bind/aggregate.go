@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -45,6 +46,24 @@ func (b *Binder) inOwningLevel(bind func() plan.Expr) plan.Expr {
 	return bind()
 }
 
+// watchLevels returns a function that tells how far out the innermost level is whose columns have been used since: 0 for
+// the present one, and -1 if there is none.
+func (b *Binder) watchLevels() (depth func() int) {
+	var levels []*level
+	for l := b.level; l != nil; l = l.parent {
+		levels = append(levels, l)
+	}
+	before := mapped(levels, func(l *level) int { return l.references })
+	return func() int {
+		for i, l := range levels {
+			if l.references != before[i] {
+				return i
+			}
+		}
+		return -1
+	}
+}
+
 // enterAggregate checks that an aggregate may stand here, and returns the function to call after its arguments.
 func (b *Binder) enterAggregate(what string, at int32) (leave func()) {
 	l := b.level
@@ -67,24 +86,47 @@ func (b *Binder) aggregateCall(n *pg.FuncCall) plan.Expr {
 	if !b.resolveCall(&c) {
 		return plan.NewNull(types.Unknown)
 	}
+	if c.match.Function == b.in.Registry.Exact("median", types.Float8) && !n.AggDistinct && n.AggOrder == nil {
+		c = b.asPercentile(c)
+		n = c.FuncCall
+	}
 	call := plan.AggregateCall{Function: c.match.Function, Distinct: n.AggDistinct, Filter: b.filter(n)}
+	var givesKey bool
 	if n.AggWithinGroup {
-		b.withinGroup(&call, c)
+		givesKey = b.withinGroup(&call, c)
 	} else {
 		call.OrderBy = b.aggregateOrder(c, call.Filter)
 		call.Args = b.arguments(c.match, c.args)
+		givesKey = b.orderArguments(call.Function, call.Args, n.Location)
 	}
 	if n.AggDistinct {
 		for i, arg := range call.Args {
-			b.comparable(c.args[min(i, len(c.args)-1)].with(arg), forEquality)
+			value := b.comparable(c.args[min(i, len(c.args)-1)].with(arg), forEquality)
+			// PostgreSQL sorts to find the distinct values, and a list shows that order.
+			if i > 0 || len(call.OrderBy) > 0 || !strings.HasSuffix(call.Function.Name, "_agg") {
+				continue
+			}
+			if key, collated := b.sortKey(value); collated {
+				call.OrderBy = []plan.SortKey{{Column: b.aggregateKey(key, call.Filter)}}
+			}
 		}
 	}
 	if i := slices.IndexFunc(l.aggregates, func(other plan.AggregateCall) bool { return sameAggregate(call, other) }); i >= 0 {
-		return l.aggregates[i].Column
+		return b.fromSortKey(l.aggregates[i].Column, givesKey)
 	}
-	call.Column = b.factory.New(call.Function.Name, c.match.Result)
+	call.Column = b.resultOf(call.Function.Name, c.match.Result, call.Args)
 	l.aggregates = append(l.aggregates, call)
-	return call.Column
+	return b.fromSortKey(call.Column, givesKey)
+}
+
+// asPercentile makes median(x) the ordered-set aggregate that it stands for, which can spill.
+func (b *Binder) asPercentile(c invocation) invocation {
+	order := &pg.Node{Node: &pg.Node_SortBy{SortBy: &pg.SortBy{}}}
+	c.FuncCall = &pg.FuncCall{AggWithinGroup: true, AggOrder: []*pg.Node{order}, AggFilter: c.AggFilter, Location: c.Location}
+	c.args = []operand{typed(&plan.Const{Type: types.Float8, Value: types.Value{Float: 0.5}}), c.args[0]}
+	c.match.Function = b.in.Registry.Exact("percentile_cont", types.Float8, types.Float8)
+	c.match.Params, c.match.Places = c.match.Function.Args, []int{0, 1}
+	return c
 }
 
 func sameAggregate(a, b plan.AggregateCall) bool {
@@ -128,6 +170,9 @@ func (b *Binder) aggregateOrder(c invocation, filter plan.Expr) []plan.SortKey {
 		} else if i < 0 && c.AggDistinct {
 			b.Errorf(key.at(), sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
+		if collated, replaced := b.sortKey(key); replaced {
+			column = b.aggregateKey(collated, filter)
+		}
 		return plan.SortKey{Column: column, Direction: b.direction(item)}
 	})
 }
@@ -140,27 +185,32 @@ func (b *Binder) aggregateKey(key operand, filter plan.Expr) *plan.Column {
 	return b.computeOnce(&b.level.inputs, key)
 }
 
-// withinGroup fills in the arguments and order of an ordered-set aggregate.
-func (b *Binder) withinGroup(call *plan.AggregateCall, c invocation) {
+// withinGroup fills in the arguments and order of an ordered-set aggregate. It reports whether the result is a sort key.
+func (b *Binder) withinGroup(call *plan.AggregateCall, c invocation) (givesKey bool) {
 	direct, wanted := len(c.args)-len(c.AggOrder), call.Function.DirectArgs
 	if wanted == function.Hypothetical {
 		wanted = len(c.AggOrder)
 	}
 	if direct != wanted {
 		b.Fail(c.Location, functionError(nil, c).WithHint("The ordered-set aggregate %s takes %d direct arguments here, not %d.", c.name, wanted, direct))
-		return
+		return false
 	}
 	if call.Function.DirectArgs == function.Hypothetical {
 		for i := range direct {
 			pair, _ := b.unify([]operand{c.args[direct+i], c.args[i]}, "WITHIN GROUP")
+			b.sortKeys(c.Location, pair)
 			c.args[direct+i], c.args[i] = c.args[direct+i].with(pair[0]), c.args[i].with(pair[1])
 		}
 	}
 	call.Args = b.arguments(c.match, c.args)
 	for i, item := range c.AggOrder {
 		key := b.comparable(c.args[direct+i].with(call.Args[direct+i]), forOrdering)
+		if call.Function.DirectArgs != function.Hypothetical {
+			key, givesKey = b.sortKey(key)
+		}
 		column := b.aggregateKey(key, call.Filter)
 		call.Args[direct+i] = column
 		call.OrderBy = append(call.OrderBy, plan.SortKey{Column: column, Direction: b.direction(item.GetSortBy())})
 	}
+	return givesKey
 }

@@ -21,7 +21,7 @@ func (b *Binder) Rewrite(r *statement.Relation, columns []statement.AlteredColum
 		return nil
 	}
 	node, own := scanOf(&b.factory, withRowID, r.Name.Name, nil)
-	item := b.named(node, source{name: r.Name.Name, schema: r.Name.Schema, columns: own[:len(own)-1]}, nil)
+	item := b.named(b.asDeclared(r, node, own[:len(own)-1]), source{name: r.Name.Name, schema: r.Name.Schema, columns: own[:len(own)-1]}, nil)
 	b.level.visible = item.sources
 	rows := result{node: item.node}
 	for _, c := range columns {
@@ -34,14 +34,15 @@ func (b *Binder) Rewrite(r *statement.Relation, columns []statement.AlteredColum
 		default:
 			value = typed(b.storedDefault(c.ColumnDefinition))
 		}
-		converted := b.convert(value, c.Type, function.Assignment)
+		converted := b.convert(value, c.SQLType(), function.Assignment)
 		if converted == nil {
 			converted = b.hinted(nowhere, sqlerr.DatatypeMismatch, "You might need to specify USING, with a cast.",
-				`column "%s" cannot be cast automatically to type %s`, c.Name, c.Type)
+				`column "%s" cannot be cast automatically to type %s`, c.Name, c.SQLType())
 		}
 		b.storedDefault(c.ColumnDefinition) // it must suit the type, even if no row needs it
-		rows.targets = append(rows.targets, target{name: c.Name, value: operand{expr: converted, typ: c.Type}})
+		rows.targets = append(rows.targets, target{name: c.Name, value: operand{expr: converted, typ: c.SQLType().Underlying()}})
 	}
+	b.toStored(rows.targets, len(columns))
 	q := b.finish(rows)
 	q.Write = &plan.Write{Values: len(columns)}
 	return q

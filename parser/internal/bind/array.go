@@ -35,7 +35,7 @@ func (b *Binder) array(n *pg.A_ArrayExpr, as types.Type) plan.Expr {
 		each = as
 	}
 	values := mapped(elements, func(o operand) plan.Expr { return b.cast(o, each, o.at()).expr })
-	if len(values) > 0 && as.Elem == types.RecordID {
+	if len(values) > 0 && as.Element() == types.Record {
 		as = types.ArrayOf(b.commonType(mapped(values, typed), "ARRAY"))
 	}
 	return b.hidden("$array", as, values...)
@@ -52,38 +52,55 @@ func (b *Binder) arrayType(element types.Type, at int32) types.Type {
 // indirection applies subscripts and field names. Subscripts in a row are one access.
 func (b *Binder) indirection(o operand, steps []*pg.Node) operand {
 	for len(steps) > 0 && !b.failed() {
-		count := 0
-		for count < len(steps) && steps[count].GetAIndices() != nil {
-			count++
-		}
+		indices := leadingSubscripts(steps)
 		switch {
-		case count > 0:
-			o = o.with(b.subscript(o, mapped(steps[:count], (*pg.Node).GetAIndices)))
+		case len(indices) > 0:
+			o = o.with(b.subscript(o, indices))
 		case steps[0].GetAStar() != nil:
 			b.Errorf(o.at(), sqlerr.FeatureNotSupported, `row expansion via "*" is not supported here`)
 		default:
 			o = o.with(b.namedField(o, steps[0].GetString_().GetSval()))
 		}
-		steps = steps[max(count, 1):]
+		steps = steps[max(len(indices), 1):]
 	}
 	return o
 }
 
+func leadingSubscripts(steps []*pg.Node) (indices []*pg.A_Indices) {
+	for len(indices) < len(steps) && steps[len(indices)].GetAIndices() != nil {
+		indices = append(indices, steps[len(indices)].GetAIndices())
+	}
+	return indices
+}
+
 func (b *Binder) subscript(container operand, indices []*pg.A_Indices) plan.Expr {
+	subscripts := b.subscripts(container, indices)
+	args := append([]plan.Expr{container.expr}, subscripts...)
+	switch {
+	case b.failed():
+		return plan.NewNull(types.Unknown)
+	case container.typ == types.JSONB:
+		return b.jsonSubscript(container, subscripts)
+	case slices.ContainsFunc(indices, (*pg.A_Indices).GetIsSlice):
+		return b.hidden("$slice", types.ArrayOf(container.typ.Element()), args...)
+	}
+	return b.hidden("$subscript", container.typ.Element(), args...)
+}
+
+// subscripts binds those of one access. A slice has two for each dimension.
+func (b *Binder) subscripts(container operand, indices []*pg.A_Indices) (args []plan.Expr) {
 	isSlice := slices.ContainsFunc(indices, (*pg.A_Indices).GetIsSlice)
 	switch {
 	case container.typ == types.JSONB && isSlice:
-		return b.Errorf(container.at(), sqlerr.DatatypeMismatch, "jsonb subscript does not support slices")
+		b.Errorf(container.at(), sqlerr.DatatypeMismatch, "jsonb subscript does not support slices")
 	case container.typ == types.JSONB:
-		return b.jsonSubscript(container, indices)
+		return mapped(indices, b.jsonStep)
 	case container.typ.ID != types.ArrayID:
-		return b.Errorf(container.at(), sqlerr.DatatypeMismatch,
-			"cannot subscript type %s because it does not support subscripting", container.typ)
+		b.Errorf(container.at(), sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", container.typ)
 	case len(indices) > maxDimensions:
-		return b.Errorf(nowhere, sqlerr.ProgramLimitExceeded,
+		b.Errorf(nowhere, sqlerr.ProgramLimitExceeded,
 			"number of array dimensions (%d) exceeds the maximum allowed (%d)", len(indices), maxDimensions)
 	}
-	args := []plan.Expr{container.expr}
 	for _, index := range indices {
 		if index.IsSlice {
 			args = append(args, b.arrayIndex(index.Lidx, math.MinInt32))
@@ -92,10 +109,7 @@ func (b *Binder) subscript(container operand, indices []*pg.A_Indices) plan.Expr
 		}
 		args = append(args, b.arrayIndex(index.Uidx, math.MaxInt32))
 	}
-	if isSlice {
-		return b.hidden("$slice", types.ArrayOf(container.typ.Element()), args...)
-	}
-	return b.hidden("$subscript", container.typ.Element(), args...)
+	return args
 }
 
 func (b *Binder) arrayIndex(node *pg.Node, omitted int) plan.Expr {

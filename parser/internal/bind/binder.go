@@ -7,6 +7,7 @@ package bind
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -58,27 +59,35 @@ type Binder struct {
 	wholeRows map[string]bool
 	// tableOIDs gives each table the hidden column tableoid, and namesTableOID notes that the statement asks for one.
 	tableOIDs, namesTableOID bool
+	// filePaths and namesFilePath are the same for _file.
+	filePaths, namesFilePath bool
 	// headings hold the column name of each scalar subquery.
 	headings map[*pg.SubLink]string
 	// origins hold, for the columns of tables and views, which they are.
 	origins map[*plan.Column]statement.Origin
 	// shapes are those of the jsonb columns that come from tables.
 	shapes map[*plan.Column]shaper
+	// traits is nil while nothing has a domain or a collation.
+	traits map[*plan.Column]trait
+	// rows has what the expression that makes a record does not show.
+	rows      map[plan.Expr]writtenRow
+	functions map[madeFunction]*function.Function
 }
 
 // Run calls bind with a Binder, and returns its result and the parameters' types.
 func Run[T any](in Input, bind func(*Binder) T) (T, []types.Type, error) {
 	// A whole-row reference may show that a FROM item, already bound, needs a
 	// column that tells padded rows from real ones. Then it all starts again,
-	// as it does at the first mention of tableoid.
-	wholeRows, tableOIDs := map[string]bool{}, false
+	// as it does at the first mention of tableoid or _file.
+	wholeRows, tableOIDs, filePaths := map[string]bool{}, false, false
 	for {
 		known := len(wholeRows)
 		b := &Binder{in: in, resolver: resolve.Resolver{Registry: in.Registry}, wholeRows: wholeRows, headings: map[*pg.SubLink]string{}}
-		b.in.Parameters, b.tableOIDs, b.role = slices.Clone(in.Parameters), tableOIDs, in.User
+		b.in.Parameters, b.role = slices.Clone(in.Parameters), in.User
+		b.tableOIDs, b.filePaths = tableOIDs, filePaths
 		bound := bind(b)
-		if b.failed() && b.namesTableOID && !tableOIDs {
-			tableOIDs = true
+		if b.failed() && (b.namesTableOID && !tableOIDs || b.namesFilePath && !filePaths) {
+			tableOIDs, filePaths = tableOIDs || b.namesTableOID, filePaths || b.namesFilePath
 			continue
 		}
 		b.settleParameters()
@@ -141,19 +150,26 @@ func (b *Binder) failed() bool { return b.err != nil }
 // maxParameters is as many as a Bind message can carry.
 const maxParameters = 1<<16 - 1
 
+// hasJunk matches a parameter that runs into a name, which the grammar takes for its alias.
+var hasJunk = regexp.MustCompile(`^\$\d+[a-zA-Z_[:^ascii:]]`)
+
 func (b *Binder) parameter(n *pg.ParamRef) plan.Expr {
 	index := int(n.Number) - 1
 	if index < 0 || index >= maxParameters || index >= len(b.in.Parameters) && !b.in.MoreParameters {
 		return b.Errorf(n.Location, sqlerr.UndefinedParameter, "there is no parameter $%d", n.Number)
 	}
+	if n.Location >= 0 && hasJunk.MatchString(b.in.Source[n.Location:]) {
+		return b.Errorf(n.Location, sqlerr.SyntaxError, `trailing junk after parameter at or near "%s"`, hasJunk.FindString(b.in.Source[n.Location:]))
+	}
 	for index >= len(b.in.Parameters) {
 		b.in.Parameters = append(b.in.Parameters, types.Unknown)
 	}
-	p := &plan.Param{Index: index, Type: b.in.Parameters[index]}
+	declared := b.in.Parameters[index]
+	p := &plan.Param{Index: index, Type: declared.Underlying()}
 	if p.Type == types.Unknown {
 		b.untyped = append(b.untyped, p)
 	}
-	return p
+	return b.checked(p, declared)
 }
 
 // settleParameters gives the uses that asked for no type, such as $1 IS NULL, the one that others did.

@@ -58,7 +58,14 @@ func (b *Binder) scalarCall(c invocation) plan.Expr {
 	if c.FuncVariadic {
 		return b.spreadCall(c)
 	}
-	return plan.NewCall(c.match.Function, c.match.Result, b.arguments(c.match, c.args)...)
+	if test := b.inputTest(c); test != nil {
+		return test
+	}
+	e := b.apply(c.match, c.args, c.Location)
+	if strings.HasSuffix(c.match.Function.Name, "_record") { // it has read the fields from JSON
+		return b.checked(e, b.filledType(c, c.match.Result))
+	}
+	return e
 }
 
 // spreadCall passes an array's elements as the variadic arguments.
@@ -83,6 +90,10 @@ func (b *Binder) isAggregate(n *pg.FuncCall) bool {
 
 func (b *Binder) invocation(n *pg.FuncCall) invocation {
 	c := invocation{FuncCall: n, name: syntax.Dotted(n.Funcname)}
+	var directDepth func() int
+	if n.AggWithinGroup {
+		directDepth = b.watchLevels()
+	}
 	if len(n.Args) > maxArguments {
 		b.Errorf(n.Location, sqlerr.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments)
 	}
@@ -106,27 +117,57 @@ func (b *Binder) invocation(n *pg.FuncCall) invocation {
 		}
 	}
 	if n.AggWithinGroup {
+		direct, orderedDepth := directDepth(), b.watchLevels()
 		for _, item := range n.AggOrder {
 			c.args = append(c.args, b.expr(item.GetSortBy().Node))
+		}
+		if direct >= 0 && direct < orderedDepth() {
+			b.Errorf(n.Location, sqlerr.GroupingError, "outer-level aggregate cannot contain a lower-level variable in its direct arguments")
 		}
 	}
 	return c
 }
 
-// pseudoCall binds what only looks like a call: pg_typeof, and a cast such as date(x). It returns nil for a real one.
+// pseudoCall binds what only looks like a call: pg_typeof, a cast such as date(x), a field such as name(row), and the
+// function behind an operator. It returns nil for a real one.
 func (b *Binder) pseudoCall(c invocation) plan.Expr {
-	if len(c.args) != 1 || c.FuncVariadic || c.names != nil || c.Over != nil || aggregateSyntax(c) != "" {
+	if c.FuncVariadic || c.names != nil || c.Over != nil || aggregateSyntax(c) != "" {
 		return nil
 	}
-	name, arg := syntax.Builtin(c.Funcname), c.args[0]
-	if name == "pg_typeof" {
-		return &plan.Const{Type: types.Regtype, Value: types.Value{Int: int64(arg.typ.OID())}}
+	name := syntax.Builtin(c.Funcname)
+	if e := b.operatorCall(name, c); e != nil || len(c.args) != 1 {
+		return e
 	}
-	to, ok := types.ByName(name)
-	if !ok || to.IsPseudo() || to.Category() == types.PseudoCategory || to == types.Unknown || b.in.Registry.Exact(name, arg.typ) != nil {
+	arg := c.args[0]
+	switch to, isType := types.ByName(name); {
+	case name == "pg_typeof":
+		return &plan.Const{Type: types.Regtype, Value: types.Value{Int: int64(b.declaredType(arg).OID())}}
+	case name == "pg_collation_for":
+		return b.collationFor(arg)
+	case arg.typ.ID == types.RecordID:
+		if _, err := b.resolver.Function(name, typesOf(c.args), nil); err != nil && slices.Contains(b.fieldNames(arg), name) {
+			return b.namedField(arg, name)
+		}
+	case isType && to.Category() != types.PseudoCategory && to != types.Unknown && b.in.Registry.Exact(name, arg.typ) == nil:
+		return b.convert(arg, to, function.Explicit)
+	}
+	return nil
+}
+
+// operatorCall binds a function of PostgreSQL's that does what an operator does, such as jsonb_exists. Otherwise it returns nil.
+func (b *Binder) operatorCall(name string, c invocation) plan.Expr {
+	if len(b.in.Registry.Overloads(name)) > 0 {
 		return nil
 	}
-	return b.convert(arg, to, function.Explicit)
+	m, err := resolve.Resolver{Registry: builtin.Synonyms()}.Function(name, typesOf(c.args), nil)
+	if err != nil {
+		return nil
+	}
+	args := b.arguments(m, c.args)
+	if symbol := builtin.SynonymOf(m.Function); symbol[0] != '$' {
+		return b.operator(symbol, c.Location, mapped(args, typed)...)
+	}
+	return b.hidden(builtin.SynonymOf(m.Function), m.Result, args...)
 }
 
 // resolveCall finds the overload, and checks that the call is written as its kind requires.
@@ -192,6 +233,9 @@ func functionError(err error, c invocation) *sqlerr.Error {
 	case errors.Is(err, resolve.ErrIndeterminate):
 		return indeterminateError()
 	}
+	if name := strings.TrimPrefix(c.name, "pg_catalog."); builtin.IsUnbuilt(name) {
+		return sqlerr.Unsupported("function %s", name)
+	}
 	missing := sqlerr.New(sqlerr.UndefinedFunction, "function %s does not exist", signature).
 		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
 	if functions := builtin.Registry(); len(functions.Overloads(c.name)) == 0 {
@@ -248,7 +292,7 @@ func (b *Binder) call(name string, at int32, args ...operand) plan.Expr {
 	if err != nil {
 		return b.Fail(at, functionError(err, invocation{name: name, args: args}))
 	}
-	return plan.NewCall(m.Function, m.Result, b.arguments(m, args)...)
+	return b.apply(m, args, at)
 }
 
 // hidden applies a function that SQL cannot name, to arguments that already have their types.

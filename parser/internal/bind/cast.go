@@ -9,13 +9,14 @@ import (
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/guard"
 	"github.com/pail/pail/parser/internal/resolve"
 	"github.com/pail/pail/parser/internal/syntax"
 )
 
 // Type returns the type that is named.
 func (b *Binder) Type(name *pg.TypeName) types.Type {
-	t, err := syntax.TypeOf(name)
+	t, err := syntax.TypeOf(name, func() types.Type { return b.namedType(name) })
 	if err != nil {
 		b.Fail(name.Location, err)
 		return types.Text
@@ -25,8 +26,11 @@ func (b *Binder) Type(name *pg.TypeName) types.Type {
 
 func (b *Binder) typeCast(n *pg.TypeCast) operand {
 	to := b.Type(n.TypeName)
-	if elements := n.Arg.GetAArrayExpr(); elements != nil && to.ID == types.ArrayID {
-		return b.cast(typed(b.array(elements, to.Base())), to, n.Location)
+	if syntax.IsTry(b.in.Source, n) {
+		return b.tryCast(b.expr(n.Arg), to, n.Location)
+	}
+	if elements := n.Arg.GetAArrayExpr(); elements != nil && to.Underlying().ID == types.ArrayID {
+		return b.cast(typed(b.array(elements, to.Underlying().Base())), to, n.Location)
 	}
 	return b.cast(b.expr(n.Arg), to, n.Location)
 }
@@ -40,19 +44,45 @@ func (b *Binder) cast(o operand, to types.Type, at int32) operand {
 	if e == nil {
 		e = b.Errorf(at, sqlerr.CannotCoerce, "cannot cast type %s to %s", o.typ, to)
 	}
+	if !guard.IsDomain(to) {
+		e = b.declaredAs(e, to, "")
+	}
 	if o = o.with(e); !o.isUnknown() {
-		o.typ = o.typ.WithModifier(to.Modifier())
+		o.typ = o.typ.WithModifier(to.Underlying().Modifier())
 	}
 	return o
 }
 
 // convert returns o as a value of another type, or nil if the context allows no such cast.
 func (b *Binder) convert(o operand, to types.Type, context function.CastContext) plan.Expr {
+	if to.Definition() == nil {
+		return b.convertValue(o, to, context)
+	}
+	if b.declaredType(o) == to {
+		return o.expr
+	}
+	if to.Elem == types.DomainID && context == function.Explicit && (o.isUnknown() || o.typ.Category() == types.StringCategory) {
+		// An array's text is read as input, which cuts no element short.
+		return b.convert(o.with(b.convertValue(o, to.Underlying().Base(), context)), to, function.Assignment)
+	}
+	e := b.convertRow(o, to.Underlying(), context)
+	if e == nil {
+		e = b.convertValue(o, to.Underlying(), context)
+	}
+	if e == nil {
+		return nil
+	}
+	return b.checked(e, to)
+}
+
+// convertValue is convert to a type that is no domain, and checks none.
+func (b *Binder) convertValue(o operand, to types.Type, context function.CastContext) plan.Expr {
 	if o.isUnknown() {
 		o = b.adopt(o, to)
 	}
 	e := o.expr
-	if !o.isUnknown() && (!resolve.SameShape(o.typ, to) || o.typ.IsVector() != to.IsVector()) {
+	gainsFields := to.Definition() != nil && o.typ.Definition() == nil
+	if !o.isUnknown() && (!resolve.SameShape(o.typ, to) || o.typ.IsVector() != to.IsVector() || gainsFields) {
 		f := b.resolver.Cast(o.typ, to, context)
 		if f == nil {
 			return nil
@@ -83,12 +113,19 @@ func (b *Binder) applyModifier(e plan.Expr, to types.Type, context function.Cast
 
 // adopt gives a type to a literal or a parameter that has none.
 func (b *Binder) adopt(o operand, to types.Type) operand {
+	if name := o.collation; name != "" {
+		o.collation = ""
+		if o = b.adopt(o, to); isCollatable(o.typ) {
+			o.expr = b.label(plan.ExplicitCollation, o.expr, text(name))
+		}
+		return o
+	}
 	switch e := o.expr.(type) {
 	case *plan.Param:
 		if b.in.Parameters[e.Index] == types.Unknown {
 			b.in.Parameters[e.Index] = to.Base()
 		}
-		return o.with(&plan.Param{Index: e.Index, Type: b.in.Parameters[e.Index]})
+		return o.with(&plan.Param{Index: e.Index, Type: b.in.Parameters[e.Index].Underlying()})
 	case *plan.Const:
 		if e.Value.Null {
 			return o.with(plan.NewNull(to))
@@ -149,7 +186,9 @@ func (b *Binder) toCommon(o operand, common types.Type, construct string) plan.E
 // unify converts all arms to their common type.
 func (b *Binder) unify(arms []operand, construct string) ([]plan.Expr, types.Type) {
 	common := b.commonType(arms, construct)
-	return mapped(arms, func(o operand) plan.Expr { return b.toCommon(o, common, construct) }), common
+	values := mapped(arms, func(o operand) plan.Expr { return b.toCommon(o, common, construct) })
+	b.collationAmong(values, nowhere)
+	return values, common
 }
 
 // The uses that need values to be comparable, as messages name their operators.
@@ -166,6 +205,9 @@ func (b *Binder) comparable(o operand, purpose string) operand {
 			err = err.WithHint("Use an explicit ordering operator or modify the query.")
 		}
 		b.Fail(o.at(), err)
+	}
+	if b.traits != nil || o.typ.Fields() != nil {
+		b.compared(o.at(), o.expr)
 	}
 	return o
 }

@@ -46,12 +46,12 @@ func (b *Binder) scanTarget(command statement.Command, n *pg.RangeVar, with *pg.
 	last := len(columns) - 1
 	c.rowID = columns[last].column
 	c.rowID.Name = "ctid"
-	c.node, c.scanned = scan, columns[:last]
+	c.node, c.scanned = b.asDeclared(c.relation, scan, columns[:last]), columns[:last]
 	if c.read, c.security = b.watchTarget(c.relation, c.scanned), b.rowSecurity(c.relation); c.security != nil {
-		c.barrier = c.security.barrier(scan, command)
+		c.barrier = c.security.barrier(c.node, command)
 		c.node = c.barrier
 	}
-	item := b.named(c.node, source{name: n.Relname, schema: c.relation.Name.Schema, columns: columns[:last]}, n.Alias)
+	item := b.named(c.node, source{name: n.Relname, schema: c.relation.Name.Schema, columns: c.scanned, of: c.relation}, n.Alias)
 	c.node, c.own = item.node, item.sources[0]
 	return c
 }
@@ -74,12 +74,10 @@ func (b *Binder) chooseRows(command statement.Command, n *pg.RangeVar, with *pg.
 // assignments returns the value of each of the table's columns after a SET.
 func (b *Binder) assignments(c change, list []*pg.Node) []plan.Expr {
 	b.level.clause = inUpdate
-	values, places := plan.ColumnExprs(columnsOf(c.own.columns)), b.targetColumns(c.relation, list)
-	b.demand(c.relation, statement.MayUpdate, places...)
-	for i := 0; i < len(places) && !b.failed(); i++ {
-		values[places[i]] = b.assignOrDefault(b.assignedValue(list[i].GetResTarget()), c.relation, places[i])
-	}
-	return values
+	destinations := b.destinations(c.relation, list)
+	b.demand(c.relation, statement.MayUpdate, placesOf(destinations)...)
+	values := mapped(list, func(node *pg.Node) operand { return b.assignedValue(node.GetResTarget()) })
+	return b.assignAll(c.relation, plan.ColumnExprs(columnsOf(c.own.columns)), destinations, values)
 }
 
 // Update binds UPDATE.
@@ -94,7 +92,7 @@ func (b *Binder) Update(n *pg.UpdateStmt) *statement.Write {
 	c.own.columns = slices.Clone(c.own.columns)
 	for i, value := range values {
 		if a := &c.own.columns[i]; value != a.column {
-			a.column = b.factory.Like(a.column)
+			a.column = b.standIn(a.column.Name, a.column.Type, a.column)
 			updated = append(updated, plan.Item{Column: a.column, Expr: value})
 		}
 	}
@@ -111,17 +109,24 @@ func (b *Binder) assignedValue(n *pg.ResTarget) operand {
 	}
 	count, place := int(multiple.Ncolumns), multiple.Colno-1
 	switch row, link := multiple.Source.GetRowExpr(), multiple.Source.GetSubLink(); {
-	case row != nil && len(row.Args) == count:
-		return b.exprOrDefault(row.Args[place])
+	case row != nil:
+		if items := b.expandAll(row.Args); len(items) == count {
+			return items[place].valueOrDefault()
+		}
 	case link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK:
 		if r := b.subquery(link); len(r.targets) == count {
 			r.targets = r.targets[place : place+1]
 			return operand{node: multiple.Source}.with(scalarSubquery(b.project(r)))
 		}
-	case row == nil:
+	default:
 		b.Errorf(n.Location, sqlerr.FeatureNotSupported, "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression")
 	}
 	return typed(b.Errorf(n.Location, sqlerr.SyntaxError, "number of columns does not match number of values"))
+}
+
+// exprOrDefault binds an expression, or gives an operand with none for DEFAULT.
+func (b *Binder) exprOrDefault(node *pg.Node) operand {
+	return selectItem{node: node, bind: func() operand { return b.expr(node) }}.valueOrDefault()
 }
 
 // Delete binds DELETE.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/syntax"
 )
@@ -16,6 +17,7 @@ func (b *Binder) columnRef(ref *pg.ColumnRef) plan.Expr {
 	parts, at := syntax.Strings(ref.Fields), ref.Location
 	name, qualifier := parts[len(parts)-1], parts[:len(parts)-1]
 	b.namesTableOID = b.namesTableOID || name == tableOID || name == xmin
+	b.namesFilePath = b.namesFilePath || name == table.FileColumn
 	fold := !syntax.EndsQuoted(b.in.Source, at, len(parts))
 	if b.level.clause == inDefault {
 		return b.Errorf(at, sqlerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression")
@@ -147,6 +149,16 @@ func (b *Binder) referenceInRow(l *level, a attribute, at int32) plan.Expr {
 	if i := l.grouping.find(a.column); l != b.level && i >= 0 {
 		return l.grouping.keys[i].output
 	}
+	// A column that USING has made is covered if those that it is made of are.
+	merged := l.grouping.merged
+	if i := slices.IndexFunc(merged, func(item plan.Item) bool { return item.Column == a.column }); i >= 0 && l != b.level {
+		return plan.Transform(merged[i].Expr, func(e plan.Expr) plan.Expr {
+			if side, ok := e.(*plan.Column); ok {
+				return b.referenceInRow(l, attribute{name: a.name, qualifier: a.qualifier, column: side}, at)
+			}
+			return e
+		})
+	}
 	l.ungrouped = append(l.ungrouped, columnUse{attribute: a, at: at, fromSubquery: l != b.level})
 	return a.column
 }
@@ -163,13 +175,14 @@ func (b *Binder) wholeRow(l *level, s source, at int32) plan.Expr {
 		s.use.WholeRow, reference = true, b.referenceInRow
 	}
 	for _, a := range s.row() {
-		if a.unstarred && (a.name == tableOID || a.name == "xmin") {
+		if a.isSystem() {
 			continue
 		}
-		fields = append(fields, types.Field{Name: a.name, Type: a.column.Type})
+		fields = append(fields, b.fieldFor(a.name, typed(a.column)))
 		values = append(values, reference(l, a, at))
 	}
-	row := b.hidden("$row", types.RecordOf(fields), values...)
+	written := writtenRow{aliases: mapped(fields, func(f types.Field) string { return f.Name })}
+	row := b.noteRow(b.hidden("$row", b.rowType(s, fields), values...), written)
 	if !s.nullable {
 		return row
 	}
@@ -178,7 +191,18 @@ func (b *Binder) wholeRow(l *level, s source, at int32) plan.Expr {
 		return row
 	}
 	present := b.reference(l, attribute{name: "*", qualifier: s.name, column: s.present}, at)
-	return ifElse(present, row, plan.NewNull(row.ResultType()))
+	return b.noteRow(ifElse(present, row, plan.NewNull(row.ResultType())), written)
+}
+
+// rowType is that of a FROM item's relation, if it has one. A view that knows other columns of it has an anonymous record.
+func (b *Binder) rowType(s source, fields []types.Field) types.Type {
+	if s.of != nil {
+		same := func(a, b types.Field) bool { return a.Type == b.Type }
+		if t := b.in.Catalog.RowType(s.of); slices.EqualFunc(t.Fields(), fields, same) {
+			return t
+		}
+	}
+	return types.RecordOf(fields)
 }
 
 // maxTypos is how far a column's name may be from what was written, to be suggested.

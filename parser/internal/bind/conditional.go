@@ -65,7 +65,8 @@ func (b *Binder) extreme(n *pg.MinMaxExpr) plan.Expr {
 	keyword := strings.TrimPrefix(n.Op.String(), "IS_")
 	args, common := b.unify(b.exprs(n.Args), keyword)
 	b.comparable(typed(args[0]), forOrdering)
-	return b.hidden("$"+strings.ToLower(keyword), common, args...)
+	keyed := b.sortKeys(n.Location, args)
+	return b.fromSortKey(b.hidden("$"+strings.ToLower(keyword), common, args...), keyed)
 }
 
 // nullIf has the type that = takes on its left.

@@ -110,7 +110,7 @@ func (b *Binder) readCTE(c *commonTable, at int32) (plan.Node, []attribute) {
 		return plan.OneRow(), nil
 	}
 	columns := mapped(c.columns, func(a attribute) attribute {
-		a.column = b.factory.New(a.name, a.column.Type)
+		a.column = b.standIn(a.name, a.column.Type, a.column)
 		return a
 	})
 	if isSelfReference {
@@ -153,7 +153,9 @@ func (b *Binder) recursiveUnion(c *commonTable) result {
 		if t.value.isUnknown() {
 			t.value.typ = types.Text
 		}
-		return attribute{name: t.name, foldable: t.foldable, column: b.factory.New(t.name, t.value.typ)}
+		column := b.standIn(t.name, t.value.typ, t.value.expr)
+		b.leaveQuery(column)
+		return attribute{name: t.name, foldable: t.foldable, column: column}
 	})
 	own := len(c.columns)
 	c.columns = b.cteColumns(c, c.columns, own)
@@ -166,6 +168,9 @@ func (b *Binder) recursiveUnion(c *commonTable) result {
 	}
 	if len(s.SortClause) > 0 || s.LimitCount != nil || s.LimitOffset != nil || len(s.LockingClause) > 0 {
 		b.Errorf(c.Location, sqlerr.FeatureNotSupported, "ORDER BY, OFFSET or LIMIT in a recursive query is not implemented")
+	}
+	if c.extraColumns() > 0 && s.Larg.Larg != nil {
+		b.Errorf(c.Location, sqlerr.FeatureNotSupported, "with a SEARCH or CYCLE clause, the left side of the UNION must be a SELECT")
 	}
 	if c.extraColumns() > 0 && c.reader.parent != b.level {
 		b.Errorf(c.Location, sqlerr.FeatureNotSupported,

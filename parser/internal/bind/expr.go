@@ -22,6 +22,8 @@ type operand struct {
 	typ types.Type
 	// node is nil unless the SQL spells the expression out.
 	node *pg.Node
+	// collation is that of a COLLATE on a literal or a parameter that has no type yet.
+	collation string
 }
 
 func typed(e plan.Expr) operand { return operand{expr: e, typ: e.ResultType()} }
@@ -109,6 +111,8 @@ func (b *Binder) plainExpr(node *pg.Node) plan.Expr {
 		return b.row(b.rowFields(n.RowExpr))
 	case *pg.Node_AIndirection:
 		return b.indirection(b.expr(n.AIndirection.Arg), n.AIndirection.Indirection).expr
+	case *pg.Node_JsonValueExpr:
+		return b.jsonValue(n.JsonValueExpr)
 	case *pg.Node_JsonIsPredicate:
 		return b.isJSON(n.JsonIsPredicate)
 	case *pg.Node_JsonObjectConstructor:
@@ -226,34 +230,13 @@ func (b *Binder) booleanTest(n *pg.BooleanTest) plan.Expr {
 	return test
 }
 
-// collate accepts the collations that order by code point, as all text does.
-func (b *Binder) collate(n *pg.CollateClause) operand {
-	arg := b.expr(n.Arg)
-	element := arg.typ
-	if element.ID == types.ArrayID {
-		element = element.Element()
-	}
-	if !arg.isUnknown() && element.Category() != types.StringCategory {
-		b.Errorf(n.Location, sqlerr.DatatypeMismatch, "collations are not supported by type %s", arg.typ)
-	}
-	b.CheckCollation(n)
-	return arg
-}
-
-// CheckCollation fails unless a collation exists.
-func (b *Binder) CheckCollation(n *pg.CollateClause) {
-	if !slices.Contains([]string{"C", "POSIX", "default", "ucs_basic"}, syntax.Builtin(n.Collname)) {
-		b.Errorf(n.Location, sqlerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, syntax.Dotted(n.Collname))
-	}
-}
-
 // share lets body use o several times, while it is evaluated once.
 func (b *Binder) share(o operand, body func(operand) plan.Expr) plan.Expr {
 	switch o.expr.(type) {
 	case *plan.Column, *plan.Const, *plan.Param:
 		return body(o)
 	}
-	column := b.factory.New(b.heading(o.node), o.typ)
+	column := b.standIn(b.heading(o.node), o.typ, o.expr)
 	return &plan.Let{Column: column, Value: o.expr, Body: body(o.with(column))}
 }
 

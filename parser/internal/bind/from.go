@@ -111,6 +111,9 @@ func (b *Binder) named(node plan.Node, s source, alias *pg.Alias) fromItem {
 		b.recording.positional, s.use.fixedRow = true, true
 	}
 	s.columns = b.renamed(s.columns, syntax.Strings(alias.GetColnames()), `table "`+s.name+`"`, nowhere)
+	if s.file != nil {
+		s.columns = append(slices.Clip(s.columns), attribute{name: table.FileColumn, column: s.file, unstarred: true})
+	}
 	for i := range s.columns {
 		if s.columns[i].qualifier = s.name; s.name == "" {
 			s.columns[i].qualifier = "unnamed_subquery"
@@ -203,7 +206,7 @@ func (b *Binder) rangeVar(n *pg.RangeVar) fromItem {
 		return placeholderItem()
 	}
 	demand := b.demand(r, statement.MaySelect)
-	node, s := b.read(r, source{name: n.Relname, schema: r.Name.Schema}, n.Alias, n.Location)
+	node, s := b.read(r, source{name: n.Relname, schema: r.Name.Schema, of: r}, n.Alias, n.Location)
 	node = b.guarded(r, demand, node, s.columns)
 	b.noteOrigins(r, s.columns)
 	if b.isRecording() {
@@ -223,8 +226,16 @@ func (b *Binder) read(r *statement.Relation, s source, alias *pg.Alias, at int32
 	if r.View != nil {
 		node, s.columns = b.view(r, at)
 	} else {
-		node, s.columns = scanOf(&b.factory, r.Table, s.name, alias)
+		t := r.Table
+		if b.filePaths {
+			t = table.WithFileColumn(t)
+		}
+		node, s.columns = scanOf(&b.factory, t, s.name, alias)
+		if own := len(r.Table.Columns()); len(s.columns) > own {
+			s.columns, s.file = s.columns[:own], s.columns[own].column
+		}
 		b.noteTableShapes(r.Table, s.columns)
+		node = b.asDeclared(r, node, s.columns)
 	}
 	return node, s
 }

@@ -38,7 +38,7 @@ func (b *Binder) generatorCall(c invocation) plan.Expr {
 	if c.match.Function.Result.ID != types.RecordID {
 		return g.Columns[0]
 	}
-	return b.hidden("$row", c.match.Result, mapped(g.Columns, func(c *plan.Column) plan.Expr { return c })...)
+	return b.checked(b.hidden("$row", c.match.Result, plan.ColumnExprs(g.Columns)...), b.filledType(c, c.match.Result))
 }
 
 // newGeneratorCall defines a column for each field of a function that is declared to return several, or else one.
@@ -48,8 +48,8 @@ func (b *Binder) newGeneratorCall(c invocation, result types.Type) plan.Generato
 	if f.Result.ID == types.RecordID {
 		fields = result.Fields()
 	}
-	columns := mapped(fields, func(field types.Field) *plan.Column { return b.factory.New(field.Name, field.Type) })
 	args := b.arguments(c.match, c.args)
+	columns := mapped(fields, func(field types.Field) *plan.Column { return b.resultOf(field.Name, field.Type, args) })
 	if f.Name == "jsonb_array_elements" {
 		b.noteElementShape(columns[0], args[0])
 	}

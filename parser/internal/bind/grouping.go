@@ -99,7 +99,7 @@ func (b *Binder) groupBy(s *pg.SelectStmt, items []selectItem) {
 			k.input = b.computeOnce(&l.inputs, k.value)
 		}
 		if k.output = k.input; g.setNumber != nil {
-			k.output = b.factory.Like(k.input)
+			k.output = b.standIn(k.input.Name, k.input.Type, k.input)
 		}
 	}
 }
@@ -166,6 +166,9 @@ func (b *Binder) groupKeys(node *pg.Node, items []selectItem) []int {
 	if name, ok := plainName(node); !ok || !b.isInputColumn(name) {
 		same := func(i, j int) bool { return plan.Equal(items[i].bind().expr, items[j].bind().expr) }
 		place = b.outputNamed(node, inGroupBy, mapped(items, func(item selectItem) string { return item.name }), same)
+		for i := 0; ok && place >= 0 && i < len(b.level.open()); i++ {
+			b.requireAllColumns(b.level.open()[i].columns, syntax.Start(node))
+		}
 	}
 	if place < 0 {
 		return []int{b.addKey(b.expr(node))}

@@ -84,7 +84,7 @@ func (b *Binder) mergeColumns(join *plan.Join, n *pg.JoinExpr, left, right []att
 		b.requireAllColumns(slices.Concat(left, right), nowhere)
 	}
 	for _, a := range left {
-		if n.IsNatural && findAttributes(right, a.name, false) != nil {
+		if n.IsNatural && !a.isSystem() && findAttributes(right, a.name, false) != nil {
 			names = append(names, a.name)
 		}
 	}
@@ -104,7 +104,7 @@ func (b *Binder) mergeColumns(join *plan.Join, n *pg.JoinExpr, left, right []att
 		merged := l
 		value := b.mergedValue(join.Kind, l.column, r.column)
 		if merged.column, _ = value.expr.(*plan.Column); merged.column == nil || merged.column.Type != value.typ {
-			merged.column = b.factory.New(name, value.typ)
+			merged.column = b.standIn(name, value.typ, value.expr)
 			m.computed = append(m.computed, plan.Item{Column: merged.column, Expr: value.expr})
 		}
 		m.columns = append(m.columns, merged)

@@ -13,16 +13,18 @@ import (
 )
 
 // jsonSubscript follows a path, as #> does: each step is a key or a place, as the value there requires.
-func (b *Binder) jsonSubscript(container operand, indices []*pg.A_Indices) plan.Expr {
-	path := mapped(indices, func(index *pg.A_Indices) plan.Expr {
-		step := b.expr(index.Uidx)
-		if !b.resolver.Implicit(step.typ, types.Int4) && !b.resolver.Implicit(step.typ, types.Text) {
-			return b.hinted(step.at(), sqlerr.DatatypeMismatch, "jsonb subscript must be coercible to either integer or text.",
-				"subscript type %s is not supported", step.typ)
-		}
-		return b.cast(step, types.Text, step.at()).expr
-	})
+func (b *Binder) jsonSubscript(container operand, steps []plan.Expr) plan.Expr {
+	path := mapped(steps, func(step plan.Expr) plan.Expr { return b.cast(typed(step), types.Text, nowhere).expr })
 	return b.operator("#>", container.at(), container, typed(b.hidden("$array", types.ArrayOf(types.Text), path...)))
+}
+
+func (b *Binder) jsonStep(index *pg.A_Indices) plan.Expr {
+	step := b.settle(b.expr(index.Uidx))
+	if !b.resolver.Implicit(step.typ, types.Int4) && !b.resolver.Implicit(step.typ, types.Text) {
+		return b.hinted(step.at(), sqlerr.DatatypeMismatch, "jsonb subscript must be coercible to either integer or text.",
+			"subscript type %s is not supported", step.typ)
+	}
+	return step.expr
 }
 
 // isJSON binds IS JSON to $is_json(text, kind, unique), where kind is any, object, array or scalar.
@@ -59,10 +61,30 @@ func (b *Binder) jsonArray(n *pg.JsonArrayConstructor) plan.Expr {
 
 func (b *Binder) jsonValue(n *pg.JsonValueExpr) plan.Expr {
 	value := b.settle(b.expr(n.RawExpr))
-	if n.Format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON && value.typ != types.JSONB {
-		return b.cast(value, types.JSON, value.at()).expr
+	if n.Format.GetEncoding() > pg.JsonEncoding_JS_ENC_DEFAULT && value.typ != types.Bytea {
+		return b.Errorf(n.Format.Location, sqlerr.DatatypeMismatch, "JSON ENCODING clause is only allowed for bytea input type")
 	}
-	return value.expr
+	return b.formatted(value, n.Format)
+}
+
+// formatted applies FORMAT JSON, if it is given. bytea holds JSON as UTF-8.
+func (b *Binder) formatted(value operand, format *pg.JsonFormat) plan.Expr {
+	switch {
+	case format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON || value.typ == types.JSONB || value.typ == types.JSON:
+		return value.expr
+	case value.typ == types.Bytea:
+		b.requireUTF8(format)
+		value = value.with(b.call("convert_from", format.Location, value, typed(text("UTF8"))))
+	case value.typ.Category() != types.StringCategory:
+		return b.Errorf(value.at(), sqlerr.DatatypeMismatch, "cannot use non-string types with explicit FORMAT JSON clause")
+	}
+	return b.cast(value, types.JSON, value.at()).expr
+}
+
+func (b *Binder) requireUTF8(format *pg.JsonFormat) {
+	if format.GetEncoding() > pg.JsonEncoding_JS_ENC_UTF8 {
+		b.hinted(format.Location, sqlerr.FeatureNotSupported, "Only UTF8 JSON encoding is supported.", "unsupported JSON encoding")
+	}
 }
 
 // jsonOutput applies RETURNING. Without it, a constructor gives jsonb if it was given any.
@@ -71,8 +93,18 @@ func (b *Binder) jsonOutput(e plan.Expr, args []plan.Expr, output *pg.JsonOutput
 	if slices.ContainsFunc(args, func(arg plan.Expr) bool { return arg.ResultType() == types.JSONB }) {
 		to = types.JSONB
 	}
-	if output != nil {
-		to = b.Type(output.TypeName)
+	if output == nil {
+		return b.cast(typed(e), to, at).expr
+	}
+	format := output.GetReturning().GetFormat()
+	switch to = b.Type(output.TypeName); {
+	case to == types.Bytea:
+		b.requireUTF8(format)
+		return b.call("convert_to", at, b.cast(typed(e), types.Text, at), typed(text("UTF8")))
+	case format.GetEncoding() > pg.JsonEncoding_JS_ENC_DEFAULT:
+		return b.Errorf(format.Location, sqlerr.FeatureNotSupported, "cannot set JSON encoding for non-bytea output types")
+	case format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON && to != types.JSON && to != types.JSONB && !isCollatable(to):
+		return b.Errorf(format.Location, sqlerr.FeatureNotSupported, "cannot use JSON format with non-string output types")
 	}
 	return b.cast(typed(e), to, at).expr
 }
@@ -92,11 +124,7 @@ func (b *Binder) jsonObjectAggregate(n *pg.JsonObjectAgg) plan.Expr {
 }
 
 func jsonValueNode(n *pg.JsonValueExpr) *pg.Node {
-	if n.Format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON {
-		return n.RawExpr
-	}
-	json := &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode("json")}, Location: nowhere}
-	return &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: n.RawExpr, TypeName: json, Location: nowhere}}}
+	return &pg.Node{Node: &pg.Node_JsonValueExpr{JsonValueExpr: n}}
 }
 
 func (b *Binder) jsonAggregate(name string, absentOnNull bool, n *pg.JsonAggConstructor, args ...*pg.Node) plan.Expr {
@@ -130,13 +158,10 @@ func (b *Binder) jsonArrayOfQuery(n *pg.JsonArrayQueryConstructor) plan.Expr {
 	if len(r.targets) != 1 {
 		return b.Errorf(n.Location, sqlerr.SyntaxError, "subquery must return only one column")
 	}
-	element := b.settle(r.targets[0].value)
-	if n.Format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON && element.typ != types.JSONB {
-		element = b.cast(element, types.JSON, element.at())
-	}
+	element := b.formatted(b.settle(r.targets[0].value), n.Format)
 	call := plan.AggregateCall{
 		Column: b.factory.New("json_array", types.JSON), Function: b.in.Registry.Overloads("json_agg_strict")[0],
-		Args: []plan.Expr{element.expr}, OrderBy: r.order,
+		Args: []plan.Expr{element}, OrderBy: r.order,
 	}
 	all := &plan.Aggregate{Input: r.node, Calls: []plan.AggregateCall{call}}
 	return b.jsonOutput(scalarSubquery(plan.Arm{Input: all, Columns: all.Output()}), call.Args, n.Output, n.Location)

@@ -31,7 +31,7 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 	join.On = b.conditions(inJoin, n.JoinCondition, "JOIN/ON")
 
 	choice := &plan.Case{Else: plan.NewNull(types.Int8), Type: types.Int8}
-	action, columns := b.factory.New("action", types.Int8), c.relation.Table.Columns()
+	action, columns := b.factory.New("action", types.Int8), columnsToWrite(c.relation)
 	values, adds := make([][]plan.When, len(columns)), []plan.Expr(nil)
 	exhausted, takenBy := map[bool]bool{}, map[pg.CmdType][]plan.Expr{}
 	for i, node := range n.MergeWhenClauses {
@@ -62,7 +62,7 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 	}
 	r := result{node: plan.NewFilter(plan.Extend(join, plan.Item{Column: action, Expr: choice}), &plan.IsNull{Arg: action, Negated: true})}
 	for place := 0; len(adds) > 0 && place < len(columns); place++ {
-		t := columns[place].Type
+		t := columns[place].Type.Underlying()
 		r.targets = append(r.targets, target{name: columns[place].Name, value: typed(&plan.Case{Whens: values[place], Else: plan.NewNull(t), Type: t})})
 	}
 	if reads := b.readsTarget(c.read); c.security != nil {
@@ -109,9 +109,9 @@ func (b *Binder) mergedValues(c change, when *pg.MergeWhenClause) []plan.Expr {
 		return b.assignments(c, when.TargetList)
 	case pg.CmdType_CMD_INSERT:
 		b.level.clause = inValues
-		places, given := b.targetColumns(c.relation, when.TargetList), mapped(when.Values, b.exprOrDefault)
+		places, given := b.destinations(c.relation, when.TargetList), mapped(when.Values, b.exprOrDefault)
 		b.checkWidth(given, places, when.TargetList)
-		b.demand(c.relation, statement.MayInsert, places[:min(len(places), len(given))]...)
+		b.demand(c.relation, statement.MayInsert, placesOf(places[:min(len(places), len(given))])...)
 		return b.completeRow(c.relation, places, given)
 	case pg.CmdType_CMD_DELETE:
 		b.demand(c.relation, statement.MayDelete)

@@ -57,7 +57,7 @@ func (b *Binder) operator(symbol string, at int32, args ...operand) plan.Expr {
 	if !ok {
 		return plan.NewNull(types.Unknown)
 	}
-	return plan.NewCall(m.Function, m.Result, b.arguments(m, args)...)
+	return b.apply(m, args, at)
 }
 
 // test applies a binary operator that a construct needs to be true or false.
@@ -90,7 +90,7 @@ func (b *Binder) comparedAs(params, args []types.Type, at int32) []types.Type {
 	case params[0] == types.Text && params[1] == types.Text && slices.Contains([]types.Type{left, right}, types.Varchar) &&
 		(left == right || left == types.Unknown || right == types.Unknown):
 		return []types.Type{types.Varchar, types.Varchar}
-	case left.ID == types.RecordID && right.ID == types.RecordID && !resolve.SameShape(left, right):
+	case left.ID == types.RecordID && right.ID == types.RecordID && !resolve.SameFields(left, right):
 		b.Errorf(at, sqlerr.DatatypeMismatch, "cannot compare records whose columns differ in number or type")
 	}
 	for _, t := range args {
@@ -137,8 +137,11 @@ func (b *Binder) quantified(symbol string, all bool, left, array operand, at int
 	if items := b.arrayItems(array.expr); items != nil && (op == types.Equal && !all || op == types.NotEqual && all) {
 		return b.membership(m, left, items, all)
 	}
-	return plan.NewCall(builtin.Quantified(m.Function, all), types.Bool,
-		b.argument(left, m.Params[0]), b.argument(array, types.ArrayOf(m.Params[1])))
+	args := []plan.Expr{b.argument(left, m.Params[0]), b.argument(array, types.ArrayOf(m.Params[1]))}
+	if b.compared(at, args...); ordersByCollation(m.Function) {
+		b.sortKeys(at, args)
+	}
+	return plan.NewCall(builtin.Quantified(m.Function, all), types.Bool, args...)
 }
 
 // arrayItems returns the elements of an ARRAY[...] of one dimension, and otherwise nil.
@@ -154,6 +157,9 @@ func (b *Binder) arrayItems(e plan.Expr) []operand {
 func (b *Binder) membership(m resolve.Match, left operand, items []operand, negated bool) plan.Expr {
 	in := &plan.In{Arg: b.argument(left, m.Params[0])}
 	in.List = mapped(items, func(item operand) plan.Expr { return b.argument(item, m.Params[1]) })
+	if b.traits != nil {
+		b.compared(left.at(), append([]plan.Expr{in.Arg}, in.List...)...)
+	}
 	if negated {
 		return &plan.Not{Arg: in}
 	}
@@ -200,7 +206,7 @@ func (b *Binder) listComparison(symbol string, left side, items []operand, at in
 		return resolve.Match{}, false
 	}
 	common, ok := b.resolver.Unify(append(typesOf(left.values), typesOf(items)...))
-	if !ok || common.ID == types.RecordID {
+	if !ok || common.ID == types.RecordID && common.Definition() == nil {
 		return resolve.Match{}, false
 	}
 	m, ok := b.findOperator(symbol, at, left.values[0].typ, common)
@@ -252,7 +258,7 @@ func (b *Binder) nullSafe(op types.Comparison, left, right operand, at int32) pl
 		return plan.NewNull(types.Bool)
 	}
 	args := b.arguments(m, []operand{left, right})
-	if m.Function.Comparison != 0 {
+	if b.compared(at, args...); m.Function.Comparison != 0 {
 		return &plan.Compare{Op: op, Left: args[0], Right: args[1], NullSafe: true}
 	}
 	return b.shareAll(mapped(args, typed), func(args []operand) plan.Expr {

@@ -228,9 +228,6 @@ func (b *Binder) deduplicateAndSort(node plan.Node, a *arrangement, beforeGenera
 		}
 	}
 	node = plan.Extend(node, computed.items...)
-	keys := mapped(a.order, func(item sortItem) plan.SortKey {
-		return plan.SortKey{Column: columns[item.place], Direction: item.Direction}
-	})
 	if a.distinct {
 		distinct := &plan.Aggregate{Input: node, Purpose: plan.ForDistinct}
 		for _, c := range columns {
@@ -238,6 +235,15 @@ func (b *Binder) deduplicateAndSort(node plan.Node, a *arrangement, beforeGenera
 		}
 		node = distinct
 	}
+	collated := extending(node)
+	keys := mapped(a.order, func(item sortItem) plan.SortKey {
+		column := columns[item.place]
+		if key, replaced := b.sortKey(typed(column)); replaced {
+			column = b.compute(&collated, column.Name, key)
+		}
+		return plan.SortKey{Column: column, Direction: item.Direction}
+	})
+	node = plan.Extend(node, collated.items...)
 	if a.distinctOn != nil {
 		node = b.firstOfEach(node, mapped(a.distinctOn, func(place int) *plan.Column { return columns[place] }), keys)
 	}

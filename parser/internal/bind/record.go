@@ -14,7 +14,6 @@ import (
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
-	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/syntax"
 )
@@ -28,7 +27,7 @@ type recording struct {
 	// earlier, for an unbound view, says which relations its names meant. hidden has the columns that it must not see.
 	earlier []statement.Use
 	hidden  map[hiddenColumn]bool
-	// isDefault is set for a column's default, which has no Uses.
+	// isDefault is set for a default or a domain's constraint, which have no Uses.
 	isDefault bool
 
 	uses []*recordedUse
@@ -164,8 +163,12 @@ func (b *Binder) StoreView(sql string) statement.View {
 
 // StoreDefault returns a column's default as the catalog is to keep it.
 func (b *Binder) StoreDefault(sql string, c statement.ColumnDefinition) string {
+	return b.storeExpression(sql, func(inner *Binder, node *pg.Node) { inner.Default(node, c) })
+}
+
+func (b *Binder) storeExpression(sql string, bind func(*Binder, *pg.Node)) string {
 	stored := b.store(defaultPrefix+sql, recording{isDefault: true}, func(inner *Binder, s *pg.SelectStmt) *plan.Query {
-		inner.Default(s.TargetList[0].GetResTarget().Val, table.Column{Name: c.Name, Type: c.Type})
+		bind(inner, s.TargetList[0].GetResTarget().Val)
 		return &plan.Query{}
 	})
 	if b.failed() {
@@ -233,7 +236,9 @@ func dependsOnSettings(text string, c *plan.Const) bool {
 	case types.Regtype, types.Regproc, types.Regprocedure, types.Regnamespace, types.Regrole:
 		return false
 	}
-	if t := c.Type; t.Category() != types.DatetimeCategory && t.ID != types.IntervalID && t.ID != types.ArrayID || t.Element().NamesObject() {
+	t := c.Type
+	nested := t.ID == types.ArrayID || t.ID == types.RecordID || t.HasRanges()
+	if t.Category() != types.DatetimeCategory && t.ID != types.IntervalID && !nested || t.Element().NamesObject() {
 		return false
 	}
 	plain, other := codec.DefaultStyle(), codec.DefaultStyle()

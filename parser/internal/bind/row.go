@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
@@ -13,12 +14,7 @@ import (
 
 // rowFields binds the items of ROW(...), with their stars expanded.
 func (b *Binder) rowFields(n *pg.RowExpr) []operand {
-	var fields []operand
-	for _, arg := range n.Args {
-		for _, item := range b.expand(arg) {
-			fields = append(fields, item.bind())
-		}
-	}
+	fields := mapped(b.expandAll(n.Args), selectItem.value)
 	if len(fields) > maxColumns {
 		b.Errorf(n.Location, sqlerr.TooManyColumns, "ROW expressions can have at most %d entries", maxColumns)
 		return nil
@@ -26,14 +22,62 @@ func (b *Binder) rowFields(n *pg.RowExpr) []operand {
 	return fields
 }
 
+// writtenRow is how SQL wrote a record.
+type writtenRow struct {
+	// values are those of ROW(...), before its literals were made text.
+	values []operand
+	// aliases are the names that a FROM item gives the fields of its whole row.
+	aliases []string
+}
+
+func (b *Binder) noteRow(e plan.Expr, written writtenRow) plan.Expr {
+	if b.rows == nil {
+		b.rows = map[plan.Expr]writtenRow{}
+	}
+	b.rows[e] = written
+	return e
+}
+
 // row makes a record whose fields are f1, f2 and so on.
-func (b *Binder) row(values []operand) plan.Expr {
-	values = mapped(values, b.settle)
+func (b *Binder) row(written []operand) plan.Expr {
+	values := mapped(written, b.settle)
 	fields := make([]types.Field, len(values))
 	for i, v := range values {
-		fields[i] = types.Field{Name: "f" + strconv.Itoa(i+1), Type: v.typ}
+		fields[i] = b.fieldFor("f"+strconv.Itoa(i+1), v)
 	}
-	return b.hidden("$row", types.RecordOf(fields), exprsOf(values)...)
+	return b.noteRow(b.hidden("$row", types.RecordOf(fields), exprsOf(values)...), writtenRow{values: written})
+}
+
+func (b *Binder) fieldFor(name string, value operand) types.Field {
+	return types.Field{Name: name, Type: value.typ, Collation: b.collationOf(value.expr).stored()}
+}
+
+// convertRow converts ROW(...) to a composite type field by field, so that each literal is read as its field's type.
+// It returns nil for any other operand.
+func (b *Binder) convertRow(o operand, to types.Type, context function.CastContext) plan.Expr {
+	written := b.rows[o.expr].values
+	if written == nil || to.ID != types.RecordID {
+		return nil
+	}
+	if len(written) != len(to.Fields()) {
+		return b.Errorf(o.at(), sqlerr.CannotCoerce, "cannot cast type record to %s", to)
+	}
+	values := make([]plan.Expr, len(written))
+	for i, f := range to.Fields() {
+		if values[i] = b.convert(written[i], f.Type, context); values[i] == nil {
+			return b.Fail(written[i].at(), sqlerr.New(sqlerr.CannotCoerce, "cannot cast type record to %s", to).
+				WithDetail("Cannot cast type %s to %s in column %d.", written[i].typ, f.Type, i+1))
+		}
+	}
+	return b.hidden("$row", to, values...)
+}
+
+// fieldNames are those by which a record's fields are selected.
+func (b *Binder) fieldNames(record operand) []string {
+	if aliases := b.rows[record.expr].aliases; aliases != nil {
+		return aliases
+	}
+	return mapped(record.typ.Fields(), func(f types.Field) string { return f.Name })
 }
 
 // field reads a record's field by its place.
@@ -41,7 +85,8 @@ func (b *Binder) field(record plan.Expr, place int) plan.Expr {
 	if b.isRecording() {
 		b.recording.opensRecords = true
 	}
-	return b.hidden("$field", record.ResultType().Fields()[place].Type, record, int4(place))
+	f := record.ResultType().Fields()[place]
+	return b.declaredAs(b.hidden("$field", f.Type, record, int4(place)), f.Declared(), f.Collation)
 }
 
 // namedField binds (record).name.
@@ -55,7 +100,10 @@ func (b *Binder) namedField(record operand, name string) plan.Expr {
 		return b.Errorf(record.at(), sqlerr.WrongObjectType,
 			"column notation .%s applied to type %s, which is not a composite type", name, record.typ)
 	}
-	place := slices.IndexFunc(record.typ.Fields(), func(f types.Field) bool { return f.Name == name })
+	place := slices.Index(b.fieldNames(record), name)
+	if place < 0 && record.typ.Definition() != nil {
+		return b.Errorf(record.at(), sqlerr.UndefinedColumn, `column "%s" not found in data type %s`, name, record.typ)
+	}
 	if place < 0 {
 		return b.Errorf(record.at(), sqlerr.UndefinedColumn, `could not identify column "%s" in record data type`, name)
 	}
@@ -119,7 +167,7 @@ func (b *Binder) applyToSides(symbol string, left, right side, at int32) plan.Ex
 		return plan.NewAnd(each(symbol, left, right)...)
 	case symbol == "<>":
 		return plan.NewOr(each(symbol, left, right)...)
-	case symbol == "<" || symbol == "<=" || symbol == ">" || symbol == ">=":
+	case slices.Contains([]string{"<", "<=", ">", ">=", "~<~", "~<=~", "~>~", "~>=~"}, symbol):
 		return b.orderRows(symbol, left.values, right.values, at)
 	}
 	each(symbol, left, right) // a missing operator is the plainer error

@@ -7,6 +7,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
 )
 
 // level is the state of one SELECT while it is bound.
@@ -65,6 +67,10 @@ type source struct {
 	outOfReach bool
 	// today, in a view, are the columns that a relation has now, if its whole row is to have those.
 	today []attribute
+	// file is the hidden column _file, until named adds it to the others.
+	file *plan.Column
+	// of is set for a relation, unless a view knows its columns by other names.
+	of *statement.Relation
 	// use is set for a relation while a view is recorded.
 	use *recordedUse
 }
@@ -85,6 +91,11 @@ type attribute struct {
 	foldable bool
 	// unstarred leaves it out of *.
 	unstarred bool
+}
+
+// isSystem reports whether the attribute is one that a table has besides its columns.
+func (a attribute) isSystem() bool {
+	return a.unstarred && (a.name == tableOID || a.name == xmin || a.name == table.FileColumn)
 }
 
 // columnUse is a place where a column is named.
@@ -168,7 +179,7 @@ func (b *Binder) compute(x *extension, name string, o operand) *plan.Column {
 	if c, ok := o.expr.(*plan.Column); ok && x.available.Has(c) {
 		return c
 	}
-	c := b.factory.New(name, o.typ)
+	c := b.standIn(name, o.typ, o.expr)
 	x.items = append(x.items, plan.Item{Column: c, Expr: o.expr})
 	return c
 }

@@ -48,9 +48,12 @@ func (b *Binder) project(r result) plan.Arm {
 			unused = unused.Minus(plan.SetOf(c))
 			return plan.Item{Column: c, Expr: c}
 		}
-		return plan.Item{Column: b.factory.New(t.name, value.typ), Expr: value.expr}
+		return plan.Item{Column: b.standIn(t.name, value.typ, value.expr), Expr: value.expr}
 	})
 	columns := plan.ItemColumns(items)
+	for _, c := range columns {
+		b.leaveQuery(c)
+	}
 	if slices.Equal(columns, input) {
 		return plan.Arm{Input: r.node, Columns: columns}
 	}
@@ -117,6 +120,20 @@ type selectItem struct {
 	// key is its place among the group keys, if isKey.
 	key   int
 	isKey bool
+}
+
+func (item selectItem) value() operand { return item.bind() }
+
+// valueOrDefault gives an operand with no expression for DEFAULT.
+func (item selectItem) valueOrDefault() operand {
+	if item.node.GetSetToDefault() != nil {
+		return operand{node: item.node}
+	}
+	return item.bind()
+}
+
+func (b *Binder) expandAll(nodes []*pg.Node) []selectItem {
+	return slices.Concat(mapped(nodes, b.expand)...)
 }
 
 func (b *Binder) selectItems(list []*pg.Node) []selectItem {
@@ -194,8 +211,8 @@ func (b *Binder) expandRecord(record func() operand) []selectItem {
 		return nil
 	}
 	items := make([]selectItem, len(sample.typ.Fields()))
-	for i, f := range sample.typ.Fields() {
-		items[i] = selectItem{name: f.Name, bind: func() operand {
+	for i, name := range b.fieldNames(sample) {
+		items[i] = selectItem{name: name, bind: func() operand {
 			o := record()
 			if b.failed() {
 				return o
@@ -209,7 +226,7 @@ func (b *Binder) expandRecord(record func() operand) []selectItem {
 // values binds a VALUES list. Each column takes the type that its rows share.
 func (b *Binder) values(lists []*pg.Node) result {
 	b.level.clause = inValues
-	rows := b.valueRows(lists, b.expr)
+	rows := b.valueRows(lists, selectItem.value)
 	if b.failed() {
 		return placeholderResult()
 	}
@@ -220,18 +237,18 @@ func (b *Binder) values(lists []*pg.Node) result {
 		for i, cell := range cells {
 			n.Rows[i] = append(n.Rows[i], cell)
 		}
-		column := b.factory.New("column"+strconv.Itoa(place+1), common)
+		column := b.standIn("column"+strconv.Itoa(place+1), common, cells...)
 		n.Columns = append(n.Columns, column)
 		r.targets = append(r.targets, target{name: column.Name, value: rows[0][place].with(column)})
 	}
 	return r
 }
 
-func (b *Binder) valueRows(lists []*pg.Node, bind func(*pg.Node) operand) [][]operand {
+func (b *Binder) valueRows(lists []*pg.Node, bind func(selectItem) operand) [][]operand {
 	rows := make([][]operand, len(lists))
 	for i, list := range lists {
 		cells := list.GetList().GetItems()
-		if rows[i] = mapped(cells, bind); len(rows[i]) != len(rows[0]) {
+		if rows[i] = mapped(b.expandAll(cells), bind); len(rows[i]) != len(rows[0]) {
 			b.Errorf(syntax.Start(cells[0]), sqlerr.SyntaxError, "VALUES lists must all be the same length")
 		}
 	}

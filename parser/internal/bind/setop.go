@@ -109,14 +109,19 @@ func (b *Binder) closeCombination(c combination) result {
 	default:
 	}
 	r := result{node: n}
+	arms := mapped(c.arms, func(arm result) result { return b.converted(arm, c.types, keywordOf(c.op)) })
 	for i, t := range c.arms[0].targets {
-		column := b.factory.New(t.name, c.types[i])
+		column := b.standIn(t.name, c.types[i], mapped(arms, func(arm result) plan.Expr { return arm.targets[i].value.expr })...)
+		if d := b.collationOf(column); n.Kind != plan.Union || !n.All {
+			if d.conflicts != "" {
+				b.Errorf(t.value.at(), sqlerr.CollationMismatch, `collation mismatch between implicit collations "%s" and "%s"`, d.name, d.conflicts)
+			}
+			b.compared(t.value.at(), column)
+		}
 		n.Columns = append(n.Columns, column)
 		r.targets = append(r.targets, target{name: t.name, foldable: t.foldable, value: t.value.with(column)})
 	}
-	for _, arm := range c.arms {
-		n.Arms = append(n.Arms, b.project(b.converted(arm, c.types, keywordOf(c.op))))
-	}
+	n.Arms = mapped(arms, b.project)
 	return r
 }
 

@@ -35,6 +35,8 @@ func (b *Binder) subquery(link *pg.SubLink) result {
 	switch b.level.clause {
 	case inDefault:
 		b.Errorf(link.Location, sqlerr.FeatureNotSupported, "cannot use subquery in DEFAULT expression")
+	case inCheck:
+		b.Errorf(link.Location, sqlerr.FeatureNotSupported, "cannot use subquery in check constraint")
 	case inExecute:
 		b.Errorf(link.Location, sqlerr.FeatureNotSupported, "cannot use subquery in EXECUTE parameter")
 	default:
@@ -102,7 +104,9 @@ func (b *Binder) arraySubquery(r result, at int32) plan.Expr {
 	if err != nil {
 		return b.Unsupported(at, "an array of type %s", element.typ)
 	}
-	call := plan.AggregateCall{Column: b.factory.New("array", t), Function: m.Function, Args: b.arguments(m, []operand{element}), OrderBy: r.order}
+	call := plan.AggregateCall{Function: m.Function, Args: b.arguments(m, []operand{element}), OrderBy: r.order}
+	call.Column = b.resultOf("array", t, call.Args)
+	b.leaveQuery(call.Column)
 	all := &plan.Aggregate{Input: r.node, Calls: []plan.AggregateCall{call}}
 	return &plan.Coalesce{Args: []plan.Expr{scalarSubquery(plan.Arm{Input: all, Columns: all.Output()}), b.hidden("$array", t)}, Type: t}
 }

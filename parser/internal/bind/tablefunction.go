@@ -3,7 +3,6 @@ package bind
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/resolve"
 	"github.com/pail/pail/parser/internal/syntax"
 )
 
@@ -99,7 +99,8 @@ func (b *Binder) addFunction(rows *functionRows, call fromCall, name string) {
 	}(len(rows.targets), result.Fields())
 	result = cmp.Or(givenRow(c), result)
 	if name = cmp.Or(f.ResultName, name); f.Generator == nil {
-		b.addScalar(rows, plan.NewCall(f, result, b.arguments(c.match, c.args)...), name)
+		c.match.Result = result
+		b.addScalar(rows, b.scalarCall(c), name)
 		return
 	}
 	generated := b.newGeneratorCall(c, result)
@@ -107,13 +108,18 @@ func (b *Binder) addFunction(rows *functionRows, call fromCall, name string) {
 		b.addValue(rows, generated.Columns[0], name)
 		return
 	}
-	for _, column := range generated.Columns {
-		rows.targets = append(rows.targets, target{name: column.Name, value: typed(column)})
+	for i, column := range generated.Columns {
+		field := result.Fields()[i]
+		value := b.declaredAs(b.checked(column, field.Declared()), field.Declared(), field.Collation)
+		if domain := b.filledType(c, result); domain.ID == types.DomainID {
+			value = b.field(b.checked(b.hidden("$row", result, plan.ColumnExprs(generated.Columns)...), domain), i)
+		}
+		rows.targets = append(rows.targets, target{name: column.Name, value: typed(value)})
 	}
 }
 
 func (b *Binder) addScalar(rows *functionRows, value plan.Expr, name string) {
-	column := b.factory.New(name, value.ResultType())
+	column := b.standIn(name, value.ResultType(), value)
 	rows.scalars = append(rows.scalars, plan.Item{Column: column, Expr: value})
 	b.addValue(rows, column, name)
 }
@@ -131,20 +137,32 @@ func (b *Binder) addValue(rows *functionRows, value *plan.Column, name string) {
 
 // givenRow is the type of the row that a function such as json_populate_record is given to fill, or the zero type.
 func givenRow(c invocation) types.Type {
-	if c.match.Result.ID != types.RecordID || c.match.Function.Result.Fields() != nil || len(c.args) == 0 || c.args[0].typ.Fields() == nil {
+	if c.match.Result.ID != types.RecordID || c.match.Function.Result.Fields() != nil || len(c.args) == 0 ||
+		c.args[0].typ.ID != types.RecordID || c.args[0].typ.Fields() == nil {
 		return types.Type{}
 	}
 	return c.args[0].typ
+}
+
+// filledType is the type of the row that a function fills, or the domain over it that the function was given.
+func (b *Binder) filledType(c invocation, row types.Type) types.Type {
+	if givenRow(c) == types.Unknown {
+		return row
+	}
+	return cmp.Or(b.domainOf(c.args[0].expr), row)
 }
 
 // definedType is a function's result, with the fields that a column definition list gives it.
 func (b *Binder) definedType(c invocation, definitions []*pg.Node) types.Type {
 	result := c.match.Result
 	switch {
-	case definitions == nil && result == types.Record:
+	case definitions == nil && result == types.Record && givenRow(c).Definition() == nil:
 		b.Errorf(c.Location, sqlerr.SyntaxError, `a column definition list is required for functions returning "record"`)
 	case definitions != nil && result.ID != types.RecordID:
 		b.Errorf(syntax.Start(definitions[0]), sqlerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`)
+	case definitions != nil && givenRow(c).Definition() != nil:
+		b.Errorf(syntax.Start(definitions[0]), sqlerr.SyntaxError,
+			"a column definition list is redundant for a function returning a named composite type")
 	case definitions != nil && c.match.Function.Result.Fields() != nil:
 		b.Errorf(syntax.Start(definitions[0]), sqlerr.SyntaxError, "a column definition list is redundant for a function with OUT parameters")
 	}
@@ -152,13 +170,19 @@ func (b *Binder) definedType(c invocation, definitions []*pg.Node) types.Type {
 		return result
 	}
 	defined := types.RecordOf(mapped(definitions, func(node *pg.Node) types.Field {
-		return types.Field{Name: node.GetColumnDef().Colname, Type: b.Type(node.GetColumnDef().TypeName)}
+		return b.Field(node.GetColumnDef())
 	}))
-	sameType := func(given, listed types.Field) bool { return given.Type.Base() == listed.Type.Base() }
-	if given := givenRow(c).Fields(); given != nil && !slices.EqualFunc(given, defined.Fields(), sameType) {
+	if given := givenRow(c); given.Fields() != nil && !resolve.SameFields(given, defined) {
 		b.Errorf(c.Location, sqlerr.DatatypeMismatch, "function return row and query-specified return row do not match")
 	}
 	return defined
+}
+
+// Field reads one of a composite type or of a column definition list.
+func (b *Binder) Field(n *pg.ColumnDef) types.Field {
+	f := types.NewField(n.Colname, b.Type(n.TypeName))
+	f.Collation = cmp.Or(b.Collation(n.CollClause, f.Type), domainCollation(f.Domain))
+	return f
 }
 
 // sideBySide runs an item's functions. Beside a set, a scalar runs as a set of one row.

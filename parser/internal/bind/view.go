@@ -103,6 +103,9 @@ func (b *Binder) asRecorded(use *statement.Use, r *statement.Relation, node plan
 		case !c.Read: // it is only a name, which no expression reaches
 			a.column = b.factory.New(c.Name, c.Type)
 			computed = append(computed, plan.Item{Column: a.column, Expr: plan.NewNull(c.Type)})
+		case place >= 0 && c.Type == types.Text && wasText(today[place].column.Type):
+			a.column = b.factory.New(c.Name, c.Type)
+			computed = append(computed, plan.Item{Column: a.column, Expr: b.hidden("$to_stored", c.Type, today[place].column)})
 		case place >= 0 && fits(today[place].column.Type, c.Type):
 			a.column = b.factory.New(c.Name, c.Type)
 			computed = append(computed, plan.Item{Column: a.column, Expr: b.convert(typed(today[place].column), c.Type, function.Assignment)})
@@ -113,7 +116,9 @@ func (b *Binder) asRecorded(use *statement.Use, r *statement.Relation, node plan
 			b.Fail(at, b.lostColumn(cmp.Or(r.Name.Name, s.name), c, today, place))
 			return node, source{}
 		}
-		s.columns[i] = a
+		if s.columns[i] = a; !use.WholeRow && (place != i || today[i].name != c.Name) {
+			s.of = nil
+		}
 	}
 	return plan.Extend(node, computed...), s
 }
@@ -153,8 +158,13 @@ func (b *Binder) lostColumn(table string, c statement.UsedColumn, today []attrib
 	return err.WithHint("Drop the %s and make it again, or restore the column.", noun)
 }
 
-// sameType takes any two records as the same, since the catalog does not save their fields.
-func sameType(a, b types.Type) bool { return a == b || isRecord(a) && isRecord(b) && a.ID == b.ID }
+// sameType takes any two records as the same, since the catalog does not save the fields of an anonymous one.
+func sameType(a, b types.Type) bool {
+	return a == b || isRecord(a) && isRecord(b) && a.ID == b.ID || a.SameObject(b)
+}
+
+// wasText reports whether an earlier release read another server's column of a type as its text.
+func wasText(t types.Type) bool { return t.IsNetwork() || t.HasRanges() || t.ID == types.EnumID }
 
 func isRecord(t types.Type) bool { return t.ID == types.RecordID || t.Elem == types.RecordID }
 

@@ -72,12 +72,13 @@ func (b *Binder) windowCall(c invocation) plan.Expr {
 	l := b.level
 	w := b.window(b.completeWindow(c.Over, c.Over.Name))
 	w.Function, w.Args, w.Filter = c.match.Function, b.arguments(c.match, c.args), b.filter(c.FuncCall)
+	givesKey := b.orderArguments(w.Function, w.Args, c.Location)
 	if i := slices.IndexFunc(l.windows, w.sameCall); i >= 0 {
-		return l.windows[i].Column
+		return b.fromSortKey(l.windows[i].Column, givesKey)
 	}
-	w.Column = b.factory.New(w.Function.Name, c.match.Result)
+	w.Column = b.resultOf(w.Function.Name, c.match.Result, w.Args)
 	l.windows = append(l.windows, w)
-	return w.Column
+	return b.fromSortKey(w.Column, givesKey)
 }
 
 // defineWindows records the WINDOW clause. Each use of a window binds it anew.
@@ -164,6 +165,7 @@ func (b *Binder) windowNode(keys *extension, w *window) *plan.Window {
 		n.PartitionBy = appendNew(n.PartitionBy, b.computeOnce(keys, key))
 	}
 	for i, key := range w.order {
+		key, _ = b.sortKey(key)
 		n.OrderBy = append(n.OrderBy, plan.SortKey{Column: b.computeOnce(keys, key), Direction: w.directions[i]})
 	}
 	return n

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -39,19 +40,19 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Write {
 	}
 	defer b.enter()()
 	b.with(n.WithClause)
-	places := b.targetColumns(into, n.Cols)
+	destinations := b.destinations(into, n.Cols)
 	rows := placeholderResult()
 	if s := n.SelectStmt.GetSelectStmt(); len(s.GetValuesLists()) > 0 && !hasOwnClauses(s) {
-		rows = b.insertedValues(s.ValuesLists, into, places, n.Cols)
+		rows, destinations = b.insertedValues(s.ValuesLists, into, destinations, n.Cols)
 	} else if s != nil {
 		rows = b.nestedQuery(s)
-		b.checkWidth(valuesOf(rows.targets), places, n.Cols)
+		b.checkWidth(valuesOf(rows.targets), destinations, n.Cols)
 	}
-	b.demand(into, statement.MayInsert, places[:min(len(places), len(rows.targets))]...)
+	b.demand(into, statement.MayInsert, placesOf(destinations[:min(len(destinations), len(rows.targets))])...)
 	if b.in.Overwrites {
 		b.demand(into, statement.MayTruncate)
 	}
-	rows.targets = rowTargets(into, b.completeRow(into, places, valuesOf(rows.targets)))
+	rows.targets = b.rowTargets(into, b.completeRow(into, destinations, valuesOf(rows.targets)))
 	var returned []target
 	if security := b.rowSecurity(into); len(n.ReturningList) > 0 || security != nil {
 		node, columns := b.derived(rows)
@@ -71,27 +72,28 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Write {
 	return b.finishWrite(statement.Insert, into, rows, write)
 }
 
-// completeRow returns a value for each of a table's columns: those given for some places, and defaults for the rest.
-func (b *Binder) completeRow(into *statement.Relation, places []int, given []operand) []plan.Expr {
-	row := make([]plan.Expr, len(into.Table.Columns()))
-	for place := range row {
-		var value operand
-		if i := slices.Index(places, place); i >= 0 && i < len(given) {
-			value = given[i]
+// completeRow returns a value for each of a table's columns: those given for some destinations, and defaults for the rest.
+func (b *Binder) completeRow(into *statement.Relation, destinations []destination, given []operand) []plan.Expr {
+	row := b.assignAll(into, make([]plan.Expr, len(into.Table.Columns())), destinations, given)
+	for place, value := range row {
+		if value == nil {
+			row[place] = b.defaultValue(into, place)
 		}
-		row[place] = b.assignOrDefault(value, into, place)
 	}
 	return row
 }
 
-func rowTargets(into *statement.Relation, row []plan.Expr) (targets []target) {
+func (b *Binder) rowTargets(into *statement.Relation, row []plan.Expr) (targets []target) {
 	for place, c := range into.Table.Columns() {
-		targets = append(targets, target{name: c.Name, value: operand{expr: row[place], typ: c.Type}})
+		declared := into.Declaration(c.Name, c.Type)
+		value := operand{expr: b.declaredAs(row[place], declared.SQLType(), declared.Collation), typ: declared.SQLType().Underlying()}
+		targets = append(targets, target{name: c.Name, value: value})
 	}
 	return targets
 }
 
 func (b *Binder) finishWrite(command statement.Command, into *statement.Relation, rows result, write plan.Write) *statement.Write {
+	b.toStored(rows.targets, write.Values)
 	q := b.finish(rows)
 	q.Write = &write
 	return &statement.Write{Command: command, Target: into, Query: q}
@@ -112,17 +114,21 @@ func (b *Binder) CopyFrom(n *pg.RangeVar, names []*pg.Node, where *pg.Node) (*st
 		return nil, nil
 	}
 	defer b.enter()()
-	places := b.targetColumns(into, mapped(syntax.Strings(names), func(name string) *pg.Node { return pg.MakeResTargetNodeWithName(name, nowhere) }))
-	if b.demand(into, statement.MayInsert, places...); b.rowSecurity(into) != nil {
+	destinations := b.destinations(into, mapped(syntax.Strings(names), func(name string) *pg.Node { return pg.MakeResTargetNodeWithName(name, nowhere) }))
+	sent := copied{into.Table, mapped(destinations, func(d destination) table.Column {
+		c := columnsToWrite(into)[d.place]
+		c.Type = c.Type.Underlying()
+		return c
+	})}
+	if b.demand(into, statement.MayInsert, placesOf(destinations)...); b.rowSecurity(into) != nil {
 		b.Fail(nowhere, sqlerr.New(sqlerr.FeatureNotSupported, "COPY FROM not supported with row-level security").WithHint("Use INSERT statements instead."))
 	}
-	sent := copied{into.Table, mapped(places, func(place int) table.Column { return into.Table.Columns()[place] })}
 	scan, columns := scanOf(&b.factory, sent, "stdin", nil)
-	row := b.completeRow(into, places, mapped(columns, func(a attribute) operand { return typed(a.column) }))
-	node, columns := b.derived(result{node: scan, targets: rowTargets(into, row)})
+	row := b.completeRow(into, destinations, mapped(columns, func(a attribute) operand { return typed(b.checked(a.column, a.column.Type)) }))
+	node, columns := b.derived(result{node: scan, targets: b.rowTargets(into, row)})
 	item := b.named(node, source{name: n.Relname, schema: into.Name.Schema, columns: columns}, nil)
 	b.level.visible = item.sources
-	rows := result{node: plan.NewFilter(item.node, b.conditions(inWhere, where, "WHERE")...), targets: rowTargets(into, plan.ColumnExprs(columnsOf(columns)))}
+	rows := result{node: plan.NewFilter(item.node, b.conditions(inWhere, where, "WHERE")...), targets: b.rowTargets(into, plan.ColumnExprs(columnsOf(columns)))}
 	return b.finishWrite(statement.Insert, into, rows, plan.Write{Values: len(columns)}), scan
 }
 
@@ -135,32 +141,31 @@ func (b *Binder) returning(list []*pg.Node) []target {
 	})
 }
 
-// targetColumns returns the places of the listed columns, or of all if none is.
-func (b *Binder) targetColumns(r *statement.Relation, list []*pg.Node) []int {
+// destinations returns the listed columns, or all if none is. Only parts of one column may be listed together.
+func (b *Binder) destinations(r *statement.Relation, list []*pg.Node) (all []destination) {
 	columns := mapped(r.Table.Columns(), func(c table.Column) attribute { return attribute{name: c.Name, foldable: c.FromFile} })
-	var places []int
 	for _, node := range list {
 		n := node.GetResTarget()
-		switch found := findAttributes(columns, n.Name, true); {
-		case len(n.Indirection) > 0:
-			b.Unsupported(n.Location, "assigning to a part of a column")
+		found := findAttributes(columns, n.Name, true)
+		clashes := func(d destination) bool { return d.place == found[0] && (!d.isPart() || len(n.Indirection) == 0) }
+		switch {
 		case found == nil:
 			b.Errorf(n.Location, sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, n.Name, r.Name.Name)
-		case slices.Contains(places, found[0]) && n.Val != nil:
+		case slices.ContainsFunc(all, clashes) && n.Val != nil:
 			b.Errorf(n.Location, sqlerr.SyntaxError, `multiple assignments to same column "%s"`, n.Name)
-		case slices.Contains(places, found[0]):
+		case slices.ContainsFunc(all, clashes):
 			b.Errorf(n.Location, sqlerr.DuplicateColumn, `column "%s" specified more than once`, n.Name)
 		default:
-			places = append(places, found[0])
+			all = append(all, destination{found[0], n.Indirection, n.Location})
 		}
 	}
 	for i := 0; len(list) == 0 && i < len(columns); i++ {
-		places = append(places, i)
+		all = append(all, destination{place: i})
 	}
-	return places
+	return all
 }
 
-func (b *Binder) checkWidth(row []operand, places []int, listed []*pg.Node) {
+func (b *Binder) checkWidth(row []operand, places []destination, listed []*pg.Node) {
 	if len(row) > len(places) {
 		b.Errorf(row[len(places)].at(), sqlerr.SyntaxError, "INSERT has more expressions than target columns")
 	} else if len(row) < len(listed) {
@@ -169,73 +174,75 @@ func (b *Binder) checkWidth(row []operand, places []int, listed []*pg.Node) {
 }
 
 // insertedValues binds the VALUES of an INSERT, where each cell is converted to its column by itself.
-func (b *Binder) insertedValues(lists []*pg.Node, into *statement.Relation, places []int, listed []*pg.Node) result {
+// It also returns the columns that its outputs are for, which are whole ones.
+func (b *Binder) insertedValues(lists []*pg.Node, into *statement.Relation, named []destination, listed []*pg.Node) (result, []destination) {
 	if b.level.clause = inValues; len(lists) == 1 {
 		b.level.clause = inInsertedRow
 	}
-	rows := b.valueRows(lists, b.exprOrDefault)
-	if b.checkWidth(rows[0], places, listed); b.failed() {
-		return placeholderResult()
+	given := b.valueRows(lists, selectItem.valueOrDefault)
+	if b.checkWidth(given[0], named, listed); b.failed() {
+		return placeholderResult(), nil
 	}
-	if len(b.level.generators) > 0 {
-		return result{node: b.generate(plan.OneRow(), false), targets: mapped(places[:len(rows[0])], func(place int) target {
-			return target{value: typed(b.assignOrDefault(rows[0][slices.Index(places, place)], into, place))}
-		})}
-	}
-	n := &plan.Values{Rows: make([][]plan.Expr, len(rows))}
-	r := result{node: n}
-	for i, place := range places[:len(rows[0])] {
-		for j, row := range rows {
-			n.Rows[j] = append(n.Rows[j], b.assignOrDefault(row[i], into, place))
+	var whole []destination
+	for _, d := range named[:len(given[0])] {
+		if !slices.ContainsFunc(whole, func(other destination) bool { return other.place == d.place }) {
+			whole = append(whole, destination{place: d.place})
 		}
-		c := into.Table.Columns()[place]
-		n.Columns = append(n.Columns, b.factory.New(c.Name, c.Type))
+	}
+	columns := columnsToWrite(into)
+	n := &plan.Values{Rows: mapped(given, func(values []operand) []plan.Expr {
+		row := b.assignAll(into, make([]plan.Expr, len(columns)), named, values)
+		return mapped(whole, func(d destination) plan.Expr { return row[d.place] })
+	})}
+	if len(b.level.generators) > 0 {
+		targets := mapped(n.Rows[0], func(e plan.Expr) target { return target{value: typed(e)} })
+		return result{node: b.generate(plan.OneRow(), false), targets: targets}, whole
+	}
+	r := result{node: n}
+	for i, d := range whole {
+		c := columns[d.place]
+		n.Columns = append(n.Columns, b.setTrait(b.factory.New(c.Name, c.Type.Underlying()), trait{domain: b.domainOf(n.Rows[0][i])}))
 		r.targets = append(r.targets, target{name: c.Name, value: typed(n.Columns[i])})
 	}
-	return r
-}
-
-// exprOrDefault binds an expression, or gives an operand with none for DEFAULT.
-func (b *Binder) exprOrDefault(node *pg.Node) operand {
-	if node.GetSetToDefault() != nil {
-		return operand{node: node}
-	}
-	return b.expr(node)
+	return r, whole
 }
 
 func (b *Binder) assignOrDefault(o operand, r *statement.Relation, place int) plan.Expr {
 	if o.expr == nil {
 		return b.defaultValue(r, place)
 	}
-	return b.assign(o, r.Table.Columns()[place])
+	c := r.Table.Columns()[place]
+	return b.assign(o, r.Declaration(c.Name, c.Type))
 }
 
-func (b *Binder) assign(o operand, c table.Column) plan.Expr {
-	if e := b.convert(o, c.Type, function.Assignment); e != nil {
+func (b *Binder) assign(o operand, c statement.ColumnDefinition) plan.Expr {
+	if e := b.convert(o, c.SQLType(), function.Assignment); e != nil {
 		return e
 	}
-	return b.hinted(o.at(), sqlerr.DatatypeMismatch, rewriteHint, `column "%s" is of type %s but expression is of type %s`, c.Name, c.Type, o.typ)
+	return b.hinted(o.at(), sqlerr.DatatypeMismatch, rewriteHint, `column "%s" is of type %s but expression is of type %s`, c.Name, c.SQLType(), o.typ)
 }
 
 func (b *Binder) defaultValue(r *statement.Relation, place int) plan.Expr {
-	if r.Columns == nil {
-		return plan.NewNull(r.Table.Columns()[place].Type)
+	c := r.Table.Columns()[place]
+	declared := r.Declaration(c.Name, c.Type)
+	if r.Columns != nil {
+		declared.Default = r.Columns[place].Default
 	}
-	return b.storedDefault(r.Columns[place])
+	return b.storedDefault(declared)
 }
 
 func (b *Binder) storedDefault(c statement.ColumnDefinition) plan.Expr {
-	var value plan.Expr = plan.NewNull(c.Type)
-	if c.Default != "" {
-		b.inStoredText(defaultPrefix+c.Default, nowhere, func(s *pg.SelectStmt) {
-			value = b.Default(s.TargetList[0].GetResTarget().Val, table.Column{Name: c.Name, Type: c.Type})
-		})
+	var value plan.Expr = plan.NewNull(c.SQLType().Underlying())
+	sql := cmp.Or(c.Default, domainDefault(c.Declared))
+	if sql == "" {
+		return b.checked(value, c.Declared)
 	}
+	b.inDefinition(sql, func(node *pg.Node) { value = b.Default(node, c) })
 	return value
 }
 
 // Default binds a column's DEFAULT expression.
-func (b *Binder) Default(node *pg.Node, c table.Column) plan.Expr {
+func (b *Binder) Default(node *pg.Node, c statement.ColumnDefinition) plan.Expr {
 	defer b.enter()()
 	return b.assign(b.exprIn(inDefault, node), c)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
-	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/syntax"
 )
 
@@ -106,21 +106,23 @@ func (a *alteration) command(n *pg.AlterTableCmd) {
 	case pg.AlterTableType_AT_AddColumn:
 		if c := a.column(n.Def.GetColumnDef()); a.isFree(c.Name, n.MissingOk) {
 			a.addColumn(nil, c) // for its checks
-			a.Columns = append(a.Columns, statement.AlteredColumn{ColumnDefinition: c, Was: -1, Computed: c.Default != ""})
+			a.Columns = append(a.Columns, statement.AlteredColumn{ColumnDefinition: c, Was: -1, Computed: c.Default != "" || c.Declared.ID == types.DomainID})
 		}
 	case pg.AlterTableType_AT_DropColumn:
 		a.dropColumn(n)
 	case pg.AlterTableType_AT_AlterColumnType:
 		c, d := a.existing(n.Name), n.Def.GetColumnDef()
-		if c.Type, a.using[n.Name] = a.Type(d.TypeName), d.RawDefault; d.RawDefault != nil {
-			c.Computed = true
-		}
+		before := c.Declared
+		c.ColumnDefinition, a.using[n.Name] = c.WithType(a.Type(d.TypeName)), d.RawDefault
+		c.Collation = a.Collation(d.CollClause, c.SQLType())
+		// What is stored for a catalog's type does not show whether its values must be checked or converted.
+		c.Computed = c.Computed || d.RawDefault != nil || c.Declared != before
 		c.Retyped = true
 		a.addColumn(nil, c.ColumnDefinition)
 	case pg.AlterTableType_AT_ColumnDefault:
 		c := a.existing(n.Name)
 		if c.Default = ""; n.Def != nil {
-			a.Default(n.Def, table.Column{Name: c.Name, Type: c.Type})
+			a.Default(n.Def, c.ColumnDefinition)
 			keyword := a.tree.Before(pg.Token_DEFAULT, int(syntax.Start(n.Def)))
 			c.Default = a.StoreDefault(a.tree.TextAfter(pg.Token_DEFAULT, keyword, nowhere, true), c.ColumnDefinition)
 		}

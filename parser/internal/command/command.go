@@ -69,6 +69,9 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 	if s := t.protection(node); s != nil {
 		return s
 	}
+	if s := t.typeDefinition(node); s != nil {
+		return s
+	}
 	if s := t.serverDefinition(node); s != nil {
 		return s
 	}
@@ -80,11 +83,13 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 }
 
 // query binds the query inside another statement.
-func (t translator) query(s *pg.SelectStmt) *plan.Query {
+func (t translator) query(s *pg.SelectStmt) *plan.Query { return t.Query(t.withoutInto(s)) }
+
+func (t translator) withoutInto(s *pg.SelectStmt) *pg.SelectStmt {
 	if into := syntax.Into(s); into != nil {
 		t.Errorf(into.Rel.Location, sqlerr.SyntaxError, "SELECT ... INTO is not allowed here")
 	}
-	return t.Query(s)
+	return s
 }
 
 func (t translator) explain(n *pg.ExplainStmt) statement.Statement {

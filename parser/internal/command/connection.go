@@ -71,7 +71,7 @@ func (t translator) maintain(n *pg.VacuumStmt) statement.Statement {
 	for _, node := range n.Rels {
 		target := node.GetVacuumRelation()
 		v.Tables = append(v.Tables, t.Name(target.Relation))
-		t.Unchecked(func() { t.tableQuery(target.Relation, target.VaCols) })
+		t.Unchecked(func() { t.Query(t.tableQuery(target.Relation, target.VaCols)) })
 	}
 	if n.IsVacuumcmd {
 		return v
@@ -174,7 +174,7 @@ func (t translator) prepare(n *pg.PrepareStmt) statement.Statement {
 	return &statement.Prepare{Name: n.Name, Parameters: parameters}
 }
 
-func (t translator) execute(n *pg.ExecuteStmt) statement.Statement {
+func (t translator) execute(n *pg.ExecuteStmt) *statement.Execute {
 	var parameters []types.Type
 	exists := false
 	if t.env.Prepared != nil {

@@ -47,11 +47,12 @@ func (t translator) copy(n *pg.CopyStmt) statement.Statement {
 	case n.IsFrom:
 		bound = t.copyIn(n, statement.CopyFormat(format), options)
 	case format == "parquet":
-		bound = t.copyParquet(t.copiedQuery(n), n.Filename, options)
+		query, _ := t.StoredQuery(t.copiedQuery(n))
+		bound = t.copyParquet(query, n.Filename, options)
 	case n.Filename != "":
 		t.Fail(nowhere, sqlerr.Unsupported("COPY to a file in format %s", format).WithHint(`Use FORMAT parquet, COPY TO STDOUT, or psql's \copy.`))
 	default:
-		bound = t.copyOut(t.copiedQuery(n), statement.CopyFormat(format), options)
+		bound = t.copyOut(t.Query(t.copiedQuery(n)), statement.CopyFormat(format), options)
 	}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		t.Errorf(options[name].Location, sqlerr.SyntaxError, `option "%s" not recognized`, name)
@@ -59,15 +60,15 @@ func (t translator) copy(n *pg.CopyStmt) statement.Statement {
 	return bound
 }
 
-func (t translator) copiedQuery(n *pg.CopyStmt) *plan.Query {
+func (t translator) copiedQuery(n *pg.CopyStmt) *pg.SelectStmt {
 	if n.Relation == nil {
-		return t.query(n.Query.GetSelectStmt())
+		return t.withoutInto(n.Query.GetSelectStmt())
 	}
 	return t.tableQuery(n.Relation, n.Attlist)
 }
 
 // tableQuery reads the named columns of a relation, or all if none is named.
-func (t translator) tableQuery(relation *pg.RangeVar, names []*pg.Node) *plan.Query {
+func (t translator) tableQuery(relation *pg.RangeVar, names []*pg.Node) *pg.SelectStmt {
 	s := &pg.SelectStmt{FromClause: []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: relation}}}}
 	if len(names) == 0 {
 		names = []*pg.Node{pg.MakeAStarNode()}
@@ -78,7 +79,7 @@ func (t translator) tableQuery(relation *pg.RangeVar, names []*pg.Node) *plan.Qu
 		}
 		s.TargetList = append(s.TargetList, pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{name}, nowhere), nowhere))
 	}
-	return t.Query(s)
+	return s
 }
 
 // optionText reads an option that needs a value, and that may be nil.

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -10,7 +11,6 @@ import (
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
-	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/syntax"
 )
@@ -33,6 +33,10 @@ func (t translator) definition(node *pg.Node) statement.Statement {
 			c := t.createTableAs(as.Into, as.Query.GetSelectStmt())
 			c.IfNotExists = as.IfNotExists
 			return c
+		} else if as.Query.GetExecuteStmt() != nil {
+			e := t.execute(as.Query.GetExecuteStmt())
+			e.CreatesTable = true
+			return e
 		}
 	case *pg.Node_ViewStmt:
 		return t.createView(n.ViewStmt)
@@ -96,6 +100,7 @@ func (t translator) newName(n *pg.RangeVar) statement.Name {
 
 func (t translator) createTable(name *pg.RangeVar, options []*pg.Node, onCommit pg.OnCommitAction) *statement.CreateTable {
 	c := &statement.CreateTable{Name: t.newName(name), Options: t.options(options), Temporary: isTemporary(name)}
+	c.Options = slices.DeleteFunc(c.Options, t.isFillFactor)
 	switch onCommit {
 	case pg.OnCommitAction_ONCOMMIT_DELETE_ROWS:
 		c.OnCommit = statement.DeleteRows
@@ -109,10 +114,22 @@ func (t translator) createTable(name *pg.RangeVar, options []*pg.Node, onCommit 
 	return c
 }
 
+// isFillFactor checks the option that reserves room in PostgreSQL's pages. No table here has pages to reserve it in.
+func (t translator) isFillFactor(o statement.Option) bool {
+	if o.Name != "fillfactor" {
+		return false
+	}
+	if percent, err := strconv.Atoi(o.Value); err != nil || percent < 10 || percent > 100 {
+		t.Errorf(nowhere, sqlerr.InvalidParameterValue, `value %s out of bounds for option "fillfactor"`, o.Value)
+	}
+	return true
+}
+
 func (t translator) createTableAs(into *pg.IntoClause, s *pg.SelectStmt) *statement.CreateTable {
 	c := t.createTable(into.Rel, into.Options, into.OnCommit)
-	c.Query, c.NoData = t.Query(s), into.SkipData
-	c.Columns = t.queryColumns(c.Query, into.ColNames, "too many column names were specified")
+	query, outputs := t.StoredQuery(s)
+	c.Query, c.NoData = query, into.SkipData
+	c.Columns = t.queryColumns(&plan.Query{Names: query.Names, Output: outputs}, into.ColNames, "too many column names were specified")
 	return c
 }
 
@@ -125,7 +142,7 @@ func (t translator) queryColumns(q *plan.Query, aliases []*pg.Node, tooMany stri
 	copy(names, syntax.Strings(aliases))
 	var columns []statement.ColumnDefinition
 	for i, name := range names {
-		columns = t.addColumn(columns, statement.ColumnDefinition{Name: name, Type: q.Output[i].Type})
+		columns = t.addColumn(columns, t.Describe(name, q.Output[i]))
 	}
 	return columns
 }
@@ -156,10 +173,8 @@ func (t translator) columns(n *pg.CreateStmt) []statement.ColumnDefinition {
 }
 
 func (t translator) column(d *pg.ColumnDef) statement.ColumnDefinition {
-	c := statement.ColumnDefinition{Name: d.Colname, Type: t.Type(d.TypeName)}
-	if d.CollClause != nil {
-		t.CheckCollation(d.CollClause)
-	}
+	c := statement.ColumnDefinition{Name: d.Colname}.WithType(t.Type(d.TypeName))
+	c.Collation = t.Collation(d.CollClause, c.SQLType())
 	if c.RemoteName = t.remoteName(d.Fdwoptions); len(d.Fdwoptions) > 0 && t.tree.Node.GetCreateForeignTableStmt() == nil {
 		t.Unsupported(d.Location, "an option on a column")
 	}
@@ -169,7 +184,7 @@ func (t translator) column(d *pg.ColumnDef) statement.ColumnDefinition {
 		case pg.ConstrType_CONSTR_NOTNULL:
 			c.NotNull = true
 		case pg.ConstrType_CONSTR_DEFAULT:
-			t.Default(constraint.RawExpr, table.Column{Name: c.Name, Type: c.Type})
+			t.Default(constraint.RawExpr, c)
 			limit := nowhere
 			if i+1 < len(d.Constraints) {
 				limit = int(syntax.Start(d.Constraints[i+1]))

@@ -13,12 +13,25 @@ import (
 type Resolver struct{ Registry *function.Registry }
 
 // SameShape reports whether a value of one type is also a value of the other,
-// modifiers and field names aside. A record type with no fields stands for any record.
+// modifiers and field names aside. The type record stands for any record.
 func SameShape(a, b types.Type) bool {
 	if a.ID != b.ID || a.Elem != b.Elem {
 		return false
 	}
-	return a.Fields() == nil || b.Fields() == nil ||
+	switch {
+	case a.Base() == b.Base() || isAnyRecord(a) || isAnyRecord(b):
+		return true
+	case a.Definition() != nil || b.Definition() != nil:
+		return false
+	}
+	return SameFields(a, b)
+}
+
+func isAnyRecord(t types.Type) bool { return t == types.Record || t == types.ArrayOf(types.Record) }
+
+// SameFields reports whether two record types have fields of the same shapes, whatever the types are called.
+func SameFields(a, b types.Type) bool {
+	return isAnyRecord(a) || isAnyRecord(b) ||
 		slices.EqualFunc(a.Fields(), b.Fields(), func(x, y types.Field) bool { return SameShape(x.Type, y.Type) })
 }
 
@@ -46,6 +59,12 @@ func (r Resolver) Common(list []types.Type) (common types.Type, odd int) {
 			common = t
 		case t.Category() != common.Category():
 			return common, i
+		case isAnonymousRecord(common) && isAnonymousRecord(t) && !r.Implicit(common, t) && !r.Implicit(t, common):
+			common = types.Record // each value says what fields it has
+		case common.ID == types.RecordID && t.ID == types.RecordID && isAnonymousRecord(common) != isAnonymousRecord(t):
+			if isAnonymousRecord(common) {
+				common = t
+			}
 		case !common.Preferred() && r.Implicit(common, t) && !r.Implicit(t, common):
 			common = t
 		}
@@ -58,6 +77,8 @@ func (r Resolver) Common(list []types.Type) (common types.Type, odd int) {
 	}
 	return common, -1
 }
+
+func isAnonymousRecord(t types.Type) bool { return t.ID == types.RecordID && t.Definition() == nil }
 
 // Unify is the Common type, provided that all of list convert to it.
 func (r Resolver) Unify(list []types.Type) (types.Type, bool) {

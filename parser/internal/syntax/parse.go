@@ -39,7 +39,7 @@ func Parse(sql string) ([]Statement, error) {
 	if err := guard(sql); err != nil {
 		return nil, err
 	}
-	tree, err := pg.Parse(sql)
+	tree, err := pg.Parse(blankTries(sql))
 	if err != nil {
 		return nil, translate(err, sql)
 	}
@@ -96,11 +96,15 @@ func translate(err error, sql string) error {
 	case !ok:
 		return sqlerr.Internal("cannot read the syntax tree: %v", err)
 	}
+	code := codeOf(failure.Message)
+	if code == sqlerr.InvalidEscapeSequence && strings.Contains(strings.ToUpper(sql), "U&") { // the same words, for another literal
+		code = sqlerr.SyntaxError
+	}
 	if problem, _, _ := strings.Cut(failure.Message, " at or near "); mayHoldPassword.MatchString(sql) {
 		line := strings.Count(sql[:max(byteOffset(sql, failure.Cursorpos-1), 0)], "\n") + 1
-		return sqlerr.New(codeOf(failure.Message), "%s in line %d", problem, line).WithDetail("The text is not shown, as it may hold a password.")
+		return sqlerr.New(code, "%s in line %d", problem, line).WithDetail("The text is not shown, as it may hold a password.")
 	}
-	return sqlerr.New(codeOf(failure.Message), "%s", failure.Message).At(byteOffset(sql, failure.Cursorpos-1))
+	return sqlerr.New(code, "%s", failure.Message).At(byteOffset(sql, failure.Cursorpos-1))
 }
 
 // codeOf tells the grammar's few other errors from syntax errors. The library drops their codes.
@@ -112,6 +116,10 @@ func codeOf(message string) sqlerr.Code {
 		return "42939"
 	case strings.HasPrefix(message, "UNENCRYPTED PASSWORD"):
 		return sqlerr.FeatureNotSupported
+	case message == "invalid Unicode escape" || message == "invalid Unicode escape value":
+		return sqlerr.InvalidEscapeSequence
+	case strings.HasPrefix(message, "unrecognized JSON encoding"):
+		return sqlerr.InvalidParameterValue
 	case strings.HasPrefix(message, "frame "):
 		return sqlerr.WindowingError
 	case strings.HasPrefix(message, "invalid byte sequence"):

@@ -115,3 +115,32 @@ func (s Statement) Before(keyword pg.Token, offset int) (at int) {
 	}
 	return at
 }
+
+// Has reports whether the statement has a keyword, and not as a part of a dotted name or as the name after TYPE.
+func (s Statement) Has(keyword pg.Token) bool {
+	tokens := Tokens(s.tokens(s.start))
+	for i, t := range tokens {
+		if t.Token == keyword && !tokens.is(i-1, '.') && !tokens.is(i-1, pg.Token_TYPE_P) {
+			return true
+		}
+	}
+	return false
+}
+
+// InBrackets returns the SQL within the first pair of brackets at or after an offset.
+func (s Statement) InBrackets(from int) string {
+	start, depth := from, 0
+	for _, t := range s.tokens(from) {
+		switch {
+		case t.Token == '(' && depth == 0:
+			start, depth = from+int(t.End), 1
+		case t.Token == '(':
+			depth++
+		case t.Token == ')' && depth == 1:
+			return strings.TrimSpace(s.Source[start : from+int(t.Start)])
+		case t.Token == ')':
+			depth--
+		}
+	}
+	return ""
+}

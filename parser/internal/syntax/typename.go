@@ -12,9 +12,8 @@ import (
 )
 
 // unbuiltTypes are PostgreSQL's types that pail lacks, as opposed to names that mean nothing.
-const unbuiltTypes = `money xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
-	tsvector tsquery int4range int8range numrange daterange tsrange tstzrange int4multirange int8multirange
-	nummultirange datemultirange tsmultirange tstzmultirange regoper regoperator regconfig regdictionary regcollation
+const unbuiltTypes = `money xml macaddr macaddr8 point line lseg box path polygon circle tsvector tsquery cstring
+regoper regoperator regconfig regdictionary regcollation
 	xid8 cid tid pg_lsn serial smallserial bigserial serial2 serial4 serial8`
 
 const (
@@ -41,10 +40,14 @@ func Builtin(name []*pg.Node) string {
 // Dotted writes a qualified name.
 func Dotted(name []*pg.Node) string { return strings.Join(Strings(name), ".") }
 
-// TypeOf returns the type that is named, with its modifier.
-func TypeOf(n *pg.TypeName) (types.Type, *sqlerr.Error) {
+// TypeOf returns the type that is named, with its modifier. find is asked for one that is not built in, and may give Unknown.
+func TypeOf(n *pg.TypeName, find func() types.Type) (types.Type, *sqlerr.Error) {
 	name := Builtin(n.Names)
 	t, ok := types.ByName(name)
+	if !ok {
+		t = find()
+		ok = t != types.Unknown
+	}
 	switch {
 	case !ok && slices.Contains(strings.Fields(unbuiltTypes), name), t.IsPseudo():
 		return t, sqlerr.Unsupported("type %s", name).At(int(n.Location))
@@ -56,6 +59,9 @@ func TypeOf(n *pg.TypeName) (types.Type, *sqlerr.Error) {
 		if t, err = modified(t, n.Typmods); err != nil {
 			return t, err.At(int(n.Location))
 		}
+	}
+	if len(n.ArrayBounds) > 0 && t.ID == types.DomainID && t.Underlying().ID == types.ArrayID {
+		return t, sqlerr.Unsupported("an array of %s, which is a domain over an array,", t).At(int(n.Location))
 	}
 	if len(n.ArrayBounds) > 0 {
 		if t = types.ArrayOf(t); t.OID() == 0 {

@@ -25,6 +25,10 @@ func comparison(e *plan.Compare) plan.Expr {
 	case bound.Value.Null && !plan.CanFail(c.Left):
 		return plan.NewNull(types.Bool)
 	}
+	if text, label := asStored(c.Left, bound); text != nil && (c.Op == types.Equal || c.Op == types.NotEqual) {
+		c.Left, c.Right = text, label
+		return c
+	}
 	operand, floor, exact := narrowed(c.Left, bound)
 	switch {
 	case operand == nil || !exact && (c.Op == types.Equal || c.Op == types.NotEqual):
@@ -36,6 +40,16 @@ func comparison(e *plan.Compare) plan.Expr {
 	}
 	c.Left, c.Right = operand, floor
 	return c
+}
+
+// asStored returns the text that a table holds for an enum, or nil, and a constant's label. They are equal just when
+// the values are, but they order otherwise.
+func asStored(e plan.Expr, value *plan.Const) (text plan.Expr, label *plan.Const) {
+	read, ok := e.(*plan.Call)
+	if !ok || read.Function.Name != plan.FromStored || read.Type.ID != types.EnumID || value.Value.Null {
+		return nil, nil
+	}
+	return read.Args[0], &plan.Const{Type: types.Text, Value: types.Value{String: read.Type.Definition().Labels[value.Value.Int]}}
 }
 
 // narrowed undoes a cast from an integer to numeric, or from a date to a
@@ -75,6 +89,9 @@ func membership(e *plan.In) plan.Expr {
 			return in
 		}
 		operand, floor, exact := narrowed(in.Arg, bound)
+		if text, label := asStored(in.Arg, bound); text != nil {
+			operand, floor, exact = text, label, true
+		}
 		if !exact {
 			return in
 		}

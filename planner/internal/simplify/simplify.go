@@ -20,6 +20,10 @@ func step(c *expr.Context, e plan.Expr) plan.Expr {
 		return folded
 	}
 	switch e := e.(type) {
+	case *plan.Call:
+		if e.IsLabel() {
+			return e.Args[0]
+		}
 	case *plan.Compare:
 		return comparison(e)
 	case *plan.In:

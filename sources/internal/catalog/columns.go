@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -39,11 +40,23 @@ func (e *Editor) Alter(id uint32, a *statement.AlterTable) error {
 	}
 	altered := *old
 	altered.Columns = a.Definitions()
-	if err := altered.numberColumns(); err != nil {
+	if err := cmp.Or(altered.numberColumns(), e.checkTypes(&altered)); err != nil {
 		return err
+	}
+	if altered.holds(old) {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "composite type %s cannot be made a member of itself", old.Name.Name)
+	}
+	if !slices.EqualFunc(old.Columns, altered.Columns, sameField) {
+		if err := e.checkUnheld(old, "changing a table's columns"); err != nil {
+			return err
+		}
 	}
 	e.Put(&altered)
 	return nil
+}
+
+func sameField(a, b statement.ColumnDefinition) bool {
+	return a.Name == b.Name && a.SQLType().Matches(b.SQLType())
 }
 
 // AlterMounted is Alter for a table that its server alters, given the columns that it had.

@@ -10,6 +10,7 @@ import (
 	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
 )
 
 // Lifetime says how long a definition lasts. A shorter one hides a longer one of the same name.
@@ -34,7 +35,7 @@ const (
 	SystemServer    = "\x00system"
 )
 
-// Relation is a table of any kind, or a view. It never changes.
+// Relation is a table of any kind, a view or a type. It never changes.
 type Relation struct {
 	// ID is the relation's OID. It outlasts renames and restarts.
 	ID       uint32
@@ -44,7 +45,8 @@ type Relation struct {
 	// Columns is empty for a table whose source gives them. LastColumn is the highest ID that a column has ever had.
 	Columns    []statement.ColumnDefinition
 	LastColumn int
-	// View is set for a view, and the rest for a table.
+	// Type is set for a type, View for a view, and the rest for a table.
+	Type types.Type
 	View *statement.View
 
 	// Server names the connector that reads the table. Options and Contents mean something only to that.

@@ -13,6 +13,9 @@ type savedRelation struct {
 	ID         uint32        `json:"id,omitempty"`
 	Columns    []savedColumn `json:"columns,omitempty"`
 	LastColumn int           `json:"last_column,omitempty"`
+	// Type is set for an enum, a domain or a composite type, which have nothing else.
+	Type *savedType `json:"defines,omitempty"`
+
 	// A foreign table has options, and a server unless it is of files.
 	Server  string        `json:"server,omitempty"`
 	Options []savedOption `json:"options,omitempty"`
@@ -37,6 +40,9 @@ type savedColumn struct {
 	Remote   string `json:"remote_name,omitempty"`
 	FromFile bool   `json:"from_file,omitempty"`
 	Read     bool   `json:"read,omitempty"`
+	// Declared is set for a type of the catalog's. Type is then that which holds its values.
+	Declared  *savedType `json:"declared,omitempty"`
+	Collation string     `json:"collation,omitempty"`
 }
 
 type savedUse struct {
@@ -60,9 +66,12 @@ func encodeRelation(r *Relation) savedRelation {
 	for _, c := range r.Columns {
 		saved.Columns = append(saved.Columns, savedColumn{
 			ID: c.ID, Name: c.Name, Type: c.Type.CatalogName(), Modifier: c.Type.Modifier(), NotNull: c.NotNull, Default: c.Default, Remote: c.RemoteName,
+			Declared: encodeDefined(c.Declared), Collation: c.Collation,
 		})
 	}
 	switch contents, managed := r.Contents.(SavedContents); {
+	case r.IsType():
+		saved.Type = encodeType(r.Type)
 	case managed:
 		saved.Folder, saved.Version = contents.Address()
 	case r.View != nil:
@@ -80,7 +89,8 @@ func encodeUse(use statement.Use) savedUse {
 	saved := savedUse{Written: savedName(use.Written), Call: use.Call, Resolved: savedName(use.Name), ID: use.OID, WholeRow: use.WholeRow}
 	for _, c := range use.Columns {
 		saved.Columns = append(saved.Columns, savedColumn{
-			ID: c.ID, Name: c.Name, Type: c.Type.CatalogName(), Modifier: c.Type.Modifier(), FromFile: c.FromFile, Read: c.Read,
+			ID: c.ID, Name: c.Name, Type: c.Type.Stored().CatalogName(), Modifier: c.Type.Stored().Modifier(),
+			Declared: encodeDefined(c.Type), FromFile: c.FromFile, Read: c.Read,
 		})
 	}
 	for _, m := range use.Mentions {
@@ -89,24 +99,34 @@ func encodeUse(use statement.Use) savedUse {
 	return saved
 }
 
-func (c savedColumn) decodeType(owner string) (types.Type, error) {
+func (c savedColumn) decode(owner string) (d statement.ColumnDefinition, err error) {
 	t, ok := types.ByName(c.Type)
 	if !ok {
-		return t, fmt.Errorf("column %q of %q has the unknown type %q", c.Name, owner, c.Type)
+		return d, fmt.Errorf("column %q of %q has the unknown type %q", c.Name, owner, c.Type)
 	}
-	return t.WithModifier(c.Modifier), nil
+	d = statement.ColumnDefinition{
+		ID: c.ID, Name: c.Name, Type: t.WithModifier(c.Modifier), NotNull: c.NotNull, Default: c.Default, RemoteName: c.Remote,
+		Collation: c.Collation,
+	}
+	d.Declared, err = c.Declared.decode()
+	return d, err
 }
 
 func decodeRelation(saved savedRelation, restore Restore) (_ *Relation, err error) {
 	r := &Relation{ID: saved.ID, Name: statement.Name(saved.savedName), LastColumn: saved.LastColumn, Options: decodeOptions(saved.Options)}
 	for _, c := range saved.Columns {
-		t, err := c.decodeType(saved.Name)
+		column, err := c.decode(saved.Name)
 		if err != nil {
 			return nil, err
 		}
-		r.Columns = append(r.Columns, statement.ColumnDefinition{ID: c.ID, Name: c.Name, Type: t, NotNull: c.NotNull, Default: c.Default, RemoteName: c.Remote})
+		r.Columns = append(r.Columns, column)
 	}
 	switch {
+	case saved.Type != nil:
+		if r.Type, err = saved.Type.decode(); err != nil || r.Type.Definition() == nil {
+			return nil, cmp.Or(err, fmt.Errorf("type %q has no definition", saved.Name))
+		}
+		r.Kind = statement.KindOfType(r.Type.Definition())
 	case saved.SQL != "":
 		r.Kind, r.View = statement.ViewObject, &statement.View{SQL: saved.SQL, Positional: saved.Positional, Unbound: !saved.Bound}
 		r.View.Uses = make([]statement.Use, len(saved.Uses))
@@ -125,11 +145,11 @@ func decodeRelation(saved savedRelation, restore Restore) (_ *Relation, err erro
 func decodeUse(saved savedUse, view savedRelation) (statement.Use, error) {
 	use := statement.Use{Written: statement.Name(saved.Written), Call: saved.Call, Name: statement.Name(saved.Resolved), OID: saved.ID, WholeRow: saved.WholeRow}
 	for _, c := range saved.Columns {
-		t, err := c.decodeType(view.Name)
+		column, err := c.decode(view.Name)
 		if err != nil {
 			return use, err
 		}
-		use.Columns = append(use.Columns, statement.UsedColumn{ID: c.ID, Name: c.Name, Type: t, FromFile: c.FromFile, Read: c.Read})
+		use.Columns = append(use.Columns, statement.UsedColumn{ID: c.ID, Name: c.Name, Type: column.SQLType(), FromFile: c.FromFile, Read: c.Read})
 	}
 	for _, m := range saved.Mentions {
 		if m.Start < 0 || m.Start > m.End || m.End > len(view.SQL) {

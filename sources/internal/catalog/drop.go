@@ -33,9 +33,12 @@ func (e *Editor) Drop(d statement.Drop) error {
 
 func (e *Editor) dropTarget(d statement.Drop, name statement.Name) (*Relation, error) {
 	var absent error
-	if name.Schema != "" && !e.HasSchema(name.Schema) {
+	switch {
+	case name.Schema != "" && !e.HasSchema(name.Schema):
 		absent = NoSchema(name.Schema)
-	} else if e.Relation(name) == nil {
+	case d.Kind.IsType():
+		return e.typeToDrop(d, name)
+	case e.Relation(name) == nil:
 		code := sqlerr.UndefinedTable
 		if d.Kind == statement.ForeignTableObject {
 			code = sqlerr.UndefinedObject
@@ -95,12 +98,13 @@ func (e *Editor) dropSchemas(d statement.Drop) error {
 	return e.dropWith(subjects, append(mounts, describeDependents(nil, doomed)...), doomed, d.Cascade)
 }
 
-// dependents returns the other views that read the given relations, directly or not.
+// dependents returns the other views that read the given relations, and the views and domains that are made of them,
+// directly or not.
 func (e *Editor) dependents(of []*Relation) []*Relation {
-	found, all := slices.Clone(of), e.definedWhere(func(r *Relation) bool { return r.View != nil })
+	found, all := slices.Clone(of), e.definedWhere(func(r *Relation) bool { return r.View != nil || r.IsType() })
 	for i := 0; i < len(found); i++ {
 		for _, r := range all {
-			if r.uses(found[i].Name) && !slices.Contains(found, r) {
+			if r.needs(found[i]) && !slices.Contains(found, r) {
 				found = append(found, r)
 			}
 		}
@@ -114,6 +118,9 @@ func (e *Editor) dropAll(subjects []string, targets, dependents []*Relation, cas
 
 // dropWith removes some relations, if cascade allows for what is lost with them: what is described, and the policies that need them.
 func (e *Editor) dropWith(subjects []string, lost []dependent, doomed []*Relation, cascade bool) error {
+	if err := e.checkHolders(subjects, doomed, cascade); err != nil {
+		return err
+	}
 	_, policies := e.policiesNeeding(doomed)
 	if err := e.cascade(subjects, append(lost, policies...), cascade); err != nil {
 		return err
@@ -139,7 +146,7 @@ func describeDependents(targets, dependents []*Relation) []dependent {
 	doomed, described := slices.Concat(targets, dependents), make([]dependent, len(dependents))
 	for i, r := range dependents {
 		described[i] = dependent{r.describe(), "schema " + r.Name.Schema}
-		if at := slices.IndexFunc(doomed, func(other *Relation) bool { return r.uses(other.Name) }); at >= 0 {
+		if at := slices.IndexFunc(doomed, r.needs); at >= 0 {
 			described[i].needs = doomed[at].describe()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
 )
 
 const reservedName sqlerr.Code = "42939"
@@ -73,6 +74,9 @@ func (e *Editor) Create(r Relation, ifTaken IfTaken) error {
 	if !e.HasSchema(r.Name.Schema) {
 		return NoSchema(r.Name.Schema)
 	}
+	if err := e.checkTypes(&r); err != nil {
+		return err
+	}
 	if r.View != nil {
 		if err := e.checkUses(r.View); err != nil {
 			return err
@@ -85,6 +89,8 @@ func (e *Editor) Create(r Relation, ifTaken IfTaken) error {
 	// A foreign table, and anything from a start-up file, may hide a discovered table.
 	taken := old != nil || r.Kind != statement.ForeignTableObject && r.Lifetime == Saved && e.undefined(r.Name) != nil
 	switch {
+	case taken && old != nil && old.IsType() && old.Type.ID != types.RecordID:
+		return typeExists(r.Name)
 	case taken && ifTaken == Skip:
 		e.notice(sqlerr.DuplicateTable, "relation %q already exists, skipping", r.Name.Name)
 		return nil
@@ -112,7 +118,7 @@ func (e *Editor) Create(r Relation, ifTaken IfTaken) error {
 
 // CreateMounted frees the name of a table that a mounted server is to create from the comments on an earlier one, and gives it an owner.
 func (e *Editor) CreateMounted(name statement.Name) error {
-	if e.Relation(name) != nil {
+	if e.Relation(name) != nil || e.DefinedType(name) != nil {
 		return alreadyExists(name)
 	}
 	e.forget(name, e.Lifetime)
@@ -125,16 +131,25 @@ func (e *Editor) Rename(kind statement.ObjectKind, name statement.Name, to strin
 	if err != nil {
 		return err
 	}
-	renamed := *old
-	switch renamed.Name.Name = to; {
-	case kind != statement.TableObject && kind != old.Kind:
+	if kind != statement.TableObject && kind != old.Kind {
 		return WrongKind(kind, name)
-	case e.Relation(renamed.Name) != nil:
+	}
+	renamed := *old
+	renamed.Name.Name = to
+	return e.renameTo(old, &renamed)
+}
+
+func (e *Editor) renameTo(old, renamed *Relation) error {
+	name := old.Name
+	switch taken := e.Relation(renamed.Name) != nil; {
+	case e.DefinedType(renamed.Name) != nil || taken && old.IsType():
+		return typeExists(renamed.Name)
+	case taken:
 		return alreadyExists(renamed.Name)
 	}
 	if old.Lifetime != Mounted { // whose server renames it
 		e.remove(name, e.reach(old))
-		e.Put(&renamed)
+		e.Put(renamed)
 	}
 	e.moveComments(name, renamed.Name)
 	e.redirect(name, renamed.Name)

@@ -3,6 +3,7 @@ package catalog
 import (
 	"hash/fnv"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/pail/pail/internal/sqlerr"
@@ -57,6 +58,16 @@ func (ids *IDs) ForKey(key string) uint32 {
 			return id
 		}
 	}
+}
+
+// Part numbers something that belongs to a relation, such as its rule or a column's default.
+func (ids *IDs) Part(relation uint32, place int) uint32 {
+	return ids.ForKey("part " + strconv.Itoa(int(relation)) + " " + strconv.Itoa(place))
+}
+
+// RowType returns the OIDs of the type of a relation's rows, and of arrays of them.
+func (ids *IDs) RowType(relation uint32) (oid, arrayOID uint32) {
+	return ids.Part(relation, -1), ids.Part(relation, -2)
 }
 
 func (ids *IDs) nextSaved() (uint32, error) {

@@ -77,8 +77,11 @@ func (r *Resolver) Relation(name statement.Name) *Relation {
 		return r.System.Relation(name)
 	}
 	// Every name is looked for in pg_temp first, which should not list the lake.
-	if defined := r.Defined(name); defined != nil || name.Schema == TemporarySchema || name.Schema == "" {
+	switch defined := r.Defined(name); {
+	case defined != nil && !defined.IsType():
 		return defined
+	case name.Schema == TemporarySchema || name.Schema == "":
+		return nil
 	}
 	return r.undefined(name)
 }
@@ -95,17 +98,19 @@ func (r *Resolver) undefined(name statement.Name) *Relation {
 }
 
 // Search is Relation for a name that may lack its schema.
-func (r *Resolver) Search(name statement.Name) *Relation {
+func (r *Resolver) Search(name statement.Name) *Relation { return r.search(name, r.Relation) }
+
+func (r *Resolver) search(name statement.Name, find func(statement.Name) *Relation) *Relation {
 	if name.Schema == NumberedTemporarySchema {
 		name.Schema = TemporarySchema
 	}
 	if name.Schema != "" {
-		return r.Relation(name)
+		return find(name)
 	}
 	implied := slices.DeleteFunc([]string{TemporarySchema, SystemSchema}, func(schema string) bool { return slices.Contains(r.SearchPath, schema) })
 	for _, schema := range append(implied, r.SearchPath...) {
 		// The history's schema is not one that exists, though "$user" names it for the role pail.
-		found := r.Relation(statement.Name{Schema: schema, Name: name.Name})
+		found := find(statement.Name{Schema: schema, Name: name.Name})
 		if found != nil && (found.Name != authz.History || found.Server != SystemServer) {
 			return found
 		}
@@ -129,7 +134,7 @@ func (r *Resolver) Relations() []*Relation { return r.RelationsWith(r.mounts()) 
 
 // RelationsWith is Relations with only some of the mounts.
 func (r *Resolver) RelationsWith(mounts []Mount) []*Relation {
-	all := r.AllDefined()
+	all := r.definedWhere(func(r *Relation) bool { return !r.IsType() })
 	for _, schema := range r.schemasWith(nil) {
 		if !IsSystemSchema(schema) && schema != TemporarySchema {
 			all = append(all, r.Discovered.Relations(schema)...)

@@ -39,11 +39,14 @@ func (e *Editor) checkUses(view *statement.View) error {
 			continue
 		}
 		now := e.Relation(use.Name)
+		if use.Call == statement.TypeUse {
+			now = e.SearchType(use.Name)
+		}
 		if now == nil || now.ID != use.OID {
 			return Conflict(use.Name.Name, "dropped or renamed")
 		}
 		for _, c := range use.Columns {
-			same := func(d statement.ColumnDefinition) bool { return use.Is(c, now.ID, d) && d.Type == c.Type }
+			same := func(d statement.ColumnDefinition) bool { return use.Is(c, now.ID, d) && d.Type == c.Type.Stored() }
 			if c.Read && c.ID != 0 && now.View == nil && !slices.ContainsFunc(now.Columns, same) {
 				return Conflict(use.Name.Name, "altered")
 			}
@@ -64,8 +67,11 @@ func replaceView(old, view *Relation) error {
 		switch now := view.Columns[i]; {
 		case now.Name != was.Name:
 			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change name of view column %q to %q", was.Name, now.Name)
-		case now.Type != was.Type:
-			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change data type of view column %q from %s to %s", was.Name, was.Type, now.Type)
+		case !now.SQLType().Matches(was.SQLType()):
+			return sqlerr.New(sqlerr.InvalidTableDefinition,
+				"cannot change data type of view column %q from %s to %s", was.Name, was.SQLType(), now.SQLType())
+		case now.Collation != was.Collation:
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change collation of view column %q", was.Name)
 		}
 	}
 	if old.Lifetime == view.Lifetime {

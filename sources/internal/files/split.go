@@ -22,6 +22,9 @@ type split struct {
 	dropped *dropped
 }
 
+// Path implements table.FileSplit.
+func (s *split) Path() string { return s.file.stored.Path }
+
 // Rows implements table.Split.
 func (s *split) Rows() (rows int64) {
 	for _, span := range s.spans {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/pail/pail/internal/collation"
 	"github.com/pail/pail/internal/remote"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -24,14 +25,14 @@ func travels(t types.Type) bool {
 	switch t.ID {
 	case types.ArrayID:
 		return !t.IsVector() && travels(t.Element())
-	case types.UnknownID, types.RecordID, types.VoidID, types.XIDID, types.ACLItemID, types.NodeTreeID:
+	case types.UnknownID, types.RecordID, types.EnumID, types.VoidID, types.XIDID, types.ACLItemID, types.NodeTreeID:
 		return false
 	default:
 		return !t.NamesObject() && !t.IsPseudo()
 	}
 }
 
-// localType is the type that the column has here. One that pail lacks is text.
+// localType is the type in which the column's values are read. An enum, and a type that pail lacks, is text.
 func (a attribute) localType() (t types.Type, native bool) {
 	t, native = types.ByOID(a.base)
 	if native = native && t.ID != types.ArrayID && travels(t); native {
@@ -47,7 +48,34 @@ func (a attribute) localType() (t types.Type, native bool) {
 
 func (a attribute) definition() statement.ColumnDefinition {
 	t, _ := a.localType()
-	return statement.ColumnDefinition{Name: a.name, Type: t, NotNull: a.notNull}
+	c := statement.ColumnDefinition{Name: a.name, Type: t, NotNull: a.notNull}
+	switch {
+	case a.enum != "":
+		c = c.WithType(a.asEnum(types.Definition{OID: types.Text.OID(), ArrayOID: types.ArrayOf(types.Text).OID()}))
+	case !a.deterministic:
+		c.Collation = collation.Nondeterministic(a.collationName)
+	case collation.IsLinguistic(a.collationName):
+		c.Collation = a.collationName
+	}
+	return c
+}
+
+// asEnum returns the column's type, given the schema and the OIDs that its enum has here.
+func (a attribute) asEnum(d types.Definition) types.Type {
+	d.Kind, d.Name, d.Labels, d.Foreign = types.EnumID, cmp.Or(d.Name, a.enum), a.labels, true
+	if a.isArray {
+		return types.ArrayOf(types.Define(d))
+	}
+	return types.Define(d)
+}
+
+// servesAsText reports whether a column that is declared as text may stand for one whose type pail has.
+func (a attribute) servesAsText(declared types.Type) bool {
+	actual, _ := a.localType()
+	if actual.ID == types.ArrayID && declared.ID == types.ArrayID {
+		actual, declared = actual.Element(), declared.Element()
+	}
+	return declared == types.Text && (actual.IsNetwork() || actual.HasRanges() || a.enum != "")
 }
 
 // holds reports whether every value of one type is also a value of another.
@@ -66,6 +94,8 @@ func holds(declared, actual types.Type) bool {
 type column struct {
 	attribute
 	declared types.Type
+	// asText is set if the server is to send the text form of a value of another type.
+	asText bool
 	// fault is why it cannot be read. It fails only the statements that use the column.
 	fault      error
 	statistics table.Statistics
@@ -80,8 +110,14 @@ func (t *foreignTable) match(declared statement.ColumnDefinition, attributes []a
 		if a.name != name {
 			continue
 		}
+		actual, native := a.localType()
 		c := column{attribute: a, declared: declared.Type}
-		if actual, _ := a.localType(); !holds(declared.Type, actual) {
+		// A table holds an array of a catalog's type as one text.
+		wholeText := declared.Declared.Underlying().Definition() != nil && (!native || actual == types.Text)
+		if c.asText = !native || a.servesAsText(declared.Type); !a.deterministic && declared.Collation == "" {
+			c.fault = sqlerr.Unsupported("column %q of foreign table %q, which has the nondeterministic collation %q on server %q,",
+				declared.Name, t.Name(), a.collationName, v.pool.name).WithHint(`Import the table again, or declare the column with COLLATE "C".`)
+		} else if !holds(declared.Type, actual) && !a.servesAsText(declared.Type) && !wholeText {
 			c.fault = sqlerr.New(sqlerr.DatatypeMismatch, "column %q of foreign table %q is declared as %s, but is %s on server %q",
 				declared.Name, t.Name(), declared.Type.FullName(), a.typeName, v.pool.name).WithHint(hint)
 		}
@@ -100,7 +136,7 @@ func (t *foreignTable) match(declared statement.ColumnDefinition, attributes []a
 // term spells the column so that it has the declared type.
 func (c *column) term(alias string) remote.Term {
 	sql := remote.Text(alias + "." + quote(c.name))
-	if _, native := c.localType(); !native && !c.isEnum {
+	if c.asText && c.enum == "" {
 		// A cast to text may differ from the output, as inet's does, and IS NULL looks into a row.
 		sql = remote.Format("(CASE WHEN pg_catalog.num_nulls(%s) = 0 THEN pg_catalog.concat(%s) END)", sql, sql)
 	}

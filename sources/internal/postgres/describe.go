@@ -111,20 +111,26 @@ type attribute struct {
 	name     string
 	notNull  bool
 	// typeOID and typeName are its type as declared. base and modifier are what is under any domains, and under the array if it is one.
-	typeOID, base   uint32
-	typeName        string
-	modifier        int32
-	isArray, isEnum bool
+	typeOID, base uint32
+	typeName      string
+	modifier      int32
+	isArray       bool
+	// enum is the name of base if that is an enum, and labels are its labels in order.
+	enum   string
+	labels []string
 	// collation is 0 if the type has none.
 	collation     uint32
+	collationName string
 	deterministic bool
 }
 
 // attributesQuery lacks its last condition.
 const attributesQuery = `
 SELECT a.attrelid, a.attname, a.attnotnull, a.atttypid, format_type(a.atttypid, a.atttypmod), base.type, base.modifier, base.is_array,
-  (SELECT typtype = 'e' FROM pg_type WHERE oid = base.type),
-  a.attcollation, (SELECT collisdeterministic FROM pg_collation WHERE oid = a.attcollation) IS NOT false
+  coalesce((SELECT typname::text FROM pg_type WHERE oid = base.type AND typtype = 'e'), ''),
+  ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = base.type ORDER BY enumsortorder),
+  a.attcollation, coalesce((SELECT collname::text FROM pg_collation WHERE oid = a.attcollation), ''),
+  (SELECT collisdeterministic FROM pg_collation WHERE oid = a.attcollation) IS NOT false
 FROM pg_attribute a, LATERAL (
   WITH RECURSIVE layer (type, modifier, is_array, depth) AS (
     SELECT a.atttypid, a.atttypmod, false, 0
@@ -141,6 +147,7 @@ WHERE a.attnum > 0 AND NOT a.attisdropped AND `
 const tableAttributesQuery = attributesQuery + "a.attrelid = $1::text::regclass ORDER BY a.attnum"
 
 func scanAttribute(row pgx.CollectableRow) (a attribute, err error) {
-	err = row.Scan(&a.relation, &a.name, &a.notNull, &a.typeOID, &a.typeName, &a.base, &a.modifier, &a.isArray, &a.isEnum, &a.collation, &a.deterministic)
+	err = row.Scan(&a.relation, &a.name, &a.notNull, &a.typeOID, &a.typeName, &a.base, &a.modifier, &a.isArray,
+		&a.enum, &a.labels, &a.collation, &a.collationName, &a.deterministic)
 	return a, err
 }

@@ -78,7 +78,7 @@ func (v *session) Import(s *connector.Statement, request *statement.ImportForeig
 	return tables, nil
 }
 
-// Open implements connector.Session. It reaches the server only for a table that declares no columns.
+// Open implements connector.Session. It reaches the server only for a table that declares no columns, or has its enums.
 func (v *session) Open(s *connector.Statement, r *catalog.Relation) (table.Table, error) {
 	return v.open(s, r)
 }
@@ -93,7 +93,8 @@ func (v *session) open(s *connector.Statement, r *catalog.Relation) (*foreignTab
 	if r.Lifetime == catalog.Mounted {
 		t.declared = v.lookedUp[t.relation]
 	}
-	if len(t.declared) == 0 {
+	hasEnums := slices.ContainsFunc(t.declared, func(c statement.ColumnDefinition) bool { return isForeignEnum(c.Declared) })
+	if len(t.declared) == 0 || hasEnums && r.Lifetime != catalog.Mounted {
 		var attributes []attribute
 		err := v.consult(func(batch *pgx.Batch) {
 			collect(batch.Queue(tableAttributesQuery, t.relation), &attributes, scanAttribute)
@@ -101,10 +102,26 @@ func (v *session) open(s *connector.Statement, r *catalog.Relation) (*foreignTab
 		if err != nil {
 			return nil, err
 		}
-		for _, a := range attributes {
-			t.declared = append(t.declared, a.definition())
-		}
+		t.declared = currentColumns(t.declared, attributes)
 	}
 	v.tables = append(v.tables, t)
 	return t, nil
+}
+
+func isForeignEnum(t types.Type) bool { return t.Definition() != nil && t.Definition().Foreign }
+
+// currentColumns returns the server's columns if none is declared, and otherwise gives enums the labels that they have now.
+func currentColumns(declared []statement.ColumnDefinition, attributes []attribute) []statement.ColumnDefinition {
+	columns := slices.Clone(declared)
+	for _, a := range attributes {
+		if len(declared) == 0 {
+			columns = append(columns, a.definition())
+		}
+		for i, c := range declared {
+			if a.enum != "" && isForeignEnum(c.Declared) && a.name == cmp.Or(c.RemoteName, c.Name) {
+				columns[i] = c.WithType(a.asEnum(*c.Declared.Definition()))
+			}
+		}
+	}
+	return columns
 }

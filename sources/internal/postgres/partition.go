@@ -101,7 +101,7 @@ func (t *foreignTable) partitionsAlike(c *column, strategy string, collation uin
 	case layout.Canonical(actual) != layout.Canonical(c.declared) || !isOrdered(actual) || actual.IsFloat():
 		return false
 	case strategy == listStrategy:
-		return native || c.isEnum
+		return native || c.enum != ""
 	case strategy == hashStrategy:
 		return native && layout.PostgresHashable(actual) && (actual.Storage() != types.AsString || d.hashesAlike && d.utf8)
 	default:

@@ -39,6 +39,9 @@ func (t *foreignTable) Columns() []table.Column {
 	return columns
 }
 
+// Declared implements the sources' interface for a table that knows more of its columns than the catalog does.
+func (t *foreignTable) Declared() []statement.ColumnDefinition { return t.declared }
+
 func (t *foreignTable) learn(d description) {
 	for _, declared := range t.declared {
 		t.columns = append(t.columns, t.match(declared, d.attributes))

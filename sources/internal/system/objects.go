@@ -1,6 +1,7 @@
 package system
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,13 +58,18 @@ func routineName(f *function.Function, withArguments bool) string {
 	return f.Name
 }
 
+// arrayName matches the name that pg_type gives the arrays of a type.
+var arrayName = regexp.MustCompile(`^((?:.*\.)?"?)_([^.]+)$`)
+
 // FindObject implements codec.Objects.
 func (v *View) FindObject(t types.Type, written string) (uint32, error) {
 	if t == types.Regtype {
 		oid, err := codec.BuiltinObjects{}.FindObject(t, written)
 		if err != nil {
-			if oid, ok := v.findRowType(written); ok {
-				return oid, nil
+			for _, name := range []string{written, arrayName.ReplaceAllString(written, "$1$2[]")} {
+				if oid, ok := v.findRowType(name); ok {
+					return oid, nil
+				}
 			}
 		}
 		return oid, err

@@ -1,10 +1,11 @@
 package system
 
 import (
+	"slices"
 	"strconv"
 
+	languages "github.com/pail/pail/internal/collation"
 	"github.com/pail/pail/internal/function"
-	functions "github.com/pail/pail/internal/function/builtin/catalog"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/catalog"
 )
@@ -57,8 +58,8 @@ func characterSets(v *View, out *rows) {
 }
 
 func standardCollations(v *View, out *rows) {
-	for _, c := range collations {
-		named(out.add(), "collation", v.Server.Database(), catalog.SystemSchema, c.name).text("pad_attribute", "NO PAD")
+	for _, name := range append(slices.Clone(languages.Bytewise), v.linguisticCollations()...) {
+		named(out.add(), "collation", v.Server.Database(), catalog.SystemSchema, name).text("pad_attribute", "NO PAD")
 	}
 }
 
@@ -105,17 +106,14 @@ func standardType(t types.Type) string { return choose(t.ID == types.ArrayID, "A
 
 func standardColumn(c column, out *rows) {
 	c.relation.addRow(out).text("column_name", c.Name).int("ordinal_position", c.number).optional("column_default", c.Default).
-		yes("is_nullable", !c.NotNull).text("data_type", standardType(c.Type)).
-		text("udt_catalog", c.relation.view.Server.Database()).text("udt_schema", catalog.SystemSchema).text("udt_name", c.Type.CatalogName()).
-		text("dtd_identifier", strconv.Itoa(c.number)).each(types.Value{String: "NO"}, "is_self_referencing", "is_identity", "identity_cycle").
+		yes("is_nullable", !c.NotNull).text("dtd_identifier", strconv.Itoa(c.number)).each(types.Value{String: "NO"}, "is_self_referencing", "is_identity", "identity_cycle").
 		text("is_generated", "NEVER").yes("is_updatable", c.relation.writable())
-	if collation(c.Type) == cCollationOID {
-		named(out, "collation", c.relation.view.Server.Database(), catalog.SystemSchema, "C")
+	v, t := c.relation.view, c.SQLType()
+	if t.ID == types.DomainID {
+		named(out, "domain", v.Server.Database(), v.schema(t.Definition().Schema).name, t.Definition().Name)
+		t = t.Definition().Base
 	}
-	facts := functions.FactsOf(c.Type)
-	out.set("character_maximum_length", facts.MaxLength).set("character_octet_length", facts.OctetLength).
-		set("numeric_precision", facts.Precision).set("numeric_precision_radix", facts.Radix).set("numeric_scale", facts.Scale).
-		set("datetime_precision", facts.DatetimePrecision).set("interval_type", facts.IntervalType)
+	v.describeType(t, c.Collation, out)
 }
 
 func (r routine) addRow(v *View, out *rows) *rows {

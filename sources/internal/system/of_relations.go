@@ -15,9 +15,9 @@ func ofRelations(name string) source {
 	case "pg_namespace":
 		return whole(8, namespaces)
 	case "pg_class":
-		return eachRelation(class)
+		return withComposites(eachRelation, class)
 	case "pg_attribute":
-		return eachRelationsColumns(attributes)
+		return withComposites(eachRelationsColumns, attributes)
 	case "pg_attrdef":
 		return whole(1, defaults)
 	case "pg_description":
@@ -48,8 +48,8 @@ func namespaces(v *View, out *rows) {
 // class reports no pages and no estimate of rows: either would make clients read tables in other ways.
 func class(r *relation, out *rows) {
 	out.add().oid("oid", r.oid).text("relname", r.name.Name).oid("relnamespace", r.schema.oid).oid("relowner", r.view.roleOID(r.owner())).
-		text("relkind", choose(r.isView(), "v", "r")).text("relpersistence", choose(r.Temporary(), "t", "p")).
-		oid("relam", choose[uint32](r.isView(), 0, heapOID)).float("reltuples", -1).bool("relhasrules", r.isView()).
+		text("relkind", choose(r.isView(), "v", choose(r.IsType(), "c", "r"))).text("relpersistence", choose(r.Temporary(), "t", "p")).
+		oid("relam", choose[uint32](r.isView() || r.IsType(), 0, heapOID)).float("reltuples", -1).bool("relhasrules", r.isView()).
 		bool("relispopulated", true).text("relreplident", choose(r.isView(), "n", "d")).texts("reloptions", r.options()...)
 	p := r.protection()
 	out.acl("relacl", p.ACL).bool("relrowsecurity", p.RowSecurity).bool("relforcerowsecurity", p.Force)
@@ -77,11 +77,12 @@ func attributes(r *relation, out *rows) {
 }
 
 func attribute(c column, out *rows) {
-	t := c.Type
+	declared := c.SQLType()
+	t := declared.Underlying()
 	out.add().oid("attrelid", c.relation.oid).text("attname", c.Name).int("attnum", c.number).
-		oid("atttypid", t.OID()).int("attlen", int(t.Size())).int("atttypmod", int(t.Modifier())).
+		oid("atttypid", declared.OID()).int("attlen", int(t.Size())).int("atttypmod", int(declared.Modifier())).
 		int("attndims", vector.Bit(t.ID == types.ArrayID)).bool("attbyval", passedByValue(t)).
-		text("attalign", alignment(t)).text("attstorage", storage(t)).oid("attcollation", collation(t)).
+		text("attalign", alignment(t)).text("attstorage", storage(t)).oid("attcollation", c.relation.view.collationOID(t, c.Collation)).
 		bool("attnotnull", c.NotNull).bool("atthasdef", c.Default != "").bool("attislocal", true).
 		int("attcacheoff", -1).int("attstattarget", -1)
 	if out.wants("attacl") {

@@ -59,9 +59,10 @@ var routines = sync.OnceValue(func() *registry {
 			all.add(f)
 		}
 	}
-	for _, t := range types.All() {
+	for _, t := range append(types.All(), types.Define(types.Definition{Kind: types.EnumID})) {
 		for _, name := range slices.Sorted(maps.Values(conversions(t))) {
 			if all.byName[name] == nil {
+				t := choose(t.ID == types.EnumID, types.AnyEnum, t)
 				all.add(&function.Function{Name: name, Result: choose(t.ID == types.ArrayID && !t.IsVector(), types.AnyArray, t)})
 			}
 		}

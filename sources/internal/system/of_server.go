@@ -3,6 +3,7 @@ package system
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pail/pail/internal/authz"
@@ -114,13 +115,22 @@ func database(v *View, out *rows) {
 		text("datcollate", "C").text("datctype", "C.UTF-8")
 }
 
-var collations = []struct {
+type builtinCollation struct {
 	oid          uint32
 	name, locale string
 	encoding     int
-}{{defaultCollationOID, "default", "", -1}, {cCollationOID, "C", "C", -1}, {951, "POSIX", "POSIX", -1}, {962, "ucs_basic", "C", utf8Encoding}}
+}
 
-func collationRows(_ *View, out *rows) {
+var collations = []builtinCollation{
+	{defaultCollationOID, "default", "", -1}, {cCollationOID, "C", "C", -1}, {951, "POSIX", "POSIX", -1}, {962, "ucs_basic", "C", utf8Encoding},
+}
+
+func collationRows(v *View, out *rows) {
+	for _, name := range v.linguisticCollations() {
+		out.add().oid("oid", v.collationOID(types.Text, name)).text("collname", name).oid("collnamespace", systemSchemaOID).
+			oid("collowner", ownerOID).text("collprovider", "i").bool("collisdeterministic", true).int("collencoding", -1).
+			text("colliculocale", strings.TrimSuffix(name, "-x-icu"))
+	}
 	for _, c := range collations {
 		out.add().oid("oid", c.oid).text("collname", c.name).oid("collnamespace", systemSchemaOID).oid("collowner", ownerOID).
 			text("collprovider", choose(c.locale == "", "d", "c")).bool("collisdeterministic", true).int("collencoding", c.encoding).

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/pail/pail/internal/authz"
@@ -29,7 +28,7 @@ type relation struct {
 // columns opens the table, unless they are declared.
 func (r *relation) columns(ctx context.Context) []statement.ColumnDefinition {
 	if len(r.Columns) > 0 || r.Kind != statement.ForeignTableObject {
-		return r.Columns
+		return r.view.CurrentColumns(r.Columns)
 	}
 	r.inferring.Do(func() {
 		for _, c := range r.view.Tables.Columns(ctx, r.Relation) {
@@ -55,10 +54,7 @@ func (r *relation) protection() *authz.Protection { return r.view.Access.Protect
 
 func (r *relation) owner() string { return r.protection().Owner }
 
-// partOID numbers something that belongs to the relation, such as its rule or a column's default.
-func (r *relation) partOID(place int) uint32 {
-	return r.view.IDs.ForKey("part " + strconv.Itoa(int(r.oid)) + " " + strconv.Itoa(place))
-}
+func (r *relation) partOID(place int) uint32 { return r.view.IDs.Part(r.oid, place) }
 
 // comment takes a column's attnum, or 0 for the relation.
 func (r *relation) comment(column int) string {

@@ -5,15 +5,21 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/codec"
-	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 )
 
-// Each relation has a type for its rows and one for arrays of them. Only the catalog knows these: a row's value is a record.
+// Each relation has a type for its rows and one for arrays of them. That of a composite type's is the type itself.
 
-func (r *relation) rowTypeOID() uint32   { return r.partOID(-1) }
-func (r *relation) arrayTypeOID() uint32 { return r.partOID(-2) }
+func (r *relation) rowTypeOID() uint32 {
+	oid, _ := r.view.IDs.RowType(r.oid)
+	return choose(r.IsType(), r.oid, oid)
+}
+
+func (r *relation) arrayTypeOID() uint32 {
+	_, oid := r.view.IDs.RowType(r.oid)
+	return oid
+}
 
 // rowTypes is their part of pg_type. A driver that asks for built-in types by OID does not make it list the lake.
 func rowTypes(v *View) part {
@@ -22,6 +28,7 @@ func rowTypes(v *View) part {
 		if onlyBuiltinTypes(out.definition, out.filter) {
 			return
 		}
+		definedTypeRows(v, out)
 		for _, r := range v.loaded().relations {
 			r.addType(types.Record, out).oid("oid", r.rowTypeOID()).text("typname", r.name.Name).
 				text("typtype", "c").text("typcategory", "C").oid("typrelid", r.oid).oid("typarray", r.arrayTypeOID())
@@ -63,23 +70,18 @@ func (v *View) relationOfType(oid uint32) *relation {
 	return o.byType[oid]
 }
 
-// RelationOfType implements function.Catalog.
-func (v *View) RelationOfType(oid uint32) function.Relation {
-	if r := v.relationOfType(oid); r != nil {
-		return r
-	}
-	return nil
-}
-
 func (v *View) rowTypeName(oid uint32) string {
 	r := v.relationOfType(oid)
 	if r == nil {
-		return ""
+		return v.definedTypeName(oid)
 	}
 	return v.ObjectName(types.Regclass, r.oid) + choose(r.arrayTypeOID() == oid, "[]", "")
 }
 
 func (v *View) findRowType(written string) (uint32, bool) {
+	if oid, ok := v.findDefinedType(written); ok {
+		return oid, true
+	}
 	name, isArray := strings.CutSuffix(strings.TrimSpace(written), "[]")
 	oid, err := v.FindObject(types.Regclass, name)
 	if err != nil {

@@ -15,6 +15,8 @@ func alignment(t types.Type) string {
 	switch {
 	case t.ID == types.ArrayID:
 		return choose(alignment(t.Element()) == "d", "d", "i")
+	case t.HasRanges():
+		return alignment(t.Subtype())
 	case t.Size() == 1 || t.ID == types.NameID || t.ID == types.UUIDID || t.ID == types.UnknownID:
 		return "c"
 	case t.Size() == 2:
@@ -29,7 +31,7 @@ func storage(t types.Type) string {
 	if t.Size() != -1 || t.IsVector() {
 		return "p"
 	}
-	return choose(t.ID == types.NumericID, "m", "x")
+	return choose(t.ID == types.NumericID || t.IsNetwork(), "m", "x")
 }
 
 func collation(t types.Type) uint32 {
@@ -53,11 +55,19 @@ func conversions(t types.Type) map[string]string {
 	switch {
 	case t.ID == types.ArrayID && !t.IsVector():
 		prefix = "array_"
+	case t.ID == types.EnumID:
+		prefix = "enum_"
+	case t.ID == types.RecordID:
+		prefix = "record_"
+	case t.IsRange():
+		prefix = "range_"
+	case t.IsMultirange():
+		prefix = "multirange_"
 	case !joined:
 		prefix += "_"
 	}
 	names := map[string]string{"typinput": prefix + "in", "typoutput": prefix + "out"}
-	if t != types.ACLItem && (!t.IsPseudo() || t.Size() < 0) {
+	if t != types.ACLItem && t != types.AnyRange && t != types.AnyMultirange && (!t.IsPseudo() || t.Size() < 0) {
 		names["typreceive"], names["typsend"] = prefix+"recv", prefix+"send"
 	}
 	if t == types.JSONB {
@@ -72,7 +82,7 @@ func typeRows(_ *View, out *rows) {
 	for _, t := range types.All() {
 		pseudo := t.Category() == types.PseudoCategory || t.ID == types.UnknownID || t.Elem == types.RecordID
 		addType(t, out).oid("oid", t.OID()).text("typname", t.CatalogName()).oid("typnamespace", systemSchemaOID).oid("typowner", ownerOID).
-			text("typtype", choose(pseudo, "p", "b")).
+			text("typtype", choose(pseudo, "p", choose(t.IsRange(), "r", choose(t.IsMultirange(), "m", "b")))).
 			text("typcategory", string(choose(t.Elem == types.RecordID, types.PseudoCategory, t.Category())))
 		if t.ID == types.ArrayID {
 			out.oid("typelem", t.Element().OID())

@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/catalog"
 )
 
@@ -36,6 +37,8 @@ type View struct {
 	schemas        []schema
 	loading        sync.Once
 	objects        *objects
+	loadingTypes   sync.Once
+	types          []types.Type
 	loadingRoles   sync.Once
 	roles          []*authz.Role
 	roleNames      map[uint32]string
@@ -78,7 +81,9 @@ func (v *View) loaded() *objects {
 }
 
 // Consulted reports whether the view has listed its objects. No worker may be using it.
-func (v *View) Consulted() bool { return v.objects != nil || v.schemas != nil || v.roles != nil }
+func (v *View) Consulted() bool {
+	return v.objects != nil || v.schemas != nil || v.roles != nil || v.types != nil
+}
 
 // ExistingSchemas returns those of some schemas that exist and that the user may use, each once.
 func (v *View) ExistingSchemas(schemas []string) (existing []string) {

@@ -50,6 +50,7 @@ var (
 	decimals  = words(`0 ; 1 ; -1 ; 0.01 ; 2.505 ; -17.25 ; 3037000.4999 ; 99999999999999.99 ; -99999999999999.99 ; NaN`)
 	nearby    = words(`2024-01-31 ; 2024-03-09 02:30 ; 2024-03-12 ; 2024-02-29 12:00 ; 2023-12-01`)
 	strides   = words(`1 day ; 1 mon ; -7 days ; 36 hours ; 0`)
+	brackets  = words(`[) ; [] ; (] ; () ; [[`)
 	shares    = words(`0 ; 0.25 ; 0.5 ; 0.9 ; 1 ; 1.5`)
 )
 
@@ -83,7 +84,7 @@ var vocabularies = byEachName(map[string][]vocabulary{
 	"length:name":                                       {charsets},
 	"normalize:text is_normalized:text":                 {words("é ; e\u0301 ; ﬁ ; a"), words(`NFC ; NFD ; NFKC ; NFKD ; NFX`)},
 	"unistr:text":                                       {words(`\0061 ; \+01F600 ; \u00e9\\ ; \d83d\de00 ; \d83d ; \x`)},
-	"pg_input_is_valid:text":                            {nil, words(`int4 ; numeric(2,1) ; date ; bool ; varchar(2) ; json ; text[]`)},
+	"pg_input_is_valid:text pg_input_error_info:text":   {nil, words(`int4 ; numeric(2,1) ; date ; bool ; varchar(2) ; json ; text[]`)},
 	"pg_size_bytes:text":                                {words(`1 ; 1.5 kB ; -2MB ; 3 tb ; 1e3 bytes ; 9999 PB ; 1 x ; `)},
 	"jsonb_set_lax:text":                                {words(`raise_exception ; use_json_null ; delete_key ; return_target ; x`)},
 	"repeat:int4 lpad:int4 rpad:int4 factorial:int8":    {small},
@@ -100,6 +101,9 @@ var vocabularies = byEachName(map[string][]vocabulary{
 	"percentile_cont:float8[] percentile_disc:float8[]": {words(`{0.5} ; {1,0,NULL,0.3} ; {{0.1},{0.9}} ; {} ; {2}`)},
 	"make_date:int4 make_timestamp:int4":                {nil, small, small, small, small},
 	"make_timestamptz:int4":                             {nil, small, small, small, small},
+	"int4range:text int8range:text numrange:text":       {brackets},
+	"daterange:text tsrange:text tstzrange:text":        {brackets},
+	"set_masklen:int4":                                  {words(`-1 ; 0 ; 8 ; 17 ; 32 ; 33 ; 128`)},
 	"format_type:int4":                                  {words(`-1 ; 14 ; 655366`)},
 })
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/builtin/aggregate"
+	sketched "github.com/pail/pail/internal/function/builtin/approximate"
 	"github.com/pail/pail/internal/function/builtin/catalog"
 	"github.com/pail/pail/internal/types"
 )
@@ -21,12 +23,13 @@ type Expressions struct {
 // NewExpressions leaves out what is volatile or takes a type of the system catalog, and window functions, which Query has.
 func NewExpressions(r *function.Registry) *Expressions {
 	x := &Expressions{registry: r, yielding: map[types.Type][]*function.Function{}}
-	ofCatalog := catalog.Functions() // their answers differ from server to server
+	// The catalog's answers differ from server to server, and PostgreSQL lacks the others.
+	incomparable := slices.Concat(catalog.Functions(), aggregate.Borrowed(), sketched.Functions())
 	for _, name := range r.Names() {
 		overloads := slices.DeleteFunc(slices.Clone(r.Overloads(name)), func(f *function.Function) bool {
 			return hidden(name) || f.Volatility == function.Volatile || f.Window != function.NotAWindow ||
 				slices.ContainsFunc(f.Args, hasNoValues) ||
-				slices.ContainsFunc(ofCatalog, func(c *function.Function) bool { return c.Name == name && slices.Equal(c.Args, f.Args) })
+				slices.ContainsFunc(incomparable, func(c *function.Function) bool { return c.Name == name && slices.Equal(c.Args, f.Args) })
 		})
 		// Operators have many overloads and see the most use.
 		for range (len(overloads) + 5) / 6 {
@@ -115,7 +118,7 @@ func (d drawing) cast(to types.Type, depth int) *Expr {
 	if d.chance(30) {
 		from = types.Text
 	}
-	for d.registry.Cast(from, to) == nil && d.chance(95) {
+	for d.registry.Cast(from.Underlying(), to.Underlying()) == nil && from.ID != types.TextID && d.chance(95) {
 		from = d.anyType()
 	}
 	arg := d.expr(from, depth)
@@ -138,6 +141,12 @@ func (d drawing) call(f *function.Function, t types.Type, depth int) *Expr {
 	}
 	if f.DirectArgs == function.Hypothetical {
 		declared = []types.Type{t, t}
+	}
+	switch takes := func(id types.ID) bool { return slices.Contains(f.Args, types.Type{ID: id}) }; {
+	case takes(types.AnyEnumID):
+		t = mood
+	case takes(types.AnyRangeID), takes(types.AnyMultirangeID):
+		t = subtypeFor(t)
 	}
 	e := &Expr{Name: f.Name, Approximate: slices.Contains(approximate, f.Name), Aggregate: f.Aggregate != nil}
 	seen := map[types.Type]int{}
@@ -194,8 +203,12 @@ func (d drawing) argument(f *function.Function, declared types.Type, nth int, t 
 	switch declared.ID {
 	case types.AnyID:
 		return d.expr(d.anyType(), depth)
-	case types.AnyElementID, types.AnyNonArrayID, types.AnyCompatibleID:
+	case types.AnyElementID, types.AnyNonArrayID, types.AnyCompatibleID, types.AnyEnumID:
 		return d.expr(t, depth)
+	case types.AnyRangeID:
+		return d.expr(types.RangeOf(t), depth)
+	case types.AnyMultirangeID:
+		return d.expr(types.MultirangeOf(t), depth)
 	case types.AnyArrayID, types.AnyCompatibleArrayID:
 		return d.expr(types.ArrayOf(t), depth)
 	case types.RecordID:

@@ -66,6 +66,8 @@ var forms = []form{
 	{"text", "(SELECT r::text FROM jsonb_to_record(<jsonb>) r(a {int4,text,jsonb,numeric[]}, b {text,json,bool}))"},
 	{"text", "ARRAY(SELECT r::text FROM json_to_recordset(<json>) r(a {float8,varchar(2),json}, b text) ORDER BY 1)::text"},
 	{"record", "ROW(<T>, <text>, <int4[]>)"},
+	{"text", "(ROW(<int4>, '{ok,sad}', <text>)::pair).{n,m,t}::text"},
+	{"text", `{upper,lower,initcap}(<text> COLLATE "{C,POSIX}")`},
 }
 
 var (

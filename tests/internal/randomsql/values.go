@@ -49,6 +49,9 @@ var edgeValues = map[types.ID][]string{
 	types.TimestamptzID: append(list(`2024-06-01 12:00+05:30 ; 2024-11-03 05:30Z ; 2024-11-03 06:30Z`), instants...),
 	types.IntervalID: list(`0 ; 1 day ; 24 hours ; 1 mon ; 30 days ; -1 day ; 1 year 2 mons 3 days 04:05:06.789 ; -1 mon 1 day -00:00:01 ; ` +
 		`15 minutes ; 0.000001 s ; 1.5 weeks ; 100 hours ; -13 mons ; 1000 years ; 2147483647 days`),
+	types.InetID:  addresses,
+	types.CidrID:  networks,
+	types.EnumID:  labels,
 	types.JSONID:  documents,
 	types.JSONBID: documents,
 	types.JSONPathID: list(`$ ; $.a ; $.* ; $[*] ; $[0] ; $[last] ; $[0 to 1] ; $.** ; $.a.b[*] ; strict $.a ; strict $[*].a ; $[*] ? (@ > 1) ; ` +
@@ -64,15 +67,17 @@ var (
 		types.Bool, types.Int2, types.Int4, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric, types.Numeric, types.Text,
 		types.Text, types.Varchar, types.Bpchar, types.Name, types.Bytea, types.UUID, types.Date, types.Time, types.Timestamp,
 		types.Timestamptz, types.Interval, types.JSON, types.JSONB, types.Timetz, types.Varbit,
+		types.Inet, types.Cidr, types.RangeOf(types.Int4), types.RangeOf(types.Numeric), types.RangeOf(types.Timestamptz),
+		types.MultirangeOf(types.Date), mood, smallDomain, wordDomain, pair,
 	}
-	arrayTypes = []types.Type{types.ArrayOf(types.Int4), types.ArrayOf(types.Text), types.ArrayOf(types.Numeric)}
+	arrayTypes = []types.Type{types.ArrayOf(types.Int4), types.ArrayOf(types.Text), types.ArrayOf(types.Numeric), types.ArrayOf(mood)}
 )
 
 func hasNoValues(t types.Type) bool {
 	if t.ID == types.ArrayID {
 		t = t.Element()
 	}
-	return edgeValues[t.ID] == nil && !t.IsPseudo() && t.ID != types.RecordID
+	return edgeValues[t.ID] == nil && !t.IsPseudo() && t.ID != types.RecordID && !t.IsRange() && !t.IsMultirange()
 }
 
 // value draws the text of a value of type t.
@@ -80,6 +85,14 @@ func (d dice) value(t types.Type) string {
 	switch {
 	case t.ID == types.ArrayID:
 		return d.array(t.Element())
+	case t.ID == types.DomainID:
+		return d.value(t.Underlying())
+	case t == pair:
+		return pick(d, pairs)
+	case t.IsRange():
+		return d.span(t.Subtype())
+	case t.IsMultirange():
+		return "{" + d.several(0, 3, func() string { return d.span(t.Subtype()) }) + "}"
 	case d.chance(75):
 	case t.ID == types.NumericID || t.IsFloat():
 		return d.oneOf("", "-") + d.digits(1+d.IntN(9)) + d.maybe(80, "."+d.digits(1+d.IntN(9)))

@@ -29,9 +29,13 @@ type Column struct {
 	Modifier int32
 }
 
-// TypeName is the name of the column's type in a .cases file, such as int4 or text[].
+// TypeName is the name of the column's type in a .cases file, such as int4 or text[]. A type that SQL has defined has
+// another OID on each server, so all such have one name.
 func (c Column) TypeName() string {
+	const firstDefinedOID = 16384
 	switch t, ok := types.ByOID(c.OID); {
+	case c.OID >= firstDefinedOID:
+		return "defined"
 	case !ok || t.NamesObject() || t.Element().NamesObject() || t.IsVector() || t.ID == types.NodeTreeID:
 		return strconv.Itoa(int(c.OID))
 	case t.ID == types.ArrayID:

@@ -20,7 +20,7 @@ const (
 )
 
 func extremes() lift.Set {
-	const ordered = "int2 int4 int8 oid float4 float8 numeric date time timetz timestamp timestamptz interval text bpchar anyarray"
+	const ordered = "int2 int4 int8 oid float4 float8 numeric date time timetz timestamp timestamptz interval text bpchar inet anyarray anyenum"
 	return slices.Concat(
 		lift.ForTypes(ordered, func(_ types.Type, of func(string) string) lift.Set {
 			return lift.Set{declare(of("min(T) T safe compares"), newExtreme(least)), declare(of("max(T) T safe compares"), newExtreme(greatest))}

@@ -149,7 +149,12 @@ func continuous(s *sample, fraction float64) (types.Value, error) {
 	if share == 0 {
 		return low, nil
 	}
-	distance, err1 := s.at(int(position) + 1).Interval.Sub(low.Interval)
+	return between(low, s.at(int(position)+1), share)
+}
+
+// between is a share of the way from one interval to another.
+func between(low, high types.Value, share float64) (types.Value, error) {
+	distance, err1 := high.Interval.Sub(low.Interval)
 	part, err2 := distance.Mul(share)
 	sum, err3 := part.Add(low.Interval)
 	return types.Value{Interval: sum}, cmp.Or(err1, err2, err3)

@@ -53,7 +53,7 @@ func square(out, v *vector.Vector, rows vector.Selection) {
 		} else {
 			n = v.NumericAt(i)
 		}
-		out.Numerics[i] = numeric.Mul(n, n)
+		out.Numerics[i] = numeric.MulExactly(n, n)
 	}
 }
 
@@ -77,7 +77,7 @@ func (a *exactSpread) Result(out *vector.Vector, first, n int) (err error) {
 
 func (a *exactSpread) of(values wideTotal, squares numeric.Numeric) (numeric.Numeric, error) {
 	n := numeric.FromInt(values.count)
-	numerator := numeric.Sub(numeric.Mul(n, squares), numeric.Mul(values.sum, values.sum))
+	numerator := numeric.Sub(numeric.MulExactly(n, squares), numeric.MulExactly(values.sum, values.sum))
 	if numerator.Sign() <= 0 {
 		return numeric.Numeric{}, nil
 	}

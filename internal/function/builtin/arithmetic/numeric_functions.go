@@ -46,6 +46,7 @@ func numericFunctions() lift.Set {
 			lift.Try1("scale(numeric) int4", scaleOf),
 			lift.Try1("min_scale(numeric) int4", func(n number) (int64, error) { return scaleOf(n.Trim()) }),
 			lift.Pure1("trim_scale(numeric) numeric", number.Trim),
+			lift.Try1("numeric_inc(numeric) numeric", func(n number) (number, error) { return numeric.Add(n, numeric.FromInt(1)).Checked() }),
 			lift.Try2("div(numeric, numeric) numeric", numeric.DivTrunc),
 			lift.Try1("sqrt(numeric) numeric", numeric.Sqrt),
 			lift.Try1("exp(numeric) numeric", numeric.Exp),

@@ -62,8 +62,12 @@ func find(from, to types.Type) conversion {
 		return betweenArrays(from.Element(), to.Element())
 	case from.ID == types.RecordID && to.ID == types.RecordID:
 		return betweenRecords(from, to)
+	case from.ID == types.EnumID && from.SameObject(to): // whose labels have changed
+		return throughText(from, to, function.Implicit)
+	case from.IsRange() && to == types.MultirangeOf(from.Subtype()):
+		return unchanged(function.Explicit)
 	}
-	for _, family := range [...]func(from, to types.Type) conversion{ofObjects, ofChar, betweenNumbers, betweenStrings, betweenTimes, ofBool, ofJSON, ofBits} {
+	for _, family := range [...]func(from, to types.Type) conversion{ofObjects, ofChar, betweenNumbers, betweenStrings, betweenTimes, ofBool, ofJSON, ofBits, ofNetwork} {
 		if c := family(from, to); c.context != function.NotACast {
 			return c
 		}
@@ -106,7 +110,8 @@ func (c conversion) makeKernel(site function.Site) function.Kernel {
 func throughText(from, to types.Type, context function.CastContext) conversion {
 	c := conversion{context: context, neverFails: to.Category() == types.StringCategory}
 	for _, t := range [...]types.Type{from, to} {
-		if t.Category() == types.DatetimeCategory || t.ID == types.IntervalID || t.ID == types.ArrayID || t.ID == types.RecordID || t.NamesObject() {
+		if t.Category() == types.DatetimeCategory || t.ID == types.IntervalID || t.ID == types.ArrayID || t.ID == types.RecordID || t.NamesObject() ||
+			t.HasRanges() {
 			c.volatility = function.Stable
 		}
 	}

@@ -27,10 +27,12 @@ func betweenArrays(from, to types.Type) conversion {
 
 func betweenRecords(from, to types.Type) conversion {
 	sources, targets := from.Fields(), to.Fields()
-	if len(sources) == 0 || len(targets) == 0 {
+	switch {
+	case from == types.Record && to.Definition() != nil: // only each value says what fields it has
+		return throughText(from, to, function.Implicit)
+	case from == types.Record || to == types.Record:
 		return unchanged(function.Implicit)
-	}
-	if len(sources) != len(targets) {
+	case len(sources) != len(targets), from.Definition() != nil && to.Definition() != nil && !from.SameObject(to):
 		return conversion{}
 	}
 	whole, fields := conversion{context: function.Implicit}, make([]conversion, len(sources))
@@ -38,13 +40,16 @@ func betweenRecords(from, to types.Type) conversion {
 		fields[i] = find(sources[i].Type.Base(), targets[i].Type.Base())
 		whole.context, whole.volatility = min(whole.context, fields[i].context), max(whole.volatility, fields[i].volatility)
 	}
+	if to.Definition() != nil && whole.context == function.Assignment {
+		whole.context = function.Implicit
+	}
 	whole.convert = func(call *lift.Call, v types.Value) (_ types.Value, err error) {
 		var encoded []byte
 		for i, target := range targets {
 			field := record.Field(v.String, i)
 			if !field.Null {
 				if field, err = fields[i].convert(call, field); err == nil {
-					field, err = codec.Fit(target.Type, field, true)
+					field, err = codec.Fit(target.Type, field, false)
 				}
 			}
 			if err != nil {

@@ -2,6 +2,7 @@ package cast
 
 import (
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/pail/pail/internal/codec"
@@ -147,3 +148,33 @@ func timeToZonedTime(c *lift.Call, v types.Value) (types.Value, error) {
 	zoned, err := datetime.InZone(today, v.Int, c.Zone())
 	return lift.Int(zoned), err
 }
+
+// ForComparison returns a cast from date to a timestamp type that takes any date. One beyond the timestamps becomes
+// a value that is no timestamp, and lies between them all and an infinity.
+func ForComparison(to types.Type) *function.Function { return forComparison()[to.ID] }
+
+var forComparison = sync.OnceValue(func() map[types.ID]*function.Function {
+	casts := map[types.ID]*function.Function{}
+	for _, to := range []types.Type{types.Timestamp, types.Timestamptz} {
+		c := zoned(function.Implicit, func(days int64, zone *time.Location) (int64, error) {
+			t, err := datetime.At(days, 0, zone)
+			switch {
+			case err == nil:
+				return t, nil
+			case days < 0:
+				return datetime.NegativeInfinity + 1, nil
+			}
+			return datetime.Infinity - 1, nil
+		}, to == types.Timestamptz)
+		f := Make(types.Date, to)
+		usual := f.Scalar
+		f.Scalar = func(site function.Site) function.Kernel {
+			kernel := usual(site)
+			return lift.Shortcut(func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool {
+				return kernel(out, args, rows) == nil
+			}).Else(c.makeKernel(site))
+		}
+		casts[to.ID] = f
+	}
+	return casts
+})

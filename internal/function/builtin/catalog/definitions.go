@@ -18,6 +18,9 @@ func definitions() lift.Set {
 		lift.Identity("pg_get_expr(pg_node_tree, oid, bool = false) text"),
 		ofRelation("pg_get_viewdef(oid, bool = false) text", definition),
 		ofRelation("pg_get_viewdef(oid, int4) text", definition),
+		asking("pg_get_constraintdef(oid, bool = false) text", func(catalog function.Catalog, args []types.Value) types.Value {
+			return nullIfEmpty(catalog.Constraint(oid(args[0])))
+		}),
 		lift.With2("pg_get_viewdef(text, bool = false) text stable", viewNamed),
 		ofRelation("pg_relation_is_publishable(regclass) bool", func(function.Relation) types.Value { return lift.Bool(false) }),
 		ofRelation("pg_relation_is_updatable(regclass, bool) int4", func(r function.Relation) types.Value {
@@ -44,7 +47,7 @@ func definitions() lift.Set {
 // absentDefinitions describe kinds of object of which pail has none. PostgreSQL too answers null for an OID that it does not know.
 func absentDefinitions() (all lift.Set) {
 	for _, signature := range []string{
-		"pg_get_indexdef(oid)", "pg_get_indexdef(oid, int4, bool)", "pg_get_constraintdef(oid, bool = false)",
+		"pg_get_indexdef(oid)", "pg_get_indexdef(oid, int4, bool)",
 		"pg_get_triggerdef(oid, bool = false)", "pg_get_ruledef(oid, bool = false)", "pg_get_partkeydef(oid)",
 		"pg_get_partition_constraintdef(oid)", "pg_get_statisticsobjdef(oid)", "pg_get_statisticsobjdef_columns(oid)",
 		"pg_get_function_sqlbody(oid)", "pg_get_functiondef(oid)", "pg_get_serial_sequence(text, text)", "pg_relation_filepath(regclass)",

@@ -28,8 +28,8 @@ func names() lift.Set {
 			if _, builtin := types.ByOID(oid(args[0])); builtin {
 				return lift.Bool(true)
 			}
-			r := catalog.RelationOfType(oid(args[0]))
-			return types.Value{Bool: r != nil && r.Visible(), Null: r == nil}
+			visible, exists := catalog.TypeIsVisible(oid(args[0]))
+			return types.Value{Bool: visible, Null: !exists}
 		}),
 		ofRoutine("pg_function_is_visible(oid) bool", func(f *function.Function) types.Value { return lift.Bool(!strings.Contains(f.Name, ".")) }),
 		asking("pg_get_userbyid(oid) name", func(catalog function.Catalog, args []types.Value) types.Value {

@@ -14,7 +14,7 @@ import (
 
 // Functions returns the package's declarations.
 func Functions() lift.Set {
-	return slices.Concat(syntaxForms(), shapes(), edits(), searches(), conversions())
+	return slices.Concat(syntaxForms(), assignments(), shapes(), edits(), searches(), conversions())
 }
 
 // syntaxForms are what the binder makes of SQL's own syntax. It gives each call its result type.

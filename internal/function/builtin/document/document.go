@@ -19,7 +19,7 @@ func Functions() lift.Set {
 			f := formOf(t)
 			return slices.Concat(accessors(f, of), expansions(f, of), constructors(of), aggregates(of), records(f, of))
 		}),
-		standardForms(), containment(), edits(), paths(), tableMembers(),
+		standardForms(), containment(), edits(), assignment(), paths(), tableMembers(),
 	)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/pail/pail/internal/function/builtin/formatting"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
 )
 
 // While a path runs, a date or a time is a string of this mark, its type's ID
@@ -32,7 +33,7 @@ func isText(v jsonb.Value) bool {
 }
 
 // isoMoment has groups for a date, a time, its fraction, and a zone's hours and minutes.
-var isoMoment = regexp.MustCompile(`^(\d+-\d+-\d+(?:[ T]|$))?(?:(\d+:\d+:\d+)(\.\d+)?(?:([-+ ]\d+)(:\d+)?)?)?$`)
+var isoMoment = regexp.MustCompile(`^(\d+-\d+-\d+(?:[ T]|$))?(?:(\d+:\d+:\d+)(\.\d+)?(?:( *[-+ ]\d+)(:\d+)?)?)?$`)
 
 // isoTemplate returns the template of a text in one of the forms that need none.
 func isoTemplate(text string) (template string) {
@@ -102,8 +103,8 @@ func (e *evaluator) compareMoments(op types.Comparison, a, b jsonb.Value) truth 
 	}
 	x, err1 := codec.ParseText(common, leftText, e.call.Env.Style)
 	y, err2 := codec.ParseText(common, rightText, e.call.Env.Style)
-	if err1 != nil || err2 != nil {
-		return isUnknown
+	if err1 != nil || err2 != nil { // a date that is later than all timestamps
+		return truthOf(op.Holds(vector.Bit(err1 != nil) - vector.Bit(err2 != nil)))
 	}
 	return truthOf(op.Holds(codec.Compare(common, x, y)))
 }

@@ -3,7 +3,6 @@ package document
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/jsonb"
@@ -207,7 +206,7 @@ func (e *evaluator) method(name string, v jsonb.Value) (results []jsonb.Value, _
 	case name == "size":
 		return number(numeric.FromInt(1)), nil
 	case name == "keyvalue" && kind == jsonb.ObjectKind:
-		id := jsonb.NewNumber(numeric.FromInt(int64(max(strings.Index(string(e.root), string(v)), 0))))
+		id := jsonb.NewNumber(numeric.FromInt(int64(objectID(e.root, v))))
 		for _, c := range childrenOf(v) {
 			results = append(results, assemble(kind, []child{{"id", id}, {"key", jsonb.NewString(c.key)}, {"value", c.value}}))
 		}
@@ -222,6 +221,11 @@ func (e *evaluator) method(name string, v jsonb.Value) (results []jsonb.Value, _
 		return nil, sqlerr.New(sqlerr.NonNumericSQLJSONItem, "string argument of jsonpath item method .double() is not a valid number")
 	case kind != jsonb.NumberKind:
 		return nil, sqlerr.New(sqlerr.NonNumericSQLJSONItem, wrongKind, name, "a numeric value")
+	case name == "double":
+		if _, err := codec.ParseText(types.Float8, v.Number().String(), nil); err != nil {
+			return nil, sqlerr.New(sqlerr.NonNumericSQLJSONItem,
+				"numeric argument of jsonpath item method .double() is out of range for type double precision")
+		}
 	case name == "abs":
 		return number(v.Number().Abs()), nil
 	case name == "floor":

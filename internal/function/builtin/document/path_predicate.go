@@ -6,7 +6,6 @@ import (
 
 	"github.com/pail/pail/internal/codec/jsonb"
 	"github.com/pail/pail/internal/codec/jsonpath"
-	"github.com/pail/pail/internal/function/regex"
 	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -91,12 +90,7 @@ func (e *evaluator) testPair(n *jsonpath.Node, a, b jsonb.Value) truth {
 func (e *evaluator) matchesRegex(n *jsonpath.Node, s string) (matched bool) {
 	r, err := e.regexes[n], error(nil)
 	if r == nil {
-		has := func(flag string) bool { return strings.Contains(n.Flags, flag) }
-		flags := regex.Flags{IgnoreCase: has("i"), StopAtLines: !has("s"), AnchorAtLines: has("m"), Expanded: has("x")}
-		if has("q") {
-			flags.Syntax = 'q'
-		}
-		r, err = regex.Compile(n.Text, flags)
+		r, err = n.Regex()
 		e.regexes[n] = r
 	}
 	if err == nil {

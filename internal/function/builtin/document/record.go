@@ -78,13 +78,21 @@ func (p populator) record(t types.Type, base types.Value, object string) (types.
 		v := record.Field(base.String, i)
 		if doc, found := p.member(object, field.Name); found {
 			var err error
-			if v, err = p.value(field.Type, doc); err != nil {
+			if v, err = p.field(field.Type, v, doc); err != nil {
 				return v, err
 			}
 		}
 		encoded = record.AppendField(encoded, field.Type, v)
 	}
 	return lift.String(vector.Borrow(encoded)), nil
+}
+
+// field is value for one of a record's. If it is a record too, it keeps the old fields that an object lacks.
+func (p populator) field(t types.Type, old types.Value, doc string) (types.Value, error) {
+	if t.ID == types.RecordID && p.kind(doc) == jsonb.ObjectKind {
+		return p.record(t, old, doc)
+	}
+	return p.value(t, doc)
 }
 
 func (p populator) value(t types.Type, doc string) (types.Value, error) {

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/codec/record"
 	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 )
 
@@ -22,16 +24,47 @@ func typeInformation() lift.Set {
 		}),
 		lift.Values("format_type(oid, int4) text stable nullable safe", formatType),
 		lift.With2("pg_input_is_valid(text, text) bool stable", func(c *lift.Call, input, typeName string) (bool, error) {
-			t, err := types.Parse(typeName)
-			if err != nil {
-				return false, err
-			}
-			_, invalid := codec.ParseText(t, input, c.Env.Style)
-			return invalid == nil, nil
+			invalid, err := readInput(c, input, typeName)
+			return invalid == nil, err
+		}),
+		lift.With2("pg_input_error_info(value text, type_name text) (message text, detail text, hint text, sql_error_code text) stable",
+			func(c *lift.Call, input, typeName string) (string, error) {
+				invalid, err := readInput(c, input, typeName)
+				return ErrorInfo(invalid), err
+			}),
+		lift.Values("$send(any) bytea safe", func(c *lift.Call, args []types.Value) (types.Value, error) {
+			return lift.String(c.Keep(codec.AppendBinary(c.Buffer, c.Args[0], args[0]))), nil
 		}),
 		lift.Values("num_nulls(any...) int4 nullable safe", countNulls(true)),
 		lift.Values("num_nonnulls(any...) int4 nullable safe", countNulls(false)),
 	}
+}
+
+// readInput returns why a text is no value of a type. The second error is that of the type's name.
+func readInput(c *lift.Call, input, typeName string) (invalid, err error) {
+	t, err := types.Parse(typeName)
+	switch {
+	case err != nil && c.Env.Catalog != nil:
+		if _, absent := c.Env.Catalog.FindObject(types.Regtype, typeName); absent == nil {
+			err = sqlerr.Unsupported("checking input for type %s, unless its name is a constant,", typeName)
+		}
+	case err == nil:
+		_, invalid = codec.ParseText(t, input, c.Env.Style)
+	}
+	return invalid, err
+}
+
+// ErrorInfo returns the row of pg_input_error_info for an error, which may be nil.
+func ErrorInfo(invalid error) string {
+	var e sqlerr.Error
+	if invalid != nil {
+		e = *sqlerr.From(invalid)
+	}
+	var encoded []byte
+	for _, text := range [...]string{e.Message, e.Detail, e.Hint, string(e.Code)} {
+		encoded = record.AppendField(encoded, types.Text, types.Value{String: text, Null: text == ""})
+	}
+	return string(encoded)
 }
 
 func formatType(c *lift.Call, args []types.Value) (types.Value, error) {

@@ -22,6 +22,11 @@ func zonedTimes() lift.Set {
 		lift.Pure2("+(interval, timetz) timetz", func(v interval, t int64) int64 { return plus(t, v) }),
 		lift.Pure2("-(timetz, interval) timetz", func(t int64, v interval) int64 { return plus(t, opposite(v)) }),
 		lift.Try2("+(date, timetz) timestamptz", onDate),
+		lift.Try2("timestamptz(date, timetz) timestamptz", onDate),
+		lift.With2("timestamptz(date, time) timestamptz stable", func(c *lift.Call, date, micros int64) (int64, error) {
+			return datetime.At(date, micros, c.Zone())
+		}),
+		lift.Try2("timestamp(date, time) timestamp", datetime.Join),
 		lift.Try2("+(timetz, date) timestamptz", func(t, date int64) (int64, error) { return onDate(date, t) }),
 		lift.With2("timezone(text, timetz) timetz stable", func(c *lift.Call, name string, t int64) (int64, error) {
 			zone, err := namedZone(c, name)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/codec/inet"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/types"
@@ -32,6 +33,8 @@ func appendCast(dst []byte, t types.Type, v types.Value, style *codec.Style) []b
 		return strconv.AppendBool(dst, v.Bool)
 	case types.BpcharID:
 		return append(dst, strings.TrimRight(v.String, " ")...)
+	case types.InetID:
+		return inet.Append(dst, inet.Decode(v.String), true)
 	default:
 		return codec.AppendText(dst, t, v, style)
 	}
