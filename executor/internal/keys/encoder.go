@@ -10,7 +10,10 @@ type encoder struct {
 	// places holds each row's hash, or its place in the direct index.
 	places         []uint64
 	live, possible vector.Selection
-	touched        uint64
+	// chosen, entries and wrong serve Table.guess.
+	chosen  []uint64
+	entries []uint32
+	wrong vector.Selection
 }
 
 type columnEncoder struct {
@@ -72,6 +75,8 @@ func (e *columnEncoder) flagNulls(v *vector.Vector, words []int64, rows vector.S
 
 func (e *encoder) hash(words [][]int64, rows vector.Selection) []uint64 {
 	e.places = vector.Resize(e.places, rows.Span())
+	n := min(len(rows), overlappedRows)
+	e.chosen, e.entries, e.wrong = vector.Resize(e.chosen, n), vector.Resize(e.entries, n), vector.Resize(e.wrong, n)
 	hashes := e.places
 	for _, i := range rows {
 		hashes[i] = mix(0, words[0][i])

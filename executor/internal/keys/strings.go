@@ -27,6 +27,22 @@ func (s *slots) next(at uint64) uint64    { return (at + 1) & uint64(len(s.table
 func tagged(hash uint64, id uint32) uint64 { return hash&tagMask | uint64(id+1) }
 func entryOf(slot uint64) uint32           { return uint32(slot) - 1 }
 
+// likeliest finds, for each hash, the entry of its first or second slot if one of them has its tag, and otherwise entry 0.
+func (s *slots) likeliest(hashes []uint64, entries []uint32) {
+	table, shift, last := s.table, s.shift&63, uint64(len(s.table)-1)
+	entries = entries[:len(hashes)]
+	for k, hash := range hashes { // the shorter this loop, the more of its loads are under way at once
+		entries[k] = uint32(table[hash>>shift])
+	}
+	for k, hash := range hashes {
+		first, slot := table[hash>>shift], table[(hash>>shift+1)&last]
+		if (first^hash)&tagMask == 0 {
+			slot = first
+		}
+		entries[k] = (max(uint32(slot), 1) - 1) & -uint32(vector.Bit((slot^hash)&tagMask == 0))
+	}
+}
+
 // fits reports whether so many entries leave the table at most half full.
 func (s *slots) fits(entries int) bool { return 2*entries <= len(s.table) }
 
@@ -70,6 +86,7 @@ type lookup struct {
 	keys    []string
 	hashes  []uint64
 	numbers []int32
+	entries []uint32
 	// lasting says that the keys outlive the set, and need not be copied.
 	lasting bool
 	touched uint64
@@ -79,23 +96,32 @@ type lookup struct {
 //
 // Each pass but the last depends on no branch, so that its cache misses overlap.
 func (s *stringSet) number(l *lookup, add bool) {
-	l.hashes, l.numbers = vector.Resize(l.hashes, len(l.keys)), vector.Resize(l.numbers, len(l.keys))
-	for k := 0; l.lasting && k < len(l.keys); k++ {
-		l.touched += touchEnds(l.keys[k])
-	}
-	for k, key := range l.keys {
-		l.hashes[k] = xxh3.HashString(key)
-	}
+	l.numbers = vector.Resize(l.numbers, len(l.keys))
 	if add && !s.slots.fits(len(s.values)+len(l.keys)) {
 		s.slots.grow(2*len(s.values) + len(l.keys))
 	}
-	if len(s.values) > cachedSlots/4 {
-		s.touch(l)
-	}
-	for k := range l.keys {
-		l.numbers[k] = s.find(l.keys[k], l.hashes[k], add, l.lasting)
+	for from := 0; from < len(l.keys); from += overlappedRows {
+		keys := l.keys[from:min(from+overlappedRows, len(l.keys))]
+		l.hashes = vector.Resize(l.hashes, len(keys))
+		hashes, numbers := l.hashes, l.numbers[from:]
+		for k := 0; l.lasting && k < len(keys); k++ {
+			l.touched += touchEnds(keys[k])
+		}
+		for k, key := range keys {
+			hashes[k] = xxh3.HashString(key)
+		}
+		if len(s.values) > cachedStrings {
+			l.entries = vector.Resize(l.entries, len(keys))
+			l.touched += s.touch(hashes, l.entries)
+		}
+		for k, key := range keys {
+			numbers[k] = s.find(key, hashes[k], add, l.lasting)
+		}
 	}
 }
+
+// cachedStrings is the number up to which a set is taken to be in the CPU's nearer caches.
+const cachedStrings = 1 << 13
 
 func touchEnds(s string) uint64 {
 	if s == "" {
@@ -104,17 +130,16 @@ func touchEnds(s string) uint64 {
 	return uint64(s[0] ^ s[len(s)-1])
 }
 
-func (s *stringSet) touch(l *lookup) {
-	for k, hash := range l.hashes {
-		slot := s.slots.table[s.slots.start(hash)]
-		l.numbers[k] = int32(entryOf(slot)) * int32(vector.Bit((slot^hash)&tagMask == 0)&vector.Bit(slot != 0))
+// touch loads what finding some hashes will need. The result means nothing, but must be kept lest the loads be optimized away.
+func (s *stringSet) touch(hashes []uint64, ids []uint32) (sum uint64) {
+	s.slots.likeliest(hashes, ids)
+	for _, id := range ids {
+		sum += uint64(len(s.values[id]))
 	}
-	for _, id := range l.numbers {
-		l.touched += uint64(len(s.values[id]))
+	for _, id := range ids {
+		sum += touchEnds(s.values[id])
 	}
-	for _, id := range l.numbers {
-		l.touched += touchEnds(s.values[id])
-	}
+	return sum
 }
 
 func (s *stringSet) find(key string, hash uint64, add, lasting bool) int32 {

@@ -134,34 +134,45 @@ func (t *Table) insertDirect(words [][]int64, rows vector.Selection, ids []uint3
 
 func (t *Table) insertHashed(words [][]int64, rows vector.Selection, ids []uint32) {
 	hashes := t.encoder.hash(words, rows)
-	t.encoder.touched += t.touch(hashes, rows)
-	for _, i := range rows {
-		at, found := t.probe(hashes[i], words, i)
-		if !found {
-			t.slots.table[at] = tagged(hashes[i], t.add(words, i))
+	for some := range slices.Chunk(rows, overlappedRows) {
+		for _, i := range t.guess(t.encoder, hashes, words, some, ids) {
+			at, found := t.probe(hashes[i], words, i)
+			if !found {
+				t.slots.table[at] = tagged(hashes[i], t.add(words, i))
+			}
+			ids[i] = entryOf(t.slots.table[at])
 		}
-		ids[i] = entryOf(t.slots.table[at])
 	}
 }
 
-// cachedSlots is the size up to which a table is taken to be in the CPU's nearer caches.
-const cachedSlots = 1 << 15
+// overlappedRows are looked up together. They are enough for their cache misses to overlap, and so few that the
+// pages of a large table that they touch stay in the processor's TLB.
+const overlappedRows = 256
 
-// touch loads what probing a batch will need. These loads depend on no branch, so their cache
-// misses overlap. The result means nothing, but must be kept lest the loads be optimized away.
-func (t *Table) touch(hashes []uint64, rows vector.Selection) (sum uint64) {
-	if len(t.slots.table) <= cachedSlots || t.count == 0 {
-		return 0
+// guess sets each row's id to the likeliest, and returns the rows for which that is wrong.
+// Its loads depend on no branch, so their cache misses overlap.
+func (t *Table) guess(e *encoder, hashes []uint64, words [][]int64, rows vector.Selection, ids []uint32) vector.Selection {
+	if t.count == 0 {
+		return rows
 	}
-	for _, i := range rows {
-		sum += t.slots.table[t.slots.start(hashes[i])]
+	for k, i := range rows {
+		e.chosen[k] = hashes[i]
 	}
-	for _, i := range rows {
-		slot := t.slots.table[t.slots.start(hashes[i])]
-		hit := vector.Bit((slot^hashes[i])&tagMask == 0) & vector.Bit(slot != 0)
-		sum += uint64(t.rows[int(entryOf(slot))*t.width*hit])
+	entries, differences := e.entries[:len(rows)], e.chosen[:len(rows)]
+	t.slots.likeliest(differences, entries)
+	clear(differences)
+	for c, column := range words {
+		stored, width := t.rows[c:], t.width
+		for k, entry := range entries {
+			differences[k] |= uint64(stored[int(entry)*width] ^ column[rows[k]])
+		}
 	}
-	return sum
+	n := 0
+	for k, i := range rows {
+		ids[i], e.wrong[n] = entries[k], i
+		n += vector.Bit(differences[k] != 0)
+	}
+	return e.wrong[:n]
 }
 
 // probe returns the slot that holds a row's key, or the empty one where it belongs.
@@ -222,11 +233,15 @@ func (f *Finder) Find(keys []*vector.Vector, rows vector.Selection, ids []uint32
 		return f.found[:n]
 	}
 	hashes := f.encoder.hash(words, rows)
-	f.encoder.touched += t.touch(hashes, rows)
+	for some := range slices.Chunk(rows, overlappedRows) {
+		for _, i := range t.guess(f.encoder, hashes, words, some, ids) {
+			at, _ := t.probe(hashes[i], words, i)
+			ids[i] = entryOf(t.slots.table[at])
+		}
+	}
 	for _, i := range rows {
-		at, found := t.probe(hashes[i], words, i)
-		ids[i], f.found[n] = entryOf(t.slots.table[at]), i
-		n += vector.Bit(found)
+		f.found[n] = i
+		n += vector.Bit(ids[i] != vector.NoRow)
 	}
 	return f.found[:n]
 }
