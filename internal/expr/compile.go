@@ -179,7 +179,9 @@ func (c *compiler) condition(e plan.Expr) Condition {
 	if i := c.soleStringColumn(e); i >= 0 {
 		c.memoized = true
 		defer func() { c.memoized = false }()
-		return &dictionaryMemo{column: i, inner: c.condition(e)}
+		// The entry of a null row may be any string, which only text is sure to take.
+		harmless := !plan.CanFail(e) && !isCostly(e) && c.columns[i].Type.Category() == types.StringCategory
+		return &dictionaryMemo{column: i, inner: c.condition(e), harmless: harmless}
 	}
 	switch e := e.(type) {
 	case *plan.Compare:

@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/pail/pail/internal/vector"
+import (
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
+)
 
 // The verdicts on a dictionary entry, as bits so that a batch's can be ORed.
 const (
@@ -11,15 +14,19 @@ const (
 )
 
 // dictionaryMemo tests a condition on one string column once for each entry of
-// the column's dictionary. It tests only the entries that selected rows use,
-// so it raises no error that testing the rows would not.
+// the column's dictionary. A condition that can fail is tested only on the entries that
+// selected rows use, so it raises no error that testing the rows would not.
 type dictionaryMemo struct {
 	column int
 	inner  Condition
+	// harmless is set if the condition is cheap and cannot fail.
+	harmless bool
 
-	use                  vector.DictionaryUse
-	dictionary           *vector.Dictionary
-	verdicts             []uint8
+	use        vector.DictionaryUse
+	dictionary *vector.Dictionary
+	verdicts   []uint8
+	// noneTrue is set if every entry has been tested, and was false.
+	noneTrue             bool
 	nulls                nullSplit
 	firsts, yes, unknown vector.Selection
 	allYes, allUnknown   vector.Selection
@@ -30,8 +37,13 @@ func (m *dictionaryMemo) Test(columns []*vector.Vector, rows vector.Selection) (
 	if v.Dictionary == nil || v.Dictionary != m.dictionary && !m.use.Repays(v.Dictionary, len(rows)) {
 		return m.inner.Test(columns, rows)
 	}
-	m.adopt(v.Dictionary)
+	if v.Dictionary != m.dictionary {
+		m.adopt(columns, rows)
+	}
 	live, nullRows := m.nulls.split(rows, v)
+	if m.noneTrue {
+		live = nil
+	}
 	seen := m.pick(&m.yes, v.Codes, live, verdictTrue)
 	if seen&verdictUntested != 0 {
 		if err := m.learn(columns, v.Codes, live); err != nil {
@@ -51,14 +63,42 @@ func (m *dictionaryMemo) Test(columns []*vector.Vector, rows vector.Selection) (
 	return m.allYes, m.allUnknown, err
 }
 
-func (m *dictionaryMemo) adopt(d *vector.Dictionary) {
-	if d == m.dictionary {
+// adopt starts on a batch's dictionary. If no filter has thinned the rows they will use most entries, so all are tested at once.
+func (m *dictionaryMemo) adopt(columns []*vector.Vector, rows vector.Selection) {
+	d := columns[m.column].Dictionary
+	m.dictionary, m.verdicts, m.noneTrue = d, vector.Resize(m.verdicts, len(d.Values)), false
+	if m.harmless && !d.Partial && rows.Dense() && m.testEntries(len(columns)) {
 		return
 	}
-	m.dictionary, m.verdicts = d, vector.Resize(m.verdicts, len(d.Values))
 	for i := range m.verdicts {
 		m.verdicts[i] = verdictUntested
 	}
+}
+
+// testEntries is false if the entries are too wide to test a batch at a time.
+func (m *dictionaryMemo) testEntries(columns int) bool {
+	batch, passed := make([]*vector.Vector, columns), 0
+	entries := vector.Vector{Storage: types.AsString, Strings: m.dictionary.Values}
+	for from := 0; from < len(m.verdicts); from += vector.MaxRows {
+		verdicts := m.verdicts[from:min(from+vector.MaxRows, len(m.verdicts))]
+		batch[m.column] = new(entries.Slice(from, from+len(verdicts)))
+		yes, unknown, err := m.inner.Test(batch, vector.All(len(verdicts)))
+		if err != nil {
+			return false
+		}
+		for i := range verdicts {
+			verdicts[i] = verdictFalse
+		}
+		for _, i := range yes {
+			verdicts[i] = verdictTrue
+		}
+		for _, i := range unknown {
+			verdicts[i] = verdictNull
+		}
+		passed += len(yes) + len(unknown)
+	}
+	m.noneTrue = passed == 0
+	return true
 }
 
 // pick selects the rows with a verdict, and returns all the verdicts that it saw.

@@ -28,7 +28,8 @@ type memo struct {
 	results vector.Vector
 	mapped  *vector.Dictionary
 	known   []bool
-	bytes   int
+	// learned counts the codes that are known, and bytes their strings.
+	learned, bytes int
 
 	codes  []uint32
 	firsts vector.Selection
@@ -36,7 +37,7 @@ type memo struct {
 }
 
 func (m *memo) reset(codes int) {
-	m.known, m.results, m.bytes = make([]bool, codes+1), vector.Vector{}, 0
+	m.known, m.results, m.learned, m.bytes = make([]bool, codes+1), vector.Vector{}, 0, 0
 	if m.results.Reset(m.storage, len(m.known)); m.storage == types.AsString {
 		m.mapped = &vector.Dictionary{Values: m.results.Strings, Partial: true}
 	}
@@ -65,13 +66,16 @@ func (m *memo) lookUp(columns []*vector.Vector, codes []uint32, rows vector.Sele
 
 // learn computes the first row of each new code.
 func (m *memo) learn(columns []*vector.Vector, codes []uint32, rows vector.Selection) error {
+	if null := len(m.known) - 1; m.learned-vector.Bit(m.known[null]) == null && (m.known[null] || columns[m.column].Nulls == nil) {
+		return nil
+	}
 	m.firsts = m.firsts[:0]
 	for _, i := range rows {
 		if !m.known[codes[i]] {
 			m.known[codes[i]], m.firsts = true, append(m.firsts, i)
 		}
 	}
-	if len(m.firsts) == 0 {
+	if m.learned += len(m.firsts); len(m.firsts) == 0 {
 		return nil
 	}
 	v, err := m.inner.Eval(columns, m.firsts)

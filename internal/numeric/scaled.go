@@ -12,7 +12,16 @@ func DivScaled(a int64, aScale int, b int64, bScale int) (quotient Numeric, ok b
 	weightB, firstB := leadingGroupOf(y, bScale)
 	weight := weightA - weightB - int(bit(firstA <= firstB))
 	scale := max(minSignificant-weight*groupDigits, aScale, bScale)
-	shifted, fits := uint128{lo: x}.shift(scale - aScale + bScale)
+	var shifted uint128
+	fits := true
+	// The power of ten is taken in two factors, since whether it fits one word is as good as random.
+	shift := scale - aScale + bScale
+	second := min(shift, MaxWordPower)
+	if high, low := bits.Mul64(x, powers[min(shift-second, MaxWordPower)].lo); high == 0 && shift <= 2*MaxWordPower {
+		shifted.hi, shifted.lo = bits.Mul64(low, powers[second].lo)
+	} else {
+		shifted, fits = uint128{lo: x}.shift(shift)
+	}
 	if y == 0 || !fits || scale > maxResultScale {
 		return Numeric{}, false
 	}

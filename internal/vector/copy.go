@@ -1,6 +1,9 @@
 package vector
 
-import "github.com/pail/pail/internal/types"
+import (
+	"github.com/pail/pail/internal/numeric"
+	"github.com/pail/pail/internal/types"
+)
 
 // NoRow stands for no row. GatherOrNull yields a null for it.
 const NoRow = ^uint32(0)
@@ -106,6 +109,17 @@ func (v *Vector) Wide(sel Selection, scratch *Vector) *Vector {
 		scratch.Numerics[i] = v.NumericAt(i)
 	}
 	return scratch
+}
+
+// Widen turns an AsDecimal vector into AsNumeric.
+func (v *Vector) Widen() {
+	if v.Storage == types.AsDecimal {
+		v.Numerics = Resize(v.Numerics, v.length)
+		for i, coef := range v.Ints {
+			v.Numerics[i] = numeric.FromScaled(coef, v.Scale)
+		}
+		v.Storage = types.AsNumeric
+	}
 }
 
 // Narrow turns an AsNumeric vector into AsDecimal, if its selected rows share a scale and fit.

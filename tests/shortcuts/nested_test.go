@@ -122,6 +122,7 @@ func TestScansReadOnlyTheMembersThatAreUsed(t *testing.T) {
 		"SELECT sum((e).a) FROM widened, jsonb_array_elements(items) e":                  "items[].a",
 		"SELECT e -> 'a' FROM widened, jsonb_array_elements(record -> 'items') e":        "record{items{a}}",
 		"SELECT r.* FROM widened, jsonb_to_recordset(items) r (a int)":                   "items{a}",
+		"SELECT r.* FROM widened, jsonb_to_recordset(items) r (a int8)":                  "items[].a",
 		"SELECT record ->> 'a', record FROM widened":                                     "record,record.a",
 		"SELECT record ->> 'a' FROM drifted":                                             "record{a}",
 		"SELECT (SELECT max((record).a) FROM widened), min((record).day) FROM widened":   "record.a,record.day",

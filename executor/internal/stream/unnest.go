@@ -5,6 +5,7 @@ import (
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/expr"
+	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/types"
@@ -14,11 +15,11 @@ import (
 // unnester is a generator whose calls all give the elements of arrays. It decodes them straight into its output,
 // with no call for each row.
 type unnester struct {
-	query    *pipeline.Query
-	arrays   *expr.List
-	storages []types.Storage
-	// elements has what is left of each array of the current row.
-	elements []item.Reader
+	query  *pipeline.Query
+	arrays *expr.List
+	types  []types.Type
+	// lengths has the number of output rows of each input row.
+	lengths []int
 
 	// made has a vector for each call, and then the ordinals if they are wanted. parents has the input row of each of their rows.
 	made     []*vector.Vector
@@ -38,15 +39,15 @@ func onlyUnnests(generate *physical.Generate) bool {
 }
 
 func newUnnester(q *pipeline.Query, generate *physical.Generate, columns []*plan.Column, out *pipeline.Output) *unnester {
-	u := &unnester{query: q, elements: make([]item.Reader, len(generate.Calls)), gatherer: pipeline.NewGatherer(len(columns)), out: out}
+	u := &unnester{query: q, gatherer: pipeline.NewGatherer(len(columns)), out: out}
 	var arrays []plan.Expr
 	for _, call := range generate.Calls {
-		arrays, u.storages = append(arrays, call.Args[0]), append(u.storages, call.Columns[0].Type.Storage())
+		arrays, u.types = append(arrays, call.Args[0]), append(u.types, call.Columns[0].Type)
 	}
 	if generate.Ordinality != nil {
-		u.storages = append(u.storages, types.AsInt)
+		u.types = append(u.types, types.Int8)
 	}
-	u.arrays, u.made = q.Exprs.List(arrays, columns), vector.NewVectors(len(u.storages))
+	u.arrays, u.made = q.Exprs.List(arrays, columns), vector.NewVectors(len(u.types))
 	u.reset()
 	return u
 }
@@ -54,7 +55,11 @@ func newUnnester(q *pipeline.Query, generate *physical.Generate, columns []*plan
 func (u *unnester) reset() {
 	u.parents = u.parents[:0]
 	for c, v := range u.made {
-		v.Reset(u.storages[c], u.query.BatchRows)
+		if precision, scale, ok := u.types[c].PrecisionScale(); ok && precision <= numeric.MaxWordPower && scale >= 0 {
+			v.ResetDecimal(scale, u.query.BatchRows)
+		} else {
+			v.Reset(u.types[c].Storage(), u.query.BatchRows)
+		}
 	}
 }
 
@@ -63,69 +68,80 @@ func (u *unnester) push(b *vector.Batch) error {
 }
 
 func (u *unnester) expand(b *vector.Batch, arrays []*vector.Vector, rows vector.Selection) error {
-	for len(u.made) == 1 && len(rows) > 0 {
-		if rows = u.addWhole(arrays[0], rows); len(u.parents) == 0 {
-			break // the next array is longer than a batch
+	u.lengths = vector.Resize(u.lengths, rows.Span())
+	clear(u.lengths)
+	for _, v := range arrays {
+		for _, row := range rows {
+			if !v.IsNull(row) {
+				u.lengths[row] = max(u.lengths[row], array.Length(v.StringAt(row)))
+			}
 		}
-		if err := u.emit(b); err != nil {
+	}
+	for len(rows) > 0 {
+		fitting, total := 0, 0
+		for ; fitting < len(rows) && total+u.lengths[rows[fitting]] <= u.query.BatchRows; fitting++ {
+			total += u.lengths[rows[fitting]]
+		}
+		var err error
+		if fitting == 0 {
+			fitting, err = 1, u.emitLong(b, arrays, rows[0])
+		} else {
+			u.addWhole(arrays, rows[:fitting])
+			err = u.emit(b)
+		}
+		if err != nil {
 			return err
+		}
+		rows = rows[fitting:]
+	}
+	return nil
+}
+
+func elementsOf(v *vector.Vector, row uint32) item.Reader {
+	if v.IsNull(row) {
+		return ""
+	}
+	return array.Elements(v.StringAt(row))
+}
+
+// addWhole makes all the output rows of some input rows, a column at a time.
+func (u *unnester) addWhole(arrays []*vector.Vector, rows vector.Selection) {
+	for c, v := range arrays {
+		at := 0
+		for _, row := range rows {
+			elements := elementsOf(v, row)
+			elements.Spread(u.made[c], at, u.lengths[row])
+			at += u.lengths[row]
 		}
 	}
 	for _, row := range rows {
-		more := false
-		for c, v := range arrays {
-			if u.elements[c] = ""; !v.IsNull(row) {
-				u.elements[c] = array.Elements(v.StringAt(row))
-			}
-			more = more || u.elements[c] != ""
-		}
-		for ordinal := int64(1); more; ordinal++ {
-			if more = u.add(row, ordinal); len(u.parents) == u.query.BatchRows {
-				if err := u.emit(b); err != nil {
-					return err
-				}
-			}
-		}
+		u.number(len(arrays), row, 0, u.lengths[row])
 	}
-	return u.emit(b)
 }
 
-// addWhole is the fast way for one call with no ordinals. It takes whole arrays while they surely fit the output, and returns the other rows.
-func (u *unnester) addWhole(arrays *vector.Vector, rows vector.Selection) vector.Selection {
-	out, parents := u.made[0], u.parents
-	for ; len(rows) > 0; rows = rows[1:] {
-		row := rows[0]
-		if arrays.IsNull(row) {
-			continue
-		}
-		elements := array.Elements(arrays.StringAt(row))
-		if len(parents)+len(elements) > u.query.BatchRows { // each takes a byte at least
-			break
-		}
-		for ; elements != ""; parents = append(parents, row) {
-			elements.Into(out, uint32(len(parents)))
-		}
+// emitLong outputs the rows of one that has more than a batch.
+func (u *unnester) emitLong(b *vector.Batch, arrays []*vector.Vector, row uint32) error {
+	readers := make([]item.Reader, len(arrays))
+	for c, v := range arrays {
+		readers[c] = elementsOf(v, row)
 	}
-	u.parents = parents
-	return rows
+	return u.query.Batches(0, u.lengths[row], func(from, to int) error {
+		for c := range readers {
+			readers[c].Spread(u.made[c], 0, to-from)
+		}
+		u.number(len(arrays), row, from, to)
+		return u.emit(b)
+	})
 }
 
-// add makes one row of the next element of each array, and reports whether another follows.
-func (u *unnester) add(parent uint32, ordinal int64) (more bool) {
-	at := uint32(len(u.parents))
-	u.parents = append(u.parents, parent)
-	for c := range u.elements {
-		if elements := &u.elements[c]; *elements == "" {
-			u.made[c].SetNull(at)
-		} else {
-			elements.Into(u.made[c], at)
-			more = more || *elements != ""
+// number gives the next output rows their parent, and their ordinals if a column follows those of the calls.
+func (u *unnester) number(calls int, parent uint32, from, to int) {
+	for place := from; place < to; place++ {
+		if len(u.made) > calls {
+			u.made[calls].Ints[len(u.parents)] = int64(place + 1)
 		}
+		u.parents = append(u.parents, parent)
 	}
-	if len(u.made) > len(u.elements) {
-		u.made[len(u.elements)].Ints[at] = ordinal
-	}
-	return more
 }
 
 func (u *unnester) emit(b *vector.Batch) error {

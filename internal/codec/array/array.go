@@ -118,6 +118,23 @@ func AppendListHeader(dst []byte, length int) []byte {
 	return binary.AppendVarint(append(dst, dimensions, lowerOfOne), int64(length))
 }
 
+// MarkNullRecord changes the encoding of a list that counts from 1. It says that the list holds members of records,
+// and that one of its nulls stands for a null record. The mark is that the list counts from 0.
+func MarkNullRecord(encoded []byte) { encoded[1] = 0 }
+
+// HasNullRecord reports whether a list of members has that mark.
+func HasNullRecord(encoded string) bool { return encoded != Empty && encoded[1] == 0 }
+
+// Length is the number of an encoded array's elements.
+func Length(encoded string) int {
+	if len(encoded) > 2 && encoded[0] == 1 && encoded[1]|encoded[2] < 0x80 { // a short list
+		return int(encoded[2] >> 1)
+	}
+	var scratch [MaxDimensions]Dimension
+	dimensions, _ := Open(encoded, scratch[:])
+	return Count(dimensions)
+}
+
 // Encode returns the value of an array with elements of a type.
 func (a Array) Encode(element types.Type) string {
 	dst, storage := AppendHeader(make([]byte, 0, 16+4*len(a.Elements)), a.Dimensions...), element.Storage()
@@ -131,6 +148,7 @@ func (a Array) Encode(element types.Type) string {
 type Builder struct {
 	items, encoded []byte
 	count          int
+	marked         bool
 }
 
 // Add copies the next element.
@@ -145,9 +163,15 @@ func (b *Builder) AddRow(v *vector.Vector, i uint32) {
 	b.count++
 }
 
+// MarkNullRecord marks the array that is being built, which must get an element.
+func (b *Builder) MarkNullRecord() { b.marked = true }
+
 // Finish returns the encoding, which is valid until the next Finish, and begins a new array.
 func (b *Builder) Finish() []byte {
 	b.encoded = append(AppendHeader(b.encoded[:0], Dimension{Lower: 1, Length: b.count}), b.items...)
-	b.items, b.count = b.items[:0], 0
+	if b.marked {
+		MarkNullRecord(b.encoded)
+	}
+	b.items, b.count, b.marked = b.items[:0], 0, false
 	return b.encoded
 }

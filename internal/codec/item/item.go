@@ -67,6 +67,25 @@ func AppendRow(dst []byte, v *vector.Vector, i uint32) []byte {
 	return Append(dst, v.Storage, v.Value(i))
 }
 
+// AppendRows is AppendRow for n rows from first on, of which none is null.
+func AppendRows(dst []byte, v *vector.Vector, first uint32, n int) []byte {
+	switch v.Storage {
+	case types.AsInt:
+		for _, value := range v.Ints[first:][:n] {
+			dst = binary.AppendVarint(append(dst, intTag), value)
+		}
+	case types.AsDecimal:
+		for _, coef := range v.Ints[first:][:n] {
+			dst = binary.AppendVarint(binary.AppendVarint(append(dst, decimalTag), coef), int64(v.Scale))
+		}
+	default:
+		for i := range uint32(n) {
+			dst = AppendRow(dst, v, first+i)
+		}
+	}
+	return dst
+}
+
 func appendString(dst []byte, s string) []byte {
 	return append(binary.AppendVarint(dst, int64(len(s))), s...)
 }
@@ -79,13 +98,9 @@ func (r *Reader) Byte() byte { return r.take(1)[0] }
 
 // Int reads what binary.AppendVarint wrote.
 func (r *Reader) Int() int64 {
-	var n uint64
-	for shift := 0; ; shift += 7 {
-		b := r.Byte()
-		if n |= uint64(b&0x7f) << shift; b < 0x80 {
-			return int64(n>>1) ^ -int64(n&1)
-		}
-	}
+	n, rest := varint(string(*r))
+	*r = Reader(rest)
+	return n
 }
 
 func (r *Reader) take(n int64) string {
@@ -94,25 +109,47 @@ func (r *Reader) take(n int64) string {
 	return taken
 }
 
-// Into reads an item into a row of a flat vector of its type's storage.
-func (r *Reader) Into(v *vector.Vector, i uint32) {
-	// An integer of one byte, or a string's length, is the usual case.
-	if s := string(*r); len(s) >= 2 && s[1] < 0x80 {
-		switch n := int(s[1] >> 1); s[0] {
+// Spread reads up to n items into the rows of a flat vector from at on, and makes any further of those n rows null.
+// A vector of decimals is widened if an item does not have its scale.
+func (r *Reader) Spread(v *vector.Vector, at, n int) {
+	s := string(*r)
+	for i := at; i < at+n; i++ {
+		if s == "" {
+			v.SetNull(uint32(i))
+			continue
+		}
+		switch tag := s[0]; tag {
 		case intTag:
-			v.Ints[i], *r = int64(n^-int(s[1]&1)), Reader(s[2:])
-			return
+			v.Ints[i], s = varint(s[1:])
+			continue
 		case stringTag:
-			v.Strings[i], *r = s[2:2+n], Reader(s[2+n:])
-			return
+			length, rest := varint(s[1:])
+			v.Strings[i], s = rest[:length], rest[length:]
+			continue
+		case decimalTag:
+			coef, rest := varint(s[1:])
+			if scale, rest := varint(rest); v.Storage == types.AsDecimal && int(scale) == v.Scale {
+				v.Ints[i], s = coef, rest
+				continue
+			}
+			fallthrough
+		case numericTag:
+			v.Widen()
+		}
+		rest := Reader(s)
+		v.Set(uint32(i), rest.Value())
+		s = string(rest)
+	}
+	*r = Reader(s)
+}
+
+func varint(s string) (int64, string) {
+	var n uint64
+	for i := 0; ; i++ {
+		if n |= uint64(s[i]&0x7f) << (7 * i & 63); s[i] < 0x80 {
+			return int64(n>>1) ^ -int64(n&1), s[i+1:]
 		}
 	}
-	if (*r)[0] == intTag {
-		*r = (*r)[1:]
-		v.Ints[i] = r.Int()
-		return
-	}
-	v.Set(i, r.Value())
 }
 
 // Value reads an item. Its string is part of the encoding.

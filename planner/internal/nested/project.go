@@ -132,7 +132,7 @@ func (w demands) elementsOf(call plan.GeneratorCall) table.Members {
 	switch call.Function.Name {
 	case "jsonb_array_elements":
 		return w.of(call.Columns[0])
-	case "jsonb_to_recordset":
+	case recordset:
 		members := table.Members{}
 		for _, c := range call.Columns {
 			members[c.Name] = nil

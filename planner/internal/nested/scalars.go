@@ -20,6 +20,8 @@ type document struct {
 	list  *plan.Column
 	// members are those that are taken of it.
 	members []*member
+	// fields, if a set of records is made of the list, are its columns: one for each member.
+	fields []*plan.Column
 	// whole is set if something uses it in another way.
 	whole bool
 }
@@ -47,12 +49,14 @@ type scalars struct {
 	// scans are the replacements, and companions the new columns that must go wherever a document's column does.
 	scans      map[*plan.Scan]*plan.Scan
 	companions map[*plan.Column][]*plan.Column
+	// records has, for the first column of each set of records, a column that stands for its elements.
+	records map[*plan.Column]*plan.Column
 }
 
 // readScalars replaces the expressions that take a scalar out of a document by columns of the scan. That keeps the answer,
 // also above an outer join, since both are null when the document is.
 func readScalars(d *draft.Draft, root plan.Node) plan.Node {
-	s := &scalars{d, map[*plan.Column]*document{}, map[*plan.Scan]*plan.Scan{}, map[*plan.Column][]*plan.Column{}}
+	s := &scalars{d, map[*plan.Column]*document{}, map[*plan.Scan]*plan.Scan{}, map[*plan.Column][]*plan.Column{}, map[*plan.Column]*plan.Column{}}
 	var order []*plan.Column
 	plan.WalkNodes(root, func(n plan.Node) { order = append(order, s.findDocuments(n)...) })
 	plan.WalkNodes(root, s.findUses)
@@ -87,7 +91,11 @@ func (s *scalars) findDocuments(n plan.Node) (found []*plan.Column) {
 		for _, call := range n.Calls {
 			if list := s.listOf(call); list != nil {
 				of := s.documents[list]
-				s.documents[call.Columns[0]], found = &document{scan: of.scan, field: of.field, list: list}, append(found, call.Columns[0])
+				doc := &document{scan: of.scan, field: of.field, list: list}
+				if call.Function.Name == recordset {
+					s.takeRecords(call, doc)
+				}
+				s.documents[s.elementsOf(call)], found = doc, append(found, s.elementsOf(call))
 			}
 		}
 	case *plan.Aggregate:
@@ -100,7 +108,7 @@ func (s *scalars) findDocuments(n plan.Node) (found []*plan.Column) {
 
 // listOf returns the scan's column that a call gives the elements of, or nil.
 func (s *scalars) listOf(call plan.GeneratorCall) *plan.Column {
-	if call.Function.Name != "jsonb_array_elements" {
+	if call.Function.Name != "jsonb_array_elements" && call.Function.Name != recordset {
 		return nil
 	}
 	if list, _ := call.Args[0].(*plan.Column); s.documents[list] != nil && s.documents[list].list == nil {
@@ -179,7 +187,7 @@ func (s *scalars) addParts(c *plan.Column, doc *document) {
 		return
 	}
 	columns := with.Columns()[first:]
-	if doc.list != nil && slices.ContainsFunc(columns, func(c table.Column) bool { return !convertible(c.Type.Element()) }) {
+	if doc.list != nil && slices.ContainsFunc(columns, func(c table.Column) bool { return !convertible(c.Type.Element()) }) || !doc.fillsFields(columns) {
 		return
 	}
 	scan.Table, scan.Columns, scan.Fields = with, slices.Clip(scan.Columns), slices.Clip(scan.Fields)
@@ -221,7 +229,7 @@ func (s *scalars) rewrite(n plan.Node) plan.Node {
 		}
 		n.Items = items
 	case *plan.Generate:
-		n.Calls = s.unnestMembers(n.Calls)
+		return s.unnestMembers(n)
 	}
 	return n
 }
@@ -232,17 +240,30 @@ func (s *scalars) isReplaced(c *plan.Column) bool {
 }
 
 // unnestMembers runs side by side the arrays of a list's members, which are as long as the list is.
-func (s *scalars) unnestMembers(calls []plan.GeneratorCall) (replaced []plan.GeneratorCall) {
-	for _, call := range calls {
-		if !s.isReplaced(call.Columns[0]) {
+func (s *scalars) unnestMembers(n *plan.Generate) plan.Node {
+	var (
+		replaced []plan.GeneratorCall
+		fields   []plan.Item
+	)
+	for _, call := range n.Calls {
+		if !s.isReplaced(s.elementsOf(call)) {
 			replaced = append(replaced, call)
 			continue
 		}
-		for _, m := range s.documents[call.Columns[0]].members {
-			replaced = append(replaced, plan.GeneratorCall{Columns: []*plan.Column{m.column}, Function: s.Functions.Overloads("unnest")[0], Args: []plan.Expr{m.array}})
+		doc := s.documents[s.elementsOf(call)]
+		for i, m := range doc.members {
+			var array plan.Expr = m.array
+			if doc.fields != nil {
+				fields = append(fields, plan.Item{Column: doc.fields[i], Expr: s.asIfParsed(m.column, doc.fields[i].Type)})
+				if i == 0 {
+					array = plan.NewCall(s.Functions.Overloads("$of_records")[0], m.array.Type, array)
+				}
+			}
+			replaced = append(replaced, plan.GeneratorCall{Columns: []*plan.Column{m.column}, Function: s.Functions.Overloads("unnest")[0], Args: []plan.Expr{array}})
 		}
 	}
-	return replaced
+	n.Calls = replaced
+	return plan.Extend(n, fields...)
 }
 
 func (s *scalars) replace(e plan.Expr) plan.Expr {

@@ -32,12 +32,38 @@ func (p pusher) intoJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
 		derived, _ := split(implied(slices.Concat(on, toLeft), right), within(right))
 		toRight = append(toRight, derived...)
 	}
-	join := &plan.Join{Kind: n.Kind, Left: p.push(n.Left, toLeft), Right: p.push(n.Right, toRight), On: distinct(on), Mark: n.Mark, Test: n.Test}
+	leftInput, rightInput := n.Left, n.Right
+	if n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin {
+		leftInput, rightInput = withoutPadding(n.Left, on), withoutPadding(n.Right, on)
+	}
+	join := &plan.Join{Kind: n.Kind, Left: p.push(leftInput, toLeft), Right: p.push(rightInput, toRight), On: distinct(on), Mark: n.Mark, Test: n.Test}
 	return plan.NewFilter(join, above...)
 }
 
-// simplerJoin returns a join that gives the same rows among those that pass conditions, or nil.
-func simplerJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
+// withoutPadding simplifies the outer joins whose padded rows will fail conditions that cannot themselves be pushed to them.
+func withoutPadding(n plan.Node, conditions []plan.Expr) plan.Node {
+	join, ok := n.(*plan.Join)
+	if !ok || len(conditions) == 0 {
+		return n
+	}
+	if simpler := lessOuterJoin(join, conditions); simpler != nil {
+		return withoutPadding(simpler, conditions)
+	}
+	simpler := *join
+	if join.Kind != plan.FullJoin {
+		simpler.Left = withoutPadding(join.Left, conditions)
+	}
+	if join.Kind == plan.InnerJoin {
+		simpler.Right = withoutPadding(join.Right, conditions)
+	}
+	if simpler.Left == join.Left && simpler.Right == join.Right {
+		return n
+	}
+	return &simpler
+}
+
+// lessOuterJoin returns a join that pads fewer sides, and gives the same rows among those that pass conditions, or nil.
+func lessOuterJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
 	dropsPadded := func(side plan.Node) bool {
 		columns := plan.SetOf(side.Output()...)
 		return slices.ContainsFunc(conditions, func(e plan.Expr) bool { return plan.RejectsNulls(e, columns) })
@@ -49,8 +75,14 @@ func simplerJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
 		return &plan.Join{Kind: plan.LeftJoin, Left: n.Left, Right: n.Right, On: n.On}
 	case n.Kind == plan.FullJoin && dropsPadded(n.Right):
 		return &plan.Join{Kind: plan.LeftJoin, Left: n.Right, Right: n.Left, On: n.On}
-	case n.Kind != plan.MarkJoin:
-		return nil
+	}
+	return nil
+}
+
+// simplerJoin returns a join that gives the same rows among those that pass conditions, or nil.
+func simplerJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
+	if n.Kind != plan.MarkJoin {
+		return lessOuterJoin(n, conditions)
 	}
 	for _, condition := range conditions {
 		join := &plan.Join{Kind: plan.SemiJoin, Left: n.Left, Right: n.Right, On: plan.Conjuncts(append(slices.Clip(n.On), n.Test)...)}

@@ -126,6 +126,9 @@ func (a *assembler) addElements(element *entries, count int64) error {
 	for range count {
 		e := element
 		i, err := a.take(e)
+		if err == nil && e.node.isNested() && e.out.IsNull(i) {
+			a.array.MarkNullRecord()
+		}
 		for err == nil && e.node.isNested() && !e.out.IsNull(i) {
 			e = e.children[0]
 			i, err = a.take(e)

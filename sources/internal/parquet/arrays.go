@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"slices"
+
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/types"
@@ -40,17 +42,27 @@ func (a *assembler) readWholeArrays(first int64, rows vector.Selection) vector.S
 		default:
 			start := len(a.arrays)
 			encoded := array.AppendListHeader(a.arrays, len(levels))
-			for _, level := range levels {
-				if level == leaf.MaxDefinition {
-					encoded = item.AppendRow(encoded, values, e.nextValue)
-					e.nextValue++
-				} else {
-					encoded = item.AppendNull(encoded)
-				}
+			if least := slices.Min(levels); least == leaf.MaxDefinition {
+				encoded = item.AppendRows(encoded, values, e.nextValue, len(levels))
+				e.nextValue += uint32(len(levels))
+			} else if encoded = e.appendWithNulls(encoded, levels); least < a.root.recordLevel {
+				array.MarkNullRecord(encoded[start:])
 			}
 			a.arrays, a.out.Strings[row], rows = encoded, vector.Borrow(encoded[start:]), rows[1:]
 		}
 		e.next, a.row = end, a.row+1
 	}
 	return rows
+}
+
+func (e *entries) appendWithNulls(encoded []byte, levels []uint32) []byte {
+	for _, level := range levels {
+		if level == e.cursor.leaf.MaxDefinition {
+			encoded = item.AppendRow(encoded, &e.cursor.out, e.nextValue)
+			e.nextValue++
+		} else {
+			encoded = item.AppendNull(encoded)
+		}
+	}
+	return encoded
 }

@@ -32,6 +32,8 @@ type field struct {
 	added   []format.Member
 	// shownAs, if set, is the type that a document gives a scalar, which may be wider than its leaf's.
 	shownAs types.Type
+	// recordLevel is set for a list of one member of its records. It is the definition level from which a record is not null.
+	recordLevel uint32
 	// children are a record's fields, a list's element, or a map's key and value.
 	children []field
 	// The field is stored in the leaves from firstLeaf up to endLeaf.

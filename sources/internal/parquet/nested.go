@@ -119,6 +119,9 @@ func (a *assembler) each(f *field, visit func(*field)) {
 
 func (a *assembler) addElement(list *field) {
 	leaf := a.first(list)
+	if leaf.peek().definition < list.recordLevel {
+		a.array.MarkNullRecord()
+	}
 	if t, v := leaf.cursor.leaf.typ, leaf.take(); t == types.Unknown {
 		a.array.Add(types.AsString, types.Null)
 	} else {

@@ -67,7 +67,10 @@ func (c *leafCopier) part(whole *field, p format.Part) field {
 		return part
 	}
 	// An entry that is not defined down to the scalar is null, whichever record on the way is.
-	return field{kind: listField, children: []field{part}, firstLeaf: part.firstLeaf, endLeaf: part.endLeaf, levels: whole.levels}
+	return field{
+		kind: listField, children: []field{part}, firstLeaf: part.firstLeaf, endLeaf: part.endLeaf,
+		levels: whole.levels, recordLevel: whole.children[0].definition,
+	}
 }
 
 // project copies a field with the wanted members of its records.

@@ -76,6 +76,9 @@ func queries(column, path, value, inElement string, isList bool) (all []string) 
 			fmt.Sprintf("SELECT n, e #>> %s FROM @, jsonb_array_elements(%s) WITH ORDINALITY AS u (e, n)", inElement, column),
 			fmt.Sprintf("SELECT e #> %s, e ->> 'a' FROM @, jsonb_array_elements(%s) e", inElement, column),
 			fmt.Sprintf("SELECT r.* FROM @, jsonb_to_recordset(%s) AS r (a text, absent int)", column),
+			fmt.Sprintf("SELECT r.* FROM @, jsonb_to_recordset(%s) AS r (a text)", column),
+			fmt.Sprintf("SELECT r.* FROM @, ROWS FROM (jsonb_to_recordset(%[1]s) AS (a int8), generate_series(1, 2)) WITH ORDINALITY r WHERE NOT %[1]s @> '[null]'", column),
+			fmt.Sprintf("SELECT count(*) FROM @, jsonb_to_recordset(%[1]s) AS r (a int2) WHERE NOT %[1]s @> '[null]'", column),
 		)
 	}
 	return all

@@ -42,6 +42,13 @@ func shapes() lift.Set {
 		lift.Table("unnest(anyarray) anyelement", func(_ *lift.Call, args []types.Value) ([]types.Value, error) {
 			return decode(args[0]).Elements, nil
 		}),
+		// It fails for members that were read apart, as jsonb_to_recordset would have for their list.
+		lift.Try1("$of_records(anyarray) anyarray", func(members string) (string, error) {
+			if array.HasNullRecord(members) {
+				return "", lift.Invalid("cannot call populate_composite on a scalar")
+			}
+			return members, nil
+		}),
 		lift.Table("generate_subscripts(anyarray, int4, bool = false) int4", subscripts),
 	}
 }
