@@ -180,7 +180,7 @@ func (c *compiler) condition(e plan.Expr) Condition {
 		c.memoized = true
 		defer func() { c.memoized = false }()
 		// The entry of a null row may be any string, which only text is sure to take.
-		harmless := !plan.CanFail(e) && !isCostly(e) && c.columns[i].Type.Category() == types.StringCategory
+		harmless := plan.Leakproof(e) && !isCostly(e) && c.columns[i].Type.Category() == types.StringCategory
 		return &dictionaryMemo{column: i, inner: c.condition(e), harmless: harmless}
 	}
 	switch e := e.(type) {

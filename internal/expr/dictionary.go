@@ -19,7 +19,7 @@ const (
 type dictionaryMemo struct {
 	column int
 	inner  Condition
-	// harmless is set if the condition is cheap and cannot fail.
+	// harmless is set if the condition is cheap, and can neither fail nor take memory.
 	harmless bool
 
 	use        vector.DictionaryUse

@@ -42,6 +42,11 @@ func (p pusher) intoJoin(n *plan.Join, conditions []plan.Expr) plan.Node {
 
 // withoutPadding simplifies the outer joins whose padded rows will fail conditions that cannot themselves be pushed to them.
 func withoutPadding(n plan.Node, conditions []plan.Expr) plan.Node {
+	if project, ok := n.(*plan.Project); ok { // the columns that it passes on keep their identity
+		if input := withoutPadding(project.Input, conditions); input != project.Input {
+			return &plan.Project{Input: input, Items: project.Items}
+		}
+	}
 	join, ok := n.(*plan.Join)
 	if !ok || len(conditions) == 0 {
 		return n
