@@ -9,6 +9,7 @@ from typing import Protocol
 
 import datasets
 import planning
+from capacity import QueriesPerCore
 from delta import DeltaAgainstParquet, DeltaLog
 from engines import duckdb_connections, duckdb_over, serve
 from files import OnePartition, SmallFiles, TextFile
@@ -145,6 +146,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "dashboard": AgainstDuckDB("A web shop's queries on 10 million events and a million nested orders, in zstd pages and no order", datasets.dashboard),
     "approx-distinct": DistinctEstimates("approx_count_distinct over lineitem at scale 1, by type and by the number of groups"),
     "eight-clients": ManyClients("Eight clients that each run all of tpch-bucketed", 8),
+    "capacity": QueriesPerCore("Queries a second for each core of the server, with eight clients"),
     "planning": Planning("Planning time as queries grow"),
     "exchange-elision": OnAgainstOff("lineitem joined to orders, the aggregate of TPC-H 18, and that whole query, on buckets",
                                      datasets.tpch_bucketed, "pail.exchange_elision", ("q18",), CO_BUCKETED),
