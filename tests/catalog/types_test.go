@@ -48,9 +48,11 @@ func TestTypeAndItsUsersChangeAtOnce(t *testing.T) {
 
 func TestOnlyItsOwnerChangesAType(t *testing.T) {
 	c := open(t, "", "")
-	c.Must("CREATE ROLE ann; CREATE SCHEMA own AUTHORIZATION ann; CREATE TYPE e AS ENUM ('a'); CREATE DOMAIN d AS int; SET ROLE ann")
+	c.Must("CREATE ROLE ann; CREATE SCHEMA own AUTHORIZATION ann; CREATE TYPE e AS ENUM ('a'); CREATE DOMAIN d AS int")
+	c.Must("CREATE SCHEMA closed; CREATE TYPE closed.e AS ENUM (); SET ROLE ann")
 	for _, sql := range []string{
 		"CREATE TYPE public.f AS ENUM ()", "ALTER TYPE e ADD VALUE 'b'", "ALTER TYPE e RENAME TO f", "DROP TYPE e", "ALTER DOMAIN d SET NOT NULL",
+		"SELECT NULL::closed.e",
 	} {
 		wantError(t, c, sql, sqlerr.InsufficientPrivilege)
 	}
@@ -69,4 +71,12 @@ func TestRowsNameTheirFile(t *testing.T) {
 	want(t, c, "SELECT * FROM t x WHERE x._file LIKE '%b.csv'", "n|day: 3|2")
 	want(t, c, "SELECT _file FROM own", "_file: mine")
 	wantError(t, c, "SELECT _file FROM pg_class", sqlerr.UndefinedColumn)
+
+	// A path tells the values of the partition's columns.
+	c.Must(`CREATE ROLE ann; GRANT SELECT (n) ON t TO ann; CREATE VIEW v AS SELECT right(_file, 5) AS name FROM t; GRANT SELECT ON v TO ann;
+SET ROLE ann`)
+	wantError(t, c, "SELECT n, _file FROM t", sqlerr.InsufficientPrivilege)
+	want(t, c, "SELECT DISTINCT name FROM v", "name: a.csv b.csv")
+	c.Must("RESET ROLE; GRANT SELECT ON t TO ann; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (n = 3); SET ROLE ann")
+	want(t, c, "SELECT right(_file, 5) AS name FROM t", "name: b.csv")
 }

@@ -104,6 +104,8 @@ func TestFailedCreationLeavesNothing(t *testing.T) {
 		"CREATE TABLE shop.u AS SELECT 1 / (200000 - g) FROM generate_series(1, 200000) g": sqlerr.DivisionByZero,
 		"CREATE TABLE shop.u AS SELECT 1; SELECT 1 / 0":                                    sqlerr.DivisionByZero,
 		"CREATE TABLE shop.t (a int)":                                                      sqlerr.DuplicateTable,
+		"CREATE TYPE public.e AS ENUM (); CREATE TABLE shop.u (a public.e)":                sqlerr.FeatureNotSupported,
+		`ALTER TABLE shop.t ADD z text COLLATE "de-x-icu"`:                                 sqlerr.FeatureNotSupported,
 		"CREATE TABLE shop.u (a int DEFAULT 1)":                                            sqlerr.FeatureNotSupported,
 		"CREATE TABLE shop.u (a int) WITH (partitioned = 'a')":                             sqlerr.InvalidParameterValue,
 		"CREATE TABLE shop.u (a int) WITH (location = 's3://data/elsewhere')":              sqlerr.InsufficientPrivilege,

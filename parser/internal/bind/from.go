@@ -208,6 +208,9 @@ func (b *Binder) rangeVar(n *pg.RangeVar) fromItem {
 	demand := b.demand(r, statement.MaySelect)
 	node, s := b.read(r, source{name: n.Relname, schema: r.Name.Schema, of: r}, n.Alias, n.Location)
 	node = b.guarded(r, demand, node, s.columns)
+	if s.file != nil { // a path tells the values of the partition's columns, so it needs a privilege on the whole table
+		b.watch(demand, []attribute{{name: table.FileColumn, column: s.file}})
+	}
 	b.noteOrigins(r, s.columns)
 	if b.isRecording() {
 		s = b.recording.use(statement.Use{Written: written}, r, s, b.recording.tokens.Relation(n))
