@@ -133,5 +133,5 @@ func (v *session) Aggregate(call plan.AggregateCall, args []remote.Term, _ float
 }
 
 func hasExtremes(t types.Type) bool {
-	return strings.Contains("nsi", kinds(t)) || t.Category() == types.DatetimeCategory
+	return strings.Contains("nsi", kinds(t)) || t.Category() == types.DatetimeCategory || t.IsNetwork()
 }
