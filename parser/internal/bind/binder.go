@@ -55,6 +55,8 @@ type Binder struct {
 	barriers []string
 	// untyped are the uses of parameters that had no type yet.
 	untyped []*plan.Param
+	// isStoredText is set within SQL that the catalog keeps, whose names were looked up when it was written.
+	isStoredText bool
 	// wholeRows names the FROM items that are read as a whole on the nullable side of a join.
 	wholeRows map[string]bool
 	// tableOIDs gives each table the hidden column tableoid, and namesTableOID notes that the statement asks for one.

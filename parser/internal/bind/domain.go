@@ -30,6 +30,9 @@ func (b *Binder) namedType(n *pg.TypeName) types.Type {
 		return types.Unknown
 	}
 	t, err := b.in.Catalog.Type(name)
+	if b.in.Authority != nil && !b.isStoredText {
+		err = cmp.Or(b.in.Authority.CheckSchema(name.Schema), err)
+	}
 	if err != nil {
 		b.Fail(n.Location, err)
 	}

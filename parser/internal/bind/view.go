@@ -63,10 +63,10 @@ func (b *Binder) inStoredText(sql string, at int32, bind func(*pg.SelectStmt)) {
 		b.Errorf(at, sqlerr.InvalidObjectDefinition, "stored SQL is not a query: %s", sql)
 		return
 	}
-	outer, source := b.level, b.in.Source
-	b.level, b.in.Source = nil, sql
+	outer, source, stored := b.level, b.in.Source, b.isStoredText
+	b.level, b.in.Source, b.isStoredText = nil, sql, true
 	bind(trees[0].Node.GetSelectStmt())
-	b.level, b.in.Source = outer, source
+	b.level, b.in.Source, b.isStoredText = outer, source, stored
 	if b.failed() {
 		b.err.Position = int(at) + 1
 	}
