@@ -75,7 +75,8 @@ var hungry = []struct{ name, sql, want string }{
 	{"recursion without repeats", `WITH RECURSIVE r AS (SELECT s FROM ` + long + ` t UNION SELECT lpad((s::int % 4000000 + 500000)::text, 100, '0') FROM r)
 		SELECT count(*) FROM r`, "4499999"},
 	{"temporary table", `CREATE TEMP TABLE l AS ` + long + `; INSERT INTO l SELECT * FROM l; DELETE FROM l WHERE g % 3 = 0; SELECT count(*), max(s)::int FROM l`, "4000000 2999999"},
-	{"a large array", `SELECT cardinality(array_remove(string_to_array(repeat('a,b,', 2500000), ','), 'a'))`, "2500001"},
+	{"a large array", `SELECT cardinality(array_remove(string_to_array(repeat('a,b,', 500000), ','), 'a'))`, "500001"},
+	{"too large an array", `SELECT cardinality(array_remove(string_to_array(repeat('a,b,', 2500000), ','), 'a'))`, refused},
 	{"parts of a large text", `SELECT count(*) FROM string_to_table(repeat('a,', 10000000), ',')`, "10000001"},
 	{"matches in a large text", `SELECT count(*) FROM regexp_split_to_table(repeat('a,', 10000000), ',')`, "10000001"},
 	{"elements of a large document", `SELECT count(*) FROM jsonb_array_elements(('[' || repeat('1,', 5000000) || '1]')::jsonb)`, "5000001"},

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/numeric"
@@ -279,7 +280,7 @@ func (f ValueFunc) Kernel(site function.Site) function.Kernel {
 	return kernelOf(site, func(c *Call, out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
 		for _, i := range rows {
 			values = rowOf(values, args, i)
-			result, err := f(c, values)
+			result, err := f.withRoom(c, values)
 			if err == nil {
 				out.Set(i, result)
 			} else if settle(out, i, err) != nil {
@@ -288,6 +289,28 @@ func (f ValueFunc) Kernel(site function.Site) function.Kernel {
 		}
 		return nil
 	})
+}
+
+// withRoom calls f, having reserved what it would take to hold the parts of its large arguments one by one.
+func (f ValueFunc) withRoom(c *Call, args []types.Value) (types.Value, error) {
+	const large, elementBytes, memberBytes = 256 << 10, 2 * int64(unsafe.Sizeof(types.Value{})), 32
+	var bytes int64
+	for k := range args {
+		switch text := args[k].String; {
+		case len(text) < large || args[k].Null || c.Env.Memory == nil:
+		case c.Args[k].ID == types.ArrayID:
+			bytes += elementBytes * int64(array.Length(text))
+		case c.Result.ID == types.JSONBID:
+			bytes += 2*int64(len(text)) + memberBytes*int64(strings.Count(text, ","))
+		}
+	}
+	if bytes > 0 {
+		if err := c.Env.Memory.Reserve(bytes); err != nil {
+			return types.Null, err
+		}
+		defer c.Env.Memory.Release(bytes)
+	}
+	return f(c, args)
 }
 
 func rowOf(values []types.Value, args []*vector.Vector, row uint32) []types.Value {

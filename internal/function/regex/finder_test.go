@@ -3,6 +3,7 @@ package regex
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -18,8 +19,8 @@ func checkFinder(t *testing.T, source string, flags Flags, texts int, text func(
 	fast.searches, slow.searches = often-1, often
 	for range texts {
 		s := text()
-		got, _ := fast.FindAll(t.Context(), s, 0, -1)
-		if want, _ := slow.FindAll(t.Context(), s, 0, -1); fmt.Sprint(got) != fmt.Sprint(want) {
+		got := allMatches(t, fast, s)
+		if want := allMatches(t, slow, s); fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Fatalf("%s on %q: got %v, want %v", fast.search, s, got, want)
 		}
 		if fast.finder.find(s, 0, make(Match, 2)) != undecided {
@@ -53,4 +54,13 @@ func TestTheFinderGivesUp(t *testing.T) {
 			t.Errorf("it decided every text for %s", source)
 		}
 	}
+}
+
+func allMatches(t *testing.T, r *Regex, s string) (found []Match) {
+	t.Helper()
+	_ = r.Find(t.Context(), s, 0, func(m Match) bool {
+		found = append(found, slices.Clone(m))
+		return true
+	})
+	return found
 }

@@ -70,8 +70,7 @@ type Regex struct {
 	searches int
 	shortest bool
 	// matches and bounds are the memory of what FindAll returned last.
-	matches []Match
-	bounds  []int
+	bounds []int
 }
 
 // often is how many texts repay the building of an automaton.
@@ -200,18 +199,18 @@ func (r *Regex) find(ctx context.Context, s string, from int) (Match, error) {
 	return m, nil
 }
 
-// FindAll returns up to limit matches, which do not overlap and last until the next call. A negative limit is none.
-func (r *Regex) FindAll(ctx context.Context, s string, from, limit int) ([]Match, error) {
-	r.matches, r.bounds = r.matches[:0], r.bounds[:0]
-	for from <= len(s) && len(r.matches) != limit {
+// Find gives visit the matches from a place on, until it returns false. They do not overlap, and each lasts until the next.
+func (r *Regex) Find(ctx context.Context, s string, from int, visit func(Match) bool) error {
+	for from <= len(s) {
+		r.bounds = r.bounds[:0]
 		m, err := r.find(ctx, s, from)
-		if m == nil {
-			return r.matches, err
+		if m == nil || !visit(m) {
+			return err
 		}
-		if r.matches, from = append(r.matches, m), m[1]; m[0] == m[1] {
+		if from = m[1]; m[0] == m[1] {
 			_, size := utf8.DecodeRuneInString(s[from:])
 			from += max(size, 1)
 		}
 	}
-	return r.matches, nil
+	return nil
 }

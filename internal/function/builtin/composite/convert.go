@@ -21,19 +21,19 @@ func conversions() lift.Set {
 		}
 		return lift.String(c.Keep(append(c.Buffer, list.Finish()...))), nil
 	}
-	toTable := func(_ *lift.Call, args []types.Value) (rows []types.Value, _ error) {
+	toTable := func(_ *lift.Call, args []types.Value, rows *lift.Rows) error {
 		for part := range split(args) {
-			rows = append(rows, types.Value{String: part, Null: spellsNull(args, part)})
+			rows.Add(types.Value{String: part, Null: spellsNull(args, part)})
 		}
-		return rows, nil
+		return nil
 	}
 	return lift.Set{
 		lift.Values("array_to_string(anyarray, text) text stable", join),
 		lift.Values("array_to_string(anyarray, text, text) text stable nullable", join),
 		lift.Values("string_to_array(text, text) text[] nullable", toArray),
 		lift.Values("string_to_array(text, text, text) text[] nullable", toArray),
-		lift.Table("string_to_table(text, text) text nullable", toTable),
-		lift.Table("string_to_table(text, text, text) text nullable", toTable),
+		lift.Collect("string_to_table(text, text) text nullable", toTable),
+		lift.Collect("string_to_table(text, text, text) text nullable", toTable),
 	}
 }
 

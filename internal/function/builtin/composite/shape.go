@@ -39,8 +39,8 @@ func shapes() lift.Set {
 		}),
 		lift.Values("array_fill(anyelement, int4[]) anyarray nullable", fill),
 		lift.Values("array_fill(anyelement, int4[], int4[]) anyarray nullable", fill),
-		lift.Table("unnest(anyarray) anyelement", func(_ *lift.Call, args []types.Value) ([]types.Value, error) {
-			return decode(args[0]).Elements, nil
+		lift.Stream("unnest(anyarray) anyelement", func(_ *lift.Call, args []types.Value) (lift.Next, error) {
+			return lift.Items(array.Elements(args[0].String)), nil
 		}),
 		// It fails for members that were read apart, as jsonb_to_recordset would have for their list.
 		lift.Try1("$of_records(anyarray) anyarray", func(members string) (string, error) {
@@ -49,21 +49,22 @@ func shapes() lift.Set {
 			}
 			return members, nil
 		}),
-		lift.Table("generate_subscripts(anyarray, int4, bool = false) int4", subscripts),
+		lift.Collect("generate_subscripts(anyarray, int4, bool = false) int4", subscripts),
 	}
 }
 
-func subscripts(_ *lift.Call, args []types.Value) (all []types.Value, _ error) {
+func subscripts(_ *lift.Call, args []types.Value, rows *lift.Rows) error {
 	dimensions, _ := array.Open(args[0].String, nil)
 	if n := int(args[1].Int); 1 <= n && n <= len(dimensions) {
+		first, step := dimensions[n-1].Lower, 1
+		if args[2].Bool {
+			first, step = dimensions[n-1].Upper(), -1
+		}
 		for i := range dimensions[n-1].Length {
-			all = append(all, lift.Int(int64(dimensions[n-1].Lower+i)))
+			rows.Add(lift.Int(int64(first + i*step)))
 		}
 	}
-	if args[2].Bool {
-		slices.Reverse(all)
-	}
-	return all, nil
+	return nil
 }
 
 func isNull(v types.Value) bool { return v.Null }

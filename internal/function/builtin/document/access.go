@@ -144,9 +144,9 @@ func appendWithoutNulls(dst []byte, f form, doc string) []byte {
 func expansions(f form, of func(string) string) lift.Set {
 	expand := func(signature string, kind jsonb.Kind, keys, values bool) *function.Function {
 		name, _, _ := strings.Cut(of(signature), "(")
-		return lift.Table(of(signature), func(c *lift.Call, args []types.Value) (rows []types.Value, _ error) {
+		return lift.Collect(of(signature), func(c *lift.Call, args []types.Value, rows *lift.Rows) error {
 			if err := expectKind(name, kind, f.kind(args[0].String)); err != nil {
-				return nil, err
+				return err
 			}
 			t := c.Result
 			if keys && values {
@@ -155,11 +155,11 @@ func expansions(f form, of func(string) string) lift.Set {
 			for key, value := range f.children(args[0].String) {
 				v, err := as(t, f, value)
 				if err != nil {
-					return nil, err
+					return err
 				}
-				rows = append(rows, []types.Value{lift.String(key), v}[vector.Bit(!keys):1+vector.Bit(values)]...)
+				rows.Add([]types.Value{lift.String(key), v}[vector.Bit(!keys) : 1+vector.Bit(values)]...)
 			}
-			return rows, nil
+			return nil
 		})
 	}
 	return lift.Set{

@@ -25,7 +25,7 @@ func paths() (all lift.Set) {
 			lift.Values(signature("jsonb_path_match", "bool"), q.matches),
 			lift.Values(signature("jsonb_path_query_array", "jsonb"), q.array),
 			lift.Values(signature("jsonb_path_query_first", "jsonb"), q.first),
-			lift.Table(signature("jsonb_path_query", "jsonb"), q.rows),
+			lift.Collect(signature("jsonb_path_query", "jsonb"), q.rows),
 		)
 	}
 	return append(all, lift.Values("@?(jsonb, jsonpath) bool", pathQuery{}.exists), lift.Values("@@(jsonb, jsonpath) bool", pathQuery{}.matches))
@@ -56,12 +56,12 @@ func (q pathQuery) first(c *lift.Call, args []types.Value) (types.Value, error) 
 	return lift.String(items[0]), err
 }
 
-func (q pathQuery) rows(c *lift.Call, args []types.Value) (rows []types.Value, _ error) {
+func (q pathQuery) rows(c *lift.Call, args []types.Value, rows *lift.Rows) error {
 	items, _, err := q.run(c, args)
 	for _, v := range items {
-		rows = append(rows, lift.String(v))
+		rows.Add(lift.String(v))
 	}
-	return rows, err
+	return err
 }
 
 type pathMemo struct {

@@ -28,18 +28,18 @@ func records(f form, of func(string) string) lift.Set {
 		}
 		return populator{f, c.Env.Style}.record(c.Result, base, doc.String)
 	}
-	many := func(c *lift.Call, args []types.Value) ([]types.Value, error) {
+	many := func(c *lift.Call, args []types.Value, rows *lift.Rows) error {
 		base, doc := split(args)
 		if doc.Null {
-			return nil, nil
+			return nil
 		}
-		return populator{f, c.Env.Style}.rows(c.Result, base, doc.String)
+		return populator{f, c.Env.Style}.rows(c.Result, base, doc.String, rows)
 	}
 	return lift.Set{
 		lift.Values(of("T_to_record(T) record stable"), one),
-		lift.Table(of("T_to_recordset(T) record stable"), many),
+		lift.Collect(of("T_to_recordset(T) record stable"), many),
 		lift.Values(of("T_populate_record(anyelement, T) anyelement stable nullable"), one),
-		lift.Table(of("T_populate_recordset(record, T) record stable nullable"), many),
+		lift.Collect(of("T_populate_recordset(record, T) record stable nullable"), many),
 	}
 }
 
@@ -49,20 +49,20 @@ type populator struct {
 	style *codec.Style
 }
 
-func (p populator) rows(t types.Type, base types.Value, list string) (values []types.Value, _ error) {
+func (p populator) rows(t types.Type, base types.Value, list string, rows *lift.Rows) error {
 	if p.kind(list) != jsonb.ArrayKind {
-		return nil, lift.Invalid("a set of records needs an array of objects")
+		return lift.Invalid("a set of records needs an array of objects")
 	}
 	for _, object := range p.children(list) {
 		row, err := p.record(t, base, object)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, v := range record.Fields(row.String) {
-			values = append(values, v)
+			rows.Add(v)
 		}
 	}
-	return values, nil
+	return nil
 }
 
 func (p populator) record(t types.Type, base types.Value, object string) (types.Value, error) {

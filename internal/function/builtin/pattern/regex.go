@@ -82,19 +82,20 @@ func regexFunctions() lift.Set {
 			return matches(c, s, source, flags)
 		}),
 		lift.Values("regexp_match(text, text, text = '') text[] costly", firstMatch),
-		lift.Table("regexp_matches(text, text, text = '') text[]", allMatches),
+		lift.Collect("regexp_matches(text, text, text = '') text[]", allMatches),
 		lift.Values("regexp_count(text, text, int4 = 1, text = '') int4 costly", count),
 		lift.Values("regexp_instr(text, text, int4 = 1, int4 = 1, int4 = 0, text = '', int4 = 0) int4 costly", positionOfMatch),
 		lift.Values("regexp_substr(text, text, int4 = 1, int4 = 1, text = '', int4 = 0) text costly", textOfMatch),
 		lift.Values("regexp_replace(text, text, text, text = '') text costly", replace),
 		lift.Values("regexp_replace(text, text, text, int4) text costly", replace),
 		lift.Values("regexp_replace(text, text, text, int4, int4, text = '') text costly", replace),
-		lift.Table("regexp_split_to_table(text, text, text = '') text", func(c *lift.Call, args []types.Value) ([]types.Value, error) {
-			return split(c, "regexp_split_to_table", args)
+		lift.Collect("regexp_split_to_table(text, text, text = '') text", func(c *lift.Call, args []types.Value, rows *lift.Rows) error {
+			return split(c, "regexp_split_to_table", args, func(part string) { rows.Add(lift.String(part)) })
 		}),
 		lift.Values("regexp_split_to_array(text, text, text = '') text[] costly", func(c *lift.Call, args []types.Value) (types.Value, error) {
-			parts, err := split(c, "regexp_split_to_array", args)
-			return lift.String(array.List(parts).Encode(types.Text)), err
+			var parts array.Builder
+			err := split(c, "regexp_split_to_array", args, func(part string) { parts.Add(types.AsString, lift.String(part)) })
+			return lift.String(vector.Borrow(parts.Finish())), err
 		}),
 	}
 }
@@ -116,17 +117,17 @@ func atLeast(least int64, name string, v types.Value) error {
 }
 
 // find returns up to limit matches from a character on, counted from 1.
-func find(c *lift.Call, s, source string, flags regex.Flags, start, limit int64) ([]regex.Match, error) {
+func find(c *lift.Call, s, source string, flags regex.Flags, start int64, visit func(regex.Match) bool) error {
 	r, err := compiled(c, source, flags)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	from := 0
 	for ; start > 1 && from <= len(s); start-- {
 		_, size := utf8.DecodeRuneInString(s[from:])
 		from += max(size, 1)
 	}
-	return r.FindAll(c.Env.Context, s, from, int(limit))
+	return r.Find(c.Env.Context, s, from, visit)
 }
 
 // groups returns the texts of a match's groups or, if it has none, its own.
@@ -138,43 +139,55 @@ func groups(s string, m regex.Match) (texts []types.Value) {
 	return texts
 }
 
-func firstGroup(c *lift.Call, s, source string) (string, error) {
-	found, err := find(c, s, source, regex.Flags{}, 1, 1)
-	if len(found) > 0 {
-		if text, ok := found[0].Group(s, min(1, len(found[0])/2-1)); ok {
-			return text, nil
-		}
+func firstGroup(c *lift.Call, s, source string) (text string, _ error) {
+	found := false
+	err := find(c, s, source, regex.Flags{}, 1, func(m regex.Match) bool {
+		text, found = m.Group(s, min(1, len(m)/2-1))
+		return false
+	})
+	if !found {
+		return "", cmp.Or(err, lift.ErrNull)
 	}
-	return "", cmp.Or(err, lift.ErrNull)
+	return text, nil
 }
 
-func allMatches(c *lift.Call, args []types.Value) (arrays []types.Value, _ error) {
+func groupsAsArray(s string, m regex.Match) types.Value {
+	return lift.String(array.List(groups(s, m)).Encode(types.Text))
+}
+
+func allMatches(c *lift.Call, args []types.Value, rows *lift.Rows) error {
 	flags, err := regex.ParseFlags(args[2].String)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	found, err := find(c, args[0].String, args[1].String, flags, 1, 1-2*int64(vector.Bit(flags.Global)))
-	for _, m := range found {
-		arrays = append(arrays, lift.String(array.List(groups(args[0].String, m)).Encode(types.Text)))
-	}
-	return arrays, err
+	return find(c, args[0].String, args[1].String, flags, 1, func(m regex.Match) bool {
+		rows.Add(groupsAsArray(args[0].String, m))
+		return flags.Global
+	})
 }
 
 func firstMatch(c *lift.Call, args []types.Value) (types.Value, error) {
-	if _, err := localFlags("regexp_match", args[2].String); err != nil {
-		return types.Null, err
+	flags, err := localFlags("regexp_match", args[2].String)
+	first := types.Null
+	if err == nil {
+		err = find(c, args[0].String, args[1].String, flags, 1, func(m regex.Match) bool {
+			first = groupsAsArray(args[0].String, m)
+			return false
+		})
 	}
-	arrays, err := allMatches(c, args)
-	return append(arrays, types.Null)[0], err
+	return first, err
 }
 
-func count(c *lift.Call, args []types.Value) (types.Value, error) {
+func count(c *lift.Call, args []types.Value) (found types.Value, _ error) {
 	flags, err := localFlags("regexp_count", args[3].String)
 	if err = cmp.Or(atLeast(1, "start", args[2]), err); err != nil {
 		return types.Null, err
 	}
-	found, err := find(c, args[0].String, args[1].String, flags, args[2].Int, -1)
-	return lift.Int(int64(len(found))), err
+	err = find(c, args[0].String, args[1].String, flags, args[2].Int, func(regex.Match) bool {
+		found.Int++
+		return true
+	})
+	return found, err
 }
 
 // nthSpan takes text, pattern, start and N first, and flags and a group last. It returns that group's bounds, or nil.
@@ -184,11 +197,14 @@ func nthSpan(c *lift.Call, name string, args []types.Value) ([]int, error) {
 	if err = cmp.Or(atLeast(1, "start", args[2]), atLeast(1, "n", args[3]), atLeast(0, "subexpr", group), err); err != nil {
 		return nil, err
 	}
-	found, err := find(c, args[0].String, args[1].String, flags, args[2].Int, n)
-	if int64(len(found)) < n {
+	var m regex.Match
+	err = find(c, args[0].String, args[1].String, flags, args[2].Int, func(next regex.Match) bool {
+		m, n = next, n-1
+		return n > 0
+	})
+	if n > 0 {
 		return nil, err
 	}
-	m := found[n-1]
 	if len(m) == 2 && group.Int == 1 { // with no groups, the match counts as the first
 		return m, nil
 	}
@@ -229,19 +245,19 @@ func replace(c *lift.Call, args []types.Value) (types.Value, error) {
 	if err = cmp.Or(atLeast(1, "start", start), atLeast(0, "n", n), err); err != nil {
 		return types.Null, err
 	}
-	found, err := find(c, s, args[1].String, flags, start.Int, cmp.Or(n.Int, -1))
-	out, copied := c.Buffer, 0
+	out, copied, seen := c.Buffer, 0, int64(0)
 	// The result is paid for in steps that double, once it outgrows the argument.
-	paid := len(s)
-	for _, m := range found[min(len(found), max(int(n.Int)-1, 0)):] {
-		if out, copied = expand(append(out, s[copied:m[0]]...), args[2].String, s, m), m[1]; len(out) > 2*paid {
-			if err := c.Make(int64(len(out))); err != nil {
-				return types.Null, err
-			}
-			paid = len(out)
+	paid, refusal := len(s), error(nil)
+	err = find(c, s, args[1].String, flags, start.Int, func(m regex.Match) bool {
+		if seen++; seen < n.Int {
+			return true
 		}
-	}
-	return lift.String(c.Keep(append(out, s[copied:]...))), err
+		if out, copied = expand(append(out, s[copied:m[0]]...), args[2].String, s, m), m[1]; len(out) > 2*paid {
+			paid, refusal = len(out), c.Make(int64(len(out)))
+		}
+		return n.Int == 0 && refusal == nil
+	})
+	return lift.String(c.Keep(append(out, s[copied:]...))), cmp.Or(err, refusal)
 }
 
 // expand appends a replacement, in which \1 to \9 stand for groups and \& for the match.
@@ -260,17 +276,19 @@ func expand(dst []byte, replacement, s string, m regex.Match) []byte {
 	}
 }
 
-func split(c *lift.Call, name string, args []types.Value) (parts []types.Value, _ error) {
+func split(c *lift.Call, name string, args []types.Value, add func(part string)) error {
 	flags, err := localFlags(name, args[2].String)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s, copied := args[0].String, 0
-	found, err := find(c, s, args[1].String, flags, 1, -1)
-	for _, m := range found {
+	err = find(c, s, args[1].String, flags, 1, func(m regex.Match) bool {
 		if m[0] < len(s) && m[1] > copied { // an empty match parts nothing at either end, or after another match
-			parts, copied = append(parts, lift.String(s[copied:m[0]])), m[1]
+			add(s[copied:m[0]])
+			copied = m[1]
 		}
-	}
-	return append(parts, lift.String(s[copied:])), err
+		return true
+	})
+	add(s[copied:])
+	return err
 }
