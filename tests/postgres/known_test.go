@@ -44,6 +44,7 @@ var knownDifferences = []difference{
 	// Both refuse, with different codes.
 	differs(``, malformedMoment, malformedMoment),
 	differs(`\\u0000`, "22P05", "22P02"),
+	differs(`word\[\]`, "23502", "22001"),
 	differs(``, "42704 could not find array type", "42883"),
 	differs(`^SELECT "jsonb_object_agg_unique`, "22023", "22030"),
 	// A name is text like any other: it has Unicode's cases and classes, and no subscripts.
@@ -51,6 +52,8 @@ var knownDifferences = []difference{
 	differs(``, "", "42804 cannot subscript type name"),
 	// A group takes the first alternative that allows the match, and not the longest.
 	differs(`\(a\|ab\)[^']`, "rows", "rows"),
+	// An address is not written in hexadecimal.
+	differs(`'0x.* AS cidr`, "rows", "22P02"),
 	// A lone point is not a number.
 	differs(`AS interval`, "rows", `22007 invalid input syntax for type interval: "[^\d]*\.[^\d]*"`),
 	// An array of a domain is described to clients as an array of its base type.
