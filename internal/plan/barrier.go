@@ -35,10 +35,10 @@ func Leakproof(e Expr) bool {
 }
 
 // HasSafePattern reports whether a call that fails for some patterns, as LIKE does, has a constant one for which it cannot.
-func (c *Call) HasSafePattern() bool {
-	if c.Function.SafePattern == nil {
+func (e *Call) HasSafePattern() bool {
+	if e.Function.SafePattern == nil {
 		return false
 	}
-	pattern, ok := c.Args[len(c.Args)-1].(*Const)
-	return ok && c.Function.SafePattern(pattern.Value.String)
+	pattern, ok := e.Args[len(e.Args)-1].(*Const)
+	return ok && e.Function.SafePattern(pattern.Value.String)
 }

@@ -16,6 +16,7 @@ from files import OnePartition, SmallFiles, TextFile
 from metastore import MountedAgainstDeclared, OneListedPartition
 from objects import DistantLake
 from peers import AmongPeers
+from policies import PolicyAgainstFilter
 from protocol import Fetch, RoundTrips, SchemaSync
 from race import race, race_together
 from upstream import Upstream
@@ -151,6 +152,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "exchange-elision": OnAgainstOff("lineitem joined to orders, the aggregate of TPC-H 18, and that whole query, on buckets",
                                      datasets.tpch_bucketed, "pail.exchange_elision", ("q18",), CO_BUCKETED),
     "subplan-merging": OnAgainstOff("TPC-DS 9 and 88", datasets.tpcds, "pail.subplan_merging", ("q09", "q88")),
+    "row-security": PolicyAgainstFilter("tpch-bucketed under a policy on each table, beside the same filters written by hand"),
     "round-trips": RoundTrips("pgbench with one client, beside PostgreSQL 16"),
     "fetch": Fetch("Fetching 2 million rows of lineitem, beside PostgreSQL 16"),
     "upstream": Upstream("Pulling 2 million rows of lineitem from PostgreSQL 16 through pail, beside psql's COPY TO"),
