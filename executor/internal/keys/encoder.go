@@ -13,7 +13,7 @@ type encoder struct {
 	// chosen, entries and wrong serve Table.guess.
 	chosen  []uint64
 	entries []uint32
-	wrong vector.Selection
+	wrong   vector.Selection
 }
 
 type columnEncoder struct {
