@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -100,6 +101,24 @@ func TestHungryQueriesIn256MiB(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestHungryQueriesShare256MiB(t *testing.T) {
+	s := serve(t, small, "--memory-limit", "256MiB")
+	defer s.stopWithin(256)
+	var group sync.WaitGroup
+	for _, q := range hungry {
+		if !slices.Contains([]string{"wide sort", "wide groups", "wide join", "distincts", "skewed key", "recursion", "temporary table", "a large aggregate"}, q.name) {
+			continue
+		}
+		c := s.connect()
+		group.Go(func() {
+			if got, err := c.run(q.sql); strings.Trim(got, "[]") != q.want {
+				t.Errorf("%s: got %.100s and %v, want %s", q.name, got, err, q.want)
+			}
+		})
+	}
+	group.Wait()
 }
 
 // inflate gives the random queries' tables a skewed key with many rows, and a few wide values.
