@@ -242,11 +242,15 @@ func (s *Snapshot) mustOwn(kind statement.ObjectKind, name statement.Name) error
 // mayDropPolicy tells of a missing policy before it tells of the wrong owner, as PostgreSQL does.
 func (s *Snapshot) mayDropPolicy(c *statement.DropPolicy) error {
 	err := s.mustOwn(statement.TableObject, c.Table)
-	if err == nil || c.IfExists || s.CheckSchema(c.Table.Schema) != nil {
+	if err == nil || s.CheckSchema(c.Table.Schema) != nil {
 		return err
 	}
 	o, _ := s.object(statement.TableObject, c.Table)
-	return cmp.Or(s.user.FindPolicy(o.Name, c.Name), err)
+	missing := s.user.FindPolicy(o.Name, c.Name)
+	if missing != nil && c.IfExists {
+		return nil
+	}
+	return cmp.Or(missing, err)
 }
 
 // shownKind tells a view from a table.

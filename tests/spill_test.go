@@ -72,11 +72,11 @@ func TestSpillingKeepsAnswersWithinALimit(t *testing.T) {
 	small.Must("SELECT 1")
 }
 
-// skewed has tables in sorted buckets, in which most rows have the key 5.
+// skewed has tables in sorted partitions, which they number differently. Most rows have the key 5.
 const skewed = `
-	CREATE TABLE a WITH (partitioned_by = 'bucket(2, k)', sorted_by = 'k, i') AS
+	CREATE TABLE a WITH (partitioned_by = 'truncate(4, k)', sorted_by = 'k, i') AS
 		SELECT CASE WHEN i % 3 = 0 THEN 5 WHEN i % 7 > 0 THEN i % 11 END AS k, i FROM generate_series(1, 90) i;
-	CREATE TABLE b WITH (partitioned_by = 'bucket(2, k)', sorted_by = 'k, j') AS
+	CREATE TABLE b WITH (partitioned_by = 'truncate(4, k)', sorted_by = 'k, j') AS
 		SELECT CASE WHEN j % 4 > 0 THEN 5 WHEN j % 5 > 0 THEN j % 13 + 2 END AS k, nullif(j, 33) AS j FROM generate_series(1, 80) j`
 
 func TestJoinsOfOneLargeKeyGoByChunks(t *testing.T) {
@@ -89,7 +89,7 @@ func TestJoinsOfOneLargeKeyGoByChunks(t *testing.T) {
 			"SELECT * FROM a JOIN b ON %s", "SELECT * FROM a LEFT JOIN b ON %s", "SELECT * FROM b LEFT JOIN a ON %s", "SELECT * FROM a FULL JOIN b ON %s AND a.k = b.k",
 			"SELECT * FROM a WHERE EXISTS (SELECT FROM b WHERE %s)", "SELECT * FROM a WHERE NOT EXISTS (SELECT FROM b WHERE %s)",
 			"SELECT * FROM b WHERE NOT EXISTS (SELECT FROM a WHERE %s)", "SELECT i, i + 40 > ALL (SELECT j FROM b WHERE %s) FROM a",
-			"SELECT * FROM a LEFT JOIN (b LEFT JOIN generate_series(1, 40) g ON g = j) ON %s",
+			"SELECT * FROM a LEFT JOIN (SELECT * FROM b WHERE j IN (SELECT generate_series(1, 70))) b ON %s",
 			"SELECT i, (SELECT j FROM b WHERE %s) FROM a", "SELECT i, row_number() OVER (PARTITION BY a.k ORDER BY i) FROM a JOIN b ON %s",
 		} {
 			sql = fmt.Sprintf(sql, on)

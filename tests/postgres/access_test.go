@@ -51,7 +51,7 @@ var phrases = map[string][]string{
 		"ALTER TABLE $t $switch ROW LEVEL SECURITY", "CREATE POLICY $policy TO $grantee $command", "CREATE POLICY $policy $command",
 		"CREATE POLICY $policy AS RESTRICTIVE TO $grantee USING ($rule)", "CREATE POLICY $policy FOR $verb TO $grantee USING ($rule)",
 		"CREATE POLICY $policy FOR INSERT WITH CHECK ($rule)", "ALTER POLICY $policy TO $grantee", "ALTER POLICY $policy USING ($rule)",
-		"DROP POLICY $policy", "REASSIGN OWNED BY $role TO $role",
+		"DROP POLICY $policy", "DROP POLICY IF EXISTS $policy", "REASSIGN OWNED BY $role TO $role",
 	},
 	"attribute": {"BYPASSRLS", "NOBYPASSRLS", "NOBYPASSRLS", "NOINHERIT", "INHERIT", "CREATEROLE"},
 	"switch":    {"ENABLE", "ENABLE", "ENABLE", "DISABLE", "FORCE", "NO FORCE"},
