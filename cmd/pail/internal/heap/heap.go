@@ -15,9 +15,6 @@ const (
 	// lazyBelow is the heap that may fill before a collection, however little is live. Queries
 	// allocate in bursts, and at GOGC=100 each burst would collect at 4, 8, 16 MiB and so on.
 	lazyBelow = 256 << 20
-	// leastGrowth is the percentage by which a large heap grows between collections. What a query holds mostly lives
-	// until it ends, so they free little, and each marks all of its strings. The soft limit still bounds the heap.
-	leastGrowth = 200
 	// runtimeMinimum is the runtime's least heap goal at GOGC=100. It grows in step with GOGC.
 	runtimeMinimum = 4 << 20
 	// leastHeadroom is for what no query accounts for: plans, footers, stacks and garbage.
@@ -57,8 +54,8 @@ func pace(struct{}) {
 	runtime.AddCleanup(new(*byte), pace, struct{}{})
 }
 
-// gcPercent returns the GOGC that puts the next collection at lazyBelow, and at least leastGrowth.
+// gcPercent returns the GOGC that puts the next collection at lazyBelow, and at least 100.
 func gcPercent(live, roots int64) int {
 	growth := 100 * (lazyBelow - live) / max(live+roots, runtimeMinimum)
-	return int(max(growth, leastGrowth))
+	return int(max(growth, 100))
 }
