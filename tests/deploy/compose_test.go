@@ -56,7 +56,7 @@ func TestComposePublishesToLoopbackOnly(t *testing.T) {
 	if err := json.Unmarshal([]byte(output(t, composeConfig(t))), &config); err != nil {
 		t.Fatal(err)
 	}
-	for name, published := range map[string]int{"pail": 2, "prometheus": 0, "grafana": 1, "postgres": 1, "s3": 1, "spark": 0, "hive": 0} {
+	for name, published := range map[string]int{"pail": 3, "prometheus": 0, "grafana": 1, "postgres": 1, "s3": 1, "spark": 0, "hive": 0} {
 		service, ok := config.Services[name]
 		if !ok || len(service.Ports) != published {
 			t.Errorf("%s: want %d ports, got %v", name, published, service)
