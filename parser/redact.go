@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pail/pail/parser/internal/syntax"
 )
 
 // RedactedText is Redact of the statement's Text.
@@ -13,11 +15,12 @@ func (s *Statement) RedactedText() string { return Redact(s.Text()) }
 
 // Redact returns any text with '?' for each string and with no comments, since any of them may hold a secret.
 func Redact(text string) string {
+	if len(text) > syntax.MaxLength { // which must be refused quickly
+		return firstWords(text)
+	}
 	scanned, err := pg.Scan(text)
 	if err != nil || strings.Contains(text, "\x00") { // nothing then tells where its strings end
-		end := strings.IndexFunc(text, func(r rune) bool { return r != ' ' && !unicode.IsLetter(r) })
-		words := strings.Fields(text[:max(end, 0)])
-		return strings.Join(append(words[:min(len(words), 2)], "..."), " ")
+		return firstWords(text)
 	}
 	var out strings.Builder
 	for i, token := range scanned.Tokens {
@@ -33,6 +36,15 @@ func Redact(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// firstWords returns up to two, which cannot be secrets.
+func firstWords(text string) string {
+	const longest = 100
+	text = text[:min(len(text), longest)]
+	end := strings.IndexFunc(text, func(r rune) bool { return r != ' ' && !unicode.IsLetter(r) })
+	words := strings.Fields(text[:max(end, 0)])
+	return strings.Join(append(words[:min(len(words), 2)], "..."), " ")
 }
 
 // followsPassword reports whether a token is a password that lacks its single quotes.

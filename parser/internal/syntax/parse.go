@@ -14,8 +14,8 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 )
 
-// maxLength bounds a text, whose tree takes about a hundred times its size.
-const maxLength = 16 << 20
+// MaxLength bounds a text, whose tree takes about a hundred times its size.
+const MaxLength = 16 << 20
 
 // Statement is the tree of one statement.
 type Statement struct {
@@ -56,8 +56,8 @@ func Parse(sql string) ([]Statement, error) {
 
 // guard refuses the texts that the C parser would cut short or crash on.
 func guard(sql string) error {
-	if len(sql) > maxLength {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "SQL text of %d bytes is longer than the limit of %d", len(sql), maxLength)
+	if len(sql) > MaxLength {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "SQL text of %d bytes is longer than the limit of %d", len(sql), MaxLength)
 	}
 	for i, r := range sql {
 		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(sql[i:], string(utf8.RuneError)) {
