@@ -111,7 +111,7 @@ func TestServersOfAStartUpFileAreNotSaved(t *testing.T) {
 
 // Every release must open each sample as it is.
 func TestDataDirectoriesOfEachFormat(t *testing.T) {
-	for _, format := range []string{"4", "5", "6"} {
+	for _, format := range []string{"4", "5", "6", "7"} {
 		copied := engine.Config{DataDir: t.TempDir()}
 		if err := os.CopyFS(copied.DataDir, os.DirFS("testdata/data-directory-"+format)); err != nil {
 			t.Fatal(err)
@@ -121,7 +121,7 @@ func TestDataDirectoriesOfEachFormat(t *testing.T) {
 }
 
 func TestDataDirectoryIsSavedAsTheLatestSample(t *testing.T) {
-	const sample = "testdata/data-directory-6"
+	const sample = "testdata/data-directory-7"
 	made := engine.Config{DataDir: t.TempDir()}
 	start(t, made).sql(crm, crmTags)
 	saved := filepath.Join(made.DataDir, "catalog.json")

@@ -153,10 +153,10 @@ func openSample(t *testing.T, format string) (Config, *Transaction, *Snapshot) {
 	return config, tx, s
 }
 
-// wantSavedAsLatestSample compares with the sample of format 6 that has the definitions of that of format 2.
+// wantSavedAsLatestSample compares with the sample of format 7 that has the definitions of that of format 2.
 func wantSavedAsLatestSample(t *testing.T, config Config) {
 	t.Helper()
-	want, err := os.ReadFile("testdata/data-directory-2-as-6/catalog.json")
+	want, err := os.ReadFile("testdata/data-directory-2-as-7/catalog.json")
 	must(t, err)
 	got, err := os.ReadFile(config.DataDir + "/catalog.json")
 	must(t, err)

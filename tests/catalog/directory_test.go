@@ -26,11 +26,11 @@ func TestMissingCatalogStopsTheStart(t *testing.T) {
 	dataDir = copyOf(t, dataDir)
 	must(t, os.Remove(filepath.Join(dataDir, "catalog.json")))
 	for range 2 {
-		if _, err := engine.Open(engine.Config{DataDir: dataDir}); !sqlerr.Is(err, sqlerr.UndefinedFile) || !strings.Contains(sqlerr.From(err).Hint, `{"version": 6}`) {
+		if _, err := engine.Open(engine.Config{DataDir: dataDir}); !sqlerr.Is(err, sqlerr.UndefinedFile) || !strings.Contains(sqlerr.From(err).Hint, `{"version": 7}`) {
 			t.Fatalf("got %#v", err)
 		}
 	}
-	write(t, dataDir, "catalog.json", `{"version": 6}`)
+	write(t, dataDir, "catalog.json", `{"version": 7}`)
 	open(t, dataDir, "").Must("VACUUM")
 	if folders(t, dataDir) != 1 {
 		t.Error("VACUUM removed the table")

@@ -15,7 +15,8 @@ import (
 // Version 2 added comments. Version 3 added managed tables. Version 4 added servers, user mappings, and the tables of servers.
 // Version 5 added the IDs of relations and columns, bound views, the log, and mounts.
 // Version 6 added roles, grants and policies, which an earlier release would ignore.
-const formatVersion = 6
+// Version 7 added keys, checks, indexes, sequences, functions and materialized views.
+const formatVersion = 7
 
 // document is the saved catalog. It has types of its own, so that no renaming in Go changes the format.
 type document struct {
