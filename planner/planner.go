@@ -2,13 +2,17 @@
 package planner
 
 import (
+	"testing"
+
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/builtin"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/remote"
+	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/planner/internal/check"
 	"github.com/pail/pail/planner/internal/decorrelate"
@@ -36,6 +40,12 @@ type Options struct {
 	Conceal bool
 }
 
+// step is a rule, with the function that applies it to a draft.
+type step struct {
+	rule  rule.Rule
+	apply func(*draft.Draft)
+}
+
 // Plan plans a query.
 func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 	d := &draft.Draft{
@@ -43,47 +53,71 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 		Settings: options.Settings, Exprs: &expr.Context{Env: &options.Env}, Functions: builtin.Registry(),
 		Guarded: len(query.Guards) > 0, Conceal: options.Conceal,
 	}
-	estimator := estimate.New(d)
-	var (
-		out   *physical.Plan
-		spark remote.Server
-	)
-	passes := []func(*draft.Draft){
-		func(d *draft.Draft) { lower.Run(d, options.Params) },
-		decorrelate.Run,
-		rewrite.PushFilters,
-		rewrite.PruneColumns,
-		func(d *draft.Draft) { spark = delegate.ChooseSpark(d, options.Spark) },
-		func(d *draft.Draft) {
-			if spark == nil {
-				shapeForThisMachine(d, estimator)
-			}
-		},
-		func(d *draft.Draft) { joinorder.Run(d, estimator) },
-		func(d *draft.Draft) { delegate.Run(d, estimator, spark) },
-		func(d *draft.Draft) { preaggregate.Run(d, estimator) },
-		func(d *draft.Draft) { out = place.Run(d, estimator, query.Write) },
+	// Unpruned, a view would compute the columns that the user may not read, and their errors would quote them.
+	if options.Conceal && !d.Enabled(rule.PruneColumns) {
+		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to disable the rule %s", rule.PruneColumns.Name).
+			WithDetail("The query reads a relation of which the user may not see every row and column.")
 	}
-	for _, pass := range passes {
-		if err := d.Run(pass); err != nil {
-			return nil, err
+	var (
+		estimator = estimate.New(d)
+		rowsOf    = func(n plan.Node) float64 { return estimator.Of(n).Rows }
+		spark     remote.Server
+		out       *physical.Plan
+	)
+	// local wraps the rules that would only make a plan harder to send to Spark.
+	local := func(apply func(*draft.Draft)) func(*draft.Draft) {
+		return func(d *draft.Draft) {
+			if spark == nil {
+				apply(d)
+			}
 		}
+	}
+	err := run(d, []step{
+		{rule.Lower, func(d *draft.Draft) { lower.Run(d, options.Params) }},
+		{rule.Decorrelate, decorrelate.Run},
+		{rule.PushFilters, rewrite.PushFilters},
+		{rule.PruneColumns, rewrite.PruneColumns},
+		{rule.ChooseEngine, func(d *draft.Draft) { spark = delegate.ChooseSpark(d, options.Spark) }},
+		{rule.MergeSubplans, local(func(d *draft.Draft) { merge.Run(d, rewrite.PruneColumns) })},
+		{rule.ReadNestedParts, local(func(d *draft.Draft) { nested.Run(d, rewrite.PruneColumns) })},
+		{rule.SeparateExtremes, local(rewrite.SeparateExtremes)},
+		{rule.SeparateDistincts, local(func(d *draft.Draft) { rewrite.SeparateDistincts(d, rowsOf) })},
+		{rule.SplitDistinct, local(func(d *draft.Draft) { rewrite.SplitDistinct(d, rowsOf) })},
+		{rule.FactorSums, local(func(d *draft.Draft) { rewrite.FactorSums(d, rowsOf) })},
+		{rule.InlineDocuments, local(rewrite.InlineDocuments)},
+		{rule.GatherJSONFields, local(rewrite.GatherJSONFields)},
+		{rule.OrderJoins, func(d *draft.Draft) { joinorder.Run(d, estimator) }},
+		{rule.Delegate, func(d *draft.Draft) { delegate.Run(d, estimator, spark) }},
+		{rule.Preaggregate, func(d *draft.Draft) { preaggregate.Run(d, estimator) }},
+		{rule.Place, func(d *draft.Draft) { out = place.Run(d, estimator, query.Write) }},
+	})
+	if err != nil {
+		return nil, err
 	}
 	out.Names = query.Names[len(query.Names)-len(out.Root.Columns):] // a write outputs only what it returns
 	return out, check.Plan(out)
 }
 
-// shapeForThisMachine makes the changes that would only stand in Spark's way.
-func shapeForThisMachine(d *draft.Draft, estimator *estimate.Estimator) {
-	if d.Settings.SubplanMerging {
-		merge.Run(d, rewrite.PruneColumns)
+// run applies the rules that are enabled. In tests, and under pail.verify_properties, it checks the draft after each,
+// so that the error names the rule at fault.
+func run(d *draft.Draft, steps []step) error {
+	checking, decorrelated := testing.Testing() || d.Settings.VerifyProperties, false
+	for _, s := range steps {
+		if !d.Enabled(s.rule) {
+			continue
+		}
+		err := d.Run(s.apply)
+		decorrelated = decorrelated || s.rule == rule.Decorrelate
+		if err == nil && checking {
+			err = d.Run(func(d *draft.Draft) {
+				if fault := check.Logical(d, decorrelated); fault != "" {
+					d.Fail(sqlerr.Internal("the rule %s made an invalid plan: %s", s.rule.Name, fault))
+				}
+			})
+		}
+		if err != nil {
+			return err
+		}
 	}
-	nested.Run(d, rewrite.PruneColumns)
-	rowsOf := func(n plan.Node) float64 { return estimator.Of(n).Rows }
-	rewrite.SeparateExtremes(d)
-	rewrite.SeparateDistincts(d, rowsOf)
-	rewrite.SplitDistinct(d, rowsOf)
-	rewrite.FactorSums(d, rowsOf)
-	rewrite.InlineDocuments(d)
-	rewrite.GatherJSONFields(d)
+	return nil
 }

@@ -1,6 +1,8 @@
 // Package settings holds what SET and SHOW work on.
 package settings
 
+import "github.com/pail/pail/internal/rule"
+
 // Query is the settings that planning and execution read, as of one execution.
 type Query struct {
 	ExchangeElision            bool
@@ -8,6 +10,7 @@ type Query struct {
 	SubplanMerging             bool
 	MergeAllowPartitioningLoss bool
 	MergeAllowOrderingLoss     bool
+	DisabledRules              rule.Set
 	// BroadcastThreshold is the largest join input to broadcast, in bytes; 0 means never.
 	BroadcastThreshold int64
 	IgnoreCorruptFiles bool

@@ -67,6 +67,7 @@ func own() []*Definition {
 			"Merges even where the merged scan loses a member's partitioning."),
 		define("pail.merge_allow_ordering_loss", boolean(func(v *Values, on bool) { v.Query.MergeAllowOrderingLoss = on }), "off",
 			"Merges even where the merged scan loses a member's order."),
+		define("pail.disabled_rules", ruleList(), "", "The planner's rules to leave out, or all."),
 		define("pail.broadcast_threshold", size(func(v *Values, bytes int64) { v.Query.BroadcastThreshold = bytes }), "1GB",
 			"The largest join input to broadcast; 0 means never."),
 		define("pail.ignore_corrupt_files", boolean(func(v *Values, on bool) { v.Query.IgnoreCorruptFiles = on }), "off",

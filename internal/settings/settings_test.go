@@ -37,6 +37,8 @@ func TestValuesAreCheckedAndRespelled(t *testing.T) {
 		{"pail.subplan_merging", "o", "22023"}, {"pail.subplan_merging", "", "22023"},
 		{"pail.broadcast_threshold", "2048kB", "2MB"}, {"pail.broadcast_threshold", "1.5 GiB", "1536MB"},
 		{"pail.broadcast_threshold", "1mb", "22023"}, {"pail.broadcast_threshold", "-1", "22023"},
+		{"pail.disabled_rules", "Top_N,order_joins", "top_n, order_joins"}, {"pail.disabled_rules", "all", "all"}, {"pail.disabled_rules", "", ""},
+		{"pail.disabled_rules", "top_m", "22023"}, {"pail.disabled_rules", "decorrelate", "22023"}, {"pail.disabled_rules", "top_n,", "22023"},
 		{"statement_timeout", "90000", "90s"}, {"statement_timeout", "0.5h", "30min"}, {"statement_timeout", "100d", "22023"},
 		{"TIMEZONE", "europe/paris", "Europe/Paris"}, {"timezone", "Nowhere/Special", "22023"},
 		{"datestyle", "dmy", "ISO, DMY"}, {"search_path", `a, "b`, "22023"},

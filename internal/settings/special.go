@@ -8,6 +8,7 @@ import (
 	"github.com/pail/pail/internal/charset"
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/rule"
 )
 
 // This file holds the kinds that have a syntax of their own.
@@ -36,7 +37,6 @@ func intervalStyle() Kind {
 	}
 }
 
-// clientEncoding takes the two encodings that need no conversion.
 func textEncoding() Kind {
 	return Kind{Takes: "an encoding", apply: func(v *Values, name, value string) (string, error) {
 		found, ok := charset.Find(value)
@@ -84,6 +84,29 @@ func searchPath() Kind {
 		}
 		v.setSearchPath(schemas)
 		return value, nil
+	}}
+}
+
+func ruleList() Kind {
+	return Kind{Takes: "a list of [rules](rules.md)", item: func(name string) string { return name }, apply: func(v *Values, name, value string) (string, error) {
+		names, ok := SplitNames(value, ",")
+		if !ok {
+			return "", invalid(name, value).WithDetail("List syntax is invalid.")
+		}
+		v.Query.DisabledRules = 0
+		for _, wanted := range names {
+			rules, ok := rule.Find(wanted)
+			if !ok {
+				var known []string
+				for _, r := range rule.Optional() {
+					known = append(known, r.Name)
+				}
+				return "", invalid(name, value).WithDetail("No optional rule is named %q.", wanted).
+					WithHint("Available values: all, %s.", strings.Join(known, ", "))
+			}
+			v.Query.DisabledRules |= rules
+		}
+		return strings.Join(names, ", "), nil
 	}}
 }
 

@@ -1,4 +1,4 @@
-// Package check tests a finished plan with code of its own, so that a fault in
+// Package check tests plans with code of its own, so that a fault in
 // the planner is an error and not a wrong answer.
 package check
 
@@ -44,6 +44,8 @@ func faultOf(p *physical.Plan, n *physical.Node) string {
 		if !together(p, n.Inputs[0], op.PartitionBy) || !adjacent || !within.SortedBy(op.OrderBy) || !orderProven(p, n.Inputs[0]) {
 			return "a partition's rows may be apart or out of order"
 		}
+	case *physical.Write:
+		return writeFault(p, op, n.Inputs[0])
 	case *physical.Limit:
 		if !n.Inputs[0].Partitioning.Single {
 			return "its input has several partitions"

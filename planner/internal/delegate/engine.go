@@ -6,6 +6,7 @@ import (
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/remote"
+	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/planner/internal/draft"
@@ -15,7 +16,7 @@ import (
 // read one of the scans that the settings would send there.
 func ChooseSpark(d *draft.Draft, spark remote.Server) remote.Server {
 	required := d.Settings.Engine == settings.SparkEngine
-	if d.Settings.Engine == settings.LocalEngine || spark == nil && !required {
+	if d.Settings.Engine == settings.LocalEngine || !d.Enabled(rule.Delegate) || spark == nil && !required {
 		return nil
 	}
 	large := slices.DeleteFunc(scans(d), func(scan *plan.Scan) bool { return !isForSpark(d, scan) })

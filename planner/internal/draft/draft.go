@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/table"
 )
@@ -46,6 +47,11 @@ func (d *Draft) Fail(err error) {
 	if d.err == nil {
 		d.err = err
 	}
+}
+
+// Enabled reports whether the settings allow a rule.
+func (d *Draft) Enabled(r rule.Rule) bool {
+	return !d.Settings.DisabledRules.Has(r) && (r != rule.MergeSubplans || d.Settings.SubplanMerging)
 }
 
 // Decide records a decision.

@@ -4,6 +4,7 @@ import (
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/rule"
 )
 
 // shufflePartitions is fixed, so that a plan does not depend on the number of cores.
@@ -48,6 +49,9 @@ func (p *placer) colocated(input *physical.Node, keys []*plan.Column, operator p
 	if len(keys) == 0 {
 		return gathered(input)
 	}
+	if !input.Partitioning.Single && !p.Enabled(rule.ReusePartitioning) {
+		return shuffled(input, keys, ownScheme(keys))
+	}
 	if !input.Colocates(keys) {
 		fewer := onFewerKeys(input, func(s physical.Slot) bool { return s.Exact.Intersects(plan.SetOf(keys...)) })
 		if fewer == nil {
@@ -70,8 +74,12 @@ func (p *placer) aggregate(n *plan.Aggregate) *physical.Node {
 	} else {
 		input = p.colocated(input, n.Keys, operator)
 	}
-	op := &physical.Aggregate{Keys: n.Keys, Calls: n.Calls, Dependent: p.estimator.Of(n.Input).Dependent(n.Keys), Bounds: extremeBounds(n, input)}
-	if _, adjacent := input.Clusters(n.Keys); adjacent && len(n.Keys) > 0 && len(input.Ordering.Keys) > 0 && !input.Ordering.Merged {
+	op := &physical.Aggregate{Keys: n.Keys, Calls: n.Calls, Bounds: p.extremeBounds(n, input)}
+	if p.Enabled(rule.SkipDependentKeys) {
+		op.Dependent = p.estimator.Of(n.Input).Dependent(n.Keys)
+	}
+	_, adjacent := input.Clusters(n.Keys)
+	if p.Enabled(rule.StreamAggregate) && adjacent && len(n.Keys) > 0 && len(input.Ordering.Keys) > 0 && !input.Ordering.Merged {
 		op.Streaming = true
 		p.relyOnOrder(input)
 	}

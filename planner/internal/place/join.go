@@ -5,6 +5,7 @@ import (
 
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/rule"
 )
 
 // swapRatio is how much larger the right side of a join must be for the left to be
@@ -41,13 +42,16 @@ func (p *placer) join(n *plan.Join, needed plan.ColumnSet) *physical.Node {
 	inputs := needed.Union(plan.Mentions(n))
 	probe, build := extended(p.node(n.Left, inputs), leftItems), extended(p.node(n.Right, inputs), rightItems)
 	var swapped bool
-	if op.Kind, swapped = orient(n.Kind, build.Estimate.Rows > swapRatio*probe.Estimate.Rows); swapped {
+	leftIsSmaller := p.Enabled(rule.OrderJoins) && build.Estimate.Rows > swapRatio*probe.Estimate.Rows
+	if op.Kind, swapped = orient(n.Kind, leftIsSmaller); swapped {
 		probe, build = build, probe
 		for i, key := range op.Keys {
 			op.Keys[i].Probe, op.Keys[i].Build = key.Build, key.Probe
 		}
 	}
-	op.Band = bandOf(op, plan.SetOf(probe.Columns...))
+	if p.Enabled(rule.BandJoin) {
+		op.Band = bandOf(op, plan.SetOf(probe.Columns...))
+	}
 	return p.distribute(op, probe, build, needed.Pick(n.Output()))
 }
 
@@ -88,7 +92,7 @@ func (p *placer) distribute(op *physical.Join, probeNode, buildNode *physical.No
 	together := false
 	switch {
 	case probe.node.Partitioning.Single && build.node.Partitioning.Single:
-	case keyed && p.alignBuckets(op, &probe, &build):
+	case keyed && p.Enabled(rule.ReusePartitioning) && p.alignBuckets(op, &probe, &build):
 		together = true
 		p.considerMerging(op, probe.node, build.node)
 	case threshold > 0 && (!keyed || build.node.Estimate.Rows*build.node.Estimate.Width <= threshold):
@@ -101,7 +105,9 @@ func (p *placer) distribute(op *physical.Join, probeNode, buildNode *physical.No
 			probe.node, build.node = shuffled(probe.node, probe.keys, scheme), shuffled(build.node, build.keys, scheme)
 		}
 	}
-	op.KeyFilters = keyFilters(op, probe.node, build.node)
+	if p.Enabled(rule.FilterByJoinKeys) {
+		op.KeyFilters = keyFilters(op, probe.node, build.node)
+	}
 	out := newNode(op, columns, probe.node, build.node)
 	out.Properties = joinedProperties(op, probe.node.Properties, build.node.Properties, together)
 	return out
@@ -143,7 +149,7 @@ func (p *placer) shuffleOnto(op *physical.Join, staying, moving *side) bool {
 		}
 		keys = append(keys, moving.keys[keyOf(slot)])
 	}
-	if len(keys) == 0 {
+	if len(keys) == 0 || !p.Enabled(rule.ReusePartitioning) {
 		return false
 	}
 	p.skipExchange(staying.node, physical.ForJoin, staying.keys)
@@ -155,7 +161,7 @@ func (p *placer) shuffleOnto(op *physical.Join, staying, moving *side) bool {
 // A selective build side is left to a hash join, whose key filters spare the probe side's scan more.
 func (p *placer) considerMerging(op *physical.Join, probe, build *physical.Node) {
 	scan := streamedScan(build)
-	if scan == nil || streamedScan(probe) == nil || op.Kind.EmitsBuildLast() ||
+	if !p.Enabled(rule.MergeJoin) || scan == nil || streamedScan(probe) == nil || op.Kind.EmitsBuildLast() ||
 		!op.Kind.KeepsUnmatchedProbe() && build.Estimate.Rows < leastMergedBuildShare*float64(scan.Source.Rows) {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/rule"
 )
 
 // One worker merges all of a table's files, so a large scan that filters out most rows is better read in parallel and sorted.
@@ -14,16 +15,21 @@ const (
 )
 
 func (p *placer) orderBy(n *plan.Sort, input *physical.Node) *physical.Node {
-	if input = gatheredInOrder(input, n.Keys); len(input.Ordering.Keys) > 0 && input.SortedBy(n.Keys) {
+	if input = p.gatheredInOrder(input, n.Keys); p.hasOrder(input) && input.SortedBy(n.Keys) {
 		p.skipSort(input, physical.ForOrderBy, "ORDER BY")
 		return input
 	}
 	return sorted(input, n.Keys)
 }
 
+// hasOrder reports whether a node's rows have an order that may stand in for a sort.
+func (p *placer) hasOrder(n *physical.Node) bool {
+	return len(n.Ordering.Keys) > 0 && p.Enabled(rule.ReuseOrder)
+}
+
 // gatheredInOrder is gathered, but merges a table's sorted files if that gives the wanted order.
-func gatheredInOrder(input *physical.Node, wanted []plan.SortKey) *physical.Node {
-	if !input.Partitioning.Single && len(wanted) > 0 && len(input.Ordering.Scans) > 0 && input.SortedBy(wanted) {
+func (p *placer) gatheredInOrder(input *physical.Node, wanted []plan.SortKey) *physical.Node {
+	if p.hasOrder(input) && !input.Partitioning.Single && len(wanted) > 0 && len(input.Ordering.Scans) > 0 && input.SortedBy(wanted) {
 		if whole := readWhole(input); whole != nil {
 			return whole
 		}
@@ -61,11 +67,11 @@ func sorted(input *physical.Node, keys []plan.SortKey) *physical.Node {
 
 func (p *placer) window(n *plan.Window, input *physical.Node) *physical.Node {
 	if len(n.PartitionBy) == 0 {
-		input = gatheredInOrder(input, n.OrderBy)
+		input = p.gatheredInOrder(input, n.OrderBy)
 	} else {
 		input = p.colocated(input, n.PartitionBy, physical.ForWindow)
 	}
-	if within, adjacent := input.Clusters(n.PartitionBy); adjacent && len(input.Ordering.Keys) > 0 && within.SortedBy(n.OrderBy) {
+	if within, adjacent := input.Clusters(n.PartitionBy); adjacent && p.hasOrder(input) && within.SortedBy(n.OrderBy) {
 		p.skipSort(input, physical.ForWindow, "a window")
 	} else {
 		keys := make([]plan.SortKey, len(n.PartitionBy))

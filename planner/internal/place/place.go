@@ -102,7 +102,7 @@ func (p *placer) operator(n plan.Node, needed plan.ColumnSet) *physical.Node {
 		out.Properties = physical.Properties{}
 		return out
 	case *plan.Filter:
-		in := keepingRanks(input(n.Input), n.Conditions)
+		in := p.keepingRanks(input(n.Input), n.Conditions)
 		out := newNode(&physical.Filter{Conditions: n.Conditions}, in.Columns, in)
 		out.Properties = filtered(in.Properties, n.Conditions)
 		return out
@@ -125,7 +125,7 @@ func (p *placer) operator(n plan.Node, needed plan.ColumnSet) *physical.Node {
 	case *plan.Sort:
 		return p.orderBy(n, narrowed(input(n.Input), needed.Union(plan.Mentions(n))))
 	case *plan.Limit:
-		return limit(n, input(n.Input))
+		return p.limit(n, input(n.Input))
 	case *plan.SetOperation:
 		return p.union(n)
 	}

@@ -6,46 +6,48 @@ import (
 
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/types"
 )
 
 // mostRanks is the limit beyond which finding each group's first rows costs about as much as sorting them all.
 const mostRanks = 1000
 
-func limit(n *plan.Limit, input *physical.Node) *physical.Node {
+func (p *placer) limit(n *plan.Limit, input *physical.Node) *physical.Node {
 	count, bounded := n.Count.(*plan.Const)
 	offset, fixed := n.Offset.(*plan.Const)
 	if n.Offset == nil {
 		offset, fixed = plan.NewInt8(0), true
 	}
-	if bounded && fixed && len(n.Ties) == 0 && count.Value.Int > 0 && offset.Value.Int >= 0 && offset.Value.Int < math.MaxInt64-count.Value.Int {
-		input = keepingFirst(input, count.Value.Int+offset.Value.Int)
+	if p.Enabled(rule.TopN) && bounded && fixed && len(n.Ties) == 0 &&
+		count.Value.Int > 0 && offset.Value.Int >= 0 && offset.Value.Int < math.MaxInt64-count.Value.Int {
+		input = p.keepingFirst(input, count.Value.Int+offset.Value.Int)
 	}
 	input = gathered(input)
 	return newNode(&physical.Limit{Count: n.Count, Offset: n.Offset, Ties: n.Ties}, input.Columns, input)
 }
 
 // keepingFirst tells the sort under n's projections, if there is one, that only its first rows are needed.
-func keepingFirst(n *physical.Node, rows int64) *physical.Node {
+func (p *placer) keepingFirst(n *physical.Node, rows int64) *physical.Node {
 	out := *n
 	switch op := n.Operator.(type) {
 	case *physical.Sort:
 		top := &physical.Sort{Keys: op.Keys, Keep: rows}
-		if n.Partitioning.Single {
+		if n.Partitioning.Single && p.Enabled(rule.BoundScans) {
 			top.Bound = boundOn(n.Inputs[0], op.Keys[0])
 		}
 		out.Operator = top
 	case *physical.Project:
-		out.Inputs = []*physical.Node{keepingFirst(n.Inputs[0], rows)}
+		out.Inputs = []*physical.Node{p.keepingFirst(n.Inputs[0], rows)}
 	}
 	return &out
 }
 
 // keepingRanks tells the sort under a window that only each partition's first rows are needed, if
 // the conditions on the window's output pass no others, and no call's result depends on later rows.
-func keepingRanks(n *physical.Node, conditions []plan.Expr) *physical.Node {
+func (p *placer) keepingRanks(n *physical.Node, conditions []plan.Expr) *physical.Node {
 	window, ok := n.Operator.(*physical.Window)
-	if !ok || len(window.OrderBy) == 0 {
+	if !ok || len(window.OrderBy) == 0 || !p.Enabled(rule.TopNPerGroup) {
 		return n
 	}
 	ranks := int64(math.MaxInt64)
@@ -85,10 +87,10 @@ func greatestPassing(conditions []plan.Expr, column *plan.Column) int64 {
 }
 
 // extremeBounds returns a bound for each call of an aggregate that only finds extremes of one scan's columns, or else none.
-func extremeBounds(n *plan.Aggregate, input *physical.Node) (bounds []physical.Bound) {
+func (p *placer) extremeBounds(n *plan.Aggregate, input *physical.Node) (bounds []physical.Bound) {
 	for _, call := range n.Calls {
 		key, ok := call.Extreme()
-		if !ok || len(n.Keys) > 0 {
+		if !ok || len(n.Keys) > 0 || !p.Enabled(rule.BoundScans) {
 			return nil
 		}
 		bound := boundOn(input, key)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/rule"
 )
 
 // union interleaves its inputs if they follow one scheme, with each key in the same output column.
@@ -14,7 +15,7 @@ func (p *placer) union(n *plan.SetOperation) *physical.Node {
 		inputs[i], op.Sources = p.node(arm.Input, plan.SetOf(arm.Columns...)), append(op.Sources, arm.Columns)
 	}
 	var partitioning physical.Partitioning
-	if p.Settings.UnionPartitioning {
+	if p.Settings.UnionPartitioning && p.Enabled(rule.ReusePartitioning) {
 		if lined := aligned(inputs, func(slots []int) bool { return !fedBy(n, inputs, slots).Empty() }); lined != nil {
 			inputs, partitioning.Scheme = lined, lined[0].Partitioning.Scheme
 			for s := range partitioning.Scheme.Keys {

@@ -4,6 +4,7 @@ import (
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/table"
 )
 
@@ -11,7 +12,7 @@ import (
 func (p *placer) write(w *plan.Write, input *physical.Node) *physical.Node {
 	op := &physical.Write{Write: *w, Rules: w.Target.Rules()}
 	if w.Values > 0 && len(op.Rules.Order) > 0 {
-		if op.Ordered = p.hasWriteOrder(op.Rules, input); op.Ordered {
+		if op.Ordered = p.Enabled(rule.ReuseOrder) && p.hasWriteOrder(op.Rules, input); op.Ordered {
 			p.skipSort(input, physical.ForWrite, "the write to "+w.Target.Name())
 		} else {
 			input = newNode(&physical.WriteSort{Rules: op.Rules}, input.Columns, input)
