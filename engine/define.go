@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/pail/pail/engine/internal/cursor"
@@ -21,6 +22,11 @@ func (t *task) define(ctx context.Context) (string, error) {
 		change = func() error { return t.alterType(ctx, d) }
 	case *statement.CreateTable:
 		return t.createTable(ctx, d)
+	case *statement.Refresh:
+		change = func() error {
+			_, err := t.refresh(ctx, d)
+			return err
+		}
 	case *statement.Call:
 		change = func() error { return t.call(ctx, d) }
 	}
@@ -37,6 +43,8 @@ func definitionTag(s statement.Statement) string {
 		return "CREATE SCHEMA"
 	case *statement.CreateTable:
 		return "CREATE TABLE"
+	case *statement.Refresh:
+		return "REFRESH MATERIALIZED VIEW"
 	case *statement.CreateForeignTable:
 		return "CREATE FOREIGN TABLE"
 	case *statement.CreateView:
@@ -54,7 +62,7 @@ func definitionTag(s statement.Statement) string {
 	case *statement.Truncate:
 		return "TRUNCATE TABLE"
 	case *statement.AlterTable:
-		return "ALTER TABLE"
+		return "ALTER " + string(cmp.Or(d.Kind, statement.TableObject))
 	case *statement.CreateServer:
 		return "CREATE SERVER"
 	case *statement.AlterServer:
@@ -85,7 +93,9 @@ func (t *task) mayWrite(command string) error {
 
 func (t *task) createTable(ctx context.Context, c *statement.CreateTable) (string, error) {
 	tag := "CREATE TABLE"
-	if c.Query != nil {
+	if c.Materialized != nil {
+		tag = "CREATE MATERIALIZED VIEW"
+	} else if c.Query != nil {
 		tag = "CREATE TABLE AS"
 	}
 	if err := t.mayWrite(tag); err != nil {
@@ -100,6 +110,9 @@ func (t *task) createTable(ctx context.Context, c *statement.CreateTable) (strin
 		return tag, err
 	case c.Query == nil || c.NoData:
 		return tag, writer.Finish()
+	case c.Materialized != nil:
+		rows, err := t.populate(ctx, writer)
+		return counted("SELECT", rows), err
 	}
 	rows, err := t.fill(ctx, writer, c.Query, cursor.Skip)
 	return counted("SELECT", rows), err

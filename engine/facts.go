@@ -48,6 +48,8 @@ func (f sessionFacts) Signal(processID int32, terminate bool) (bool, error) {
 
 func (f sessionFacts) History() []history.Segment { return f.session.engine.history.Segments() }
 
+func (f sessionFacts) RefreshFailure(uint32) *sources.RefreshFailure { return nil }
+
 func (f sessionFacts) Settings() []settings.State { return f.session.settings.States() }
 
 func (f sessionFacts) Backends() (all []sources.Backend) {

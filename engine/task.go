@@ -36,13 +36,18 @@ type task struct {
 
 // newTask lets ctx stop the reading of files that binding may need. parsed may be nil. The caller must end the task.
 func (s *Session) newTask(ctx context.Context, parsed *parser.Statement) *task {
+	return s.newTaskAs(ctx, parsed, "")
+}
+
+// newTaskAs returns a task that acts as the owner of a materialized view, if one is named.
+func (s *Session) newTaskAs(ctx context.Context, parsed *parser.Statement, owner string) *task {
 	values := s.settings.Current()
 	facts := &sessionFacts{session: s, transaction: s.transaction.id}
 	snapshot := s.transaction.catalog.Snapshot(sources.Access{
 		Context: ctx, Settings: values.Query, SearchPath: values.SearchPath, Warn: s.warn, Notify: s.inform,
 		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing, Server: facts,
-		Identity:  s.actingAs(values.Authorization, values.Role),
-		Isolation: isolation(values, parsed), AllFooters: s.upgrading || parsed != nil && parsed.StoresQuery(),
+		Identity:  s.onBehalfOf(owner, s.actingAs(values.Authorization, values.Role)),
+		Isolation: isolation(values, parsed), AllFooters: s.upgrading || owner != "" || parsed != nil && parsed.StoresQuery(),
 	})
 	style := values.Style
 	style.Now, style.Objects, s.style.Objects = s.transaction.start, snapshot.System(), snapshot.System()

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/pail/pail/engine/internal/copyin"
 	"github.com/pail/pail/engine/internal/cursor"
@@ -100,7 +101,9 @@ func (t *task) explainedWrite(ctx context.Context) (w *sources.TableWriter, err 
 		q = bound.Query
 		w, err = t.writer(bound)
 	case *statement.CreateTable:
-		q = bound.Query
+		if q = bound.Query; bound.Materialized != nil && !bound.NoData {
+			bound.Materialized.Last = &statement.Refreshed{At: time.Now(), Kind: statement.FullRefresh} // should EXPLAIN ANALYZE fill it
+		}
 		w, err = t.snapshot.Writes().CreateTable(bound)
 	}
 	if w != nil {

@@ -124,7 +124,8 @@ func (s *Statement) EndsTransaction() bool {
 // StoresQuery reports whether s binds a query that the catalog is to keep.
 func (s *Statement) StoresQuery() bool {
 	n := s.tree.Node
-	return n.GetViewStmt() != nil || n.GetCreatePolicyStmt() != nil || n.GetAlterPolicyStmt() != nil
+	return n.GetViewStmt() != nil || n.GetCreatePolicyStmt() != nil || n.GetAlterPolicyStmt() != nil ||
+		n.GetCreateTableAsStmt().GetObjtype() == pg.ObjectType_OBJECT_MATVIEW
 }
 
 // ResetsIdentity reports whether s is of a kind that a session needs once it may no longer act as its role.

@@ -72,6 +72,9 @@ func (s *Snapshot) Check(d statement.Demand) error {
 	if d.Relation.View != nil {
 		return authz.Denied(statement.ViewObject, d.Relation.Name.Name)
 	}
+	if d.Relation.Materialized != nil {
+		return authz.Denied(statement.MaterializedViewObject, d.Relation.Name.Name)
+	}
 	return authz.Denied(statement.TableObject, d.Relation.Name.Name)
 }
 
@@ -127,6 +130,8 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 		err = s.mustOwn(c.Kind, c.Name)
 	case *statement.AlterTable:
 		err = s.mustOwn(statement.TableObject, c.Name)
+	case *statement.Refresh:
+		err = s.mustOwn(statement.MaterializedViewObject, c.Name)
 	case *statement.AlterSecurity:
 		err = s.mustOwn(c.Kind, c.Name)
 	case *statement.CreatePolicy:

@@ -90,7 +90,7 @@ func (d definer) place(r *catalog.Relation) error {
 	if r.Name.Schema = d.s.schemaFor(r.Name); r.Name.Schema == "" {
 		return sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in")
 	}
-	if r.Kind == statement.TableObject {
+	if r.Kind == statement.TableObject || r.Materialized != nil {
 		if r.Server = catalog.ManagedServer; r.Name.Schema == catalog.TemporarySchema {
 			r.Server = catalog.TemporaryServer
 		}
@@ -278,7 +278,7 @@ func (d definer) comment(c *statement.Comment) error {
 		switch {
 		case r == nil:
 			return catalog.NoRelation(c.Name)
-		case c.Column == "" && (r.View != nil) != (c.Kind == statement.ViewObject):
+		case c.Column == "" && ((r.View != nil) != (c.Kind == statement.ViewObject) || (r.Materialized != nil) != (c.Kind == statement.MaterializedViewObject)):
 			return catalog.WrongKind(c.Kind, r.Name)
 		case c.Column != "" && !slices.Contains(d.s.system.Describe(r).ColumnNames(context.Background()), c.Column):
 			return sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", c.Column, r.Name.Name)

@@ -40,6 +40,7 @@ func (*Snapshot) IsTableFunction(name string) bool {
 // TableFunction implements statement.Catalog. For an empty name, the options or the files give the format.
 func (s *Snapshot) TableFunction(role, name string, options []statement.Option) (*statement.Relation, error) {
 	f, _ := findTableFunction(name)
+	s.calledFunction = true
 	r := &catalog.Relation{Name: statement.Name{Name: name}, Lifetime: catalog.Discovered, Server: catalog.FilesServer, Options: options}
 	if f.versioned {
 		return s.openVersion(f, r, s.rightsOf(role))

@@ -199,16 +199,20 @@ func (d definer) skipsMissing(ifExists bool, err error) bool {
 	return skips
 }
 
+func isViewKind(kind statement.ObjectKind) bool {
+	return kind == statement.ViewObject || kind == statement.MaterializedViewObject
+}
+
 func (d definer) alterSecurity(c *statement.AlterSecurity) error {
 	o, err := d.find(c.Kind, c.Name)
-	switch isView := d.s.shownKind(o) == statement.ViewObject; {
+	switch kind := d.s.shownKind(o); {
 	case d.skipsMissing(c.IfExists, err):
 		return nil
 	case err != nil:
 		return err
-	case c.Kind == statement.ViewObject && !isView:
-		return catalog.WrongKind(statement.ViewObject, o.Name)
-	case isView && (c.RowSecurity != nil || c.Force != nil):
+	case isViewKind(c.Kind) && kind != c.Kind:
+		return catalog.WrongKind(c.Kind, o.Name)
+	case isViewKind(kind) && (c.RowSecurity != nil || c.Force != nil):
 		return catalog.WrongKind(statement.TableObject, o.Name)
 	}
 	return d.editObjects([]authz.Object{o}, func(e *catalog.Editor) error {
@@ -233,7 +237,7 @@ func (d definer) editPolicy(table statement.Name, ifExists bool, conditions []*s
 		return nil
 	case err != nil:
 		return err
-	case d.s.shownKind(o) == statement.ViewObject:
+	case isViewKind(d.s.shownKind(o)):
 		return catalog.WrongKind(statement.TableObject, o.Name)
 	case o.Schema != catalog.TemporarySchema && slices.ContainsFunc(conditions, func(c *statement.View) bool { return c != nil && readsTemporary(*c) }):
 		return sqlerr.Unsupported("a policy that reads a temporary relation, on a table that is not temporary,")

@@ -82,6 +82,8 @@ type Snapshot struct {
 	view      *readView
 	statement *connector.Statement
 	opened    map[statement.Name]*statement.Relation
+	// calledFunction is set once the statement has read a table through a function such as read_csv.
+	calledFunction bool
 }
 
 // Snapshot begins a statement, which Close ends. It sees what others have committed, and the transaction's own changes.
@@ -190,17 +192,22 @@ func (s *Snapshot) Target(name statement.Name) (*statement.Relation, error) {
 	case s.opened[found.Name] != nil:
 		return s.opened[found.Name], nil
 	}
-	r := &statement.Relation{Name: found.Name, OID: found.ID, View: found.View}
+	r := &statement.Relation{Name: found.Name, OID: found.ID, View: found.View, Materialized: found.Materialized}
 	if found.Kind != statement.ForeignTableObject {
 		r.Columns = found.Columns
 	}
 	if found.View != nil {
 		options := connector.Options(found.Options)
 		r.Barrier, r.Invoker = options.Value(statement.SecurityBarrier) == "true", options.Value(statement.SecurityInvoker) == "true"
-		r.Owner = s.Access().Protection(authz.Relation(r.Name)).Owner
 	} else if err := s.open(st, found, r); err != nil {
 		r.Table = nil
 		return r, s.conceal(err)
+	}
+	if found.Query() != nil {
+		r.Owner = s.Access().Protection(authz.Relation(r.Name)).Owner
+	}
+	if r.Materialized != nil && r.Materialized.Last == nil {
+		r.Table = unpopulated{r.Table}
 	}
 	s.declare(r, found.Columns)
 	s.opened[found.Name] = r

@@ -20,6 +20,7 @@ func (s *Snapshot) Writes() Writes { return Writes{definer{s}} }
 
 // TableWriter is one statement's write to a table. Until Finish, the table is unchanged.
 type TableWriter struct {
+	Name      statement.Name
 	Target    table.Target
 	Temporary bool
 	// Remote is set if the table is a mounted server's.
@@ -35,7 +36,7 @@ type TableWriter struct {
 
 func (w Writes) writer(r *catalog.Relation, write *connector.Write, prepare connector.Edit) *TableWriter {
 	return &TableWriter{
-		Target: write.Target, Temporary: r.Server == catalog.TemporaryServer, Remote: r.Lifetime == catalog.Mounted,
+		Name: r.Name, Target: write.Target, Temporary: r.Server == catalog.TemporaryServer, Remote: r.Lifetime == catalog.Mounted,
 		definer: w.definer, prepare: prepare, write: write, columns: w.s.names.CurrentColumns(r.Columns),
 	}
 }
@@ -99,6 +100,9 @@ func (w Writes) Write(name statement.Name, mode statement.WriteMode) (*TableWrit
 	if err != nil {
 		return nil, err
 	}
+	if r.Materialized != nil {
+		return nil, catalog.WrongKind(statement.TableObject, r.Name)
+	}
 	if mode == statement.Overwrite {
 		w.s.transaction.freesSpace = true
 	}
@@ -111,7 +115,10 @@ func (w Writes) Write(name statement.Name, mode statement.WriteMode) (*TableWrit
 
 // CreateTable returns a writer whose Finish creates the table. It is nil if IF NOT EXISTS found the name taken.
 func (w Writes) CreateTable(c *statement.CreateTable) (_ *TableWriter, err error) {
-	r := catalog.Relation{Kind: statement.TableObject, Columns: c.Columns, OnCommit: c.OnCommit}
+	r := catalog.Relation{Kind: statement.TableObject, Columns: c.Columns, OnCommit: c.OnCommit, Materialized: c.Materialized}
+	if r.Materialized != nil {
+		r.Kind = statement.MaterializedViewObject
+	}
 	if r.Name, err = inTemporarySchema(c.Name, c.Temporary); err != nil {
 		return nil, err
 	}
@@ -120,6 +127,9 @@ func (w Writes) CreateTable(c *statement.CreateTable) (_ *TableWriter, err error
 	}
 	// The schema public is pail's own too.
 	if m := w.s.names.MountOn(r.Name.Schema); m != nil && r.Name.Schema != catalog.PublicSchema {
+		if r.Materialized != nil {
+			return nil, sqlerr.Unsupported("a materialized view in schema %q, which is mounted,", r.Name.Schema)
+		}
 		return w.createMounted(m, r.Name, c)
 	}
 	session, err := w.s.session(r.Server)

@@ -14,6 +14,8 @@ type Identity struct {
 	Others     func() map[string]Outsider
 	// Authorization is the setting session_authorization, and Role the setting role. Either may be empty.
 	Authorization, Role string
+	// Owner, if set, is the role that the statement acts as instead, as a refresh does for its materialized view.
+	Owner string
 }
 
 // nobody is a name that no role can have.
@@ -43,7 +45,7 @@ func (i Identity) View(shared, temporary *State) (*View, error) {
 			return v, err
 		}
 	}
-	v.User = cmp.Or(i.Role, authorized)
+	v.User = cmp.Or(i.Owner, i.Role, authorized)
 	return v, nil
 }
 

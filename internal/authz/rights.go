@@ -88,13 +88,18 @@ func (v *View) protectionIn(s *State, o Object) *Protection {
 	return &Protection{Owner: Bootstrap, ACL: s.newACL(o, Bootstrap)}
 }
 
-// History is the one relation of the system's that lies outside its two schemas.
-var History = statement.Name{Schema: "pail", Name: "query_history"}
+// These relations of the system's lie outside its two schemas.
+var (
+	History   = statement.Name{Schema: "pail", Name: "query_history"}
+	Refreshes = statement.Name{Schema: "pail", Name: "materialized_views"}
+)
 
 func isSystemSchema(name string) bool { return name == "pg_catalog" || name == "information_schema" }
 
 // IsSystem reports whether an object is a relation of the system's.
-func IsSystem(o Object) bool { return isSystemSchema(o.Schema) || o.Name == History }
+func IsSystem(o Object) bool {
+	return isSystemSchema(o.Schema) || o.Name == History || o.Name == Refreshes
+}
 
 // isSecret is true of the relations that show verifiers. In PostgreSQL pg_read_all_data may read them, but here
 // that role comes with every reader's login.

@@ -69,7 +69,9 @@ type Relation struct {
 	// Exactly one of Table and View is set.
 	Table table.Table
 	View  *View
-	// Owner is set for a view. Barrier and Invoker are its options security_barrier and security_invoker.
+	// Materialized is set if Table is that of a materialized view.
+	Materialized *Materialized
+	// Owner is set for a view of either kind. Barrier and Invoker are its options security_barrier and security_invoker.
 	Owner            string
 	Barrier, Invoker bool
 	// Columns declares each of View's or Table's. It is nil for a table whose source gives them.

@@ -69,6 +69,8 @@ type CreateTable struct {
 	Query *plan.Query
 	// NoData is WITH NO DATA: Query is not to be run.
 	NoData bool
+	// Materialized is set for CREATE MATERIALIZED VIEW.
+	Materialized *Materialized
 	// Options are those of WITH.
 	Options                []Option
 	OnCommit               OnCommit
@@ -80,11 +82,12 @@ type ObjectKind string
 
 // The kinds of object.
 const (
-	TableObject        ObjectKind = "TABLE"
-	ForeignTableObject ObjectKind = "FOREIGN TABLE"
-	ViewObject         ObjectKind = "VIEW"
-	SchemaObject       ObjectKind = "SCHEMA"
-	ServerObject       ObjectKind = "SERVER"
+	TableObject            ObjectKind = "TABLE"
+	ForeignTableObject     ObjectKind = "FOREIGN TABLE"
+	ViewObject             ObjectKind = "VIEW"
+	MaterializedViewObject ObjectKind = "MATERIALIZED VIEW"
+	SchemaObject           ObjectKind = "SCHEMA"
+	ServerObject           ObjectKind = "SERVER"
 )
 
 // Drop is DROP.

@@ -1,6 +1,10 @@
 package statement
 
-import "github.com/pail/pail/internal/plan"
+import (
+	"time"
+
+	"github.com/pail/pail/internal/plan"
+)
 
 // Command is a kind of Write, as its tag spells it.
 type Command string
@@ -47,12 +51,16 @@ func (m WriteMode) Modifies() bool { return m == Deleting || m == Updating || m 
 type AlterTable struct {
 	is
 	Name Name
+	// Kind is the one that the statement names. If it is empty, that is a table.
+	Kind ObjectKind
 	// Columns are all that the table is to have.
 	Columns []AlteredColumn
 	// Query computes them from the table's present rows, for where those must be written anew.
 	Query *plan.Query
 	// Set has an empty value for an option that is reset.
 	Set []Option
+	// RefreshEvery is nil unless that option of a materialized view is set, or reset to 0.
+	RefreshEvery *time.Duration
 	// Cascades are the IDs of the dropped columns that take along the views which read them.
 	Cascades []int
 	// Security is nil unless some command is about the owner or row security.

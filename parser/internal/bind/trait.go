@@ -172,7 +172,7 @@ func (b *Binder) toStored(targets []target, count int) {
 // StoredQuery binds a query whose rows a new table or a file is to hold. It also returns the query's own outputs.
 func (b *Binder) StoredQuery(s *pg.SelectStmt) (_ *plan.Query, outputs []*plan.Column) {
 	node, columns := b.derived(b.query(s))
-	r := result{node: node, targets: mapped(columns, func(a attribute) target { return target{name: a.name, value: typed(a.column)} })}
+	r := resultOf(node, columns)
 	b.toStored(r.targets, len(columns))
 	return b.finish(r), columnsOf(columns)
 }

@@ -23,6 +23,9 @@ func (b *Binder) writeTarget(n *pg.RangeVar, privileges statement.Privileges) *s
 	if r != nil && r.View != nil {
 		b.failToOpen(r, privileges, n.Location, sqlerr.Unsupported("writing to a view"))
 	}
+	if r != nil && r.Materialized != nil && privileges != 0 {
+		b.Errorf(nowhere, sqlerr.WrongObjectType, `cannot change materialized view "%s"`, r.Name.Name)
+	}
 	if b.failed() {
 		return nil
 	}

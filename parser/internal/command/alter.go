@@ -18,6 +18,8 @@ type alteration struct {
 	translator
 	*statement.AlterTable
 	using map[string]*pg.Node
+	// materialized is set if the table is a materialized view's.
+	materialized bool
 }
 
 // alter makes an ALTER TABLE of what edit does to a table's columns.
@@ -36,6 +38,7 @@ func (t translator) alter(name *pg.RangeVar, mayBeMissing bool, edit func(*alter
 	for i, c := range columns {
 		a.Columns = append(a.Columns, statement.AlteredColumn{ColumnDefinition: c, Was: i})
 	}
+	a.materialized = r.Materialized != nil
 	edit(a)
 	a.AlterTable.Query = t.Rewrite(r, a.Columns, a.using)
 	return a.AlterTable
@@ -46,13 +49,19 @@ func (t translator) alterTable(n *pg.AlterTableStmt) statement.Statement {
 	if security != nil && len(others) == 0 {
 		return security
 	}
-	if n.Objtype != pg.ObjectType_OBJECT_TABLE {
+	if n.Objtype != pg.ObjectType_OBJECT_TABLE && n.Objtype != pg.ObjectType_OBJECT_MATVIEW {
 		return nil
 	}
 	return t.alter(n.Relation, n.MissingOk, func(a *alteration) {
-		a.Security = security
-		for _, node := range others {
-			a.command(node.GetAlterTableCmd())
+		switch a.Security, a.Kind = security, objectKind(n.Objtype); {
+		case a.materialized:
+			a.alterMaterializedView(others)
+		case n.Objtype == pg.ObjectType_OBJECT_MATVIEW:
+			a.Errorf(nowhere, sqlerr.WrongObjectType, `"%s" is not a materialized view`, n.Relation.Relname)
+		default:
+			for _, node := range others {
+				a.command(node.GetAlterTableCmd())
+			}
 		}
 	})
 }
@@ -64,6 +73,9 @@ func (t translator) renameColumn(n *pg.RenameStmt) statement.Statement {
 		return &statement.Rename{Kind: objectKind(n.RelationType), Name: name, Column: n.Subname, To: n.Newname, IfExists: n.MissingOk}
 	}
 	return t.alter(n.Relation, n.MissingOk, func(a *alteration) {
+		if a.materialized {
+			a.Kind = objectKind(n.RelationType)
+		}
 		if c := a.existing(n.Subname); a.isFree(n.Newname, false) {
 			c.Name = n.Newname
 		}

@@ -27,7 +27,8 @@ type translator struct {
 
 // Bind makes a typed statement, and returns its parameters' types. With more, it may use others than those listed.
 func Bind(tree syntax.Statement, env statement.Environment, parameters []types.Type, more bool) (statement.Statement, []types.Type, error) {
-	if n := tree.Node; n.GetViewStmt() != nil || n.GetCreateStmt() != nil || n.GetAlterTableStmt() != nil || n.GetCreateForeignTableStmt() != nil {
+	if n := tree.Node; n.GetViewStmt() != nil || n.GetCreateStmt() != nil || n.GetAlterTableStmt() != nil || n.GetCreateForeignTableStmt() != nil ||
+		n.GetCreateTableAsStmt().GetObjtype() == pg.ObjectType_OBJECT_MATVIEW {
 		parameters, more = nil, false // their SQL is stored, and outlives any parameter
 	}
 	in := bind.Input{Environment: env, Registry: builtin.Registry(), Source: tree.Source, Parameters: parameters, MoreParameters: more}
@@ -73,6 +74,9 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 		return s
 	}
 	if s := t.serverDefinition(node); s != nil {
+		return s
+	}
+	if s := t.materializedView(node); s != nil {
 		return s
 	}
 	if s := t.definition(node); s != nil {

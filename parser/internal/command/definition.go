@@ -232,6 +232,7 @@ func objectKind(t pg.ObjectType) statement.ObjectKind {
 		pg.ObjectType_OBJECT_TABLE:          statement.TableObject,
 		pg.ObjectType_OBJECT_FOREIGN_TABLE:  statement.ForeignTableObject,
 		pg.ObjectType_OBJECT_VIEW:           statement.ViewObject,
+		pg.ObjectType_OBJECT_MATVIEW:        statement.MaterializedViewObject,
 		pg.ObjectType_OBJECT_SCHEMA:         statement.SchemaObject,
 		pg.ObjectType_OBJECT_FOREIGN_SERVER: statement.ServerObject,
 	}[t]

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -143,4 +144,16 @@ func (s Statement) InBrackets(from int) string {
 		}
 	}
 	return ""
+}
+
+// WithoutDataClause returns a query without the WITH DATA or WITH NO DATA that may follow it.
+func WithoutDataClause(sql string) string {
+	tokens := Scan(sql)
+	for _, clause := range [][]pg.Token{{pg.Token_WITH, pg.Token_DATA_P}, {pg.Token_WITH, pg.Token_NO, pg.Token_DATA_P}} {
+		last := tokens[max(len(tokens)-len(clause), 0):]
+		if slices.EqualFunc(last, clause, func(t *pg.ScanToken, wanted pg.Token) bool { return t.Token == wanted }) {
+			return strings.TrimSpace(sql[:last[0].Start])
+		}
+	}
+	return sql
 }

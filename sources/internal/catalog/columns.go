@@ -39,7 +39,10 @@ func (e *Editor) Alter(id uint32, a *statement.AlterTable) error {
 		return err
 	}
 	altered := *old
-	altered.Columns = a.Definitions()
+	if altered.Columns = a.Definitions(); a.RefreshEvery != nil {
+		altered.Materialized = new(*old.Materialized)
+		altered.Materialized.Every = *a.RefreshEvery
+	}
 	if err := cmp.Or(altered.numberColumns(), e.checkTypes(&altered)); err != nil {
 		return err
 	}

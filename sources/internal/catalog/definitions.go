@@ -48,6 +48,8 @@ type Relation struct {
 	// Type is set for a type, View for a view, and the rest for a table.
 	Type types.Type
 	View *statement.View
+	// Materialized is set for a materialized view, which is a managed table in all else.
+	Materialized *statement.Materialized
 
 	// Server names the connector that reads the table. Options and Contents mean something only to that.
 	Server   string
@@ -84,10 +86,12 @@ type SavedContents interface {
 type layer struct {
 	relations nameMap[*Relation]
 	comments  nameMap[Comments]
-	schemas   map[string]bool
-	servers   map[string]*Server
-	mappings  map[statement.Mapping]*Mapping
-	mounts    map[string]*Mount
+	// materialized names those of the relations that are materialized views.
+	materialized map[statement.Name]bool
+	schemas      map[string]bool
+	servers      map[string]*Server
+	mappings     map[statement.Mapping]*Mapping
+	mounts       map[string]*Mount
 	// access, in the transient layer, is the whole state that is in force. It is nil there while that is the saved one.
 	access *authz.State
 	// nextID is above every ID that a saved relation has ever had.
@@ -101,6 +105,18 @@ type layer struct {
 type touch struct {
 	name    statement.Name
 	earlier *touch
+}
+
+func (l *layer) put(r *Relation) {
+	if l.relations = l.relations.with(r.Name, r); r.Materialized != nil && !l.materialized[r.Name] {
+		l.materialized = with(l.materialized, r.Name, true)
+	}
+}
+
+func (l *layer) remove(name statement.Name) {
+	if l.relations = l.relations.without(name); l.materialized[name] {
+		l.materialized = without(l.materialized, name)
+	}
 }
 
 func (l *layer) touchedNames() []statement.Name {
@@ -223,7 +239,7 @@ func (d Definitions) definedSchemas() (names []string) {
 // Put defines a relation, in place of any that has its name and lifetime.
 func (d *Definitions) Put(r *Relation) {
 	d.change(r.Lifetime, r.Name, func(l *layer) {
-		if l.relations = l.relations.with(r.Name, r); r.Lifetime == Saved && r.ID < endOfSavedIDs {
+		if l.put(r); r.Lifetime == Saved && r.ID < endOfSavedIDs {
 			l.nextID = max(l.nextID, r.ID+1)
 		}
 	})
@@ -237,7 +253,7 @@ func (d *Definitions) putSchema(name string, lifetime Lifetime) {
 func (d *Definitions) remove(name statement.Name, longest Lifetime) {
 	for lifetime := longest; lifetime <= Temporary; lifetime++ {
 		if d.layer(lifetime).relations.get(name) != nil {
-			d.change(lifetime, name, func(l *layer) { l.relations = l.relations.without(name) })
+			d.change(lifetime, name, func(l *layer) { l.remove(name) })
 		}
 	}
 }

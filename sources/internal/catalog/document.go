@@ -164,7 +164,7 @@ func (l *layer) add(relations []savedRelation, comments []savedComment, restore 
 				return err
 			}
 		}
-		l.relations = l.relations.with(r.Name, r)
+		l.put(r)
 	}
 	for _, saved := range comments {
 		name := statement.Name(saved.savedName)

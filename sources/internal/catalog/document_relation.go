@@ -27,6 +27,8 @@ type savedRelation struct {
 	// A managed table is a version of the Iceberg table in a folder. Its options only repeat what that says.
 	Folder  string `json:"folder,omitempty"`
 	Version int    `json:"version,omitempty"`
+
+	Materialized *savedMaterialized `json:"materialized,omitempty"`
 }
 
 // savedColumn is a relation's own, or one that a view recorded of another.
@@ -74,13 +76,17 @@ func encodeRelation(r *Relation) savedRelation {
 		saved.Type = encodeType(r.Type)
 	case managed:
 		saved.Folder, saved.Version = contents.Address()
-	case r.View != nil:
-		saved.SQL, saved.Bound, saved.Positional = r.View.SQL, !r.View.Unbound, r.View.Positional
-		for _, use := range r.View.Uses {
+	case r.View == nil && r.Server != FilesServer:
+		saved.Server = r.Server
+	}
+	if query := r.Query(); query != nil {
+		saved.SQL, saved.Bound, saved.Positional = query.SQL, !query.Unbound, query.Positional
+		for _, use := range query.Uses {
 			saved.Uses = append(saved.Uses, encodeUse(use))
 		}
-	case r.Server != FilesServer:
-		saved.Server = r.Server
+	}
+	if r.Materialized != nil {
+		saved.Materialized = encodeMaterialized(r.Materialized)
 	}
 	return saved
 }
@@ -127,12 +133,14 @@ func decodeRelation(saved savedRelation, restore Restore) (_ *Relation, err erro
 			return nil, cmp.Or(err, fmt.Errorf("type %q has no definition", saved.Name))
 		}
 		r.Kind = statement.KindOfType(r.Type.Definition())
-	case saved.SQL != "":
-		r.Kind, r.View = statement.ViewObject, &statement.View{SQL: saved.SQL, Positional: saved.Positional, Unbound: !saved.Bound}
-		r.View.Uses = make([]statement.Use, len(saved.Uses))
-		for i := 0; i < len(saved.Uses) && err == nil; i++ {
-			r.View.Uses[i], err = decodeUse(saved.Uses[i], saved)
+	case saved.Materialized != nil:
+		r.Kind, r.Server = statement.MaterializedViewObject, ManagedServer
+		if r.Materialized, err = saved.Materialized.decode(saved); err == nil {
+			r.Contents, err = restore(saved.Folder, saved.Version)
 		}
+	case saved.SQL != "":
+		r.Kind = statement.ViewObject
+		r.View, err = decodeQuery(saved)
 	case saved.Folder != "":
 		r.Kind, r.Server = statement.TableObject, ManagedServer
 		r.Contents, err = restore(saved.Folder, saved.Version)
@@ -140,6 +148,14 @@ func decodeRelation(saved savedRelation, restore Restore) (_ *Relation, err erro
 		r.Kind, r.Server = statement.ForeignTableObject, cmp.Or(saved.Server, FilesServer)
 	}
 	return r, err
+}
+
+func decodeQuery(saved savedRelation) (_ *statement.View, err error) {
+	query := &statement.View{SQL: saved.SQL, Positional: saved.Positional, Unbound: !saved.Bound, Uses: make([]statement.Use, len(saved.Uses))}
+	for i := 0; i < len(saved.Uses) && err == nil; i++ {
+		query.Uses[i], err = decodeUse(saved.Uses[i], saved)
+	}
+	return query, err
 }
 
 func decodeUse(saved savedUse, view savedRelation) (statement.Use, error) {

@@ -101,7 +101,7 @@ func (e *Editor) dropSchemas(d statement.Drop) error {
 // dependents returns the other views that read the given relations, and the views and domains that are made of them,
 // directly or not.
 func (e *Editor) dependents(of []*Relation) []*Relation {
-	found, all := slices.Clone(of), e.definedWhere(func(r *Relation) bool { return r.View != nil || r.IsType() })
+	found, all := slices.Clone(of), e.definedWhere(func(r *Relation) bool { return r.Query() != nil || r.IsType() })
 	for i := 0; i < len(found); i++ {
 		for _, r := range all {
 			if r.needs(found[i]) && !slices.Contains(found, r) {

@@ -77,8 +77,8 @@ func (e *Editor) Create(r Relation, ifTaken IfTaken) error {
 	if err := e.checkTypes(&r); err != nil {
 		return err
 	}
-	if r.View != nil {
-		if err := e.checkUses(r.View); err != nil {
+	if r.Query() != nil {
+		if err := e.checkUses(r.Query()); err != nil {
 			return err
 		}
 	}

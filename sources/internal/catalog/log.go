@@ -58,7 +58,8 @@ func (l *layer) replay(data []byte, log string, restore Restore) error {
 			continue
 		}
 		for _, name := range entry.Names {
-			l.relations, l.comments = l.relations.without(statement.Name(name)), l.comments.without(statement.Name(name))
+			l.remove(statement.Name(name))
+			l.comments = l.comments.without(statement.Name(name))
 			l.access.Record(authz.Relation(statement.Name(name)), nil)
 		}
 		l.nextID = entry.NextID

@@ -127,7 +127,7 @@ func (r *Relation) holds(of *Relation) bool {
 
 // needs reports whether r is a view or a domain that cannot outlast another relation. A table could lose just a column.
 func (r *Relation) needs(of *Relation) bool {
-	return r.uses(of.Name) || (r.View != nil || r.Kind == statement.DomainObject) && r.holds(of)
+	return r.uses(of.Name) || (r.Query() != nil || r.Kind == statement.DomainObject) && r.holds(of)
 }
 
 // mentions reports whether a default or a constraint of r names a type. Their SQL names each with its schema.
@@ -152,7 +152,7 @@ func (r *Relation) mentions(of *Relation) bool {
 // checkHolders fails if something that a DROP spares has a column, a default or a constraint that needs what it drops.
 func (e *Editor) checkHolders(subjects []string, doomed []*Relation, cascade bool) error {
 	var needing []dependent
-	for _, r := range e.definedWhere(func(r *Relation) bool { return r.View == nil && !slices.Contains(doomed, r) }) {
+	for _, r := range e.definedWhere(func(r *Relation) bool { return r.Query() == nil && !slices.Contains(doomed, r) }) {
 		if i := slices.IndexFunc(doomed, func(of *Relation) bool { return r.holds(of) || of.IsType() && r.mentions(of) }); i >= 0 {
 			needing = append(needing, dependent{r.describe(), doomed[i].describe()})
 		}
@@ -171,7 +171,7 @@ func (e *Editor) checkHolders(subjects []string, doomed []*Relation, cascade boo
 func (d Definitions) TablesHolding(id uint32) []*Relation {
 	return d.definedWhere(func(r *Relation) bool {
 		now := Relation{Columns: d.CurrentColumns(r.Columns)}
-		return r.Kind == statement.TableObject && now.holds(&Relation{ID: id})
+		return (r.Kind == statement.TableObject || r.Materialized != nil) && now.holds(&Relation{ID: id})
 	})
 }
 

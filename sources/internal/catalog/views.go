@@ -7,7 +7,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 )
 
-func (r *Relation) uses(name statement.Name) bool { return r.View != nil && r.View.Names(name) }
+func (r *Relation) uses(name statement.Name) bool { return r.Query() != nil && r.Query().Names(name) }
 
 // viewsOf returns the views that name a relation.
 func (d Definitions) viewsOf(name statement.Name) []*Relation {
@@ -16,11 +16,11 @@ func (d Definitions) viewsOf(name statement.Name) []*Relation {
 
 // reads reports whether a view reads a column of a relation, and if so whether it knows the column only by its name.
 func (r *Relation) reads(of *Relation, column statement.ColumnDefinition) (reads, byName bool) {
-	for _, use := range r.View.Uses {
+	for _, use := range r.Query().Uses {
 		if use.Name != of.Name {
 			continue
 		}
-		if r.View.Unbound { // nothing says which columns it reads
+		if r.Query().Unbound { // nothing says which columns it reads
 			return true, true
 		}
 		for _, c := range use.Columns {
@@ -94,14 +94,13 @@ func (e *Editor) BindView(unbound *Relation, view *statement.View) error {
 // redirect makes the views that name a relation follow its rename.
 func (e *Editor) redirect(from, to statement.Name) {
 	for _, old := range e.viewsOf(from) {
-		r := *old
-		r.View = new(*r.View)
-		r.View.Uses = slices.Clone(r.View.Uses)
-		for i, use := range r.View.Uses {
+		query := *old.Query()
+		query.Uses = slices.Clone(query.Uses)
+		for i, use := range query.Uses {
 			if use.Name == from {
-				r.View.Uses[i].Name = to
+				query.Uses[i].Name = to
 			}
 		}
-		e.Put(&r)
+		e.Put(old.withQuery(query))
 	}
 }

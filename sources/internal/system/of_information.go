@@ -73,8 +73,9 @@ func schemata(v *View, out *rows) {
 	}
 }
 
+// standardTable leaves out materialized views, which the standard lacks.
 func standardTable(r *relation, out *rows) {
-	if !r.known() {
+	if !r.known() || r.Materialized != nil {
 		return
 	}
 	r.addRow(out).text("table_type", choose(r.Temporary(), "LOCAL TEMPORARY", choose(r.isView(), "VIEW", "BASE TABLE"))).
@@ -105,6 +106,9 @@ func viewColumnUsage(r *relation, out *rows) {
 func standardType(t types.Type) string { return choose(t.ID == types.ArrayID, "ARRAY", t.String()) }
 
 func standardColumn(c column, out *rows) {
+	if c.relation.Materialized != nil {
+		return
+	}
 	c.relation.addRow(out).text("column_name", c.Name).int("ordinal_position", c.number).optional("column_default", c.Default).
 		yes("is_nullable", !c.NotNull).text("dtd_identifier", strconv.Itoa(c.number)).each(types.Value{String: "NO"}, "is_self_referencing", "is_identity", "identity_cycle").
 		text("is_generated", "NEVER").yes("is_updatable", c.relation.writable())

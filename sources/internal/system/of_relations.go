@@ -28,6 +28,10 @@ func ofRelations(name string) source {
 		return eachRelation(dependencies)
 	case "pg_tables":
 		return eachRelation(tableSummary)
+	case "pg_matviews":
+		return eachRelation(materializedSummary)
+	case "materialized_views":
+		return eachRelation(refreshes)
 	case "pg_views":
 		return eachRelation(viewSummary)
 	case "pg_stat_all_tables", "pg_stat_sys_tables", "pg_stat_user_tables":
@@ -48,9 +52,10 @@ func namespaces(v *View, out *rows) {
 // class reports no pages and no estimate of rows: either would make clients read tables in other ways.
 func class(r *relation, out *rows) {
 	out.add().oid("oid", r.oid).text("relname", r.name.Name).oid("relnamespace", r.schema.oid).oid("relowner", r.view.roleOID(r.owner())).
-		text("relkind", choose(r.isView(), "v", choose(r.IsType(), "c", "r"))).text("relpersistence", choose(r.Temporary(), "t", "p")).
-		oid("relam", choose[uint32](r.isView() || r.IsType(), 0, heapOID)).float("reltuples", -1).bool("relhasrules", r.isView()).
-		bool("relispopulated", true).text("relreplident", choose(r.isView(), "n", "d")).texts("reloptions", r.options()...)
+		text("relkind", r.kind()).text("relpersistence", choose(r.Temporary(), "t", "p")).
+		oid("relam", choose[uint32](r.isView() || r.IsType(), 0, heapOID)).float("reltuples", -1).bool("relhasrules", r.isView() || r.Query() != nil).
+		bool("relispopulated", r.Materialized == nil || r.Materialized.Last != nil).
+		text("relreplident", choose(r.isView(), "n", "d")).texts("reloptions", r.options()...)
 	p := r.protection()
 	out.acl("relacl", p.ACL).bool("relrowsecurity", p.RowSecurity).bool("relforcerowsecurity", p.Force)
 	if out.wants("reltype") {
@@ -124,7 +129,7 @@ func descriptions(v *View, out *rows) {
 
 // rule is the one that PostgreSQL keeps a view's query in.
 func rule(r *relation, out *rows) {
-	if r.View != nil {
+	if r.Query() != nil {
 		out.add().oid("oid", r.partOID(0)).text("rulename", "_RETURN").oid("ev_class", r.oid).text("ev_type", "1").
 			text("ev_enabled", "O").bool("is_instead", true).text("ev_qual", "<>").text("ev_action", r.Definition())
 	}
@@ -137,7 +142,7 @@ func dependencies(r *relation, out *rows) {
 	if r.builtin == nil {
 		add("pg_class", r.oid, "pg_namespace", r.schema.oid, "n")
 	}
-	if r.View != nil {
+	if r.Query() != nil {
 		add("pg_rewrite", r.partOID(0), "pg_class", r.oid, "i")
 	}
 	for _, used := range r.reads() {
@@ -157,7 +162,7 @@ func dependencies(r *relation, out *rows) {
 }
 
 func tableSummary(r *relation, out *rows) {
-	if !r.isView() {
+	if r.kind() == "r" {
 		out.add().text("schemaname", r.schema.name).text("tablename", r.name.Name).text("tableowner", r.owner()).
 			each(types.Value{}, "hasindexes", "hasrules", "hastriggers").bool("rowsecurity", r.protection().RowSecurity)
 	}

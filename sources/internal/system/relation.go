@@ -7,7 +7,9 @@ import (
 	"sync"
 
 	"github.com/pail/pail/internal/authz"
+	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/catalog"
 )
 
@@ -46,7 +48,26 @@ func (r *relation) isView() bool { return r.builtin != nil && r.builtin.isView |
 func (r *relation) writable() bool { return r.builtin == nil && r.Kind == statement.TableObject }
 
 // options say where a table's files are, and how they are laid out.
-func (r *relation) options() []string { return spelled(r.Options) }
+func (r *relation) options() []string {
+	options := spelled(r.Options)
+	if m := r.Materialized; m != nil && m.Every > 0 {
+		options = append(options, statement.RefreshEvery+"="+codec.Format(types.Interval, intervalOf(m.Every), codec.DefaultStyle()))
+	}
+	return options
+}
+
+// kind is pg_class's relkind.
+func (r *relation) kind() string {
+	switch {
+	case r.isView():
+		return "v"
+	case r.Materialized != nil:
+		return "m"
+	case r.IsType():
+		return "c"
+	}
+	return "r"
+}
 
 func (r *relation) object() authz.Object { return authz.Relation(r.name) }
 
@@ -70,10 +91,10 @@ func (r *relation) comment(column int) string {
 
 // reads lists the relations that a view names.
 func (r *relation) reads() (all []*relation) {
-	if r.View == nil {
+	if r.Query() == nil {
 		return nil
 	}
-	for _, use := range r.View.Uses {
+	for _, use := range r.Query().Uses {
 		if used := r.view.loaded().byName[use.Name]; used != nil && !slices.Contains(all, used) {
 			all = append(all, used)
 		}
@@ -84,7 +105,7 @@ func (r *relation) reads() (all []*relation) {
 // readColumns lists the columns of a relation that a view reads.
 func (r *relation) readColumns(ctx context.Context, used *relation) (read []column) {
 	for place, now := range used.columns(ctx) {
-		if slices.ContainsFunc(r.View.Uses, func(use statement.Use) bool {
+		if slices.ContainsFunc(r.Query().Uses, func(use statement.Use) bool {
 			return use.Name == used.name && slices.ContainsFunc(use.Columns, func(c statement.UsedColumn) bool { return c.Read && use.Is(c, used.ID, now) })
 		}) {
 			read = append(read, column{now, used, attnum(now, place)})

@@ -18,6 +18,8 @@ type Server interface {
 
 	Backends() []Backend
 	History() []history.Segment
+	// RefreshFailure is nil unless the latest background refresh of the materialized view with an OID has failed.
+	RefreshFailure(oid uint32) *RefreshFailure
 	Cursors() []Cursor
 	PreparedStatements() []PreparedStatement
 }

@@ -12,7 +12,7 @@ import (
 // Definition returns SQL that would make the same view today. It is the SQL
 // as it was written, but for the names of relations that have changed since.
 func (r *relation) Definition() string {
-	if r.View == nil {
+	if r.Query() == nil {
 		return ""
 	}
 	type replacement struct {
@@ -20,7 +20,7 @@ func (r *relation) Definition() string {
 		text string
 	}
 	var all []replacement
-	for _, use := range r.View.Uses {
+	for _, use := range r.Query().Uses {
 		for _, m := range use.Mentions {
 			if text := r.respell(&use, m); text != "" {
 				all = append(all, replacement{m, text})
@@ -28,7 +28,7 @@ func (r *relation) Definition() string {
 		}
 	}
 	slices.SortFunc(all, func(a, b replacement) int { return b.Start - a.Start })
-	sql := r.View.SQL
+	sql := r.Query().SQL
 	for _, each := range all {
 		sql = sql[:each.Start] + each.text + sql[each.End:]
 	}
@@ -43,10 +43,10 @@ func (r *relation) respell(use *statement.Use, m statement.Mention) string {
 	}
 	text := textual.QuoteIdentifier(used.schema.name) + "." + textual.QuoteIdentifier(use.Name.Name)
 	// A name of three parts has a database's, which the reader may call otherwise.
-	same := r.view.search(use.Written) == used && strings.Count(r.View.SQL[m.Start:m.End], ".") < 2
+	same := r.view.search(use.Written) == used && strings.Count(r.Query().SQL[m.Start:m.End], ".") < 2
 	if m.Form == statement.QuotedName {
 		if use.Call != "" {
-			same, text = strings.HasSuffix(r.View.SQL[m.Start:m.End-1], use.Name.Name), use.Name.String()
+			same, text = strings.HasSuffix(r.Query().SQL[m.Start:m.End-1], use.Name.Name), use.Name.String()
 		}
 		return choose(same, "", textual.QuoteLiteral(text))
 	}
@@ -64,20 +64,20 @@ func (r *relation) respell(use *statement.Use, m statement.Mention) string {
 
 // columnsAsRecorded returns a select list that gives a relation the columns that a view knew. It is nil if the view's SQL needs none.
 func (r *relation) columnsAsRecorded(use *statement.Use, used *relation) (list []string) {
-	if len(used.Columns) == 0 && !r.View.Positional {
+	if len(used.Columns) == 0 && !r.Query().Positional {
 		return nil // it is not worth opening the table's files
 	}
 	today := used.columns(context.Background())
-	mayName := func(name string) bool { return slices.Contains(words(r.View.SQL), strings.ToLower(name)) }
+	mayName := func(name string) bool { return slices.Contains(words(r.Query().SQL), strings.ToLower(name)) }
 	changed := slices.ContainsFunc(today, func(now statement.ColumnDefinition) bool {
 		known := slices.ContainsFunc(use.Columns, func(c statement.UsedColumn) bool { return use.Is(c, used.ID, now) && c.Name == now.Name })
-		return !known && (r.View.Positional || mayName(now.Name))
+		return !known && (r.Query().Positional || mayName(now.Name))
 	})
 	for _, c := range use.Columns {
 		i := slices.IndexFunc(today, func(now statement.ColumnDefinition) bool { return use.Is(c, used.ID, now) })
 		switch name := textual.QuoteIdentifier(c.Name); {
 		case i < 0:
-			list, changed = append(list, "NULL::"+c.Type.FullName()+" AS "+name), changed || r.View.Positional
+			list, changed = append(list, "NULL::"+c.Type.FullName()+" AS "+name), changed || r.Query().Positional
 		case today[i].Name != c.Name:
 			list, changed = append(list, textual.QuoteIdentifier(today[i].Name)+" AS "+name), changed || c.Read
 		default:
