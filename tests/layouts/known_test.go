@@ -1,7 +1,6 @@
 package layouts
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,6 +48,9 @@ func knownTables() []spec {
 		with(bucketed("mills", "k", 4, ""), func(s *spec) { s.keyType = types.NumericOf(9, 3) }),
 		with(bucketed("words", "k", 4, ""), func(s *spec) { s.keyType = types.Text }),
 		with(bucketed("folders", "", 0, ""), func(s *spec) { s.folders = []string{"r", "j"} }),
+		with(bucketed("equal_folders", "", 0, ""), func(s *spec) {
+			s.folders, s.rows = []string{"r", "j"}, [][]string{{"1", "0", "0", "1"}, {"2", "1", "1", "2"}, {"3", "0", "1", "3"}, {"4", "1", "0", "4"}}
+		}),
 		with(bucketed("other_folders", "", 0, ""), func(s *spec) { s.folders, s.rows = []string{"r"}, rows(1, 12) }),
 	}
 }
@@ -73,6 +75,7 @@ func has(texts ...string) []string { return texts }
 
 func knownLayoutFaults() []known {
 	return []known{
+		{"two keys tied to one", "SELECT * FROM equal_folders a LEFT JOIN equal_folders b ON a.r = b.r AND a.j = b.r", has(noShuffle), ""},
 		{"union interleaves", "SELECT k, count(*) FROM (SELECT k FROM a UNION ALL SELECT k FROM b) u GROUP BY k", has("interleave", noShuffle), ""},
 		{"union with the key in another position", "SELECT k, sum(j) FROM (SELECT k, j FROM a UNION ALL SELECT j, k FROM b) u GROUP BY k", has("concatenate", shuffle), ""},
 		{"padded by a left join", "SELECT b.k, count(*) FROM a LEFT JOIN b ON a.k = b.k GROUP BY b.k", has(shuffle), ""},
@@ -143,7 +146,7 @@ func knownMergeFaults() []known {
 		{"untaken arm beside stored rows", `SELECT k, n, CASE WHEN n < 0 THEN (SELECT max(q) FROM (SELECT sum(1 / v) AS q FROM a GROUP BY k) x) END
 			FROM (SELECT k, count(*) AS n FROM a GROUP BY k) y JOIN b USING (k)`, has(fused, noShuffle), ""},
 		{"a join condition on a pair that no member forms", `SELECT (SELECT count(*) FROM a JOIN b ON 1 / (a.v - b.v) = 0 WHERE a.v = 1 AND b.v = 3),
-			(SELECT count(*) FROM a JOIN b ON 1 / (a.v - b.v) = 0 WHERE a.v = 3 AND b.v = 1)`, has(fused), ""},
+			(SELECT count(*) FROM a JOIN b ON 1 / (a.v - b.v) = 0 WHERE a.v = 3 AND b.v = 1)`, has(fused), "42|42"},
 		{"filters below a padded side", `SELECT (SELECT count(*) FROM a LEFT JOIN b ON a.k = b.k AND b.v = 1),
 			(SELECT count(*) FROM a LEFT JOIN b ON a.k = b.k AND b.v = 2)`, has("incompatible_shape"), ""},
 		{"filters below a limit", `SELECT (SELECT sum(k) FROM (SELECT k FROM plain WHERE j = 1 ORDER BY k LIMIT 4) x),
@@ -168,7 +171,10 @@ func TestKnownWrongAnswers(t *testing.T) {
 	for _, c := range slices.Concat(knownLayoutFaults(), knownOrderFaults(), knownMergeFaults()) {
 		t.Run(c.kind, func(t *testing.T) {
 			ordered := strings.LastIndex(c.sql, "ORDER BY") > strings.LastIndex(c.sql, ")")
-			want := cmp.Or(c.rows, strings.Join(linesOf(reference.Must(c.sql), ordered), " "))
+			want := c.rows
+			if want == "" {
+				want = strings.Join(linesOf(reference.Must(c.sql), ordered), " ")
+			}
 			for _, conn := range subjects {
 				if got := conn.Run(c.sql); got.Err != nil || strings.Join(linesOf(got, ordered), " ") != want {
 					t.Errorf("got %s\nwant %s", got, want)

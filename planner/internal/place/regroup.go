@@ -9,7 +9,8 @@ import (
 
 // regrouped relabels a node's partitions by another scheme, whose keys are the chosen slots.
 func regrouped(input *physical.Node, scheme layout.Scheme, slots, labels []int) *physical.Node {
-	if len(slots) == len(input.Partitioning.Slots) && slices.IsSorted(slots) && scheme.Equal(input.Partitioning.Scheme) {
+	// A slot may be chosen twice, when a join equates two keys of its other side with it.
+	if slices.Equal(slots, firstNumbers(len(input.Partitioning.Slots))) && scheme.Equal(input.Partitioning.Scheme) {
 		return input
 	}
 	out := newNode(&physical.Regroup{Labels: labels}, input.Columns, input)
@@ -127,12 +128,16 @@ func onFewerKeys(input *physical.Node, wanted func(physical.Slot) bool) *physica
 // opened gives a keyed input a last partition, empty here, for the other side's rows whose keys it lacks.
 func opened(input *physical.Node) *physical.Node {
 	scheme := input.Partitioning.Scheme
-	slots, labels := make([]int, len(scheme.Keys)), make([]int, scheme.Count)
-	for _, list := range [][]int{slots, labels} {
-		for i := range list {
-			list[i] = i
-		}
-	}
+	slots, labels := firstNumbers(len(scheme.Keys)), firstNumbers(scheme.Count)
 	scheme.Count++
 	return regrouped(input, scheme, slots, labels)
+}
+
+// firstNumbers returns 0 to n-1.
+func firstNumbers(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
 }
