@@ -11,6 +11,7 @@ import (
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/remote"
+	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -88,7 +89,7 @@ func (anyName) Relation(name statement.Name) (*statement.Relation, error) {
 	return &statement.Relation{Name: name, Table: t}, nil
 }
 
-func planSQL(t *testing.T, sql string, engine settings.Engine, spark remote.Server) (*physical.Plan, error) {
+func planSQL(t *testing.T, sql string, engine settings.Engine, spark remote.Server, disabled ...rule.Rule) (*physical.Plan, error) {
 	t.Helper()
 	store, err := settings.NewStore(settings.Session{User: "test"}, nil)
 	if err != nil {
@@ -105,6 +106,9 @@ func planSQL(t *testing.T, sql string, engine settings.Engine, spark remote.Serv
 	}
 	with := values.Query
 	with.Engine = engine
+	for _, r := range disabled {
+		with.DisabledRules = with.DisabledRules.With(r)
+	}
 	return Plan(bound.(*statement.Select).Query, Options{Env: function.Env{Context: t.Context(), Style: &values.Style}, Settings: with, Spark: spark})
 }
 
@@ -167,6 +171,14 @@ func TestWhatIsSent(t *testing.T) {
 }
 
 type pickySpark struct{ pickyServer }
+
+func TestNothingIsSentWithTheRuleOff(t *testing.T) {
+	for sql, want := range map[string]string{`SELECT sum(a) FROM far`: "far", `SELECT sum(a) FROM big`: "big"} {
+		if p, err := planSQL(t, sql, settings.AutoEngine, pickySpark{}, rule.Delegate); err != nil || outline(p) != want {
+			t.Errorf("%s: got %v, %v", sql, p, err)
+		}
+	}
+}
 
 func TestEngineSetting(t *testing.T) {
 	for _, test := range []struct {

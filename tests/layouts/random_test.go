@@ -3,11 +3,13 @@ package layouts
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/tests/internal/sqltest"
 )
@@ -19,9 +21,20 @@ var (
 	seed    = flag.Uint64("seed", 1, "the seed of the first set of tables")
 )
 
-// everythingOff is the reference: it uses no layout and merges nothing.
+// everythingOff is the reference: it uses no layout, and no rule that a query can run without.
 func everythingOff() []string {
-	return []string{"pail.exchange_elision=off", "pail.subplan_merging=off"}
+	return []string{"pail.exchange_elision=off", "pail.disabled_rules=all"}
+}
+
+// someRulesOff picks each optional rule with a chance of one in four. A rule must not depend on another having run.
+func someRulesOff(r *rand.Rand) string {
+	var names []string
+	for _, optional := range rule.Optional() {
+		if r.IntN(4) == 0 {
+			names = append(names, optional.Name)
+		}
+	}
+	return "pail.disabled_rules=" + strings.Join(names, ",")
 }
 
 type tally struct{ queries, elided, merged, either atomic.Int64 }
@@ -53,7 +66,9 @@ func compareInWorld(t *testing.T, seed uint64, counts *tally) {
 	connect := func(settings ...string) *sqltest.Conn { return server.Connect(t, slices.Concat(common, settings)...) }
 	reference, optimized := uncached.Connect(t, everythingOff()...), connect()
 	subjects := map[string]*sqltest.Conn{"every optimization on": optimized}
-	for _, setting := range []string{"pail.verify_properties=on", "pail.exchange_elision=off", "pail.subplan_merging=off", "pail.union_partitioning=off"} {
+	for _, setting := range []string{
+		"pail.verify_properties=on", "pail.exchange_elision=off", "pail.subplan_merging=off", "pail.union_partitioning=off", someRulesOff(r),
+	} {
 		subjects[setting] = connect(setting)
 	}
 	g := &generator{world: w, shape: r, detail: seeded(r.Uint64())}

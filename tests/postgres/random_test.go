@@ -34,7 +34,7 @@ var (
 		"SET TimeZone = 'Asia/Kolkata'; SET IntervalStyle = iso_8601; SET DateStyle = 'SQL, DMY'; SET bytea_output = escape",
 		"SET TimeZone = 'Europe/London'; SET IntervalStyle = sql_standard",
 	}
-	pailSettings = []string{"pail.verify_properties=on", "pail.batch_rows=3", "pail.batch_rows=2 pail.query_memory=1", "pail.broadcast_threshold=0", "pail.subplan_merging=off"}
+	pailSettings = []string{"pail.verify_properties=on", "pail.batch_rows=3", "pail.batch_rows=2 pail.query_memory=1", "pail.broadcast_threshold=0", "pail.subplan_merging=off", "pail.disabled_rules=all", "pail.batch_rows=2048"}
 )
 
 func TestAgreesWithPostgres(t *testing.T) {

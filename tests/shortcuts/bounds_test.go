@@ -40,6 +40,9 @@ func TestBoundsKeepEveryRowThatMatters(t *testing.T) {
 		"SELECT day FROM (SELECT * FROM sales @) s ORDER BY day DESC NULLS LAST LIMIT 600",
 		"SELECT day, id FROM (SELECT * FROM sales @) s ORDER BY day DESC, id LIMIT 5",
 		"SELECT units, id FROM (SELECT * FROM sales @) s ORDER BY units, id DESC LIMIT 5",
+		"SELECT price, id FROM (SELECT * FROM sales @) s ORDER BY price DESC NULLS LAST, id LIMIT 3000 OFFSET 70",
+		"SELECT note, id FROM (SELECT * FROM sales @) s ORDER BY note NULLS FIRST, id DESC LIMIT 200",
+		"SELECT weight, id FROM (SELECT id, weight FROM sales JOIN shops USING (shop) @) s ORDER BY weight DESC, id LIMIT 900",
 	} {
 		checkAnswer(t, conn, sql)
 	}

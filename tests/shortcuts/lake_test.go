@@ -42,12 +42,19 @@ func fenced(sql string) string { return strings.ReplaceAll(sql, "@", "OFFSET 0")
 
 func unfenced(sql string) string { return strings.ReplaceAll(sql, "@", "") }
 
+// checkAnswer compares a query's rows with those that it gives with every optional rule off. If it ends in ORDER BY, that must
+// leave no ties, and the order is compared too.
 func checkAnswer(t *testing.T, conn *sqltest.Conn, sql string) {
 	t.Helper()
-	want := conn.Must(fenced(sql))
+	conn.Must("SET pail.disabled_rules = 'all'")
+	want, lines := conn.Must(fenced(sql)), sqltest.Result.SortedLines
+	conn.Must("RESET ALL")
+	if strings.LastIndex(sql, "ORDER BY") > strings.LastIndex(sql, ")") {
+		lines = sqltest.Result.Lines
+	}
 	for _, setting := range []string{"pail.verify_properties = on", "pail.batch_rows = 100", "pail.query_memory = '300kB'"} {
 		conn.Must("SET " + setting)
-		if got := conn.Must(unfenced(sql)); len(want.Rows) == 0 || got.Header() != want.Header() || !slices.Equal(got.SortedLines(), want.SortedLines()) {
+		if got := conn.Must(unfenced(sql)); len(want.Rows) == 0 || got.Header() != want.Header() || !slices.Equal(lines(got), lines(want)) {
 			t.Errorf("%s\nwith %s gave %.500s\nwant %.500s", sql, setting, got, want)
 		}
 		conn.Must("RESET ALL")

@@ -1,0 +1,16 @@
+package nested_test
+
+import (
+	"testing"
+
+	"github.com/pail/pail/internal/rule"
+	"github.com/pail/pail/planner/internal/plantest"
+)
+
+func TestReadNestedParts(t *testing.T) {
+	plantest.Fires(t, rule.ReadNestedParts, `SELECT context ->> 'os' FROM sales`, "Columns: context.os\n")
+	plantest.Fires(t, rule.ReadNestedParts, `SELECT id FROM sales WHERE (context ->> 'version')::int = 3`, "context.version")
+	plantest.Fires(t, rule.ReadNestedParts, `SELECT context -> 'os' FROM sales`, "Columns: context{os}\n")
+	plantest.Declines(t, rule.ReadNestedParts, `SELECT context FROM sales`)
+	plantest.Declines(t, rule.ReadNestedParts, `SELECT context ->> note FROM sales`)
+}
