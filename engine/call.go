@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 )
@@ -15,12 +16,35 @@ func (t *task) call(ctx context.Context, c *statement.Call) error {
 	}
 	given := map[string]string{}
 	for i, parameter := range c.Given {
-		if given[parameter] = values[i].String; values[i].Null || values[i].String == "" {
+		if !values[i].Null {
+			given[parameter] = codec.Format(c.Arguments.Output[i].Type, values[i], codec.DefaultStyle())
+		}
+		if given[parameter] == "" {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "argument %q of %s must not be null or empty", parameter, c.Procedure.Name)
 		}
 	}
-	if c.Procedure == statement.UnmountProcedure {
+	switch c.Procedure {
+	case statement.RollBackProcedure:
+		return t.rollBackTable(given)
+	case statement.UnmountProcedure:
 		return t.snapshot.Define(&statement.Unmount{Schema: given["schema"], Server: given["server"]})
 	}
 	return t.snapshot.Define(&statement.Mount{Server: given["server"], Database: given["database"], Schema: given["schema"]})
+}
+
+func (t *task) rollBackTable(given map[string]string) error {
+	var version []statement.Option
+	for _, name := range []string{"snapshot_id", "as_of"} {
+		if given[name] != "" {
+			version = append(version, statement.Option{Name: name, Value: given[name]})
+		}
+	}
+	if given["relation"] == "" || len(version) != 1 {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "%s takes a table, and either snapshot_id or as_of", statement.RollBackProcedure.Name)
+	}
+	writer, err := t.snapshot.Writes().RollBack(given["relation"], version)
+	if err != nil {
+		return err
+	}
+	return writer.Finish()
 }

@@ -73,6 +73,8 @@ type Config struct {
 	Users users.File
 	// HistorySize is the most bytes of pail.query_history, in DataDir or else in memory. At 0 none is kept.
 	HistorySize int64
+	// CompactionDelay, unless it is 0, has managed tables compacted in the background, that long after a write.
+	CompactionDelay time.Duration
 }
 
 // Engine serves many sessions. It is safe for concurrent use.
@@ -93,6 +95,7 @@ type Engine struct {
 
 	warnOfLoss     bool
 	transactionIDs *transactionIDs
+	background     background
 }
 
 // Open opens an engine.
@@ -131,6 +134,9 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
+	if config.CompactionDelay > 0 {
+		e.background.start(func(ctx context.Context) { e.compactWritten(ctx, config.CompactionDelay) })
+	}
 	return e, nil
 }
 
@@ -165,5 +171,8 @@ func (e *Engine) Tables() []string {
 	return names
 }
 
-// Close releases the data directory.
-func (e *Engine) Close() error { return errors.Join(e.history.Close(), e.catalog.Close()) }
+// Close stops the work in the background, and releases the data directory.
+func (e *Engine) Close() error {
+	e.background.stop()
+	return errors.Join(e.history.Close(), e.catalog.Close())
+}

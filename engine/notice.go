@@ -28,12 +28,15 @@ func (s *Session) queue(n notice) {
 	}
 }
 
-func (s *Session) sendNotices() {
+func (s *Session) takeNotices() (notices []notice) {
 	s.mutex.Lock()
-	notices := s.notices
-	s.notices = nil
-	s.mutex.Unlock()
-	for _, n := range notices {
+	defer s.mutex.Unlock()
+	notices, s.notices = s.notices, nil
+	return notices
+}
+
+func (s *Session) sendNotices() {
+	for _, n := range s.takeNotices() {
 		s.login.Notify(n.severity, n.content)
 	}
 }

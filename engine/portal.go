@@ -148,6 +148,10 @@ func (s *Session) executePortal(ctx context.Context, name string, maxRows int64,
 	}
 	s.enter(p.parsed)
 	s.resumeEntry(p)
+	if client, ok := w.(SyncAware); ok && p.rows == nil && s.mayRepeat(p.parsed) && client.SyncFollows() {
+		return s.executeRepeating(ctx, p, maxRows, w)
+	}
+	s.transaction.answered = true
 	if p.columns != nil {
 		if err := w.Columns(p.columns); err != nil {
 			return false, err

@@ -62,7 +62,8 @@ func (t *task) newPlan(ctx context.Context, bound *plan.Query) (*query, error) {
 }
 
 func (t *task) newQuery(planned *physical.Plan, planning time.Duration) *query {
-	return &query{session: t.session, parsed: t.parsed, plan: planned, planning: planning, options: executor.Options{Env: t.env, Settings: t.settings.Query}}
+	options := executor.Options{Env: t.env, Settings: t.settings.Query, Background: t.session.inBackground}
+	return &query{session: t.session, parsed: t.parsed, plan: planned, planning: planning, options: options, uncounted: options.Background}
 }
 
 // planPrepared plans a prepared query, only once if nothing that a plan depends on can change.

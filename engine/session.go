@@ -50,8 +50,10 @@ type Session struct {
 	own, initializing bool
 	// upgrading is set while the views of an earlier release are bound.
 	upgrading bool
-	settings  *settings.Store
-	random    function.Random
+	// inBackground is set if its queries give way to all others, and are not counted.
+	inBackground bool
+	settings     *settings.Store
+	random       function.Random
 	// reported are the settings as the client last heard of them.
 	reported   *settings.Values
 	connection *sources.Connection

@@ -38,7 +38,7 @@ func (s *Session) Run(ctx context.Context, sql string, w ResultWriter) error {
 }
 
 // runStatement commits before it completes the last statement, so that no success is followed by an error.
-func (s *Session) runStatement(ctx context.Context, parsed *parser.Statement, last bool, w ResultWriter) (err error) {
+func (s *Session) runStatement(ctx context.Context, parsed *parser.Statement, last bool, w ResultWriter) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -46,28 +46,20 @@ func (s *Session) runStatement(ctx context.Context, parsed *parser.Statement, la
 		return err
 	}
 	s.enter(parsed)
-	t := s.newTask(ctx, parsed)
-	defer t.end()
-	if err := t.entitled(parsed); err != nil {
-		return err
-	}
-	t.parsed = parsed
-	err = t.bind(ctx, func() (statement.Statement, bool, error) {
-		bound, err := parsed.BindSimple(t.environment())
-		return bound, true, err
-	})
-	if err != nil {
-		return err
-	}
-	if err := t.ready(ctx); err != nil {
-		return err
-	}
-	if columns := t.columns(); columns != nil {
-		if err := w.Columns(columns); err != nil {
+	run := func(w ResultWriter) (string, error) { return s.bindAndRun(ctx, parsed, w) }
+	if last && s.mayRepeat(parsed) {
+		held, tag, err := s.commitRepeating(ctx, run)
+		if err != nil {
 			return err
 		}
+		defer held.close()
+		if _, err := held.send(ctx, statement.AllRows, w); err != nil {
+			return err
+		}
+		return s.complete(w, tag)
 	}
-	tag, err := t.run(ctx, w)
+	s.transaction.answered = true
+	tag, err := run(w)
 	if err == nil && last {
 		err = s.commitImplicit(ctx)
 	}
@@ -75,4 +67,30 @@ func (s *Session) runStatement(ctx context.Context, parsed *parser.Statement, la
 		return err
 	}
 	return s.complete(w, tag)
+}
+
+// bindAndRun returns the statement's command tag.
+func (s *Session) bindAndRun(ctx context.Context, parsed *parser.Statement, w ResultWriter) (string, error) {
+	t := s.newTask(ctx, parsed)
+	defer t.end()
+	if err := t.entitled(parsed); err != nil {
+		return "", err
+	}
+	t.parsed = parsed
+	err := t.bind(ctx, func() (statement.Statement, bool, error) {
+		bound, err := parsed.BindSimple(t.environment())
+		return bound, true, err
+	})
+	if err != nil {
+		return "", err
+	}
+	if err := t.ready(ctx); err != nil {
+		return "", err
+	}
+	if columns := t.columns(); columns != nil {
+		if err := w.Columns(columns); err != nil {
+			return "", err
+		}
+	}
+	return t.run(ctx, w)
 }

@@ -149,6 +149,14 @@ func counted(command string, rows int64) string { return command + " " + strconv
 
 // run executes a task that is ready, and returns its command tag. It leaves w's Columns and Complete to the caller.
 func (t *task) run(ctx context.Context, w ResultWriter) (string, error) {
+	tag, err := t.dispatch(ctx, w)
+	if err != nil {
+		return "", err
+	}
+	return tag, t.mergeWritten(ctx)
+}
+
+func (t *task) dispatch(ctx context.Context, w ResultWriter) (string, error) {
 	switch bound := t.statement.(type) {
 	case *statement.Select:
 		rows, err := t.selected.drain(ctx, w.Rows)

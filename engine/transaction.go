@@ -33,6 +33,8 @@ type transaction struct {
 	// portalsBefore is the number of portals that were made before it began.
 	portalsBefore int64
 	savepoints    []savepoint
+	// answered is set once the client may have seen a result of it.
+	answered bool
 }
 
 type savepoint struct {
@@ -64,12 +66,23 @@ func abortedError() error {
 
 // commit ends the transaction, also if it fails.
 func (s *Session) commit(ctx context.Context) error {
+	err := s.tryCommit(ctx)
+	if err != nil {
+		s.rollback()
+	}
+	return err
+}
+
+// tryCommit leaves a transaction that fails for the caller to roll back.
+func (s *Session) tryCommit(ctx context.Context) error {
 	err := s.holdPortals(ctx)
+	if err == nil {
+		err = s.mergeBeforeCommit(ctx)
+	}
 	if err == nil {
 		err = s.transaction.catalog.Commit(ctx)
 	}
 	if err != nil {
-		s.rollback()
 		return err
 	}
 	s.closePortals(func(p *portal) bool { return !p.hold })

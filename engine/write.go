@@ -186,22 +186,6 @@ func (t *task) alterTable(ctx context.Context, a *statement.AlterTable) error {
 	return t.snapshot.Define(a.Security)
 }
 
-func (t *task) vacuum(ctx context.Context, v *statement.Vacuum) error {
-	if t.session.transaction.block != noBlock {
-		return sqlerr.New(sqlerr.ActiveSQLTransaction, "VACUUM cannot run inside a transaction block")
-	}
-	// A write that takes its order from its input makes a file for each of the input's partitions.
-	t.settings = new(*t.settings)
-	t.settings.Query.ExchangeElision = false
-	return t.snapshot.Writes().Vacuum(v, func(writer *sources.TableWriter, compacted table.Table) error {
-		if err := t.mayWriteTo(writer, "VACUUM"); err != nil {
-			return err
-		}
-		_, err := t.fill(ctx, writer, readAll(compacted), cursor.Skip)
-		return err
-	})
-}
-
 // readAll returns the query for all of a table's rows, or nil for no table.
 func readAll(from table.Table) *plan.Query {
 	if from == nil {

@@ -45,6 +45,8 @@ type Options struct {
 	// Env.Context cancels the execution, with its cause as the error.
 	Env      function.Env
 	Settings settings.Query
+	// Background has it run on one core, and give that up to any other query.
+	Background bool
 }
 
 // Start begins to run a plan.
@@ -52,8 +54,12 @@ func (e *Executor) Start(p *physical.Plan, options Options) *Cursor {
 	env, file := options.Env, e.spill.NewFile()
 	c := &Cursor{offers: make(chan offer), file: file, writer: spill.Writer{File: file}, reader: file.NewReader(len(p.Root.Columns))}
 	env.Context, c.cancel = context.WithCancelCause(env.Context)
+	cores := e.cores.NewQuery
+	if options.Background {
+		cores = e.cores.NewBackgroundQuery
+	}
 	q := &pipeline.Query{
-		Context: env.Context, Cores: e.cores.NewQuery(env.Context.Done()), Spill: e.spill,
+		Context: env.Context, Cores: cores(env.Context.Done()), Spill: e.spill,
 		BatchRows: options.Settings.BatchRows, BatchBytes: rowBytes * int64(options.Settings.BatchRows),
 	}
 	q.Exprs = &expr.Context{Env: &env, BatchBytes: expressionBatches * q.BatchBytes}

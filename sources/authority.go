@@ -152,15 +152,23 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 		err = s.mayMap(c.Mapping)
 	case *statement.DropUserMapping:
 		err = s.mayMap(c.Mapping)
-	case *statement.CreateServer, *statement.AlterServer, *statement.Call:
-		// Whoever can point a server at a host can learn the secrets that are sent to it.
-		err = authz.Refused("define or mount a server", "Only roles with the SUPERUSER attribute may.")
+	case *statement.CreateServer, *statement.AlterServer:
+		err = errServersAreSuperusers()
+	case *statement.Call:
+		if c.Procedure != statement.RollBackProcedure { // which asks who owns the table, once its name is computed
+			err = errServersAreSuperusers()
+		}
 	case statement.Access, *statement.Write, *statement.CopyIn, *statement.Vacuum:
 	default:
 		return nil
 	}
 	s.permitted = err == nil
 	return err
+}
+
+// errServersAreSuperusers is because whoever can point a server at a host can learn the secrets that are sent to it.
+func errServersAreSuperusers() error {
+	return authz.Refused("define or mount a server", "Only roles with the SUPERUSER attribute may.")
 }
 
 func each[T any](list []T, check func(T) error) error {

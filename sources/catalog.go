@@ -92,12 +92,16 @@ type Catalog struct {
 	mayUseReserve bool
 	// serializable orders the commits of serializable transactions. It is taken before commits.
 	serializable sync.Mutex
+	// turns are taken before either.
+	turns turns
+	// written are the tables that a compaction in the background has yet to look at.
+	written writtenTables
 }
 
 // Open opens a catalog. It reads no table.
 func Open(config Config) (*Catalog, error) {
 	c := &Catalog{allowed: &storage.AllowList{}, verdicts: &files.LayoutCheckCache{}, memory: cmp.Or(config.Memory, memory.NewPool(math.MaxInt64))}
-	c.spill = config.Spill
+	c.spill, c.written.signal = config.Spill, make(chan struct{}, 1)
 	c.storage = stores.New(objectstore.Options{ListingTTL: config.ListingTTL, Cache: &c.diskCache})
 	c.warehouse = managed.NewWarehouse("", storage.Disk{})
 	c.committed.Store(&catalog.Definitions{})

@@ -70,7 +70,9 @@ func (d definer) record(apply connector.Edit, always bool) error {
 			return authz.Refused("change the catalog", "Only roles with the SUPERUSER attribute may run this statement.")
 		}
 		temporary := catalog.Definitions{}.WithTemporary(state.definitions)
-		state.changes = append(state.changes, change{editor.Lifetime, editor.Session, apply, temporary, s.mounted.Listing, s.mounted.Pending})
+		state.changes = append(state.changes, change{
+			lifetime: editor.Lifetime, session: editor.Session, apply: apply, temporary: temporary, mounts: s.mounted.Listing, pending: s.mounted.Pending,
+		})
 	}
 	state.definitions, s.names.Definitions = editor.Definitions, editor.Definitions
 	s.transaction.connection.account(state.definitions)

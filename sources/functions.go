@@ -77,14 +77,18 @@ func (s *Snapshot) forFunction(role *authz.Rights, r *catalog.Relation) (*connec
 	return s.facts.within(s.forConnectors(), r, role)
 }
 
+// nameIn reads a table's name, perhaps with its schema, that is given as a string.
+func nameIn(argument string) statement.Name {
+	if schema, name, ok := strings.Cut(argument, "."); ok {
+		return statement.Name{Schema: schema, Name: name}
+	}
+	return statement.Name{Name: argument}
+}
+
 // openVersion takes the first argument for a table's name if there is such a table, and otherwise for a location.
 func (s *Snapshot) openVersion(f tableFunction, call *catalog.Relation, role *authz.Rights) (*statement.Relation, error) {
 	argument, options := call.Options[0].Value, call.Options[1:]
-	name := statement.Name{Name: argument}
-	if schema, rest, ok := strings.Cut(argument, "."); ok {
-		name = statement.Name{Schema: schema, Name: rest}
-	}
-	r, opened := s.names.Search(name), &statement.Relation{}
+	r, opened := s.names.Search(nameIn(argument)), &statement.Relation{}
 	if r != nil && r.View != nil {
 		r = nil
 	}

@@ -7,12 +7,13 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/connector"
+	"github.com/pail/pail/sources/internal/connector/warehouse"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
 // Isolation is a transaction's isolation level.
 //
-// At every level, two transactions that change rows of the same file conflict, and the second to commit fails. RepeatableRead
+// At every level, two transactions that change the same row conflict, and the second to commit fails. RepeatableRead
 // adds one view of all tables for all statements, which makes it snapshot isolation. Serializable also fails a transaction that
 // writes if a table which it read has changed since. So it could as well have run all at once at its commit.
 type Isolation uint8
@@ -102,7 +103,7 @@ func (t *Transaction) validateManaged(latest *catalog.Definitions) error {
 		if before == nil { // the transaction has made it
 			continue
 		}
-		if after := latest.Saved(before.Name); after == nil || after.Contents != before.Contents {
+		if after := latest.Saved(before.Name); !warehouse.SameRows(t.connection.catalog.warehouse, before, after) {
 			return staleRead(before)
 		}
 	}

@@ -78,6 +78,8 @@ type Snapshot struct {
 	// permitted is set once Permit has passed the statement of a user who is no superuser.
 	permitted  bool
 	restricted atomic.Bool
+	// written are the managed tables that the statement has written to.
+	written []statement.Name
 	// view is nil once the snapshot is closed. statement and opened are nil until a relation is asked for.
 	view      *readView
 	statement *connector.Statement

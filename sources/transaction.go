@@ -44,6 +44,10 @@ type Transaction struct {
 	pin   *pin
 	// freesSpace is set once it drops, truncates or vacuums. Its commit may then spend the disk's reserve.
 	freesSpace bool
+	// writes counts its statements' writes to each managed table, by the table's ID.
+	writes map[uint32]*tableWrites
+	// turn is set if it has the tables that it is to change to itself.
+	turn *turn
 }
 
 // Savepoint is a transaction's state at one time.
@@ -66,6 +70,9 @@ type change struct {
 	// mounts and pending have the answers that it was given of mounted tables. They serve again, so that no commit waits for a server.
 	mounts  *mount.Listing
 	pending map[connector.RemoteTable]connector.PendingName
+	// rows is set if the change only adds and deletes rows of the table with an ID.
+	rows  connector.RowChange
+	table uint32
 }
 
 // Begin starts a transaction.
@@ -135,15 +142,16 @@ func (t *Transaction) Rollback() {
 
 // end removes the files that no commit has kept, and lets go of the versions that were pinned.
 func (t *Transaction) end() {
+	t.turn.end()
 	if t.files != nil {
-		t.files.Cleanup(managed.RolledBack)
+		t.files.RemoveExpired()
 		t.files.End()
 		t.connection.catalog.reserve.Refill()
 	}
 	if t.pin != nil {
 		t.pin.view.release()
 	}
-	t.files, t.pin, t.freesSpace = nil, nil, false
+	t.files, t.pin, t.freesSpace, t.writes, t.turn = nil, nil, false, nil, nil
 }
 
 // DiscardTemporary drops the connection's temporary relations.
@@ -193,6 +201,15 @@ func (t *Transaction) Commit(ctx context.Context) error {
 
 func (t *Transaction) publish(ctx context.Context) error {
 	c := t.connection.catalog
+	if t.freesSpace && t.files != nil {
+		t.files.OnFullDisk(c.reserve.Spend)
+	}
+	if err := warehouse.Prepare(ctx, t.files, t.state.definitions); err != nil {
+		return err
+	}
+	if err := t.awaitTurn(ctx); err != nil {
+		return err
+	}
 	serializable := t.pin != nil && t.pin.reads != nil
 	if serializable {
 		// Asking other servers may take long, so only other serializable commits wait for it.
@@ -220,17 +237,16 @@ func (t *Transaction) publish(ctx context.Context) error {
 			return err
 		}
 	}
-	if c.mayUseReserve = t.freesSpace; t.freesSpace {
-		t.files.OnFullDisk(c.reserve.Spend)
-	}
+	c.mayUseReserve = t.freesSpace
 	saved, outcome, err := warehouse.Commit(t.files, c.directory, t.state.definitions.Shared())
-	if t.files.Cleanup(outcome); err != nil && t.state.pending != nil {
+	if t.files.Settle(outcome); err != nil && t.state.pending != nil {
 		return sqlerr.From(err).WithDetail("The changes to the catalog's tables were committed.")
 	} else if err != nil {
 		return err
 	}
 	c.committed.Store(new(saved.Committed()))
 	warehouse.Published(t.files, *latest, saved)
+	c.written.add(t.tablesWritten(1))
 	return nil
 }
 

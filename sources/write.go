@@ -2,9 +2,7 @@ package sources
 
 import (
 	"cmp"
-	"slices"
 
-	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
@@ -26,7 +24,8 @@ type TableWriter struct {
 	// Remote is set if the table is a mounted server's.
 	Remote bool
 
-	definer definer
+	definer  definer
+	relation *catalog.Relation
 	// prepare, if set, defines or alters the table.
 	prepare connector.Edit
 	write   *connector.Write
@@ -37,7 +36,7 @@ type TableWriter struct {
 func (w Writes) writer(r *catalog.Relation, write *connector.Write, prepare connector.Edit) *TableWriter {
 	return &TableWriter{
 		Name: r.Name, Target: write.Target, Temporary: r.Server == catalog.TemporaryServer, Remote: r.Lifetime == catalog.Mounted,
-		definer: w.definer, prepare: prepare, write: write, columns: w.s.names.CurrentColumns(r.Columns),
+		definer: w.definer, relation: r, prepare: prepare, write: write, columns: w.s.names.CurrentColumns(r.Columns),
 	}
 }
 
@@ -55,8 +54,24 @@ func (w *TableWriter) Finish() error {
 	if err != nil {
 		return err
 	}
+	t := w.definer.s.transaction
+	recorded := len(t.state.changes)
+	if err := w.definer.record(w.edit(fill), w.Remote && w.prepare != nil); err != nil {
+		return err
+	}
+	if w.write.Rows != nil && w.prepare == nil && len(t.state.changes) > recorded {
+		t.state.fold(w.relation.ID, w.write.Rows, w.edit)
+	}
+	if fill != nil {
+		w.definer.s.noteWrite(w.relation)
+	}
+	return nil
+}
+
+// edit returns the whole of the writer's change, given the part that changes the rows, which may be nil.
+func (w *TableWriter) edit(fill connector.Edit) connector.Edit {
 	prepare, columns := w.prepare, w.columns // the transaction keeps the edit, which should not keep the writer
-	return w.definer.record(func(e *catalog.Editor) error {
+	return func(e *catalog.Editor) error {
 		if err := e.CheckDomains(columns); err != nil {
 			return err
 		}
@@ -69,7 +84,7 @@ func (w *TableWriter) Finish() error {
 			return nil
 		}
 		return fill(e)
-	}, w.Remote && prepare != nil)
+	}
 }
 
 // writable finds a table that the statement may write.
@@ -188,64 +203,23 @@ func (w Writes) Alter(a *statement.AlterTable) (_ *TableWriter, rewrite bool, _ 
 	return w.writer(r, write, alter), rewrite, nil
 }
 
-// Vacuum compacts some tables, or else all of pail's own, as far as the user may. For each it calls
-// fill, which must give the writer all rows of the table that it is given, unless that is nil.
-func (w Writes) Vacuum(v *statement.Vacuum, fill func(*TableWriter, table.Table) error) error {
-	s := w.s
-	var tables []*catalog.Relation
-	if len(v.Tables) == 0 {
-		tables = slices.DeleteFunc(s.names.AllDefined(), func(r *catalog.Relation) bool { return r.Server != catalog.ManagedServer })
-		var strays []string
-		if s.user.Superuser {
-			strays = s.catalog.removeStrays()
-		}
-		for _, folder := range strays {
-			s.access.notify(sqlerr.New(sqlerr.Warning, "keeping folder %q, a committed table that the catalog lacks", folder).
-				WithHint(`Restore the catalog.json that has it, or read it with read_iceberg in "pail query" and then remove it.`))
-		}
+// RollBack gives a table the rows of the snapshot that some options choose. The writer must only be finished.
+func (w Writes) RollBack(table string, options []statement.Option) (*TableWriter, error) {
+	name := nameIn(table)
+	if err := w.s.mustOwn(statement.TableObject, name); err != nil {
+		return nil, err
 	}
-	for _, name := range v.Tables {
-		if r := s.names.Search(name); r != nil && r.View == nil && !slices.Contains(tables, r) {
-			tables = append(tables, r)
-		}
+	r, writer, err := w.writable(name)
+	if err != nil {
+		return nil, err
 	}
-	if err := s.names.Outage(); err != nil {
-		return err
+	restorer, ok := writer.(connector.Restorer)
+	if !ok {
+		return nil, sqlerr.Unsupported("rolling back %q, which is not a managed table,", r.Name.Name)
 	}
-	s.transaction.freesSpace = true
-	s.transaction.files.OnFullDisk(s.catalog.reserve.SpendHalf)
-	defer s.transaction.files.OnFullDisk(nil)
-	for _, r := range tables {
-		if !s.user.Owns(authz.Relation(r.Name)) && !s.user.Owns(authz.Database) {
-			if len(v.Tables) > 0 {
-				s.access.tell(sqlerr.New(sqlerr.Warning, "permission denied to vacuum %q, skipping it", r.Name.Name))
-			}
-		} else if err := w.vacuum(r, v.Full, fill); err != nil {
-			return err
-		}
+	write, err := restorer.RollBack(w.s.forConnectors(), r, options)
+	if err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-// vacuum still removes the files that a table no longer needs if there is no room to compact the others.
-func (w Writes) vacuum(r *catalog.Relation, full bool, fill func(*TableWriter, table.Table) error) error {
-	session, err := w.s.session(r.Server)
-	vacuumer, ok := session.(connector.Vacuumer)
-	if err != nil || !ok {
-		return err
-	}
-	write, compacted, err := vacuumer.Vacuum(w.s.forConnectors(), r, full)
-	if err == nil {
-		err = fill(w.writer(r, write, nil), compacted)
-	}
-	sweeper, ok := session.(connector.Sweeper)
-	if !ok || !sqlerr.Is(err, sqlerr.DiskFull) {
-		return err
-	}
-	w.s.access.notify(sqlerr.New(sqlerr.Warning, "there is no room to compact table %q", r.Name.Name).
-		WithDetail("Only the files that it no longer needs are removed.").WithHint("Run VACUUM again once the disk has room."))
-	if write, err = sweeper.Sweep(w.s.forConnectors(), r); err != nil {
-		return err
-	}
-	return fill(w.writer(r, write, nil), nil)
+	return w.writer(r, write, nil), nil
 }

@@ -58,6 +58,23 @@ func (in *input) next(n int) ([]byte, error) {
 	return data, err
 }
 
+// syncIsNext looks past any Flush. A client sends the messages up to a Sync together, so it waits only briefly for those that are on their way.
+func (in *input) syncIsNext() bool {
+	const patience, headBytes = 20 * time.Millisecond, 1 + lengthBytes
+	for at := 0; ; at += headBytes {
+		if in.reader.Buffered() <= at {
+			in.setDeadline(time.Now().Add(patience))
+			_, err := in.reader.Peek(at + 1)
+			if in.setDeadline(time.Time{}); err != nil {
+				return false
+			}
+		}
+		if ahead, _ := in.reader.Peek(at + 1); ahead[at] != flushMessage {
+			return ahead[at] == syncMessage
+		}
+	}
+}
+
 // setDeadline takes the zero time for none. It does not undo an interrupt.
 func (in *input) setDeadline(t time.Time) {
 	in.mu.Lock()

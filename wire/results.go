@@ -53,6 +53,13 @@ func (r *results) Complete(tag string) error {
 	return nil
 }
 
+// SyncFollows implements engine.SyncAware.
+func (r *results) SyncFollows() bool {
+	r.in.unwatch()
+	defer r.in.watch()
+	return r.in.syncIsNext()
+}
+
 func (r *results) Empty() error {
 	r.out.send(&pgproto3.EmptyQueryResponse{})
 	return nil

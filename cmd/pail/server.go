@@ -28,6 +28,7 @@ const (
 	// tablesShown is the most names in the start-up message.
 	tablesShown        = 20
 	defaultHistorySize = 64 << 20
+	compactionDelay    = 5 * time.Second
 )
 
 // server is an open engine, and the addresses at which to serve it.
@@ -76,7 +77,7 @@ func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *ser
 		}
 	}
 	config := o.config()
-	config.SlowQuery = o.slowQuery
+	config.SlowQuery, config.CompactionDelay = o.slowQuery, compactionDelay
 	if !o.cacheSize.given {
 		config.CacheSize = config.MemoryLimit / 4
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/types"
 )
 
 // Procedure is one that CALL can name. It needs at least one of its parameters.
@@ -16,16 +17,28 @@ func (p *Procedure) String() string { return p.Name + "(" + strings.Join(p.Param
 
 // The procedures.
 var (
-	MountProcedure   = &Procedure{"pail.mount", []string{"server", "database", "schema"}}
-	UnmountProcedure = &Procedure{"pail.unmount", []string{"schema", "server"}}
-	Procedures       = []*Procedure{MountProcedure, UnmountProcedure}
+	MountProcedure    = &Procedure{"pail.mount", []string{"server", "database", "schema"}}
+	UnmountProcedure  = &Procedure{"pail.unmount", []string{"schema", "server"}}
+	RollBackProcedure = &Procedure{"pail.rollback", []string{"relation", "snapshot_id", "as_of"}}
+	Procedures        = []*Procedure{MountProcedure, UnmountProcedure, RollBackProcedure}
 )
+
+// VersionType returns the type of an argument that chooses a version of a table. It is false for any other name.
+func VersionType(argument string) (_ types.Type, ok bool) {
+	switch argument {
+	case "snapshot_id", "version":
+		return types.Int8, true
+	case "as_of":
+		return types.Timestamptz, true
+	}
+	return types.Text, argument == "ref"
+}
 
 // Call is CALL.
 type Call struct {
 	is
 	Procedure *Procedure
-	// Arguments yields one row of text, with a value for each of the parameters that are Given.
+	// Arguments yields one row, with a value for each of the parameters that are Given.
 	Given     []string
 	Arguments *plan.Query
 }

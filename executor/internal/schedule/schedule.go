@@ -7,6 +7,7 @@ package schedule
 
 import (
 	"container/heap"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,6 +58,9 @@ type Query struct {
 	// used is all the time that its tasks have run.
 	clock, used    time.Duration
 	tasks, running int
+	// background is set if it runs behind all others. Its task may then go on until used reaches entitled.
+	background bool
+	entitled   time.Duration
 }
 
 // NewQuery returns a query that has used no time.
@@ -66,8 +70,19 @@ func (p *Pool) NewQuery(canceled <-chan struct{}) *Query {
 	return &Query{pool: p, canceled: canceled, clock: p.clock}
 }
 
+// NewBackgroundQuery returns a query that uses one core, and only while no other query wants it.
+// So that it ends at all on a busy server, it gets a quantum each time that it has waited out its patience.
+func (p *Pool) NewBackgroundQuery(canceled <-chan struct{}) *Query {
+	return &Query{pool: p, canceled: canceled, background: true, used: youth}
+}
+
 // Count is the most tasks that the query should run at once.
-func (q *Query) Count() int { return q.pool.cores }
+func (q *Query) Count() int {
+	if q.background {
+		return 1
+	}
+	return q.pool.cores
+}
 
 // Enter returns when a task may begin. The task must then Leave.
 func (q *Query) Enter() {
@@ -134,6 +149,8 @@ func (q *Query) mustGiveWay() bool {
 	switch p := q.pool; {
 	case q.used < youth || p.paused >= pausedPerCore*p.cores:
 		return false
+	case q.background:
+		return q.used >= q.entitled
 	case p.running > p.cores:
 		return q.clock >= p.clock
 	default:
@@ -150,6 +167,9 @@ func (q *Query) charge() {
 	p.clock += used * time.Duration(p.cores) / time.Duration(max(p.running, p.cores)*max(p.busy, 1))
 	if q.clock = min(max(q.clock+used, p.clock-credit), p.clock+credit); !p.contended.Load() {
 		q.clock = p.clock // no one has gone without
+	}
+	if q.background {
+		q.clock = math.MaxInt64 / 2 // which puts it last among those that wait
 	}
 }
 
@@ -212,6 +232,7 @@ func (p *Pool) admit(w *waiter) {
 		p.paused--
 	}
 	w.query.start()
+	w.query.entitled = w.query.used + quantum
 	close(w.begun)
 }
 

@@ -11,13 +11,13 @@ import (
 	"github.com/pail/pail/parser/internal/syntax"
 )
 
-// call binds CALL. All of a procedure's arguments are text.
+// call binds CALL. A procedure's arguments are text, but for those that choose a table's version.
 func (t translator) call(n *pg.FuncCall) statement.Statement {
 	name := syntax.Dotted(n.Funcname)
 	i := slices.IndexFunc(statement.Procedures, func(p *statement.Procedure) bool { return p.Name == name })
 	if i < 0 {
 		t.Fail(n.Location, sqlerr.New(sqlerr.UndefinedFunction, "procedure %s does not exist", name).
-			WithHint("The procedures are pail.mount and pail.unmount."))
+			WithHint("The procedures are pail.mount, pail.unmount and pail.rollback."))
 		return nil
 	}
 	call := &statement.Call{Procedure: statement.Procedures[i]}
@@ -28,6 +28,7 @@ func (t translator) call(n *pg.FuncCall) statement.Statement {
 		return nil
 	}
 	var args []*pg.Node
+	var argTypes []types.Type
 	for i, arg := range n.Args {
 		parameter := parameters[i]
 		if named := arg.GetNamedArgExpr(); named != nil {
@@ -38,8 +39,9 @@ func (t translator) call(n *pg.FuncCall) statement.Statement {
 				WithHint("Write CALL %s.", call.Procedure))
 			return nil
 		}
-		call.Given, args = append(call.Given, parameter), append(args, arg)
+		argType, _ := statement.VersionType(parameter)
+		call.Given, args, argTypes = append(call.Given, parameter), append(args, arg), append(argTypes, argType)
 	}
-	call.Arguments = t.Arguments(args, slices.Repeat([]types.Type{types.Text}, len(args)))
+	call.Arguments = t.Arguments(args, argTypes)
 	return call
 }

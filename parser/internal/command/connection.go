@@ -71,7 +71,11 @@ func (t translator) maintain(n *pg.VacuumStmt) statement.Statement {
 	for _, node := range n.Rels {
 		target := node.GetVacuumRelation()
 		v.Tables = append(v.Tables, t.Name(target.Relation))
-		t.Unchecked(func() { t.Query(t.tableQuery(target.Relation, target.VaCols)) })
+		check := t.tableQuery(target.Relation, target.VaCols)
+		if len(target.VaCols) == 0 {
+			check.TargetList = nil // a table may have more columns than a query
+		}
+		t.Unchecked(func() { t.Query(check) })
 	}
 	if n.IsVacuumcmd {
 		return v

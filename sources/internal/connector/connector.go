@@ -197,6 +197,18 @@ type Sweeper interface {
 	Sweep(*Statement, *catalog.Relation) (*Write, error)
 }
 
+// Compactor is a Vacuumer that also compacts unasked.
+type Compactor interface {
+	// Compact is as Vacuum, but the write is nil if there is nothing to do.
+	Compact(*Statement, *catalog.Relation, managed.Occasion) (*Write, table.Table, error)
+}
+
+// Restorer is a Writer whose tables can be given the rows of an earlier version again.
+type Restorer interface {
+	// RollBack returns a write of no rows. The options choose the version, as for TimeTraveler.
+	RollBack(_ *Statement, _ *catalog.Relation, options []statement.Option) (*Write, error)
+}
+
 // Write is one statement's write to a table.
 type Write struct {
 	Target table.Target
@@ -204,6 +216,20 @@ type Write struct {
 	Survivors func() (table.Table, error)
 	// Finish follows the last row. It returns the edit that gives the table its rows, or nil if there is none.
 	Finish func() (Edit, error)
+	// Rows is set by Finish if that edit is a RowChange's.
+	Rows RowChange
+	// Release, if set, follows a Compactor's Finish. It frees what only the table's earlier states in the transaction need.
+	Release func()
+	// Notice, if set, is for the user.
+	Notice *sqlerr.Error
+}
+
+// RowChange is an edit that only adds rows to one table, and deletes single rows of it. A transaction folds a series of
+// them into one, so that making its changes again costs no more after many statements than after one.
+type RowChange interface {
+	Apply(*catalog.Editor) error
+	// Then returns one that also does a later change of the same table.
+	Then(later RowChange) RowChange
 }
 
 // Edit changes the catalog. If others commit first it is made again, on top of their changes, and fails if it no longer applies.

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +31,7 @@ type deleteFile struct {
 	exported  parallel.Lazy[*table.DeleteFile]
 }
 
-const vectorFormat = "puffin"
-
-func (d *deleteFile) isVector() bool { return strings.EqualFold(d.Format, vectorFormat) }
+func (d *deleteFile) isVector() bool { return strings.EqualFold(d.Format, metadata.VectorFormat) }
 
 type deleteIndex struct {
 	byPath, byPartition map[string][]*deleteFile
@@ -102,6 +101,12 @@ func (s *Snapshot) Deleted(ctx context.Context, f *File) (*roaring64.Bitmap, err
 	})
 }
 
+// ReadPositions returns those that a file of position deletes removes from the one data file which it is for.
+func ReadPositions(ctx context.Context, folder Folder, t *metadata.Table, deletes metadata.Entry) (*roaring64.Bitmap, error) {
+	data := &File{Entry: metadata.Entry{File: &metadata.File{Path: deletes.Referenced}}}
+	return loader{ctx, &Snapshot{Folder: folder, Table: t}}.positionsIn(data, []*deleteFile{{Entry: deletes}})
+}
+
 // Remnant is a data file, less the rows at some positions.
 type Remnant struct {
 	File    *File
@@ -117,11 +122,7 @@ func (s *Snapshot) Remainder(ctx context.Context, remnants []Remnant) (*Snapshot
 	remainder := NewSnapshot(s.Folder, s.Table, entries)
 	files, err := remainder.Files(ctx)
 	for i, f := range files {
-		d := &deleteFile{Entry: metadata.Entry{File: &metadata.File{
-			Content: metadata.PositionDeletes, Format: vectorFormat, Rows: int64(remnants[i].Deleted.GetCardinality()),
-		}}}
-		d.positions.Set(map[string]*roaring64.Bitmap{f.Path: remnants[i].Deleted})
-		f.deletes = []*deleteFile{d}
+		f.deletes = []*deleteFile{{Entry: metadata.Entry{File: f.Deletes(remnants[i].Deleted)}}}
 	}
 	return remainder, err
 }
@@ -199,7 +200,7 @@ func PositionColumns() []metadata.Column {
 func (l loader) positionsIn(f *File, deletes []*deleteFile) (*roaring64.Bitmap, error) {
 	all := roaring64.New()
 	for _, d := range deletes {
-		positions, err := d.positions.Get(l.ctx, func() (map[string]*roaring64.Bitmap, error) { return l.positions(d) })
+		positions, err := cmp.Or(d.Positions, &d.positions).Get(l.ctx, func() (map[string]*roaring64.Bitmap, error) { return l.positions(d) })
 		if err != nil {
 			return nil, err
 		}

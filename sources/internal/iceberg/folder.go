@@ -136,8 +136,8 @@ func (f *Folder) readRange(ctx context.Context, stored storage.File, offset, len
 	return data, err
 }
 
-// decode hands the bytes of a file that the metadata names to a parser.
-func (f *Folder) decode(ctx context.Context, written string, parse func([]byte) error) error {
+// Decode hands the bytes of a file that the metadata names to a parser.
+func (f *Folder) Decode(ctx context.Context, written string, parse func([]byte) error) error {
 	stored, err := f.locate(ctx, written)
 	if err != nil {
 		return err
@@ -163,7 +163,7 @@ func (f *Folder) List(ctx context.Context, s *metadata.Snapshot) (manifests []*m
 		}
 		return manifests, nil
 	}
-	err = f.decode(ctx, s.ManifestList, func(data []byte) (err error) {
+	err = f.Decode(ctx, s.ManifestList, func(data []byte) (err error) {
 		manifests, err = metadata.ReadList(data)
 		return err
 	})
@@ -173,7 +173,7 @@ func (f *Folder) List(ctx context.Context, s *metadata.Snapshot) (manifests []*m
 // Read reads manifests in parallel, and returns all their entries.
 func (f *Folder) Read(ctx context.Context, manifests []*metadata.Manifest) (entries []metadata.Entry, err error) {
 	err = parallel.Try(ctx, storage.Width(f.Path), len(manifests), func(ctx context.Context, i int) error {
-		return f.decode(ctx, manifests[i].Path(), manifests[i].Read)
+		return f.Decode(ctx, manifests[i].Path(), manifests[i].Read)
 	})
 	for _, m := range manifests {
 		entries = append(entries, m.Entries...)

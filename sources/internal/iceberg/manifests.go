@@ -60,6 +60,15 @@ func (s *Snapshot) Files(ctx context.Context) ([]*File, error) {
 	})
 }
 
+// Entries reads anew all the files, of data and of deletes, of a snapshot that Open has returned.
+func (s *Snapshot) Entries(ctx context.Context) ([]metadata.Entry, error) {
+	manifests, err := s.List(ctx, s.chosen)
+	if err != nil {
+		return nil, err
+	}
+	return s.Read(ctx, manifests)
+}
+
 // Find returns the data files that may have rows which pass p. It reads only the manifests that may list one.
 func (s *Snapshot) Find(ctx context.Context, p table.Predicate) ([]*File, error) {
 	if p == nil {
@@ -130,7 +139,7 @@ func (s *Snapshot) list(ctx context.Context) ([]*manifest, error) {
 func (s *Snapshot) read(ctx context.Context, m *manifest) (contents, error) {
 	return m.contents.Get(ctx, func() (c contents, _ error) {
 		entries, err := m.entries.Get(ctx, func() ([]metadata.Entry, error) {
-			err := s.decode(ctx, m.listed.Path(), m.listed.Read)
+			err := s.Decode(ctx, m.listed.Path(), m.listed.Read)
 			s.bytes.Add(s.bytesOf(m.listed.Entries))
 			return m.listed.Entries, err
 		})

@@ -133,13 +133,18 @@ func (d Disk) Replace(path string, data []byte) error {
 }
 
 // SyncFolder makes the names in a folder durable.
-func (d Disk) SyncFolder(path string) error {
-	return d.step("sync folder", path, func() error {
-		folder, err := os.Open(path)
+func (d Disk) SyncFolder(path string) error { return d.sync("sync folder", path) }
+
+// SyncFile makes the content of a file durable that was closed without Finish.
+func (d Disk) SyncFile(path string) error { return d.sync("sync", path) }
+
+func (d Disk) sync(step, path string) error {
+	return d.step(step, path, func() error {
+		opened, err := os.Open(path)
 		if err != nil {
 			return err
 		}
-		return errors.Join(folder.Sync(), folder.Close())
+		return errors.Join(opened.Sync(), opened.Close())
 	})
 }
 

@@ -1,9 +1,28 @@
 package warehouse
 
 import (
+	"context"
+
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/iceberg/managed"
 )
+
+// Prepare does the part of a Commit for which others need not wait.
+func Prepare(ctx context.Context, txn *managed.Txn, changed catalog.Definitions) error {
+	for _, name := range changed.Touched() {
+		if t := tableOf(changed.Saved(name)); t != nil && t.Changed {
+			if err := txn.Prepare(ctx, t); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// SameRows reports whether two states of a relation differ by no more than compactions.
+func SameRows(w *managed.Warehouse, earlier, later *catalog.Relation) bool {
+	return tableOf(earlier) != nil && tableOf(later) != nil && w.SameRows(tableOf(earlier), tableOf(later))
+}
 
 // Commit writes the next version of each table that a transaction has changed, and then the catalog, which commits them
 // all at once. It returns the definitions as they were saved. The directory may be nil. No other commit may run meanwhile.

@@ -77,12 +77,21 @@ func (Connector) Version(_ *connector.Statement, r *catalog.Relation) (string, e
 }
 
 // Travel implements connector.TimeTraveler.
-func (c Connector) Travel(_ *connector.Statement, r *catalog.Relation, format string, options []statement.Option) (tableformat.Version, error) {
-	current, err := c.snapshot(r)
-	if err != nil || format != iceberg.Definition.Name {
+func (c Connector) Travel(s *connector.Statement, r *catalog.Relation, format string, options []statement.Option) (tableformat.Version, error) {
+	if _, err := c.snapshot(r); err != nil || format != iceberg.Definition.Name {
 		return nil, err
 	}
-	return c.Format.Travel(current, options)
+	chosen, err := c.Warehouse.Travel(s.Context, tableOf(r), options)
+	if err != nil {
+		return nil, err
+	}
+	return c.Format.VersionOf(chosen), nil
+}
+
+// RollBack implements connector.Restorer.
+func (c Connector) RollBack(s *connector.Statement, r *catalog.Relation, options []statement.Option) (*connector.Write, error) {
+	target, err := s.Transaction.Files.RollBack(s.Context, r.Name.Name, tableOf(r), options)
+	return c.write(r.Name, target), err
 }
 
 // Bytes implements connector.Sizer.
@@ -122,35 +131,82 @@ func (c Connector) Alter(s *connector.Statement, r *catalog.Relation, a *stateme
 
 // Vacuum implements connector.Vacuumer.
 func (c Connector) Vacuum(s *connector.Statement, r *catalog.Relation, full bool) (*connector.Write, table.Table, error) {
-	target, compacted, err := s.Transaction.Files.Vacuum(s.Context, r.Name.Name, tableOf(r), full)
-	if err != nil || compacted == nil {
-		return c.write(r.Name, target), nil, err
+	target, compacted, err := s.Transaction.Files.Vacuum(s.Context, r.Name.Name, tableOf(r), full, s.Transaction.Spill)
+	if err != nil {
+		return nil, nil, err
 	}
-	return c.write(r.Name, target), s.Files.OpenWhole(r.Name.Name, c.Format.VersionOf(compacted)), nil
+	write := c.write(r.Name, target)
+	if target.KeepsHistoryByDefault() {
+		write.Notice = sqlerr.New(sqlerr.SuccessfulCompletion, "keeping the snapshots of the last 7 days, with their files").
+			WithHint("To free their space, give a table the option keep_snapshots = 1, or a shorter keep_for.")
+	}
+	return write, c.rowsFor(s, target, compacted), nil
+}
+
+// Compact implements connector.Compactor.
+func (c Connector) Compact(s *connector.Statement, r *catalog.Relation, occasion managed.Occasion) (*connector.Write, table.Table, error) {
+	target, compacted, err := s.Transaction.Files.Compact(s.Context, r.Name.Name, tableOf(r), occasion, s.Transaction.Spill)
+	if target == nil {
+		return nil, nil, err
+	}
+	write := c.write(r.Name, target)
+	write.Release = target.RemoveMerged
+	return write, c.rowsFor(s, target, compacted), nil
+}
+
+// rowsFor returns the rows of some files, which may be nil, as a target that compacts them is to be given them.
+func (c Connector) rowsFor(s *connector.Statement, target *managed.Target, files *iceberg.Snapshot) table.Table {
+	switch columns := target.Columns(); {
+	case files == nil:
+		return nil
+	case slices.Contains(columns, table.RowID()):
+		return s.Files.OpenVersion(target.Name(), c.Format.VersionOf(files), columns)
+	}
+	return s.Files.OpenWhole(target.Name(), c.Format.VersionOf(files))
 }
 
 // Sweep implements connector.Sweeper.
 func (c Connector) Sweep(s *connector.Statement, r *catalog.Relation) (*connector.Write, error) {
-	target, err := s.Transaction.Files.Sweep(r.Name.Name, tableOf(r))
+	target, err := s.Transaction.Files.Sweep(s.Context, r.Name.Name, tableOf(r))
 	return c.write(r.Name, target), err
 }
 
 func (c Connector) write(name statement.Name, target *managed.Target) *connector.Write {
-	return &connector.Write{Target: target, Finish: func() (connector.Edit, error) {
+	write := &connector.Write{Target: target}
+	write.Finish = func() (connector.Edit, error) {
 		change, err := target.Change()
 		if change == nil {
 			return nil, err
 		}
-		return func(e *catalog.Editor) error {
-			present := e.Defined(name)
-			changed, err := c.Warehouse.Apply(tableOf(present), change)
-			if err != nil {
-				return err
-			}
-			r := *present
-			err = c.give(&r, changed)
-			e.Put(&r)
-			return err
-		}, nil
-	}}
+		edit := tableChange{c, name, change}
+		if change.OnlyRows() {
+			write.Rows = edit
+		}
+		return edit.Apply, nil
+	}
+	return write
+}
+
+// tableChange implements connector.RowChange.
+type tableChange struct {
+	connector Connector
+	name      statement.Name
+	change    *managed.Change
+}
+
+func (t tableChange) Apply(e *catalog.Editor) error {
+	present := e.Defined(t.name)
+	changed, err := t.connector.Warehouse.Apply(tableOf(present), t.change)
+	if changed == nil {
+		return err
+	}
+	r := *present
+	err = t.connector.give(&r, changed)
+	e.Put(&r)
+	return err
+}
+
+func (t tableChange) Then(later connector.RowChange) connector.RowChange {
+	t.change = t.change.Then(later.(tableChange).change) // of one table, and so of one connector
+	return t
 }

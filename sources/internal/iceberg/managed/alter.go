@@ -39,7 +39,7 @@ func alter(old *metadata.Definition, a *statement.AlterTable) (_ *metadata.Defin
 	d := new(*old)
 	d.Properties = map[string]string{}
 	maps.Copy(d.Properties, old.Properties)
-	o, before := options{fanout: true, keepSnapshots: 1}, []metadata.Column(nil)
+	o, before := options{fanout: true, autovacuum: true}, []metadata.Column(nil)
 	if len(old.Schemas) > 0 {
 		o, before = optionsOf(old), old.Columns(old.SchemaID)
 	}
@@ -56,12 +56,7 @@ func alter(old *metadata.Definition, a *statement.AlterTable) (_ *metadata.Defin
 	if len(o.order) > 0 || sets(a, "sorted_by") {
 		adoptOrder(d, o.order, columns)
 	}
-	if sets(a, "fanout") {
-		d.Properties[fanoutProperty] = strconv.FormatBool(o.fanout)
-	}
-	if sets(a, "keep_snapshots") {
-		d.Properties[keepProperty] = strconv.Itoa(o.keepSnapshots)
-	}
+	o.store(d, a)
 	return d, rewrite, nil
 }
 

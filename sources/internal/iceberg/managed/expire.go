@@ -29,7 +29,7 @@ func (p *properties) retention() metadata.Ref {
 	const usualAge = 5 * 24 * time.Hour
 	return metadata.Ref{
 		MaxMillis:         p.number("history.expire.max-ref-age-ms", 0, math.MaxInt64),
-		MaxSnapshotMillis: p.number("history.expire.max-snapshot-age-ms", 0, usualAge.Milliseconds()),
+		MaxSnapshotMillis: p.number(ageProperty, 0, usualAge.Milliseconds()),
 		MinSnapshots:      int(p.number(keepProperty, 1, 1)),
 	}
 }

@@ -5,21 +5,26 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 )
 
-// The table properties that Iceberg defines for two of the options.
+// The table properties that hold some of the options. Iceberg defines all but the last.
 const (
-	fanoutProperty = "write.spark.fanout.enabled"
-	keepProperty   = "history.expire.min-snapshots-to-keep"
+	fanoutProperty     = "write.spark.fanout.enabled"
+	keepProperty       = "history.expire.min-snapshots-to-keep"
+	ageProperty        = "history.expire.max-snapshot-age-ms"
+	autovacuumProperty = "pail.autovacuum-enabled"
 )
 
 // partitionPattern matches the first key of partitioned_by: a transform and its width, a name, and the comma after them.
@@ -27,16 +32,47 @@ var partitionPattern = regexp.MustCompile(`^\s*(?:(\w+)\s*\(\s*(?:(\d+)\s*,\s*)?
 
 // options are those of WITH. They name columns by their place.
 type options struct {
-	partitioning  []table.PartitionKey
-	order         []table.SortKey
-	fanout        bool
+	partitioning       []table.PartitionKey
+	order              []table.SortKey
+	fanout, autovacuum bool
+	// keepSnapshots is 0, and keepFor is nil, unless it is stated.
 	keepSnapshots int
+	keepFor       *time.Duration
+}
+
+// historyAge is how long a managed table keeps its past states. One that states only a number of snapshots keeps no others.
+func (o options) historyAge() time.Duration {
+	switch {
+	case o.keepFor != nil:
+		return *o.keepFor
+	case o.keepSnapshots > 0:
+		return 0
+	}
+	return usualHistory
+}
+
+// store records those options that are properties, and that a statement sets.
+func (o options) store(d *metadata.Definition, a *statement.AlterTable) {
+	put := func(option, property, value string, stated bool) {
+		if !sets(a, option) {
+			return
+		}
+		if delete(d.Properties, property); stated {
+			d.Properties[property] = value
+		}
+	}
+	put("fanout", fanoutProperty, strconv.FormatBool(o.fanout), true)
+	put("autovacuum_enabled", autovacuumProperty, "false", !o.autovacuum)
+	put("keep_snapshots", keepProperty, strconv.Itoa(o.keepSnapshots), o.keepSnapshots > 0)
+	put("keep_for", ageProperty, strconv.FormatInt(o.historyAge().Milliseconds(), 10), o.keepFor != nil)
 }
 
 func optionsOf(d *metadata.Definition) options {
-	o := options{fanout: d.Properties[fanoutProperty] != "false"}
-	keep, _ := strconv.Atoi(d.Properties[keepProperty])
-	o.keepSnapshots = max(keep, 1)
+	o := options{fanout: d.Properties[fanoutProperty] != "false", autovacuum: d.Properties[autovacuumProperty] != "false"}
+	o.keepSnapshots, _ = strconv.Atoi(d.Properties[keepProperty])
+	if millis, err := strconv.ParseInt(d.Properties[ageProperty], 10, 64); err == nil {
+		o.keepFor = new(time.Duration(min(millis, longestHistory.Milliseconds())) * time.Millisecond)
+	}
 	place := func(id int) int {
 		return slices.IndexFunc(d.Schema(d.SchemaID).Fields, func(f metadata.Field) bool { return f.ID == id })
 	}
@@ -66,22 +102,52 @@ func (o *options) set(option statement.Option, columns []table.Column) (err erro
 			o.order, err = files.ParseOrder(option, columns)
 		}
 	case "fanout":
-		fanout := new(true)
-		if !reset {
-			fanout, err = format.ParseBool(option)
+		o.fanout, err = parseFlag(option, reset)
+	case "autovacuum_enabled":
+		o.autovacuum, err = parseFlag(option, reset)
+	case "keep_for":
+		if o.keepFor = nil; !reset {
+			o.keepFor, err = parseAge(option)
 		}
-		o.fanout = err == nil && *fanout
 	case "keep_snapshots":
-		if o.keepSnapshots = 1; !reset {
+		if o.keepSnapshots = 0; !reset {
 			if o.keepSnapshots, err = strconv.Atoi(option.Value); err != nil || o.keepSnapshots < 1 {
 				return format.Invalid(option, "a positive integer")
 			}
 		}
 	default:
 		return sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter %q", option.Name).
-			WithHint("A table takes partitioned_by, sorted_by, fanout and keep_snapshots.")
+			WithHint("A table takes partitioned_by, sorted_by, fanout, keep_for, keep_snapshots and autovacuum_enabled.")
 	}
 	return err
+}
+
+// parseFlag reads an option that is true by default.
+func parseFlag(option statement.Option, reset bool) (bool, error) {
+	if reset {
+		return true, nil
+	}
+	flag, err := format.ParseBool(option)
+	return err == nil && *flag, err
+}
+
+const longestHistory = 200 * 360 * 24 * time.Hour
+
+func parseAge(option statement.Option) (*time.Duration, error) {
+	v, err := codec.ParseText(types.Interval, option.Value, codec.DefaultStyle())
+	days, micros := v.Interval.Span()
+	// A bare number would be read as seconds, where days may be meant.
+	_, notNumber := strconv.ParseFloat(option.Value, 64)
+	if err != nil || notNumber == nil && days+micros > 0 || days < 0 || days > int64(longestHistory/(24*time.Hour)) {
+		return nil, format.Invalid(option, "an interval with a unit, such as '7 days', of at most 200 years")
+	}
+	return new(time.Duration(days*datetime.MicrosPerDay+micros) * time.Microsecond), nil
+}
+
+func spellAge(age time.Duration) string {
+	micros := age.Microseconds()
+	v := datetime.Interval{Days: int32(micros / datetime.MicrosPerDay), Micros: micros % datetime.MicrosPerDay}
+	return codec.Format(types.Interval, types.Value{Interval: v}, codec.DefaultStyle())
 }
 
 func parsePartitioning(option statement.Option, columns []table.Column) (keys []table.PartitionKey, err error) {
@@ -149,6 +215,10 @@ func (o options) list(columns []metadata.Column) (list []statement.Option) {
 	add("partitioned_by", strings.Join(partitioning, ", "), "")
 	add("sorted_by", strings.Join(order, ", "), "")
 	add("fanout", strconv.FormatBool(o.fanout), "true")
-	add("keep_snapshots", strconv.Itoa(o.keepSnapshots), "1")
+	add("keep_snapshots", strconv.Itoa(o.keepSnapshots), "0")
+	if o.keepFor != nil {
+		add("keep_for", spellAge(*o.keepFor), "")
+	}
+	add("autovacuum_enabled", strconv.FormatBool(o.autovacuum), "true")
 	return list
 }

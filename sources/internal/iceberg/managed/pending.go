@@ -139,5 +139,5 @@ func (w *Warehouse) Amend(d *PendingCommit, c *Change) (*PendingCommit, error) {
 
 // OnlyVacuums reports whether the commit leaves the table's rows and definition as they are.
 func (d *PendingCommit) OnlyVacuums() bool {
-	return !d.creates && !slices.ContainsFunc(d.changes, func(c *Change) bool { return !c.vacuum })
+	return !d.creates && !slices.ContainsFunc(d.changes, func(c *Change) bool { return !c.keepsRows })
 }

@@ -86,10 +86,10 @@ func (p *properties) fileBytes() int64 {
 
 // copiesOnWrite reports whether a statement rewrites the files that lose rows. That is Iceberg's default, and all readers
 // understand it, so a catalog's table gets files of deletes only if it asks for them.
-func copiesOnWrite(folder *iceberg.Folder, d *metadata.Definition, mode statement.WriteMode) (bool, error) {
+func copiesOnWrite(d *metadata.Definition, mode statement.WriteMode) (bool, error) {
 	p := properties{values: d.Properties}
 	chosen := p.choice("write."+string(mode)+".mode", "copy-on-write", "merge-on-read")
-	return !folder.Managed && chosen == "copy-on-write", p.err
+	return chosen == "copy-on-write", p.err
 }
 
 // fileSettings say how a table's files of data, or of position deletes, are written.

@@ -26,6 +26,9 @@ func alterRemote(old *metadata.Definition, a *statement.AlterTable) (_ *metadata
 				WithDetail("Iceberg's format %d has no place for one.", metadata.WrittenFormat)
 		}
 	}
+	if sets(a, "autovacuum_enabled") {
+		return nil, false, sqlerr.Unsupported("autovacuum_enabled for a catalog's table")
+	}
 	isProperty := func(o statement.Option) bool { return strings.Contains(o.Name, ".") }
 	own := *a
 	own.Set = slices.DeleteFunc(slices.Clone(a.Set), isProperty)
@@ -135,7 +138,7 @@ func checkProperties(d *metadata.Definition) error {
 	_, deletesErr := settingsOf(anywhere, d, metadata.PositionDeletes)
 	err := cmp.Or(p.err, dataErr, deletesErr)
 	for _, mode := range []statement.WriteMode{statement.Deleting, statement.Updating, statement.Merging} {
-		_, modeErr := copiesOnWrite(anywhere, d, mode)
+		_, modeErr := copiesOnWrite(d, mode)
 		err = cmp.Or(err, modeErr)
 	}
 	return err

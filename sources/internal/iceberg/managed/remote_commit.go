@@ -79,7 +79,7 @@ func (d *PendingCommit) Commit(ctx context.Context, w *Txn, remote RemoteCatalog
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if slices.ContainsFunc(d.changes, func(c *Change) bool { return c.claims != nil && !c.vacuum }) {
+	if slices.ContainsFunc(d.changes, func(c *Change) bool { return c.replacement != nil && !c.keepsRows }) {
 		return w.advance(ctx, d, remote)
 	}
 	var conflict error

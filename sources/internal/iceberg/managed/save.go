@@ -1,6 +1,7 @@
 package managed
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -13,12 +14,11 @@ import (
 
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/parallel"
 )
 
 // These bounds keep the cost of a commit from growing with the number of earlier ones.
 const (
-	// recentSnapshots stay readable between VACUUMs.
-	recentSnapshots = 100
 	// recentDocuments stay for other programs, which may have just read the hint.
 	recentDocuments = 10
 	// smallManifests, each of fewer than fullManifest files, are merged into one.
@@ -48,59 +48,107 @@ func nextVersion(old *state) (*saving, error) {
 	return s, s.addSnapshot()
 }
 
+// Prepare does the part of a Save that may take long, and that needs no turn.
+func (w *Txn) Prepare(ctx context.Context, t *Table) error {
+	const manyDeletes = 1 << 14 // fewer are quick to write, and the commit of another may yet change them
+	s, err := w.load(t)
+	if err != nil {
+		return err
+	}
+	entries, err := w.storeDeletes(ctx, t, s, manyDeletes)
+	if err != nil {
+		return err
+	}
+	return w.sync(ctx, &s.folder, entries)
+}
+
+// sync makes those of some files durable that the transaction has written, and that are not yet.
+func (w *Txn) sync(ctx context.Context, folder *iceberg.Folder, entries []metadata.Entry) error {
+	const syncsAtOnce = 8
+	var paths []string
+	for _, e := range entries {
+		if e.FileSequence == unsaved && !e.InMemory() && w.takeUnsynced(folder.Rebase(e.Path)) {
+			paths = append(paths, folder.Rebase(e.Path))
+		}
+	}
+	return parallel.Try(ctx, syncsAtOnce, len(paths), func(_ context.Context, i int) error { return w.disk.SyncFile(paths[i]) })
+}
+
 // Save writes a changed table's next version, durably. No other commit may run until the catalog has it, or the work is settled.
 func (w *Txn) Save(t *Table) (*Table, error) {
-	old, err := w.load(t)
+	loaded, err := w.load(t)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.makeFolders(t, old); err != nil {
+	ctx, old := context.Background(), *loaded
+	if err := w.makeFolders(t, &old); err != nil {
 		return nil, err
 	}
 	if t.Version == 0 {
 		w.claim(old.folder.Path).needed = true
 	}
-	s, err := nextVersion(old)
+	if old.entries, err = w.storeDeletes(ctx, t, &old, 0); err != nil {
+		return nil, err
+	}
+	if err := w.sync(ctx, &old.folder, old.entries); err != nil {
+		return nil, err
+	}
+	s, err := nextVersion(&old)
 	if err != nil {
 		return nil, err
 	}
 	if err := w.writeSnapshot(s); err != nil {
 		return nil, err
 	}
-	keep := optionsOf(s.document.Definition).keepSnapshots
-	if !s.vacuum {
-		keep = max(keep, recentSnapshots)
+	if s.version++; s.rowsChanged {
+		s.written = s.version
 	}
-	s.document.Snapshots, s.document.Log = last(s.document.Snapshots, keep), last(s.document.Log, keep)
-	data, err := json.Marshal(s.document)
-	if err != nil {
+	if err := w.writeDocument(s); err != nil {
 		return nil, err
 	}
-	s.version++
-	path := s.metadataPath(documentName(s.version))
-	w.claim(path).needed = true
-	if err := w.disk.Replace(path, data); err != nil {
-		return nil, err
+	if w.announce(s.moves); s.sweep != nil {
+		w.swept = append(w.swept, swept{s.sweep, &s.state})
 	}
-	if err := w.disk.SyncFolder(s.folder.Path + "/" + iceberg.MetadataFolder); err != nil {
-		return nil, err
-	}
-	sweep := s.vacuum
-	s.vacuum = false
+	s.unsavedWork = unsavedWork{}
 	saved := newTable(t.Folder, s.state)
-	saved.Changed, saved.fresh, saved.sweep = false, true, sweep
+	saved.Changed, saved.fresh = false, true
 	return saved, nil
 }
 
-func last[T any](list []T, n int) []T { return list[max(len(list)-n, 0):] }
+func (w *Txn) writeDocument(s *saving) error {
+	if archived := s.trimHistory(); archived != nil {
+		if err := replaceJSON(w, s.archivePath(archived[len(archived)-1].Sequence), &archive{Snapshots: archived}); err != nil {
+			return err
+		}
+	}
+	if err := replaceJSON(w, s.metadataPath(documentName(s.version)), s.document); err != nil {
+		return err
+	}
+	return w.disk.SyncFolder(s.folder.Path + "/" + iceberg.MetadataFolder)
+}
+
+func replaceJSON[T *archive | *metadata.Table](w *Txn, path string, content T) error {
+	data, err := json.Marshal(content)
+	if err != nil {
+		return err
+	}
+	w.claim(path).needed = true
+	return w.disk.Replace(path, data)
+}
+
+// finishCommit follows the commit of a version.
+func (w *Txn) finishCommit(t *Table) {
+	s, _ := w.load(t) // Save has given it its state
+	if s.writeVersionHint(w.disk, t.Version); t.Version > recentDocuments {
+		_ = w.disk.Remove(s.metadataPath(documentName(t.Version - recentDocuments))) // VACUUM removes what is left
+	}
+}
 
 func (w *Txn) writeSnapshot(s *saving) error {
 	if len(s.outputs) == 0 {
 		return nil
 	}
-	for _, path := range s.added {
-		w.claim(path).needed = true
-	}
+	w.keep(s.added)
 	if err := w.disk.SyncFolder(s.folder.Path + "/" + dataFolder); err != nil {
 		return err
 	}
@@ -142,8 +190,8 @@ func (s *saving) addSnapshot() error {
 	s.entries = slices.Clone(s.entries)
 	for i := range s.entries {
 		e := &s.entries[i]
-		if alive[e.File] = true; e.Sequence == unsaved {
-			e.SnapshotID, e.Sequence = snapshot.ID, snapshot.Sequence
+		if alive[e.File] = true; e.FileSequence == unsaved {
+			e.SnapshotID, e.Sequence, e.FileSequence = snapshot.ID, min(e.Sequence, snapshot.Sequence), snapshot.Sequence
 			added, s.added = append(added, *e), append(s.added, s.folder.Rebase(e.Path))
 		}
 	}
@@ -180,7 +228,7 @@ func (s *saving) reopenManifests(alive map[*metadata.File]bool) (carried, remove
 		return nil, nil
 	}
 	s.manifests = slices.DeleteFunc(slices.Clone(s.manifests), func(m *metadata.Manifest) bool {
-		merged := len(m.Entries) == 0 || len(m.Entries) < fullManifest && (small >= smallManifests || s.vacuum)
+		merged := len(m.Entries) == 0 || len(m.Entries) < fullManifest && (small >= smallManifests || !s.rowsChanged)
 		if !merged && !slices.ContainsFunc(m.Entries, isDead) {
 			return false
 		}
@@ -244,11 +292,11 @@ func (s *saving) summarize(added, removed []metadata.Entry) map[string]string {
 	count(removed, "deleted", "removed")
 	count(s.entries, "total", "total")
 	switch {
-	case s.vacuum:
+	case !s.rowsChanged:
 		summary["operation"] = "replace"
-	case addedRows == 0:
+	case addedRows == 0 && !s.rolledBack:
 		summary["operation"] = "delete"
-	case len(removed) == 0 && summary["added-delete-files"] == "0":
+	case len(removed) == 0 && summary["added-delete-files"] == "0" && !s.rolledBack:
 		summary["operation"] = "append"
 	default:
 		summary["operation"] = "overwrite"

@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/google/uuid"
 
 	"github.com/pail/pail/internal/statement"
@@ -48,8 +50,8 @@ type Table struct {
 	Changed bool
 
 	state parallel.Lazy[*state]
-	// fresh is set if this process saved the version, and sweep if VACUUM did.
-	fresh, sweep bool
+	// fresh is set if this process saved the version.
+	fresh bool
 }
 
 type state struct {
@@ -59,11 +61,25 @@ type state struct {
 	// document and manifests are the saved version's, but for a changed Definition.
 	document  *metadata.Table
 	manifests []*metadata.Manifest
-	// entries are the live files. Those that are not yet saved have no SnapshotID.
+	// entries are the live files. Those that are not yet saved have the FileSequence unsaved.
 	entries []metadata.Entry
-	// vacuum asks the next save to expire snapshots, and to remove the files that none needs.
-	vacuum   bool
+	unsavedWork
+	// written is the latest version, of those that this process has saved, that did more than compact.
+	written int
+	// rollbacks counts those of this process. swept is the time of its last sweep, which let the archives before the sequence number oldest go.
+	rollbacks int
+	swept     time.Time
+	oldest    int64
+
 	snapshot func() *iceberg.Snapshot
+}
+
+// unsavedWork is what a transaction's changes ask of the next save.
+type unsavedWork struct {
+	// rowsChanged is false if they have only compacted the table.
+	rowsChanged, rolledBack bool
+	sweep                   *sweep
+	moves                   []move
 }
 
 // Address implements catalog.SavedContents.
@@ -107,7 +123,9 @@ func (w *Warehouse) Create(name string, columns []statement.ColumnDefinition, op
 	return newTable(folder, state{folder: iceberg.Folder{System: local.Store{}, Managed: true, Path: path, Origin: document.Location}, document: document}), nil
 }
 
-func documentName(version int) string { return "v" + strconv.Itoa(version) + ".metadata.json" }
+const documentPattern = "v%d.metadata.json"
+
+func documentName(version int) string { return fmt.Sprintf(documentPattern, version) }
 
 func (s *state) metadataPath(name string) string {
 	return s.folder.Path + "/" + iceberg.MetadataFolder + "/" + name
@@ -134,7 +152,7 @@ func (w *Warehouse) load(t *Table) (*state, error) {
 		if err := s.readManifests(ctx); err != nil {
 			return nil, err
 		}
-		if hinted != s.version {
+		if shareDeletes(s.entries); hinted != s.version {
 			s.writeVersionHint(w.disk, s.version) // a crash came between the commit and its hint
 		}
 		return s.ready(), nil
@@ -146,6 +164,15 @@ func (s *state) readManifests(ctx context.Context) (err error) {
 		s.entries, err = s.folder.Read(ctx, s.manifests)
 	}
 	return err
+}
+
+// shareDeletes has the positions in some files of deletes read once, however many states have the files.
+func shareDeletes(entries []metadata.Entry) {
+	for _, e := range entries {
+		if e.Content == metadata.PositionDeletes {
+			e.Positions = new(parallel.Lazy[map[string]*roaring64.Bitmap])
+		}
+	}
 }
 
 // writeVersionHint tells other programs the current version. pail itself goes by the catalog, so a failure is no failure to commit.
@@ -162,6 +189,15 @@ func (w *Warehouse) Snapshot(t *Table) (*iceberg.Snapshot, error) {
 		return nil, err
 	}
 	return s.snapshot(), nil
+}
+
+// SameRows reports whether two saved versions of a table differ by no more than compactions.
+func (w *Warehouse) SameRows(earlier, later *Table) bool {
+	if earlier == later || earlier.Folder != later.Folder {
+		return earlier == later
+	}
+	s, err := w.load(later)
+	return err == nil && s.written <= earlier.Version
 }
 
 // Bytes is the size of the table's live files, or 0 if it cannot be read.

@@ -12,7 +12,6 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
-	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 )
@@ -28,10 +27,13 @@ type Target struct {
 	upload func(local, path string) error
 	// data and deletes say how each kind of file is written. Only a write that makes such a file can fail for them.
 	data, deletes func() (*fileSettings, error)
-	// replaced are the files whose rows are removed, some or all.
-	replaced map[string]bool
+	// replaced are the files of a catalog's table whose rows are removed, some or all. spared are those that stay in the table.
+	replaced, spared map[string]bool
 	// remnants are those of them whose other rows are to be copied.
 	remnants []iceberg.Remnant
+	// compaction, if set, must be told the ID that each row had. That follows the row's values.
+	compaction   *compaction
+	keepsArrival bool
 
 	mu     sync.Mutex
 	change Change
@@ -43,11 +45,15 @@ func (w *Txn) Write(name string, t *Table, mode statement.WriteMode) (*Target, e
 	if err != nil {
 		return nil, err
 	}
+	return w.newTarget(name, t, s, mode), nil
+}
+
+func (w *Txn) newTarget(name string, t *Table, s *state, mode statement.WriteMode) *Target {
 	d := s.document.Definition
 	target := &Target{
-		work: w, state: s, mode: mode, columns: d.Columns(d.SchemaID), replaced: map[string]bool{},
+		work: w, state: s, mode: mode, columns: d.Columns(d.SchemaID), replaced: map[string]bool{}, spared: map[string]bool{},
 		folders: sync.OnceValue(func() error { return w.makeFolders(t, s) }),
-		change:  Change{name: name, folder: t.Folder, base: d, definition: d, spared: map[string]bool{}},
+		change:  Change{name: name, folder: t.Folder, base: d, definition: d, rollbacks: s.rollbacks},
 	}
 	settings := func(content metadata.Content) func() (*fileSettings, error) {
 		return sync.OnceValues(func() (*fileSettings, error) {
@@ -59,7 +65,7 @@ func (w *Txn) Write(name string, t *Table, mode statement.WriteMode) (*Target, e
 		})
 	}
 	target.data, target.deletes = settings(metadata.Data), settings(metadata.PositionDeletes)
-	return target, nil
+	return target
 }
 
 // Alter begins an ALTER TABLE. If it is to rewrite, the target must be given all of the table's rows.
@@ -103,6 +109,9 @@ func (t *Target) Columns() []table.Column {
 	for i, c := range t.columns {
 		columns[i] = c.Column
 	}
+	if t.compaction != nil {
+		columns = append(columns, table.RowID())
+	}
 	return columns
 }
 
@@ -110,7 +119,7 @@ func (t *Target) Columns() []table.Column {
 func (t *Target) Rules() table.WriteRules {
 	o := optionsOf(t.change.definition)
 	rewrites := t.mode.Modifies() || t.mode == statement.Rewrite || t.mode == statement.Compacting
-	rules := table.WriteRules{Partitioning: o.partitioning, Order: o.order, Fanout: o.fanout || rewrites}
+	rules := table.WriteRules{Partitioning: o.partitioning, Order: o.order, Fanout: o.fanout || rewrites, KeepsArrival: t.keepsArrival}
 	for i, c := range t.columns {
 		if c.Field.Required {
 			rules.NotNull = append(rules.NotNull, i)
@@ -133,15 +142,9 @@ func (t *Target) Create(partition []types.Value) (table.FileWriter, error) {
 	return t.newFileWriter(metadata.File{SpecID: t.change.definition.SpecID, OrderID: t.orderID()}, partition)
 }
 
-// Remove implements table.Target. Unless the table copies on write, a data file keeps one file of position deletes,
-// which has all its deleted rows.
+// Remove implements table.Target.
 func (t *Target) Remove(ctx context.Context, rowIDs iter.Seq[int64]) error {
-	copies, err := copiesOnWrite(&t.state.folder, t.change.definition, t.mode)
-	if err != nil {
-		return err
-	}
-	snapshot := t.state.snapshot()
-	files, err := snapshot.Files(ctx)
+	files, err := t.state.snapshot().Files(ctx)
 	if err != nil {
 		return err
 	}
@@ -153,29 +156,43 @@ func (t *Target) Remove(ctx context.Context, rowIDs iter.Seq[int64]) error {
 		}
 		byFile[number].Add(uint64(id & (1<<iceberg.PositionBits - 1)))
 	}
-	for number, positions := range byFile {
-		if positions == nil {
-			continue
-		}
-		f := files[number]
-		earlier, err := snapshot.Deleted(ctx, f)
-		if err != nil {
-			return err
-		}
-		positions.Or(earlier)
-		t.replaced[f.Path] = true
-		switch {
-		case positions.GetCardinality() >= uint64(f.Rows):
-		case copies:
-			t.remnants = append(t.remnants, iceberg.Remnant{File: f, Deleted: positions})
+	deleted := positions{}
+	for number := 0; number < len(files) && err == nil; number++ {
+		switch rows := byFile[number]; {
+		case rows == nil:
+		case t.state.folder.Managed:
+			deleted[files[number].Path] = rows
 		default:
-			t.change.spared[f.Path] = true
-			if err := t.writeDeletes(ctx, f, positions); err != nil {
-				return err
-			}
+			err = t.removeFromShared(ctx, files[number], rows)
 		}
 	}
-	return nil
+	deleted.add(t.change.deleted)
+	t.change.deleted = deleted
+	return err
+}
+
+// removeFromShared removes rows from a file of a catalog's table. Unless that copies on write, a data file keeps
+// one file of position deletes, which has all its deleted rows.
+func (t *Target) removeFromShared(ctx context.Context, f *iceberg.File, rows *roaring64.Bitmap) error {
+	copies, err := copiesOnWrite(t.change.definition, t.mode)
+	if err != nil {
+		return err
+	}
+	earlier, err := t.state.snapshot().Deleted(ctx, f)
+	if err != nil {
+		return err
+	}
+	rows.Or(earlier)
+	t.replaced[f.Path] = true
+	switch {
+	case rows.GetCardinality() >= uint64(f.Rows):
+	case copies:
+		t.remnants = append(t.remnants, iceberg.Remnant{File: f, Deleted: rows})
+	default:
+		t.spared[f.Path] = true
+		_, err = t.writeDeletes(ctx, metadata.File{Content: metadata.PositionDeletes, SpecID: f.SpecID, Referenced: f.Path}, f.Tuple, rows)
+	}
+	return err
 }
 
 // Survivors follows Remove. It returns the rows that the target must yet be given, if it copies on write, or nil.
@@ -187,30 +204,6 @@ func (t *Target) Survivors(ctx context.Context) (*iceberg.Snapshot, error) {
 	return t.state.snapshot().Remainder(ctx, remnants)
 }
 
-func (t *Target) writeDeletes(ctx context.Context, f *iceberg.File, positions *roaring64.Bitmap) error {
-	const groupRows = 1 << 17
-	w, err := t.newFileWriter(metadata.File{Content: metadata.PositionDeletes, SpecID: f.SpecID, Referenced: f.Path}, f.Tuple)
-	if err != nil {
-		return err
-	}
-	columns := vector.NewVectors(2)
-	for left, next := int(positions.GetCardinality()), positions.Iterator(); left > 0; left -= groupRows {
-		rows := make([]uint32, min(left, groupRows))
-		columns[0].Fill(types.Text, types.Value{String: f.Path}, len(rows))
-		columns[1].Reset(types.AsInt, len(rows))
-		for i := range rows {
-			rows[i], columns[1].Ints[i] = uint32(i), int64(next.Next())
-		}
-		if err := w.Write(columns, rows); err != nil {
-			return err
-		}
-	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	return context.Cause(ctx)
-}
-
 // Change ends the write. It is nil if the table is as it was.
 func (t *Target) Change() (*Change, error) {
 	c := &t.change
@@ -218,7 +211,7 @@ func (t *Target) Change() (*Change, error) {
 	case t.remnants != nil:
 		return nil, sqlerr.Internal("the rows that table %q keeps were not copied", c.name)
 	case t.mode == statement.Overwrite || t.mode == statement.Rewrite:
-		c.claims = func(*metadata.File) bool { return true }
+		c.replacement = t.overwriting(func(*metadata.File) bool { return true }, nil)
 	case t.mode == statement.OverwritePartitions && len(c.added) > 0:
 		if slices.ContainsFunc(t.state.entries, func(e metadata.Entry) bool { return e.SpecID != c.base.SpecID }) {
 			return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot overwrite partitions of table %q, which has files of an earlier partitioned_by", c.name).
@@ -228,20 +221,34 @@ func (t *Target) Change() (*Change, error) {
 		for _, e := range c.added {
 			written[e.Partition()] = true
 		}
-		c.claims = func(f *metadata.File) bool { return f.SpecID != c.base.SpecID || written[f.Partition()] }
-	case len(replaced) > 0 && c.vacuum && !t.state.folder.Managed:
+		specID := c.base.SpecID
+		c.replacement = t.overwriting(func(f *metadata.File) bool { return f.SpecID != specID || written[f.Partition()] }, &specID)
+	case t.compaction != nil:
+		t.compaction.adopt(c.added)
+		c.replacement, c.added = t.compaction, nil
+	case len(replaced) > 0 && c.keepsRows:
 		// Other writers' deletes need not say which files they apply to, so any new one is a conflict.
-		c.claims = func(f *metadata.File) bool { return replaced[f.Path] || f.Content != metadata.Data }
+		c.replacement = claimFiles(t.state, func(f *metadata.File) bool { return replaced[f.Path] || f.Content != metadata.Data }, nil)
 	case len(replaced) > 0:
-		c.claims = func(f *metadata.File) bool { return replaced[f.Path] || replaced[f.Referenced] }
-	case len(c.added) == 0 && c.definition == c.base && !c.vacuum:
+		c.replacement = claimFiles(t.state, func(f *metadata.File) bool { return replaced[f.Path] || replaced[f.Referenced] }, t.spared)
+	case c.OnlyRows() && len(c.added)+len(c.deleted) == 0:
 		return nil, nil
 	}
-	c.seen = map[string]bool{}
-	for _, e := range t.state.entries {
-		if c.claims != nil && c.claims(e.File) {
-			c.seen[e.Path] = true
-		}
+	return new(*c), nil // which does not keep the target
+}
+
+func (t *Target) overwriting(picks func(*metadata.File) bool, specID *int) replacement {
+	if t.state.folder.Managed {
+		return claimRows(t.state, picks, specID)
 	}
-	return c, nil
+	return claimFiles(t.state, picks, nil)
+}
+
+// RemoveMerged follows a compaction of the transaction's own files. Nothing may read or restore an earlier state of the table afterwards.
+func (t *Target) RemoveMerged() {
+	merged := map[string]bool{}
+	for path := range t.change.merged {
+		merged[t.state.folder.Rebase(path)] = true
+	}
+	t.work.removeMade(t.work.take(func(path string, _ *made) bool { return merged[path] }))
 }

@@ -2,61 +2,49 @@ package managed
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/pail/pail/internal/spill"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
+// sweepPeriod is the least time between two sweeps of a table in the background, since each reads all its history.
+const sweepPeriod = time.Hour
+
 // Vacuum begins a VACUUM. The target must be given all rows of the snapshot, which has the files to compact and may be nil.
-func (w *Txn) Vacuum(ctx context.Context, name string, t *Table, full bool) (*Target, *iceberg.Snapshot, error) {
-	target, err := w.Write(name, t, statement.Compacting)
+func (w *Txn) Vacuum(ctx context.Context, name string, t *Table, full bool, folder spill.Folder) (*Target, *iceberg.Snapshot, error) {
+	target, err := w.Sweep(ctx, name, t)
 	if err != nil {
 		return nil, nil, err
 	}
-	compacted, err := target.Compact(ctx, full)
-	return target, compacted, err
+	chosen, err := target.chooseForVacuum(ctx, full)
+	return target, target.relocate(chosen, folder), err
 }
 
 // Sweep begins a VACUUM that compacts nothing. It only expires snapshots, and removes the files that no other needs.
-func (w *Txn) Sweep(name string, t *Table) (*Target, error) {
+func (w *Txn) Sweep(ctx context.Context, name string, t *Table) (*Target, error) {
 	target, err := w.Write(name, t, statement.Compacting)
 	if err == nil {
-		target.change.vacuum = true
+		target.change.keepsRows = true
+		target.change.sweep, err = w.planSweep(ctx, target.state, false)
 	}
 	return target, err
 }
 
-// Compact makes a write of the mode Compacting a VACUUM. It returns the files that the target replaces, or nil.
-func (t *Target) Compact(ctx context.Context, full bool) (*iceberg.Snapshot, error) {
-	t.change.vacuum = true
-	s, orderID := t.state, t.orderID()
-	files, err := s.snapshot().Files(ctx)
-	if err != nil {
+// Compact makes a write to a catalog's table, of the mode Compacting, a VACUUM. It returns the files that the target replaces, or nil.
+func (t *Target) Compact(ctx context.Context, full bool) (_ *iceberg.Snapshot, err error) {
+	s := t.state
+	t.change.keepsRows = true
+	if t.replaced, err = t.chooseForVacuum(ctx, full); err != nil {
 		return nil, err
-	}
-	p := properties{values: s.document.Properties}
-	smallBytes := p.fileBytes() / 2 // below which a file is worth merging with another
-	stale := func(f *iceberg.File) bool {
-		return full || f.HasDeletes() || f.SpecID != s.document.SpecID || orderID != 0 && f.OrderID != orderID
-	}
-	// The rows of an earlier spec may go to any partition.
-	regrouped := slices.ContainsFunc(files, func(f *iceberg.File) bool { return f.SpecID != s.document.SpecID })
-	byPartition := map[string][]*iceberg.File{}
-	for _, f := range files {
-		if stale(f) || f.Bytes < smallBytes {
-			byPartition[f.Partition()] = append(byPartition[f.Partition()], f)
-		}
-	}
-	for _, candidates := range byPartition {
-		if len(candidates) > 1 || stale(candidates[0]) || regrouped {
-			for _, f := range candidates {
-				t.replaced[f.Path] = true
-			}
-		}
 	}
 	// Every file that has deletes is rewritten, so no file of deletes is needed afterwards.
 	for _, e := range s.entries {
@@ -64,45 +52,115 @@ func (t *Target) Compact(ctx context.Context, full bool) (*iceberg.Snapshot, err
 			t.replaced[e.Path] = true
 		}
 	}
-	if len(t.replaced) == 0 || p.err != nil {
+	p := properties{values: s.document.Properties}
+	if p.fileBytes(); len(t.replaced) == 0 || p.err != nil {
 		return nil, p.err
 	}
 	chosen := slices.DeleteFunc(slices.Clone(s.entries), func(e metadata.Entry) bool { return !t.replaced[e.Path] })
 	return iceberg.NewSnapshot(s.folder, s.document, chosen), nil
 }
 
-// finishCommit follows the commit of a version. After a VACUUM, it returns the files that no snapshot needs.
-func (w *Txn) finishCommit(t *Table) ([]string, error) {
-	s, err := w.load(t)
+// KeepsHistoryByDefault reports whether a VACUUM leaves earlier snapshots only because the table's options say nothing of them.
+func (t *Target) KeepsHistoryByDefault() bool {
+	o := optionsOf(t.change.definition)
+	return o.keepSnapshots == 0 && o.keepFor == nil && (t.compaction != nil || len(t.state.document.Snapshots) > 1)
+}
+
+// sweep is the expiry of a table's old snapshots, and the removal of their files. All that takes long is done before
+// or after the commit, while others can commit too.
+type sweep struct {
+	now time.Time
+	// automatic spares what stays readable between two VACUUMs.
+	automatic bool
+	// oldest is the sequence number of the first archived snapshot to keep.
+	oldest int64
+	// found are the files that were in the table's folder, but for those that a running transaction had made.
+	found []storage.Entry
+}
+
+func (w *Txn) planSweep(ctx context.Context, s *state, automatic bool) (_ *sweep, err error) {
+	plan := &sweep{now: time.Now(), automatic: automatic}
+	if plan.oldest, err = s.oldestKept(ctx, plan); err != nil {
+		return nil, err
+	}
+	if plan.found, err = s.listFiles(ctx); err != nil {
+		return nil, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for work := range w.running {
+		plan.found = slices.DeleteFunc(plan.found, func(e storage.Entry) bool { return work.made[e.Path] != nil })
+	}
+	return plan, nil
+}
+
+// listFiles returns all that is in the table's two folders.
+func (s *state) listFiles(ctx context.Context) (found []storage.Entry, _ error) {
+	for _, folder := range []string{iceberg.MetadataFolder, dataFolder} {
+		entries, err := s.folder.System.List(storage.Afresh(ctx), s.folder.Path+"/"+folder)
+		if err != nil && !sqlerr.Is(err, sqlerr.UndefinedFile) {
+			return nil, err
+		}
+		found = append(found, entries...)
+	}
+	return found, nil
+}
+
+// swept is a version that a sweep has saved.
+type swept struct {
+	*sweep
+	state *state
+}
+
+// RemoveExpired follows a commit. It discards the files that the snapshots which a VACUUM has kept do not need.
+func (w *Txn) RemoveExpired() {
+	for _, s := range w.swept {
+		if unused, err := s.unused(context.Background()); err == nil { // the commit stands, and the next VACUUM sweeps again
+			w.discard(unused)
+		}
+	}
+	w.swept = nil
+}
+
+// unused puts documents and archives first, so that a crash leaves none whose files are gone.
+func (s swept) unused(ctx context.Context) ([]string, error) {
+	table := s.state
+	needed, err := filesOf(ctx, &table.folder, table.document.Snapshots, nil)
 	if err != nil {
 		return nil, err
 	}
-	if s.writeVersionHint(w.disk, t.Version); t.Version > recentDocuments {
-		_ = w.disk.Remove(s.metadataPath(documentName(t.Version - recentDocuments))) // VACUUM removes what is left
-	}
-	if !t.sweep {
-		return nil, nil
-	}
-	needed, err := filesOf(context.Background(), &s.folder, s.document.Snapshots, nil)
-	if err != nil {
-		return nil, err
-	}
-	needed[s.metadataPath(documentName(t.Version))], needed[s.metadataPath(iceberg.HintFile)] = true, true
-	var unused []string
-	for _, folder := range []string{dataFolder, iceberg.MetadataFolder} {
-		entries, err := s.folder.System.List(context.Background(), s.folder.Path+"/"+folder)
+	for a, err := range table.archives(ctx) {
+		var more map[string]bool
+		if err == nil {
+			more, err = filesOf(ctx, &table.folder, a.Snapshots, needed)
+		}
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range entries {
-			switch {
-			case needed[e.Path]:
-			case strings.HasSuffix(e.Path, ".json") || strings.HasSuffix(e.Path, storage.DraftSuffix):
-				_ = w.disk.Remove(e.Path) // at once: no query reads it, and a later commit may take its name
-			default:
-				unused = append(unused, e.Path)
-			}
+		maps.Copy(needed, more)
+		needed[a.path] = true
+	}
+	var documents, others []string
+	for _, e := range s.found {
+		switch name := strings.TrimSuffix(e.Name(), storage.DraftSuffix); {
+		case needed[e.Path] || s.spares(name):
+		case strings.HasSuffix(name, ".json"):
+			documents = append(documents, e.Path)
+		default:
+			others = append(others, e.Path)
 		}
 	}
-	return unused, nil
+	return append(documents, others...), nil
+}
+
+// spares reports whether a name is one that the table has now, or that a later commit may take.
+func (s swept) spares(name string) bool {
+	var number int64
+	if _, err := fmt.Sscanf(name, documentPattern, &number); err == nil {
+		return number >= int64(s.state.version) || s.automatic && number > int64(s.state.version-recentDocuments)
+	}
+	if _, err := fmt.Sscanf(name, archivePattern, &number); err == nil {
+		return len(s.state.document.Snapshots) > 0 && number >= s.state.document.Snapshots[0].Sequence
+	}
+	return name == iceberg.HintFile
 }

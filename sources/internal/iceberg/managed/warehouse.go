@@ -37,17 +37,20 @@ type Warehouse struct {
 	running map[*Txn]bool
 	garbage []garbage
 	turns   map[RemoteCatalog]chan struct{}
+	// relocations are by the paths of the files that compactions have replaced.
+	relocations map[string]*relocation
 }
 
-// garbage is files or folders that no state has needed since a commit.
+// garbage is files, folders and moves that no state has needed since a commit.
 type garbage struct {
 	since int64
 	paths []string
+	moves []move
 }
 
 // NewWarehouse returns the warehouse in a folder, or, if that is empty, one that Close removes.
 func NewWarehouse(root string, disk storage.Disk) *Warehouse {
-	return &Warehouse{disk: disk, root: root, temporary: root == "", running: map[*Txn]bool{}}
+	return &Warehouse{disk: disk, root: root, temporary: root == "", running: map[*Txn]bool{}, relocations: map[string]*relocation{}}
 }
 
 // Close removes a temporary warehouse.
@@ -89,13 +92,18 @@ type Txn struct {
 	horizon int64
 	// made are its files and folders, under the warehouse's mutex.
 	made map[string]*made
+	// deletes has a storedDeletes for the paths of some data files.
+	deletes sync.Map
+	// moves and swept are those of the versions that it has saved.
+	moves []move
+	swept []swept
 }
 
 type made struct {
 	// output is set while a data file is open.
 	output *storage.Output
-	// needed is set once a saved version has it.
-	needed bool
+	// needed is set once a saved version has it. unsynced is set for a small file, which may be merged away before it need be durable.
+	needed, unsynced bool
 	// store is set for an object.
 	store storage.Writable
 }
@@ -123,6 +131,27 @@ func (w *Txn) claim(path string) *made {
 		w.made[path] = &made{}
 	}
 	return w.made[path]
+}
+
+// keep marks those of some paths as needed that the transaction has made. The others belong to earlier snapshots.
+func (w *Txn) keep(paths []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, path := range paths {
+		if m := w.made[path]; m != nil {
+			m.needed = true
+		}
+	}
+}
+
+// takeUnsynced reports whether the caller must sync a file.
+func (w *Txn) takeUnsynced(path string) (unsynced bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if m := w.made[path]; m != nil {
+		unsynced, m.unsynced = m.unsynced, false
+	}
+	return unsynced
 }
 
 // claimObject notes an object of a table before it is made, and returns its store.
@@ -161,12 +190,32 @@ const (
 	InDoubt
 )
 
-// Cleanup removes the files that the outcome leaves unused. After a Save, no other commit may run meanwhile.
-func (w *Txn) Cleanup(outcome Outcome) {
+// Settle follows a Save, before any other commit runs. The files that were saved then stay, unless the commit was rolled back.
+func (w *Txn) Settle(outcome Outcome) {
+	saved := w.take(func(_ string, m *made) bool { return m.needed })
+	if outcome == RolledBack {
+		w.removeMade(saved) // now, since the next commit takes the same names
+	}
+	if outcome != Committed {
+		w.swept = nil
+	}
+}
+
+// take makes the transaction forget some of its files.
+func (w *Txn) take(chosen func(string, *made) bool) map[string]*made {
 	w.mu.Lock()
-	all := w.made
-	w.made = nil
-	w.mu.Unlock()
+	defer w.mu.Unlock()
+	taken := map[string]*made{}
+	for path, m := range w.made {
+		if chosen(path, m) {
+			taken[path] = m
+			delete(w.made, path)
+		}
+	}
+	return taken
+}
+
+func (w *Txn) removeMade(all map[string]*made) {
 	objects := map[storage.Writable][]string{}
 	for path, m := range all {
 		if m.output != nil {
@@ -174,7 +223,7 @@ func (w *Txn) Cleanup(outcome Outcome) {
 		}
 		if m.store != nil {
 			objects[m.store] = append(objects[m.store], path)
-		} else if outcome == RolledBack || !m.needed {
+		} else {
 			_ = w.disk.Remove(path) // VACUUM removes what is left
 		}
 	}
@@ -185,10 +234,13 @@ func (w *Txn) Cleanup(outcome Outcome) {
 	}
 }
 
-// End follows Cleanup. It removes the garbage that only this transaction could still read.
+// End removes the transaction's files that no commit has kept, and the garbage that only it could still read.
 func (w *Txn) End() {
+	w.removeMade(w.take(func(string, *made) bool { return true }))
 	w.mu.Lock()
-	delete(w.running, w)
+	if delete(w.running, w); w.moves != nil {
+		w.garbage = append(w.garbage, garbage{since: w.commits, moves: w.moves})
+	}
 	var due []string
 	if len(w.garbage) > 0 {
 		oldest := int64(math.MaxInt64)
@@ -196,7 +248,13 @@ func (w *Txn) End() {
 			oldest = min(oldest, other.horizon)
 		}
 		for len(w.garbage) > 0 && w.garbage[0].since <= oldest {
-			due, w.garbage = append(due, w.garbage[0].paths...), w.garbage[1:]
+			for _, m := range w.garbage[0].moves {
+				if w.relocations[m.from] == m.by {
+					delete(w.relocations, m.from)
+				}
+			}
+			due, w.garbage[0] = append(due, w.garbage[0].paths...), garbage{}
+			w.garbage = w.garbage[1:]
 		}
 	}
 	w.mu.Unlock()
@@ -214,8 +272,7 @@ func (w *Txn) Published(before, after []*Table) {
 	}
 	for _, t := range after {
 		if t.fresh && earlier[t.Folder] != t {
-			swept, _ := w.finishCommit(t) // the commit stands, and the next VACUUM sweeps again
-			unused = append(unused, swept...)
+			w.finishCommit(t)
 		}
 		delete(earlier, t.Folder)
 	}
@@ -235,7 +292,7 @@ func (w *Warehouse) discard(paths []string) {
 		paths = slices.DeleteFunc(paths, func(path string) bool { return work.made[path] != nil })
 	}
 	if w.commits++; len(paths) > 0 {
-		w.garbage = append(w.garbage, garbage{w.commits, paths})
+		w.garbage = append(w.garbage, garbage{since: w.commits, paths: paths})
 	}
 }
 

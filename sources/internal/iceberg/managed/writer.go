@@ -28,6 +28,8 @@ type fileWriter struct {
 	known, path string
 	made        *made
 	rows        int64
+	// closed is the last file that it has finished.
+	closed *metadata.File
 }
 
 func (t *Target) newFileWriter(template metadata.File, tuple []types.Value) (w *fileWriter, err error) {
@@ -133,6 +135,9 @@ func (w *fileWriter) writeGroup(columns []*vector.Vector, rows []uint32) error {
 		}
 		return columns[column], rows
 	})
+	if c := w.target.compaction; c != nil && err == nil {
+		err = c.record(w.known, columns[len(w.columns)], rows)
+	}
 	w.rows += int64(len(rows))
 	w.rowBytes = float64(w.made.output.Size()) / float64(w.rows)
 	return err
@@ -170,7 +175,7 @@ func (w *fileWriter) Close() error {
 	if err != nil {
 		return err
 	}
-	if err := w.made.output.Finish(); err != nil {
+	if err := w.finish(); err != nil {
 		return err
 	}
 	f := w.template
@@ -187,6 +192,17 @@ func (w *fileWriter) Close() error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.change.added = append(t.change.added, metadata.Entry{File: described, Sequence: unsaved})
+	t.change.added, w.closed = append(t.change.added, newEntry(described)), described
 	return nil
+}
+
+// finish leaves the sync of a small file to the commit, and so spares it those that are merged first.
+func (w *fileWriter) finish() error {
+	output := w.made.output
+	if output.Size() >= ownFileBytes {
+		return output.Finish()
+	}
+	defer output.Abandon()
+	w.made.unsynced = true
+	return output.Flush()
 }

@@ -1,10 +1,12 @@
 package metadata
 
 import (
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/iceberg-go"
 
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/parallel"
 )
 
 // Content says what a file holds.
@@ -23,6 +25,9 @@ const (
 	DeletedPositionID = 2147483545
 )
 
+// VectorFormat is that of a deletion vector.
+const VectorFormat = "puffin"
+
 // File is what a manifest says of a file. It never changes.
 type File struct {
 	// Path is as the manifest spells it, which is where the file was written.
@@ -37,10 +42,25 @@ type File struct {
 	Referenced string
 	// Offset and Length place a deletion vector in its file.
 	Offset, Length int64
+	// Positions, if set, keeps what a file of position deletes holds, by data file, for all the snapshots that share the File.
+	Positions *parallel.Lazy[map[string]*roaring64.Bitmap]
 
 	partition map[int]any
 	source    iceberg.DataFile
 }
+
+// Deletes returns position deletes for a data file that are only in memory.
+func (f *File) Deletes(rows *roaring64.Bitmap) *File {
+	d := &File{
+		Content: PositionDeletes, Format: VectorFormat, Rows: int64(rows.GetCardinality()), SpecID: f.SpecID, Referenced: f.Path,
+		Positions: new(parallel.Lazy[map[string]*roaring64.Bitmap]), partition: f.partition,
+	}
+	d.Positions.Set(map[string]*roaring64.Bitmap{f.Path: rows})
+	return d
+}
+
+// InMemory reports whether f is a result of Deletes.
+func (f *File) InMemory() bool { return f.Path == "" }
 
 // Metrics describe a file's columns, by field ID. Any may be missing.
 type Metrics struct {
