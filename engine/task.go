@@ -32,6 +32,8 @@ type task struct {
 	trialOf *plan.Query
 	// outlived is set once a portal's query has taken over the snapshot.
 	outlived bool
+	// binding stops the work of binding the statement.
+	binding context.Context
 }
 
 // newTask lets ctx stop the reading of files that binding may need. parsed may be nil. The caller must end the task.
@@ -53,7 +55,7 @@ func (s *Session) newTaskAs(ctx context.Context, parsed *parser.Statement, owner
 	style.Now, style.Objects, s.style.Objects = s.transaction.start, snapshot.System(), snapshot.System()
 	facts.snapshot = snapshot
 	s.roles.Store(snapshot.Access())
-	return &task{session: s, snapshot: snapshot, settings: values, env: function.Env{
+	return &task{session: s, snapshot: snapshot, settings: values, binding: ctx, env: function.Env{
 		Style: &style, TransactionStart: s.transaction.start, StatementStart: s.requestStart,
 		Session: facts, Server: facts, Catalog: snapshot.System(),
 	}}
@@ -93,6 +95,7 @@ func (t *task) environment() parser.Environment {
 	return parser.Environment{
 		Catalog: t.snapshot, Sampled: t.snapshot.Sampled, Prepared: t.parametersOf,
 		Style: t.env.Style, Database: s.login.Database, User: roles.User, SessionUser: roles.Authorized,
+		Evaluate:  func(q *plan.Query) ([]types.Value, error) { return t.evaluate(t.binding, q) },
 		Authority: t.snapshot, RefusePolicies: t.settings.RefusePolicies, Overwrites: t.settings.InsertMode != string(statement.Append),
 	}
 }

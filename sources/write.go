@@ -2,6 +2,8 @@ package sources
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -190,6 +192,9 @@ func (w Writes) Alter(a *statement.AlterTable) (_ *TableWriter, rewrite bool, _ 
 	definer, ok := writer.(connector.Definer)
 	if !ok {
 		return nil, false, sqlerr.Unsupported("altering %q, a table of server %q,", r.Name.Name, r.Server)
+	}
+	if slices.ContainsFunc(a.Set, func(o statement.Option) bool { return strings.HasPrefix(o.Name, "keep_") }) {
+		w.s.transaction.freesSpace = true // by letting the next VACUUM do so
 	}
 	id := r.ID
 	alter := func(e *catalog.Editor) error { return e.Alter(id, a) }

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 )
@@ -24,6 +25,8 @@ type Environment struct {
 	User, SessionUser string
 	// Sampled reports whether the columns of a table that the statement has opened come from only some of its files. It may be nil.
 	Sampled func() bool
+	// Evaluate runs a query of one row, whose values the binder needs. It may be nil.
+	Evaluate func(*plan.Query) ([]types.Value, error)
 	// Prepared returns the parameter types of a prepared statement, for EXECUTE. It may be nil.
 	Prepared func(name string) (parameters []types.Type, ok bool)
 }

@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,12 +17,8 @@ func TestEightWritersLoseNothing(t *testing.T) {
 	server := open(t, dataDir)
 	c := server.Connect(t)
 	c.Must(`CREATE TABLE log (writer int, n int) WITH (partitioned_by = 'bucket(2, n)', sorted_by = 'n'); CREATE TABLE counter AS SELECT 0 AS n`)
-	retry := func(c *sqltest.Conn, sql string) {
-		result := c.Run(sql)
-		for result.Err != nil && result.Err.Code == sqlerr.SerializationFailure {
-			result = c.Run(sql)
-		}
-		if result.Err != nil {
+	run := func(c *sqltest.Conn, sql string) {
+		if result := c.Run(sql); result.Err != nil {
 			t.Errorf("%s: %s", sql, result)
 		}
 	}
@@ -31,22 +28,20 @@ func TestEightWritersLoseNothing(t *testing.T) {
 		c := server.Connect(t)
 		writing.Go(func() {
 			for n := range rounds {
-				if result := c.Run(fmt.Sprintf(`INSERT INTO log VALUES (%d, %d), (%[1]d, -%[2]d - 1)`, writer, n)); result.Err != nil {
-					t.Errorf("an append failed: %s", result)
-				}
-				retry(c, `UPDATE counter SET n = n + 1`)
+				run(c, fmt.Sprintf(`INSERT INTO log VALUES (%d, %d), (%[1]d, -%[2]d - 1)`, writer, n))
+				run(c, `UPDATE counter SET n = n + 1`)
 			}
 		})
 	}
 	vacuumer, reader := server.Connect(t), server.Connect(t)
 	watching.Go(func() {
 		for !done.Load() {
-			retry(vacuumer, `VACUUM log`)
+			run(vacuumer, `VACUUM log`)
 		}
 	})
 	watching.Go(func() {
 		for !done.Load() {
-			retry(reader, `SELECT 1 / (count(*) FILTER (WHERE n < 0) * 2 = count(*) AND (SELECT count(n) FROM counter) = 1)::int FROM log`)
+			run(reader, `SELECT 1 / (count(*) FILTER (WHERE n < 0) * 2 = count(*) AND (SELECT count(n) FROM counter) = 1)::int FROM log`)
 		}
 	})
 	writing.Wait()
@@ -75,7 +70,18 @@ func TestWhichWritesConflict(t *testing.T) {
 		{partitionA, `INSERT INTO t VALUES (8, 'b')`, "3 7 8"},
 		{updateA, deleteA, ""},
 		{deleteA, updateA, ""},
-		{deleteA, `VACUUM FULL t`, ""},
+		{updateA, `DELETE FROM t WHERE id = 2`, "3 5"},
+		{`DELETE FROM t WHERE k = 'a'`, deleteA, ""},
+		{deleteA, `DELETE FROM t WHERE k = 'a'`, ""},
+		{deleteA, `TRUNCATE t`, ""},
+		{deleteA, `VACUUM FULL t`, "2 3"},
+		{deleteA, `DELETE FROM t WHERE id = 2|VACUUM t`, "3"},
+		{deleteA, deleteA + `|VACUUM t`, ""},
+		{deleteA, `VACUUM FULL t|` + deleteA, ""},
+		{partitionA, `INSERT INTO t VALUES (8, 'b')|VACUUM FULL t`, "3 7 8"},
+		{partitionA, updateA + `|VACUUM t`, ""},
+		{`ALTER TABLE t ALTER id TYPE text`, `VACUUM FULL t`, "1 2 3"},
+		{`ALTER TABLE t ALTER id TYPE text`, deleteA + `|VACUUM t`, ""},
 		{`TRUNCATE t`, appendA, ""},
 		{partitionA, appendA, ""},
 		{appendA, `ALTER TABLE t ADD n int`, ""},
@@ -88,7 +94,9 @@ func TestWhichWritesConflict(t *testing.T) {
 			slow, fast := server.Connect(t), server.Connect(t)
 			fast.Must(`CREATE TABLE t (id int, k text) WITH (partitioned_by = 'k'); INSERT INTO t VALUES (1, 'a'), (2, 'a'), (3, 'b')`)
 			slow.Must(`BEGIN; ` + c.first)
-			fast.Must(c.second)
+			for sql := range strings.SplitSeq(c.second, "|") {
+				fast.Must(sql)
+			}
 			want := c.rows
 			if want == "" {
 				want = rows(fast, `SELECT id FROM t`)
@@ -105,7 +113,7 @@ func TestFilesOutlastTheQueriesThatReadThem(t *testing.T) {
 	dataDir := t.TempDir()
 	server := open(t, dataDir)
 	reader, writer := server.Connect(t), server.Connect(t)
-	writer.Must(`CREATE TABLE t AS SELECT 1 AS id; CREATE TABLE gone AS SELECT 4 AS id`)
+	writer.Must(`CREATE TABLE t WITH (keep_snapshots = 1) AS SELECT 1 AS id; CREATE TABLE gone AS SELECT 4 AS id`)
 	writer.Must(`INSERT INTO t VALUES (2), (3); DELETE FROM t WHERE id = 3`)
 	reader.Must(`BEGIN; DECLARE c CURSOR FOR TABLE t UNION ALL TABLE gone; INSERT INTO t VALUES (5)`)
 	writer.Must(`DROP TABLE gone`)

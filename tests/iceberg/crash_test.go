@@ -180,9 +180,9 @@ func TestSIGKILLLosesNothingAcknowledged(t *testing.T) {
 	for round := 0; ; round++ {
 		address, kill := start(t, dataDir)
 		c := dial(t, address)
-		mustQuery(t, c, `CREATE TABLE IF NOT EXISTS log (writer int, n int, k int) WITH (partitioned_by = 'bucket(3, k)', sorted_by = 'n');
-			CREATE TABLE IF NOT EXISTS grid WITH (partitioned_by = 'bucket(2, k)') AS SELECT generate_series(1, 20) AS k, 0 AS n;
-			CREATE TABLE IF NOT EXISTS marks (n int)`)
+		mustQuery(t, c, `CREATE TABLE IF NOT EXISTS log (writer int, n int, k int) WITH (partitioned_by = 'bucket(3, k)', sorted_by = 'n', keep_snapshots = 1);
+			CREATE TABLE IF NOT EXISTS grid WITH (partitioned_by = 'bucket(2, k)', keep_snapshots = 1) AS SELECT generate_series(1, 20) AS k, 0 AS n;
+			CREATE TABLE IF NOT EXISTS marks (n int) WITH (keep_snapshots = 1)`)
 		for _, w := range writers {
 			w.check(t, c)
 		}

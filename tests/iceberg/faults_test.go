@@ -55,7 +55,7 @@ func faultless(t *testing.T) (dataDir, state string) {
 	t.Helper()
 	dataDir = t.TempDir()
 	c := open(t, dataDir).Connect(t)
-	c.Must(`CREATE TABLE a WITH (sorted_by = 'id') AS SELECT generate_series(1, 5) AS id; CREATE TABLE b (id int)`)
+	c.Must(`CREATE TABLE a WITH (sorted_by = 'id', keep_snapshots = 1) AS SELECT generate_series(1, 5) AS id; CREATE TABLE b (id int)`)
 	c.Must(`INSERT INTO a VALUES (6)`)
 	return dataDir, everything(c)
 }
@@ -117,7 +117,8 @@ func TestEverythingIsSyncedBeforeTheCommit(t *testing.T) {
 	var d disk
 	dataDir := t.TempDir()
 	c := sqltest.OpenWith(t, engine.Config{DataDir: dataDir, Fault: d.fault}).Connect(t)
-	d.run(c, `CREATE TABLE t WITH (partitioned_by = 'bucket(2, id)') AS SELECT generate_series(1, 9) AS id; DELETE FROM t WHERE id = 1`)
+	c.Must(`CREATE TABLE old AS SELECT generate_series(1, 9) AS id`)
+	d.run(c, `CREATE TABLE t WITH (partitioned_by = 'bucket(2, id)') AS TABLE old; DELETE FROM old WHERE id = 1`)
 	commit := slices.Index(d.steps, "rename "+filepath.Join(dataDir, "catalog.json"))
 	if commit < 0 || d.steps[commit+1] != "sync folder "+dataDir {
 		t.Fatalf("the catalog's folder is not synced: %q", d.steps)

@@ -75,13 +75,14 @@ func TestSQLFreesAFullDisk(t *testing.T) {
 		return
 	}
 	config := engine.Config{DataDir: filepath.Join(disk, "data"), DiskReserve: reserveBytes}
+	forget := func(table string) string { return `ALTER TABLE ` + table + ` SET (keep_snapshots = 1)` }
 	t.Run("before a restart", func(t *testing.T) {
 		c := sqltest.OpenWith(t, config).Connect(t)
 		for name, count := range map[string]int{"a": 9000, "b": 9000, "c": 9000, "d": 9000, "e": 9000, "large": 90000} {
 			c.Must(fmt.Sprintf(`CREATE TABLE %s AS SELECT g, md5(g::text) AS s FROM generate_series(1, %d) g`, name, count))
 		}
 		c.Must(`DELETE FROM c WHERE g > 10; DELETE FROM large WHERE g = 1`)
-		for _, statements := range [][]string{{`DROP TABLE a`}, {`TRUNCATE b`, `VACUUM b`}, {`VACUUM c`}} {
+		for _, statements := range [][]string{{`DROP TABLE a`}, {`TRUNCATE b`, forget("b"), `VACUUM b`}, {forget("c"), `VACUUM c`}} {
 			fill(t, disk)
 			wantCode(t, c, `INSERT INTO e VALUES (0)`, sqlerr.DiskFull)
 			wantCode(t, c, `CREATE VIEW v AS SELECT 1`, sqlerr.DiskFull)
@@ -94,6 +95,7 @@ func TestSQLFreesAFullDisk(t *testing.T) {
 	})
 	c := sqltest.OpenWith(t, config).Connect(t)
 	c.Must(`TRUNCATE d`)
+	c.Must(forget("d"))
 	c.Must(`VACUUM`) // which has no room to rewrite the large table
 	wantWholeReserve(t, config.DataDir, "a restart and VACUUM")
 	c.Must(`INSERT INTO e VALUES (0)`)

@@ -35,7 +35,7 @@ func TestCopyOfAManagedTableIsATableOfALake(t *testing.T) {
 func TestManyCommitsKeepMetadataSmall(t *testing.T) {
 	dataDir := t.TempDir()
 	c := open(t, dataDir).Connect(t)
-	c.Must(`CREATE TABLE t (id int)`)
+	c.Must(`CREATE TABLE t (id int) WITH (keep_snapshots = 1)`)
 	for range 110 {
 		c.Must(`INSERT INTO t VALUES (1)`)
 	}

@@ -213,7 +213,8 @@ func (b *Binder) sideBySide(rows functionRows, withOrdinality bool) result {
 
 // fileFunction binds read_parquet and its kin. Their arguments must be constants, since the files give the columns.
 func (b *Binder) fileFunction(n *pg.RangeFunction, calls []fromCall, function string) fromItem {
-	c := b.invocation(calls[0].node.GetFuncCall())
+	written, computed := setAside(calls[0].node.GetFuncCall())
+	c := b.invocation(written)
 	switch {
 	case len(calls) > 1 || n.Ordinality || calls[0].definitions != nil:
 		b.Unsupported(c.Location, "%s with ROWS FROM, ORDINALITY or a column definition list", c.name)
@@ -225,17 +226,20 @@ func (b *Binder) fileFunction(n *pg.RangeFunction, calls []fromCall, function st
 	}
 	options := make([]statement.Option, len(c.args))
 	for i, name := range append([]string{"location"}, c.names...) {
-		written, ok := syntax.Literal(c.args[i].node)
+		value, ok := syntax.Literal(c.args[i].node)
 		if !ok {
 			b.Errorf(c.args[i].at(), sqlerr.InvalidParameterValue, "the arguments of %s must be plain literals, and not null", c.name)
 			return placeholderItem()
 		}
-		options[i] = statement.Option{Name: name, Value: written}
+		options[i] = statement.Option{Name: name, Value: value}
 	}
 	call := statement.Use{Call: fmt.Sprintf("%s%q", function, options)}
 	use := b.recordedUse(call)
 	if use != nil && use.Name != (statement.Name{}) {
 		options[0].Value = use.Name.String()
+	}
+	if options = b.computeVersion(options, computed); b.failed() {
+		return placeholderItem()
 	}
 	r, err := b.in.Catalog.TableFunction(b.role, function, options)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -106,7 +105,7 @@ func (s *state) smallBytes() int64 {
 }
 
 func (s *state) chooseOwn(occasion Occasion) map[string]bool {
-	files := s.candidates(func(f candidate) bool { return f.FileSequence == unsaved && f.Bytes < ownFileBytes })
+	files := s.candidates(func(f candidate) bool { return f.Sequence == unsaved && f.Bytes < ownFileBytes })
 	if occasion == AfterStatement && len(files) < manyOwnFiles {
 		return nil
 	}
@@ -170,8 +169,8 @@ func (w *Txn) Compact(ctx context.Context, name string, t *Table, occasion Occas
 	if occasion != Background {
 		choose = func() map[string]bool { return s.chooseOwn(occasion) }
 	}
-	chosen := choose()
-	if len(chosen) == 0 {
+	chosen, sweeps := choose(), occasion == Background && s.isDueForSweep()
+	if len(chosen) == 0 && !sweeps {
 		return nil, nil, nil
 	}
 	target := w.newTarget(name, t, s, statement.Compacting)
@@ -179,7 +178,7 @@ func (w *Txn) Compact(ctx context.Context, name string, t *Table, occasion Occas
 		target.change.merged = chosen
 		return target, s.only(chosen), nil
 	}
-	if time.Since(s.swept) > sweepPeriod {
+	if sweeps {
 		if target.change.sweep, err = w.planSweep(ctx, s, true); err != nil {
 			return nil, nil, err
 		}

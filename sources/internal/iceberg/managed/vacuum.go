@@ -19,6 +19,10 @@ import (
 // sweepPeriod is the least time between two sweeps of a table in the background, since each reads all its history.
 const sweepPeriod = time.Hour
 
+func (s *state) isDueForSweep() bool {
+	return optionsOf(s.document.Definition).autovacuum && s.document.LastSequence > recentSnapshots && time.Since(s.swept) > sweepPeriod
+}
+
 // Vacuum begins a VACUUM. The target must be given all rows of the snapshot, which has the files to compact and may be nil.
 func (w *Txn) Vacuum(ctx context.Context, name string, t *Table, full bool, folder spill.Folder) (*Target, *iceberg.Snapshot, error) {
 	target, err := w.Sweep(ctx, name, t)
