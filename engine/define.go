@@ -101,6 +101,9 @@ func (t *task) createTable(ctx context.Context, c *statement.CreateTable) (strin
 	if err := t.mayWrite(tag); err != nil {
 		return "", err
 	}
+	if c.Materialized != nil {
+		c.Materialized.Settings = t.shapingOptions()
+	}
 	writer, err := t.snapshot.Writes().CreateTable(c)
 	if s := t.session; err == nil && writer != nil && s.engine.warnOfLoss && !c.Temporary && !writer.Remote && !s.initializing {
 		s.warn(sqlerr.New(sqlerr.Warning, "table %q will not be kept when pail exits", c.Name.Name).WithHint("Give --data-dir to keep it."))

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pail/pail/engine/internal/results"
 	"github.com/pail/pail/executor"
 	"github.com/pail/pail/internal/cores"
 	"github.com/pail/pail/internal/history"
@@ -44,7 +45,7 @@ type Config struct {
 	Threads int
 	// MemoryLimit is in bytes; 0 is no limit.
 	MemoryLimit int64
-	// CacheSize is how much of that may keep decoded columns between queries.
+	// CacheSize is how much of that may keep decoded columns between queries. A quarter as much again may keep results.
 	CacheSize int64
 	// DiskCache is the most bytes of object stores' files to keep in DataDir.
 	DiskCache int64
@@ -81,6 +82,8 @@ type Config struct {
 type Engine struct {
 	catalog   *sources.Catalog
 	executor  *executor.Executor
+	results   *results.Cache
+	refresher refresher
 	spark     *sources.Spark
 	memory    *memory.Pool
 	metrics   *metrics.Server
@@ -125,6 +128,8 @@ func Open(config Config) (*Engine, error) {
 	e.logger, e.slowQuery = cmp.Or(config.Logger, slog.Default()), config.SlowQuery
 	e.warnOfLoss, e.transactionIDs = config.WarnOfLoss, newTransactionIDs()
 	e.metrics.Watch(pool, shownCatalog{catalog}, catalog.CacheUsage)
+	e.results = results.NewCache(config.CacheSize/resultsPart, pool)
+	e.metrics.WatchReuse(e.results.Bytes, e.viewStates)
 	e.metrics.WatchDiskCache(func() metrics.DiskCache { return metrics.DiskCache(catalog.DiskCacheUsage()) })
 	resources := executor.Config{Threads: cmp.Or(config.Threads, cores.Count()), Memory: pool, Spill: folder}
 	if e.executor, err = executor.New(resources); err != nil {
@@ -139,6 +144,9 @@ func Open(config Config) (*Engine, error) {
 	}
 	return e, nil
 }
+
+// StartRefreshing carries out the option refresh_every of materialized views. It follows the start-up scripts, whose tables they may read.
+func (e *Engine) StartRefreshing() { e.background.start(e.refreshDue) }
 
 // RunInit runs a start-up script. It may name any location, and what it defines is not saved.
 func (e *Engine) RunInit(ctx context.Context, sql string) error {

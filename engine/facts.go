@@ -48,7 +48,9 @@ func (f sessionFacts) Signal(processID int32, terminate bool) (bool, error) {
 
 func (f sessionFacts) History() []history.Segment { return f.session.engine.history.Segments() }
 
-func (f sessionFacts) RefreshFailure(uint32) *sources.RefreshFailure { return nil }
+func (f sessionFacts) RefreshFailure(oid uint32) *sources.RefreshFailure {
+	return f.session.engine.refresher.failureOf(oid)
+}
 
 func (f sessionFacts) Settings() []settings.State { return f.session.settings.States() }
 

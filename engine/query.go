@@ -30,6 +30,7 @@ type query struct {
 	// analyzed is set if the plan must run, even if it is only a row of constants.
 	analyzed bool
 	planning time.Duration
+	reuse
 
 	started time.Time
 	// running is nil, once the query has started, if the plan needs no executor.
@@ -49,21 +50,35 @@ func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
 }
 
 func (t *task) newPlan(ctx context.Context, bound *plan.Query) (*query, error) {
-	env, start := t.env, time.Now()
-	env.Context = t.snapshot.Within(ctx)
-	env.Memory = t.session.engine.memory.NewAccount() // for the constants that the planner folds
-	defer env.Memory.Close()
-	spark := t.session.engine.spark.Server(env.Style.Zone)
-	planned, err := planner.Plan(bound, planner.Options{Env: env, Settings: t.settings.Query, Params: t.parameters, Spark: spark, Conceal: t.snapshot.Restricted()})
+	start := time.Now()
+	return t.planWith(ctx, bound, start, t.usableViews(), nil)
+}
+
+// planWith plans a query that some materialized views may serve, or that appends to one.
+func (t *task) planWith(ctx context.Context, bound *plan.Query, start time.Time, views []plan.MaterializedView, appending *planner.Refresh) (*query, error) {
+	options := t.plannerOptions(ctx)
+	defer options.Env.Memory.Close()
+	options.Views, options.Appending = views, appending
+	planned, err := planner.Plan(bound, options)
 	if err != nil {
 		return nil, err
 	}
 	return t.newQuery(planned, time.Since(start)), nil
 }
 
+// plannerOptions have an account for the constants that the planner folds, which the caller must close.
+func (t *task) plannerOptions(ctx context.Context) planner.Options {
+	env := t.env
+	env.Context, env.Memory = t.snapshot.Within(ctx), t.session.engine.memory.NewAccount()
+	spark := t.session.engine.spark.Server(env.Style.Zone)
+	return planner.Options{Env: env, Settings: t.settings.Query, Params: t.parameters, Spark: spark, Conceal: t.snapshot.Restricted()}
+}
+
 func (t *task) newQuery(planned *physical.Plan, planning time.Duration) *query {
 	options := executor.Options{Env: t.env, Settings: t.settings.Query, Background: t.session.inBackground}
-	return &query{session: t.session, parsed: t.parsed, plan: planned, planning: planning, options: options, uncounted: options.Background}
+	q := &query{session: t.session, parsed: t.parsed, plan: planned, planning: planning, options: options, uncounted: options.Background}
+	q.warnings, q.concealed = t.warnings, t.snapshot.Restricted()
+	return q
 }
 
 // planPrepared plans a prepared query, only once if nothing that a plan depends on can change.
@@ -92,6 +107,12 @@ func (t *task) execute(ctx context.Context, bound *plan.Query, emit cursor.Emit)
 func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 	if q.started.IsZero() {
 		q.started = time.Now()
+		if err := q.consultCache(ctx); err != nil {
+			return nil, err
+		} else if q.replay != nil {
+			return q.replay.Next(), nil
+		}
+		q.watchClock()
 		q.session.engine.metrics.CountPlan(q.plan)
 		q.session.recordPlan(q.plan)
 		if row := foldedRow(q.plan); row != nil && !q.analyzed {
@@ -103,19 +124,22 @@ func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 			q.untrack = q.session.track(q.parsed, metrics.Query{Started: q.started.Add(-q.planning), Plan: q.plan, Style: q.options.Env.Style, Profile: q.running.Profile})
 		}
 	}
-	if q.running == nil {
+	if q.replay != nil {
+		return q.replay.Next(), nil
+	} else if q.running == nil {
 		return nil, nil
 	}
 	defer context.AfterFunc(ctx, func() { q.cancel(context.Cause(ctx)) })()
-	batch, err := q.running.Next()
+	batch, err := q.nextRecorded()
 	q.session.onSpark = err != nil && q.plan.UsesSpark()
 	return batch, err
 }
 
 // Close counts the query unless it failed: the session counts each error, whatever its stage.
 func (q *query) Close(err error) {
-	if q.running != nil {
+	if q.reuse.close(); q.running != nil {
 		q.running.Close()
+		q.session.engine.metrics.CountSharedScans(q.running.JoinedScans())
 		q.cancel(nil)
 		q.session.engine.metrics.CountScanned(q.running.FetchedBytes())
 		q.session.recordScanned(q.running.FetchedBytes())

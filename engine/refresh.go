@@ -2,13 +2,18 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/authz"
+	"github.com/pail/pail/internal/physical"
+	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/parser"
+	"github.com/pail/pail/planner"
 	"github.com/pail/pail/sources"
 )
 
@@ -33,32 +38,117 @@ func (t *task) populate(ctx context.Context, created *sources.TableWriter) (rows
 	return t.refresh(ctx, &statement.Refresh{Name: created.Name})
 }
 
-// refresh runs a materialized view's query as its owner, as PostgreSQL does, and returns how many rows it has written.
-func (t *task) refresh(ctx context.Context, c *statement.Refresh) (rows int64, _ error) {
-	view, err := t.snapshot.Target(c.Name)
-	if err != nil {
-		return 0, err
+// shapingSettings are those that can change the values which a query gives.
+var shapingSettings = []string{"TimeZone", "DateStyle", "IntervalStyle", "extra_float_digits", "bytea_output", "pail.text_encoding"}
+
+func (t *task) shapingOptions() (options []statement.Option) {
+	for _, name := range shapingSettings {
+		options = append(options, statement.Option{Name: name, Value: t.settings.Show(name)})
 	}
-	t = t.session.newTaskAs(ctx, t.parsed, view.Owner)
-	defer t.end()
+	return options
+}
+
+// usableViews binds the materialized views of the statement's tables. One that no longer binds cannot serve.
+func (t *task) usableViews() (views []plan.MaterializedView) {
+	if !t.settings.Query.ViewRewrite {
+		return nil
+	}
+	t.snapshot.ViewsOfTablesRead(func(catalog statement.Catalog, r *statement.Relation) {
+		// The user gets only what the query would give, so needs no right to the view.
+		env := t.environment()
+		env.Catalog, env.Authority = catalog, nil
+		if view, err := parser.BindMaterializedView(env, r); err == nil {
+			views = append(views, view)
+		}
+	})
+	return views
+}
+
+// refresh runs a materialized view's query as its owner, as PostgreSQL does, and returns how many rows it has written.
+func (t *task) refresh(ctx context.Context, c *statement.Refresh) (rows int64, err error) {
+	view, err := t.snapshot.Target(c.Name)
+	if err == nil && view != nil {
+		t = t.session.newTaskAs(ctx, t.parsed, view.Owner)
+		defer t.end()
+		t.settings = new(*t.settings)
+		t.settings.Query.DisabledRules = 0    // so that the query has the form that was surveyed
+		view, err = t.snapshot.Target(c.Name) // which another transaction may have changed meanwhile
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case view == nil || view.Materialized == nil:
+		return 0, sqlerr.New(sqlerr.SerializationFailure, "materialized view %q was dropped or renamed during its refresh", c.Name.Name)
+	}
 	if err := t.snapshot.Permit(c); err != nil {
 		return 0, err
 	}
-	if c.NoData {
-		writer, err := t.snapshot.Writes().Refresh(c.Name, statement.Overwrite, func() *statement.Refreshed { return nil })
+	if !c.NoData {
+		return t.bringUpToDate(ctx, view)
+	}
+	writer, err := t.snapshot.Writes().Refresh(c.Name, statement.Overwrite, t.shapingOptions(), nil)
+	if err != nil {
+		return 0, err
+	}
+	return 0, writer.Finish()
+}
+
+// bringUpToDate reads only the files that the view lacks, if its tables have only been appended to and its query allows.
+func (t *task) bringUpToDate(ctx context.Context, view *statement.Relation) (rows int64, err error) {
+	start := time.Now()
+	bound, err := parser.BindMaterializedView(t.environment(), view)
+	if err != nil {
+		return 0, err
+	}
+	options := t.plannerOptions(ctx)
+	defer options.Env.Memory.Close()
+	how, err := planner.Survey(bound, options)
+	if err != nil {
+		return 0, err
+	}
+	record, mode := &statement.Refreshed{At: start, Kind: how.Kind, Basis: how.Basis}, statement.Overwrite
+	if how.Appends || how.Kind == statement.NeedlessRefresh {
+		mode = statement.Append
+	}
+	writer, err := t.snapshot.Writes().Refresh(view.Name, mode, t.shapingOptions(), record)
+	if err != nil {
+		return 0, err
+	}
+	if how.Kind != statement.NeedlessRefresh {
+		q, err := t.planRefresh(ctx, view, bound, writer, how)
 		if err != nil {
 			return 0, err
 		}
-		return 0, writer.Finish()
+		if rows, err = q.drain(ctx, cursor.Skip); err != nil {
+			return 0, err
+		}
+		if q.readClock.Load() {
+			record.Basis = nil
+		}
+		if !how.Appends && !slices.ContainsFunc(q.plan.Decisions, func(d physical.Decision) bool { return d.Kind == physical.ViewUsed }) {
+			record.Kind = statement.FullRefresh
+		}
 	}
-	record := &statement.Refreshed{At: time.Now(), Kind: statement.FullRefresh}
-	query, err := parser.BindRefresh(t.environment(), view)
+	record.Took = time.Since(start)
+	t.session.engine.metrics.CountRefresh(record.Kind)
+	return rows, writer.Finish()
+}
+
+// planRefresh lets a view that cannot be appended to serve its own query, which then adds the new files to its groups.
+func (t *task) planRefresh(
+	ctx context.Context, view *statement.Relation, bound plan.MaterializedView, writer *sources.TableWriter, how *planner.Refresh,
+) (*query, error) {
+	stored, err := parser.BindRefresh(t.environment(), view)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	writer, err := t.snapshot.Writes().Refresh(c.Name, statement.Overwrite, func() *statement.Refreshed { return record })
-	if err != nil {
-		return 0, err
+	var itself []plan.MaterializedView
+	if !how.Appends {
+		if how.Kind == statement.IncrementalRefresh {
+			itself = append(itself, bound)
+		}
+		how = nil
 	}
-	return t.fill(ctx, writer, query, cursor.Skip)
+	t.session.settings.FixModes()
+	return t.planWith(ctx, into(writer.Target, *stored), time.Now(), itself, how)
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"strconv"
+	"time"
 
 	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/function"
@@ -33,7 +34,8 @@ type task struct {
 	// outlived is set once a portal's query has taken over the snapshot.
 	outlived bool
 	// binding stops the work of binding the statement.
-	binding context.Context
+	binding  context.Context
+	warnings *warningLog
 }
 
 // newTask lets ctx stop the reading of files that binding may need. parsed may be nil. The caller must end the task.
@@ -45,18 +47,20 @@ func (s *Session) newTask(ctx context.Context, parsed *parser.Statement) *task {
 func (s *Session) newTaskAs(ctx context.Context, parsed *parser.Statement, owner string) *task {
 	values := s.settings.Current()
 	facts := &sessionFacts{session: s, transaction: s.transaction.id}
+	warnings := &warningLog{session: s}
 	snapshot := s.transaction.catalog.Snapshot(sources.Access{
-		Context: ctx, Settings: values.Query, SearchPath: values.SearchPath, Warn: s.warn, Notify: s.inform,
+		Context: ctx, Settings: values.Query, SearchPath: values.SearchPath, Warn: warnings.warn, Notify: s.inform,
 		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing, Server: facts,
 		Identity:  s.onBehalfOf(owner, s.actingAs(values.Authorization, values.Role)),
 		Isolation: isolation(values, parsed), AllFooters: s.upgrading || owner != "" || parsed != nil && parsed.StoresQuery(),
 	})
-	style := values.Style
-	style.Now, style.Objects, s.style.Objects = s.transaction.start, snapshot.System(), snapshot.System()
+	style, start := values.Style, s.transaction.start
+	style.Clock = func() time.Time { return start }
+	style.Objects, s.style.Objects = snapshot.System(), snapshot.System()
 	facts.snapshot = snapshot
 	s.roles.Store(snapshot.Access())
-	return &task{session: s, snapshot: snapshot, settings: values, binding: ctx, env: function.Env{
-		Style: &style, TransactionStart: s.transaction.start, StatementStart: s.requestStart,
+	return &task{session: s, snapshot: snapshot, settings: values, binding: ctx, warnings: warnings, env: function.Env{
+		Style: &style, StatementStart: s.requestStart,
 		Session: facts, Server: facts, Catalog: snapshot.System(),
 	}}
 }

@@ -132,5 +132,13 @@ func (c *Cursor) Close() {
 	c.file.Close()
 }
 
+// JoinedScans is how many of the plan's scans have so far used what another query had decoded.
+func (c *Cursor) JoinedScans() int64 {
+	if sharer := c.execution.query.Sharer; sharer != nil {
+		return sharer.Joined.Load()
+	}
+	return 0
+}
+
 // FetchedBytes is how much the plan has read from storage so far.
 func (c *Cursor) FetchedBytes() int64 { return c.execution.query.Fetched.Load() }

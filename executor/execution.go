@@ -32,7 +32,9 @@ func newExecution(q *pipeline.Query, p *physical.Plan, options Options) *executi
 		scans: map[*physical.Scan]*scan.Operator{}, recursions: map[*plan.WorkTable]*stream.Recursive{},
 		shared: map[plan.SharedID][]result{}, meters: newMeters(p),
 	}
-	q.Exprs.Shared = e.sharedValue
+	if q.Exprs.Shared = e.sharedValue; options.Settings.SharedScans {
+		q.Sharer = &table.Sharer{}
+	}
 	return e
 }
 

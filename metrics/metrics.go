@@ -29,6 +29,7 @@ type Server struct {
 	duration         prometheus.Histogram
 	connections      prometheus.Gauge
 	scanned, spilled prometheus.Counter
+	reuseCounters
 }
 
 type outcomes struct{ ok, failed, canceled prometheus.Counter }
@@ -40,6 +41,7 @@ func New() *Server {
 	register := promauto.With(s.registry)
 	s.registerPlanCounters(register)
 	s.registerQueryCounters(register)
+	s.registerReuseCounters(register)
 	s.connections = register.NewGauge(prometheus.GaugeOpts{Name: "pail_connections", Help: "Open client connections."})
 	return s
 }

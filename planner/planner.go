@@ -21,6 +21,7 @@ import (
 	"github.com/pail/pail/planner/internal/estimate"
 	"github.com/pail/pail/planner/internal/joinorder"
 	"github.com/pail/pail/planner/internal/lower"
+	"github.com/pail/pail/planner/internal/matview"
 	"github.com/pail/pail/planner/internal/merge"
 	"github.com/pail/pail/planner/internal/nested"
 	"github.com/pail/pail/planner/internal/place"
@@ -38,6 +39,10 @@ type Options struct {
 	Spark remote.Server
 	// Conceal is set if the user may not see all of some table. Errors in reading it then do not say what they met.
 	Conceal bool
+	// Views are the materialized views that may serve the query.
+	Views []plan.MaterializedView
+	// Appending is set for the query of a refresh that Appends. It is then limited to the rows that the view lacks.
+	Appending *Refresh
 }
 
 // step is a rule, with the function that applies it to a draft.
@@ -46,23 +51,35 @@ type step struct {
 	apply func(*draft.Draft)
 }
 
-// Plan plans a query.
-func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
-	d := &draft.Draft{
+func newDraft(query *plan.Query, options Options) *draft.Draft {
+	return &draft.Draft{
 		Root: plan.Arm{Input: query.Root, Columns: query.Output}, Columns: query.Factory,
 		Settings: options.Settings, Exprs: &expr.Context{Env: &options.Env}, Functions: builtin.Registry(),
 		Guarded: len(query.Guards) > 0, Conceal: options.Conceal,
 	}
+}
+
+// Plan plans a query.
+func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
+	out, laidOut, err := planWith(query, options, nil)
+	if err != nil {
+		return nil, err
+	}
+	return tryLayouts(query, options, out, laidOut), nil
+}
+
+// planWith uses the forced views even where they read no fewer rows. It also returns the views that might be worth forcing.
+func planWith(query *plan.Query, options Options, forced []string) (out *physical.Plan, laidOut []string, _ error) {
+	d := newDraft(query, options)
 	// Unpruned, a view would compute the columns that the user may not read, and their errors would quote them.
 	if options.Conceal && !d.Enabled(rule.PruneColumns) {
-		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to disable the rule %s", rule.PruneColumns.Name).
+		return nil, nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to disable the rule %s", rule.PruneColumns.Name).
 			WithDetail("The query reads a relation of which the user may not see every row and column.")
 	}
 	var (
 		estimator = estimate.New(d)
 		rowsOf    = func(n plan.Node) float64 { return estimator.Of(n).Rows }
 		spark     remote.Server
-		out       *physical.Plan
 	)
 	// local wraps the rules that would only make a plan harder to send to Spark.
 	local := func(apply func(*draft.Draft)) func(*draft.Draft) {
@@ -77,6 +94,8 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 		{rule.Decorrelate, decorrelate.Run},
 		{rule.PushFilters, rewrite.PushFilters},
 		{rule.PruneColumns, rewrite.PruneColumns},
+		{rule.KeepAppended, options.Appending.KeepAppended},
+		{rule.UseViews, func(d *draft.Draft) { laidOut = matview.Rewrite(d, options.Views, forced) }},
 		{rule.ChooseEngine, func(d *draft.Draft) { spark = delegate.ChooseSpark(d, options.Spark) }},
 		{rule.MergeSubplans, local(func(d *draft.Draft) { merge.Run(d, rewrite.PruneColumns) })},
 		{rule.ReadNestedParts, local(func(d *draft.Draft) { nested.Run(d, rewrite.PruneColumns) })},
@@ -92,10 +111,10 @@ func Plan(query *plan.Query, options Options) (*physical.Plan, error) {
 		{rule.Place, func(d *draft.Draft) { out = place.Run(d, estimator, query.Write) }},
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	out.Names = query.Names[len(query.Names)-len(out.Root.Columns):] // a write outputs only what it returns
-	return out, check.Plan(out)
+	return out, laidOut, check.Plan(out)
 }
 
 // run applies the rules that are enabled. In tests, and under pail.verify_properties, it checks the draft after each,

@@ -27,6 +27,7 @@ import (
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/mount"
 	"github.com/pail/pail/sources/internal/reserve"
+	"github.com/pail/pail/sources/internal/sharing"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/storage/diskcache"
 	"github.com/pail/pail/sources/internal/storage/objectstore"
@@ -138,7 +139,8 @@ func Open(config Config) (*Catalog, error) {
 	c.storage.Hide(c.allowed.Denied)
 	c.cache = decoded.NewCache(config.CacheSize, c.memory)
 	c.files = files.NewOpener(files.Config{
-		Store: c.storage, Memory: c.memory, Columns: c.cache, LayoutChecks: c.verdicts, Samples: c.samples, GuessVersions: config.GuessIcebergVersions,
+		Store: c.storage, Memory: c.memory, Columns: c.cache, Scans: sharing.NewScans(c.memory),
+		LayoutChecks: c.verdicts, Samples: c.samples, GuessVersions: config.GuessIcebergVersions,
 	})
 	c.iceberg = iceberg.NewFormat(c.files.Env())
 	c.ids = catalog.NewIDs(*c.committed.Load())

@@ -19,8 +19,9 @@ func (t unpopulated) Scan(context.Context, table.Request) (*table.Scan, error) {
 		WithHint("Use the REFRESH MATERIALIZED VIEW command.")
 }
 
-// Refresh begins a write to a materialized view. Its Finish records what last then returns, which is nil for WITH NO DATA.
-func (w Writes) Refresh(name statement.Name, mode statement.WriteMode, last func() *statement.Refreshed) (*TableWriter, error) {
+// Refresh begins a write to a materialized view. Its Finish records the settings and the refresh, which is nil for WITH NO DATA.
+// The caller may complete that record until then.
+func (w Writes) Refresh(name statement.Name, mode statement.WriteMode, settings []statement.Option, last *statement.Refreshed) (*TableWriter, error) {
 	r, writer, err := w.writable(name)
 	if err != nil {
 		return nil, err
@@ -29,7 +30,7 @@ func (w Writes) Refresh(name statement.Name, mode statement.WriteMode, last func
 	if err != nil {
 		return nil, err
 	}
-	return w.writer(r, write, func(e *catalog.Editor) error { return e.RecordRefresh(r, last()) }), nil
+	return w.writer(r, write, func(e *catalog.Editor) error { return e.RecordRefresh(r, settings, last) }), nil
 }
 
 // RefreshFailure is what the system catalog shows of a refresh that has failed in the background.

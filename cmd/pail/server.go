@@ -88,6 +88,7 @@ func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *ser
 	if s.engine, err = openEngine(ctx, config, scripts...); err != nil {
 		return nil, err
 	}
+	s.engine.StartRefreshing()
 	if err := s.ensureCertificate(ctx); err != nil {
 		return nil, errors.Join(err, s.engine.Close())
 	}

@@ -18,17 +18,17 @@ type Style struct {
 	IntervalStyle    datetime.IntervalStyle
 	// EscapeBytea is bytea_output = escape.
 	EscapeBytea bool
-	// Now is the meaning of the input 'now'. If it is zero, the clock gives it.
-	Now time.Time
+	// Clock gives the start of the transaction, which is also the meaning of the input 'now'.
+	Clock func() time.Time
 	// Objects gives the reg* types their text. If it is nil, only types have names.
 	Objects Objects
 }
 
 // DefaultStyle returns a new copy of a fresh connection's style.
-func DefaultStyle() *Style { return &Style{Zone: time.UTC, ExtraFloatDigits: 1} }
+func DefaultStyle() *Style { return &Style{Zone: time.UTC, ExtraFloatDigits: 1, Clock: time.Now} }
 
 func (s *Style) parser() datetime.Parser {
-	return datetime.Parser{Zone: s.Zone, Order: s.DateStyle.Order, Now: s.Now}
+	return datetime.Parser{Zone: s.Zone, Order: s.DateStyle.Order, Clock: s.Clock}
 }
 
 func invalidSetting(name, value string) error {

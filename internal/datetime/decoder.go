@@ -148,10 +148,7 @@ func (d *decoder) word(word string) fault {
 }
 
 func (d *decoder) special(word string) fault {
-	if d.Now.IsZero() {
-		d.Now = time.Now()
-	}
-	now := d.Now.UnixMicro()
+	now := d.now()
 	today, micros := Split(ToLocal(now, d.Zone))
 	const everything = dateParts | timePart | zonePart
 	switch word {
@@ -383,7 +380,7 @@ func (d *decoder) finishZone() fault {
 			d.zone = d.changing.AtLocal(local)
 		}
 	case changes:
-		d.zone = d.changing.At(cmp.Or(d.Now, time.Now()).UnixMicro())
+		d.zone = d.changing.At(d.now())
 	}
 	return noFault
 }

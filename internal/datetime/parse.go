@@ -10,8 +10,15 @@ import (
 type Parser struct {
 	Zone  *time.Location
 	Order DateOrder
-	// Now is the meaning of "now" and "today". If it is zero, the clock gives it.
-	Now time.Time
+	// Clock gives the meaning of "now" and "today". If it is nil, that is the present.
+	Clock func() time.Time
+}
+
+func (p Parser) now() int64 {
+	if p.Clock == nil {
+		return time.Now().UnixMicro()
+	}
+	return p.Clock().UnixMicro()
 }
 
 // Date reads a date.

@@ -13,15 +13,17 @@ type Env struct {
 	// Context ends when the statement is canceled. A slow function watches it.
 	Context context.Context
 	// Style holds the time zone, and the other settings that shape values as text.
-	Style            *codec.Style
-	TransactionStart time.Time
-	StatementStart   time.Time
-	Session          Session
-	Catalog          Catalog
-	Server           Server
+	Style          *codec.Style
+	StatementStart time.Time
+	Session        Session
+	Catalog        Catalog
+	Server         Server
 	// Memory, unless nil, is where large values are reserved while they are made.
 	Memory *memory.Account
 }
+
+// TransactionStart asks the style's clock, which notes that the result depends on the time.
+func (e *Env) TransactionStart() time.Time { return e.Style.Clock() }
 
 // Session is the connection that runs a statement. Several workers may call it at once.
 type Session interface {

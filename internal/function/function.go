@@ -38,6 +38,8 @@ type Function struct {
 	ResultName string
 
 	Volatility Volatility
+	// Ambient says that a stable function asks the session, the server or the catalog, and not only the style and the clock.
+	Ambient bool
 	// CalledOnNull is false for a strict function, which never sees a row with a null argument.
 	CalledOnNull bool
 	// NeverFails lets the planner evaluate the function on rows that the query would have skipped.

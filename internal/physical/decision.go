@@ -24,6 +24,8 @@ const (
 	LayoutUnused    DecisionKind = "layout_unused"
 	Delegated       DecisionKind = "delegated"
 	KeptLocal       DecisionKind = "kept_local"
+	ViewUsed        DecisionKind = "view_used"
+	ViewDeclined    DecisionKind = "view_declined"
 )
 
 // Reason qualifies a decision. It is also the label of the decision's counter.
@@ -70,6 +72,24 @@ const (
 	Untranslatable Reason = "untranslatable"
 )
 
+// What a materialized view gave the query.
+const (
+	SameRows Reason = "rows"
+	RolledUp Reason = "groups"
+)
+
+// Why a materialized view did not serve. It may also have an IncompatibleShape, or not repay its Cost.
+const (
+	HiddenRows       Reason = "policy"
+	NotPopulated     Reason = "not_populated"
+	Unrepeatable     Reason = "unrepeatable"
+	MissingRows      Reason = "missing_rows"
+	MissingColumn    Reason = "missing_column"
+	MissingAggregate Reason = "missing_aggregate"
+	OtherSettings    Reason = "other_settings"
+	Stale            Reason = "stale"
+)
+
 // ReasonsFor lists the reasons that a kind of decision can have. For a decline, the first that applies is given.
 func ReasonsFor(kind DecisionKind) []Reason {
 	switch kind {
@@ -85,6 +105,10 @@ func ReasonsFor(kind DecisionKind) []Reason {
 		return []Reason{ToHome, ToSpark}
 	case KeptLocal:
 		return []Reason{Untranslatable, Cost}
+	case ViewUsed:
+		return []Reason{SameRows, RolledUp}
+	case ViewDeclined: // here the last is given, which is that of the attempt that came closest
+		return []Reason{IncompatibleShape, HiddenRows, NotPopulated, MissingRows, MissingColumn, MissingAggregate, Cost, Unrepeatable, OtherSettings, Stale}
 	default:
 		return []Reason{KeysDiffer, SchemesDiffer}
 	}

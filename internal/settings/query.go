@@ -5,12 +5,13 @@ import "github.com/pail/pail/internal/rule"
 
 // Query is the settings that planning and execution read, as of one execution.
 type Query struct {
-	ExchangeElision            bool
-	UnionPartitioning          bool
-	SubplanMerging             bool
-	MergeAllowPartitioningLoss bool
-	MergeAllowOrderingLoss     bool
-	DisabledRules              rule.Set
+	ExchangeElision                       bool
+	UnionPartitioning                     bool
+	SubplanMerging                        bool
+	MergeAllowPartitioningLoss            bool
+	MergeAllowOrderingLoss                bool
+	DisabledRules                         rule.Set
+	ViewRewrite, SharedScans, ResultCache bool
 	// BroadcastThreshold is the largest join input to broadcast, in bytes; 0 means never.
 	BroadcastThreshold int64
 	IgnoreCorruptFiles bool
@@ -41,6 +42,6 @@ const (
 func DefaultQuery() Query {
 	return Query{
 		ExchangeElision: true, UnionPartitioning: true, SubplanMerging: true, BroadcastThreshold: 1 << 30, BatchRows: 2048,
-		Engine: AutoEngine, SparkThreshold: 50 << 30,
+		ViewRewrite: true, SharedScans: true, ResultCache: true, Engine: AutoEngine, SparkThreshold: 50 << 30,
 	}
 }

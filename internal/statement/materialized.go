@@ -14,18 +14,18 @@ type Materialized struct {
 	View View
 	// Every is the option refresh_every, or 0.
 	Every time.Duration
+	// Settings are those that shape values, as they were at the last refresh. One in the background repeats them.
+	Settings []Option
 	// Last is nil while the view is not populated.
 	Last *Refreshed
 }
 
 // Refreshed records a refresh.
 type Refreshed struct {
-	At   time.Time
-	Took time.Duration
-	Kind RefreshKind
-	// Settings are those that shape values, as they were then. A refresh in the background repeats them.
-	Settings []Option
-	Basis    *plan.Basis
+	At    time.Time
+	Took  time.Duration
+	Kind  RefreshKind
+	Basis *plan.Basis
 }
 
 // RefreshKind says how much a refresh had to read.

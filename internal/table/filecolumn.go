@@ -50,7 +50,7 @@ func (t *withFile) Scan(ctx context.Context, request Request) (*Scan, error) {
 	}
 	// Leaving out splits and adding a column would renumber what layouts and orders refer to, so none is claimed.
 	scan, paths := *own, map[string]bool{}
-	scan.Splits, scan.Layouts, scan.Order, scan.Runs, scan.Rows = nil, nil, nil, nil, 0
+	scan.Splits, scan.Layouts, scan.Order, scan.Runs, scan.Share, scan.Rows = nil, nil, nil, nil, nil, 0
 	for _, inner := range own.Splits {
 		ofFile, ok := inner.(FileSplit)
 		if !ok {

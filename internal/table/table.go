@@ -5,7 +5,9 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/pail/pail/internal/digest"
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -72,10 +74,29 @@ type Scan struct {
 	// Server and SQL, for EXPLAIN, name the other server that gives the rows, and what it is asked.
 	Server, SQL string
 
+	// Version is equal for two scans of the same columns only if they read the same rows. It may be nil, or false, if that cannot be told.
+	Version func() (_ digest.Sum, ok bool)
+	// Share, unless nil, announces that a query is about to read the splits at some places.
+	Share func(query *Sharer, splits []int) SharedScan
+
 	// Checks returns the work still needed to prove what the plan relies on,
 	// and what pruning relied on. All of it runs, in parallel, before any
 	// split is read. Checks may be nil.
 	Checks func(Reliance) []func(context.Context) error
+}
+
+// Sharer stands for one query among those that share their scans.
+type Sharer struct {
+	// Joined counts its scans that have used what another query had decoded.
+	Joined atomic.Int64
+}
+
+// SharedScan is a running scan that others may decode for, and that decodes for them. Several workers may call it at once.
+type SharedScan interface {
+	// Suggest returns the place of a split that is worth reading next, since another query is decoding it. It may have been read.
+	Suggest() (split int, ok bool)
+	// Close follows the last reader's.
+	Close()
 }
 
 // Layout says which function of which columns gives each row's partition.
@@ -162,6 +183,8 @@ type ReadOptions struct {
 	Account Account
 	// Idle, which the executor sets, lends the task's core to others during a long wait.
 	Idle func(wait func())
+	// Shared is nil, or what Share has returned for the split's scan.
+	Shared SharedScan
 }
 
 // Account meters a read. Several workers may call it at once.

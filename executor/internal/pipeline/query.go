@@ -16,6 +16,7 @@ import (
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
 )
 
 // serialBatches is the most batches that one worker handles alone. So little work
@@ -33,6 +34,8 @@ type Query struct {
 	// Cores gives the tasks their turns.
 	Cores *schedule.Query
 	Spill spill.Folder
+	// Sharer is nil if the query shares no scan with others.
+	Sharer *table.Sharer
 	// Fetched counts the bytes read from storage, and Scanned the rows.
 	Fetched, Scanned atomic.Int64
 }

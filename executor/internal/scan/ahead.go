@@ -20,8 +20,9 @@ const (
 
 // readAhead opens a distant scan's splits before their turn, so that many requests are under way while few workers run.
 type readAhead struct {
-	query  *pipeline.Query
-	budget int64
+	query   *pipeline.Query
+	options func() table.ReadOptions
+	budget  int64
 
 	mu sync.Mutex
 	// queue is in the order that the splits are likely to be read in.
@@ -48,9 +49,9 @@ func (p *prefetched) Close() {
 	p.from.held -= p.bytes
 }
 
-func newReadAhead(q *pipeline.Query) *readAhead {
+func newReadAhead(q *pipeline.Query, options func() table.ReadOptions) *readAhead {
 	return &readAhead{
-		query: q, budget: max(min(aheadPerWorker*int64(q.Workers()), q.Memory.Share()/aheadShare), leastAllowance),
+		query: q, options: options, budget: max(min(aheadPerWorker*int64(q.Workers()), q.Memory.Share()/aheadShare), leastAllowance),
 		begun: map[table.Split]bool{}, ready: map[table.Split]*prefetched{}, depth: 1,
 	}
 }
@@ -98,7 +99,7 @@ func (a *readAhead) allowance() int64 {
 }
 
 func (a *readAhead) begin(split table.Split) {
-	reader, bytes := split.(table.RemoteSplit).Prefetch(a.query.Context, readOptions(a.query), a.allowance())
+	reader, bytes := split.(table.RemoteSplit).Prefetch(a.query.Context, a.options(), a.allowance())
 	a.begun[split], a.ready[split] = true, &prefetched{reader, a, bytes}
 	a.held += bytes
 }

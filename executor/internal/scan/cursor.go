@@ -11,6 +11,7 @@ import (
 // cursor pulls the filtered batches of some splits, for one goroutine.
 type cursor struct {
 	query   *pipeline.Query
+	options func() table.ReadOptions
 	steps   steps
 	outputs []int
 	picker  pipeline.Picker
@@ -27,7 +28,7 @@ type cursor struct {
 func (o *Operator) newCursor(columns []*plan.Column) *cursor {
 	outputs := plan.Positions(o.Scan.Columns, columns)
 	return &cursor{
-		query: o.Query, ahead: o.ahead, steps: o.newSteps(), outputs: outputs, picker: pipeline.NewPicker(outputs),
+		query: o.Query, options: o.readOptions, ahead: o.ahead, steps: o.newSteps(), outputs: outputs, picker: pipeline.NewPicker(outputs),
 		decoded: make([]*vector.Vector, len(o.Scan.Columns)),
 	}
 }
@@ -89,11 +90,7 @@ func (c *cursor) open() (table.Reader, error) {
 	if c.ahead != nil {
 		return c.ahead.open(c.splits), nil
 	}
-	return c.splits[0].Open(c.query.Context, readOptions(c.query))
-}
-
-func readOptions(q *pipeline.Query) table.ReadOptions {
-	return table.ReadOptions{BatchRows: q.BatchRows, Account: account{q.Memory, q}, Idle: q.Idle}
+	return c.splits[0].Open(c.query.Context, c.options())
 }
 
 func (c *cursor) filter(rows vector.Selection) (_ vector.Selection, err error) {

@@ -32,18 +32,22 @@ type Operator struct {
 
 	// ahead is set while a distant scan runs.
 	ahead *readAhead
+	// shared is set while a scan runs that shares with those of other queries.
+	shared table.SharedScan
 }
 
 // task is splits of one partition, as runs that are each in order.
 type task struct {
 	partition int
 	runs      [][]table.Split
+	// splits has their places in the scan.
+	splits []int
 }
 
 // Run reads each split as a task, or each partition if its order is needed.
 func (o *Operator) Run(sink *pipeline.Sink) error {
 	if o.Scan.Source.Remote {
-		o.ahead = newReadAhead(o.Query)
+		o.ahead = newReadAhead(o.Query, o.readOptions)
 		defer o.ahead.close()
 	}
 	cursors := make([]*cursor, o.Query.Workers())
@@ -75,7 +79,19 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if o.ahead != nil {
 		o.ahead.expect(tasks, sink.Serial || len(o.Bounds) > 0)
 	}
+	var order *taskOrder
+	if o.Query.Sharer != nil && o.Scan.Source.Share != nil {
+		o.shared = o.Scan.Source.Share(o.Query.Sharer, splitsOf(tasks))
+		defer func() { o.shared.Close(); o.shared = nil }()
+		// A scan whose rows must come in one order, or whose requests are under way, takes its tasks as it would alone.
+		if !sink.Serial && len(o.Bounds) == 0 && o.ahead == nil && rows > reorderedRows {
+			order = newTaskOrder(o.shared, tasks)
+		}
+	}
 	return o.Query.Produce(sink, len(tasks), rows, func(worker, i int, next pipeline.Consumer) error {
+		if order != nil {
+			i = order.take()
+		}
 		if len(o.Bounds) > 0 && !slices.ContainsFunc(slices.Concat(tasks[i].runs...), o.mayMatter) {
 			if o.ahead != nil {
 				o.ahead.drop(slices.Concat(tasks[i].runs...))
@@ -84,6 +100,18 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 		}
 		return read(worker, tasks[i], next)
 	})
+}
+
+func splitsOf(tasks []task) (splits []int) {
+	for _, t := range tasks {
+		splits = append(splits, t.splits...)
+	}
+	return splits
+}
+
+func (o *Operator) readOptions() table.ReadOptions {
+	q := o.Query
+	return table.ReadOptions{BatchRows: q.BatchRows, Account: account{q.Memory, q}, Idle: q.Idle, Shared: o.shared}
 }
 
 func between(field int, low, high int64) table.And {
@@ -109,7 +137,7 @@ func (o *Operator) tasks(ordered bool, only int, bounds table.And) (tasks []task
 			continue
 		}
 		if rows += split.Rows(); !ordered {
-			tasks = append(tasks, task{partition: partition, runs: [][]table.Split{source.Splits[i : i+1]}})
+			tasks = append(tasks, task{partition: partition, runs: [][]table.Split{source.Splits[i : i+1]}, splits: []int{i}})
 			continue
 		}
 		at, begun := latest[partition]
@@ -117,7 +145,7 @@ func (o *Operator) tasks(ordered bool, only int, bounds table.And) (tasks []task
 			at.task, tasks = len(tasks), append(tasks, task{partition: partition})
 		}
 		t := &tasks[at.task]
-		if !begun || at.run != source.Runs[i] {
+		if t.splits = append(t.splits, i); !begun || at.run != source.Runs[i] {
 			t.runs = append(t.runs, nil)
 		}
 		t.runs[len(t.runs)-1], latest[partition] = append(t.runs[len(t.runs)-1], split), progress{at.task, source.Runs[i]}

@@ -41,8 +41,8 @@ func families() []family {
 		{"Formatting", formatting.Functions()},
 		{"Patterns", pattern.Functions()},
 		{"Series", series.Functions()},
-		{"The server, and chance", system.Functions()},
-		{"The catalog", catalog.Functions()},
+		{"The server, and chance", ambient(system.Functions())},
+		{"The catalog", ambient(catalog.Functions())},
 		{"Dates and times", temporal.Functions()},
 		{"Strings", textual.Functions()},
 		{"Ranges", ranged.Functions()},
@@ -50,6 +50,14 @@ func families() []family {
 		{"Enums", defined.Functions()},
 		{"Aggregates of Trino's and DuckDB's", slices.Concat(aggregate.Borrowed(), approximate.Functions())},
 	}
+}
+
+// ambient marks the stable functions of a family that is about the server, so that no result of theirs is ever reused.
+func ambient(functions []*function.Function) []*function.Function {
+	for _, f := range functions {
+		f.Ambient = f.Volatility == function.Stable
+	}
+	return functions
 }
 
 var registry = sync.OnceValue(func() *function.Registry {

@@ -242,7 +242,7 @@ func dependsOnSettings(text string, c *plan.Const) bool {
 		return false
 	}
 	plain, other := codec.DefaultStyle(), codec.DefaultStyle()
-	plain.Now, other.Now = time.Unix(1, 0), time.Unix(1e6, 0)
+	plain.Clock, other.Clock = func() time.Time { return time.Unix(1, 0) }, func() time.Time { return time.Unix(1e6, 0) }
 	other.Zone, other.DateStyle.Order, other.IntervalStyle = time.FixedZone("", 3600), datetime.DMY, datetime.SQLStandardIntervals
 	return slices.ContainsFunc([]*codec.Style{plain, other}, func(style *codec.Style) bool {
 		value, err := codec.ParseText(c.Type, text, style)

@@ -51,7 +51,8 @@ func (d *Draft) Fail(err error) {
 
 // Enabled reports whether the settings allow a rule.
 func (d *Draft) Enabled(r rule.Rule) bool {
-	return !d.Settings.DisabledRules.Has(r) && (r != rule.MergeSubplans || d.Settings.SubplanMerging)
+	return !d.Settings.DisabledRules.Has(r) && (r != rule.MergeSubplans || d.Settings.SubplanMerging) &&
+		(r != rule.UseViews || d.Settings.ViewRewrite)
 }
 
 // Decide records a decision.

@@ -37,7 +37,7 @@ func (d Definitions) MaterializedViews() (views []*Relation) {
 }
 
 // RecordRefresh notes a refresh of a materialized view, unless another has been committed since that one began.
-func (e *Editor) RecordRefresh(before *Relation, last *statement.Refreshed) error {
+func (e *Editor) RecordRefresh(before *Relation, settings []statement.Option, last *statement.Refreshed) error {
 	now := e.Defined(before.Name)
 	switch {
 	case now == nil || now.ID != before.ID:
@@ -47,7 +47,7 @@ func (e *Editor) RecordRefresh(before *Relation, last *statement.Refreshed) erro
 	}
 	refreshed := *now
 	refreshed.Materialized = new(*now.Materialized)
-	refreshed.Materialized.Last = last
+	refreshed.Materialized.Settings, refreshed.Materialized.Last = settings, last
 	e.Put(&refreshed)
 	return nil
 }

@@ -108,6 +108,9 @@ func (c *Cache) Use(key Key) *Use {
 	return use
 }
 
+// Hit reports whether the column was kept.
+func (u *Use) Hit() bool { return u.column != nil }
+
 // take gives the use its column, if that is kept.
 func (u *Use) take() {
 	if u.column = u.entry.column; u.column != nil {

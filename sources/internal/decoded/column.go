@@ -39,6 +39,9 @@ func NewColumn(b *vector.Builder) *Column {
 	return c
 }
 
+// Bytes is the memory that the column takes.
+func (c *Column) Bytes() int64 { return c.bytes }
+
 // Reader reads batches of a column, for one goroutine.
 type Reader struct{ view, out vector.Vector }
 

@@ -3,6 +3,7 @@ package delta
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
@@ -66,4 +67,9 @@ func (s *selection) Measure(ctx context.Context, i int) (bytes, rows int64, _ er
 		return 0, 0, err
 	}
 	return f.Size, countRows(content) - f.Vector.Rows, nil
+}
+
+func (s *selection) Mark(i int) string {
+	f := s.files[i]
+	return fmt.Sprintf("%q %#v %d", f.Partition, f.Vector, s.mapping)
 }

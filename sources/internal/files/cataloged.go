@@ -273,7 +273,7 @@ func (t *catalogedTable) describePartitions(ctx context.Context, partitions []li
 			g, groups = len(groups), append(groups, group{options: p.Options})
 		}
 		for _, stored := range p.files {
-			f := &dataFile{stored: stored, folders: p.Values}
+			f := &dataFile{stored: stored, folders: p.Values, mark: fmt.Sprintf("%q", p.Options)}
 			files, groups[g].files = append(files, f), append(groups[g].files, f)
 		}
 	}

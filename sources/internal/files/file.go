@@ -3,7 +3,9 @@ package files
 import (
 	"fmt"
 	"slices"
+	"sync"
 
+	"github.com/pail/pail/internal/digest"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
@@ -20,6 +22,9 @@ type dataFile struct {
 	content format.File
 	err     error
 	folders []folder.Partition
+	// mark is what a table format or a catalog says of the file, if that bears on its rows. id is identify, once it is bound.
+	mark string
+	id   func() digest.Sum
 	// sources say where each of the table's columns comes from.
 	sources []source
 	// bucket is 0 unless the file is numbered with one of the table's buckets.
@@ -100,7 +105,7 @@ func (f *dataFile) findColumns(columns []table.Column, match matcher) []int {
 // bind finds the table's columns. As in Spark, a folder wins over a column of the file.
 func (f *dataFile) bind(columns []table.Column, match matcher) error {
 	own, unknown, null := f.ownColumns(), &prune.Range{}, new(prune.Exactly(types.Null))
-	f.sources = make([]source, len(columns))
+	f.sources, f.id = make([]source, len(columns)), sync.OnceValue(f.identify)
 	for i, place := range f.findColumns(columns, match) {
 		c, s := columns[i], source{column: place, known: unknown}
 		switch {

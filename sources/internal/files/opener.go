@@ -8,6 +8,7 @@ import (
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/formats"
 	"github.com/pail/pail/sources/internal/metacache"
+	"github.com/pail/pail/sources/internal/sharing"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/tableformat"
 	"github.com/pail/pail/sources/internal/tableformat/folder"
@@ -20,7 +21,8 @@ type Config struct {
 	// Memory is what listings, footers, surveys and manifests count against.
 	Memory       *memory.Pool
 	LayoutChecks *LayoutCheckCache
-	// Columns and Samples may be nil.
+	// Columns, Scans and Samples may be nil.
+	Scans   *sharing.Scans
 	Columns *decoded.Cache
 	Samples *Samples
 	// GuessVersions is as in tableformat.Env.

@@ -10,6 +10,7 @@ import (
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/sharing"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -17,6 +18,8 @@ import (
 type split struct {
 	table *fileTable
 	part
+	// place is the split's among its scan's.
+	place   int
 	wanted  []int
 	filter  table.Predicate
 	dropped *dropped
@@ -66,7 +69,8 @@ func (s *split) open(ctx context.Context, options table.ReadOptions) (*reader, t
 		return r, &lenientReader{reader: r, leniency: s.table.leniency, vectors: make([]*vector.Vector, len(s.wanted))}
 	}
 	// A lenient read must meet a file's damage itself, so only strict ones use the cache.
-	r.options.Cache = s.table.cache
+	r.options.Cache, r.split = s.table.cache, s.place
+	r.shared, _ = options.Shared.(*sharing.Scan)
 	return r, r
 }
 
@@ -87,6 +91,10 @@ type reader struct {
 	system    storage.Store
 	next      storage.Handle
 	allowance int64
+
+	// shared is nil unless the reader's split, whose place it has, is of a scan that shares with others.
+	shared *sharing.Scan
+	split  int
 
 	current table.Reader
 	rows    int
@@ -115,6 +123,9 @@ func (r *reader) fetchNext() int64 {
 	}
 	r.next, _ = r.system.Open(r.ctx, r.file.stored) // without it, the format opens the file and meets the failure
 	if object, ok := r.next.(*storage.Object); ok {
+		if r.shared != nil {
+			object.Share(r.shared.Fetches())
+		}
 		return object.Expect(r.file.content.Ranges(r.spans[0], r.options), r.options.ReadOptions, r.allowance)
 	}
 	return 0
@@ -143,7 +154,9 @@ func (r *reader) Next() (_ int, err error) {
 			return 0, nil
 		}
 		r.fetchNext()
-		r.options.Handle, r.next = r.next, nil
+		if r.options.Handle, r.next = r.next, nil; r.shared != nil {
+			r.options.Sharing = r.shared.Read(r.ctx, sharing.Block{File: r.file.stored, Place: r.spans[0].Block}, r.split, r.options.Idle)
+		}
 		if r.current, err = r.file.content.Open(r.ctx, r.spans[0], r.options); err != nil {
 			return 0, r.blame(err)
 		}
@@ -155,6 +168,9 @@ func (r *reader) Next() (_ int, err error) {
 // Column implements table.Reader.
 func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, error) {
 	source, wanted := r.file.sources[r.wanted[column]], &r.columns[r.wanted[column]]
+	if r.options.Sharing != nil {
+		r.options.Sharing.Asked = wanted.Name
+	}
 	if source.origin == fromFile {
 		return r.current.Column(source.column, rows)
 	}
@@ -194,6 +210,10 @@ func (r *reader) closeSpan() {
 	if r.current != nil {
 		r.current.Close()
 		r.current = nil
+	}
+	if r.options.Sharing != nil {
+		r.options.Sharing.Close()
+		r.options.Sharing = nil
 	}
 	if r.options.Handle != nil {
 		_ = r.options.Handle.Close()

@@ -5,12 +5,14 @@ import (
 	"slices"
 
 	"github.com/pail/pail/internal/cores"
+	"github.com/pail/pail/internal/digest"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/prune"
+	"github.com/pail/pail/sources/internal/sharing"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -23,9 +25,13 @@ type fileTable struct {
 	leniency
 	system         storage.Store
 	name, identity string
-	verdicts       *LayoutCheckCache
-	cache          *decoded.Cache
-	metadata       *metacache.Cache
+	location       string
+	// only, if set, has the files to read. The others are left out.
+	only     *table.Version
+	scans    *sharing.Scans
+	verdicts *LayoutCheckCache
+	cache    *decoded.Cache
+	metadata *metacache.Cache
 }
 
 // part is what is left of a file after pruning.
@@ -63,6 +69,12 @@ func (t *fileTable) Scan(ctx context.Context, request table.Request) (*table.Sca
 	parts, leftOut := t.prune(request)
 	scan := &table.Scan{Files: len(parts), Lenient: t.corrupt || t.missing, Splits: t.splits(ctx, parts, wanted, request.Filter)}
 	scan.ProjectionSensitive = t.options.traits().ProjectionSensitive
+	scan.Version = func() (digest.Sum, bool) { return t.versionOf(parts, leftOut) }
+	if splits := scan.Splits; t.shares() {
+		scan.Share = func(query *table.Sharer, chosen []int) table.SharedScan {
+			return t.share(query, wanted, splits, chosen)
+		}
+	}
 	scan.Rows, scan.Bytes = size(parts, wanted)
 	scan.Statistics = t.measure(ctx, parts, wanted, scan.Rows)
 	if scan.Remote = t.remote; t.remote && ctx.Err() != nil {
@@ -82,7 +94,7 @@ func (t *fileTable) prune(request table.Request) (parts []part, leftOut []*dataF
 	}
 	for _, f := range t.files {
 		switch {
-		case !f.mayMatch(request.Filter, t.columns):
+		case !f.mayMatch(request.Filter, t.columns), t.only != nil && !t.only.Has(f.id()):
 		case buckets != nil && (!f.numbered || !buckets[f.bucket]):
 			leftOut = append(leftOut, f)
 		default:
@@ -104,7 +116,7 @@ func (t *fileTable) splits(ctx context.Context, parts []part, wanted []int, filt
 		own, counts := p.file.ownFilter(filter), &dropped{warnings: t.warnings, path: p.file.stored.Path, splits: 1}
 		// A lenient read gives up on the rest of a file, so one reader must have all of it.
 		if t.corrupt || t.missing || p.file.err != nil {
-			splits = append(splits, &split{t, p, wanted, own, counts})
+			splits = append(splits, &split{t, p, len(splits), wanted, own, counts})
 			continue
 		}
 		// Each piece decodes the block's dictionaries again, which is worth it only if cores would be idle.
@@ -114,7 +126,7 @@ func (t *fileTable) splits(ctx context.Context, parts []part, wanted []int, filt
 		}
 		counts.splits = len(spans)
 		for i := range spans {
-			splits = append(splits, &split{t, part{p.file, spans[i : i+1]}, wanted, own, counts})
+			splits = append(splits, &split{t, part{p.file, spans[i : i+1]}, len(splits), wanted, own, counts})
 		}
 	}
 	return splits

@@ -63,6 +63,7 @@ func (s *Statement) openVersion(name string, version tableformat.Version, declar
 		}
 		t.fields = append(t.fields, f)
 	}
+	t.template.location = version.Location().Path
 	t.template.identity = s.opener.scope + fmt.Sprint(version.ID(), t.readingKey(), t.template.corrupt, t.template.missing)
 	return t
 }
@@ -126,7 +127,7 @@ func (t *versionedTable) stateOf(ctx context.Context, chosen tableformat.Files) 
 	}
 	files, stored := make([]*dataFile, chosen.Len()), make([]storage.File, chosen.Len())
 	for i := range files {
-		files[i] = &dataFile{}
+		files[i] = &dataFile{mark: chosen.Mark(i)}
 		stored[i], files[i].err = chosen.Stat(ctx, i)
 		files[i].stored = stored[i]
 	}

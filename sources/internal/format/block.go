@@ -1,10 +1,13 @@
 package format
 
 import (
+	"cmp"
+
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/prune"
+	"github.com/pail/pail/sources/internal/sharing"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -38,9 +41,10 @@ type BlockReader struct {
 	cached []*cachedColumn
 }
 
-// cachedColumn is a reader's use of the cache for one column.
+// cachedColumn is a reader's use, for one column, of the cache and of what other scans decode. Either use or shared may be nil.
 type cachedColumn struct {
-	use *decoded.Use
+	use    *decoded.Use
+	shared *decoded.Column
 	decoded.Reader
 }
 
@@ -95,26 +99,53 @@ func (r *BlockReader) Column(column int, rows vector.Selection) (*vector.Vector,
 
 // fromCache returns the current batch of a column, or nil if it is to be read from the file.
 func (r *BlockReader) fromCache(column int, rows vector.Selection) *vector.Vector {
-	if r.Options.Cache == nil || r.CacheIDs.Of(column) == Uncached {
+	if r.Options.Cache == nil && r.Options.Sharing == nil || r.CacheIDs.Of(column) == Uncached {
 		return nil
 	}
 	if r.cached == nil {
 		r.cached = make([]*cachedColumn, len(r.File.Columns()))
 	}
 	if r.cached[column] == nil {
-		r.cached[column] = &cachedColumn{use: r.Options.Cache.Use(decoded.Key{File: r.Stored, Block: r.Block, Column: r.CacheIDs.Of(column)})}
+		r.cached[column] = r.firstUse(column, rows)
 	}
-	kept := r.cached[column].use.Column(r.rows, func() decoded.Source {
-		block := &r.File.Blocks()[r.Block]
-		return decoded.Source{
-			Rows: block.Rows, Bytes: max(block.Columns[column].Bytes, block.Rows),
-			Decode: func() (*decoded.Column, error) { return r.decodeWhole(column, block.Rows) },
-		}
-	})
-	if kept == nil {
+	c := r.cached[column]
+	whole := c.shared
+	if c.use != nil {
+		whole = cmp.Or(c.use.Column(r.rows, func() decoded.Source { return r.source(column, c.shared) }), whole)
+	}
+	if whole == nil {
 		return nil
 	}
-	return r.cached[column].Read(kept, int(r.first), r.rows, rows)
+	return c.Read(whole, int(r.first), r.rows, rows)
+}
+
+func (r *BlockReader) firstUse(column int, rows vector.Selection) *cachedColumn {
+	c, id := &cachedColumn{}, r.CacheIDs.Of(column)
+	if r.Options.Cache != nil {
+		c.use = r.Options.Cache.Use(decoded.Key{File: r.Stored, Block: r.Block, Column: id})
+	}
+	if r.Options.Sharing != nil && (c.use == nil || !c.use.Hit()) {
+		const sparseRatio = 16
+		source, left := r.source(column, nil), int64(r.rows)
+		for _, run := range r.Runs {
+			left += run.To - run.From
+		}
+		source.Bytes = max(source.Bytes, int64(float64(source.Rows)*r.File.Blocks()[r.Block].Columns[column].Width))
+		sparse := len(rows)*sparseRatio < r.rows || left*sparseRatio < source.Rows
+		c.shared = r.Options.Sharing.Take(sharing.Column{ID: id, Sparse: sparse, Source: source})
+	}
+	return c
+}
+
+// source says how to get all of a column, which may be at hand already.
+func (r *BlockReader) source(column int, atHand *decoded.Column) decoded.Source {
+	block := &r.File.Blocks()[r.Block]
+	return decoded.Source{Rows: block.Rows, Bytes: max(block.Columns[column].Bytes, block.Rows), Decode: func() (*decoded.Column, error) {
+		if atHand != nil {
+			return atHand, nil
+		}
+		return r.decodeWhole(column, block.Rows)
+	}}
 }
 
 // decodeWhole reads all of the block's column with a decoder of its own. The query pays for the memory meanwhile.
@@ -147,7 +178,7 @@ func (r *BlockReader) Close() {
 		r.decoder = nil
 	}
 	for _, column := range r.cached {
-		if column != nil {
+		if column != nil && column.use != nil {
 			column.use.Close()
 		}
 	}

@@ -27,6 +27,8 @@ type Definition struct {
 type Traits struct {
 	// ProjectionSensitive is set if the rows depend on the columns read, or on those that are declared.
 	ProjectionSensitive bool
+	// Forgiving is set if a malformed record changes the rows, and does not fail the read.
+	Forgiving bool
 	// Surveyed is set if describing a file reads all of it.
 	Surveyed bool
 	// Untyped is set for text, whose columns only all the files together can settle, and as which nearly any file can be read.

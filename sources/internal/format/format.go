@@ -4,11 +4,13 @@ package format
 import (
 	"context"
 
+	"github.com/pail/pail/internal/digest"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/prune"
+	"github.com/pail/pail/sources/internal/sharing"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -44,6 +46,8 @@ type Conformed interface {
 	DistinctInTable(column int) float64
 	// Inference is the same for all the files of a table.
 	Inference() *Inference
+	// Interpretation covers all that was guessed of the file. The table's other files have a say in that.
+	Interpretation() digest.Sum
 }
 
 // Inference is what was guessed of a table.
@@ -63,6 +67,8 @@ type ReadOptions struct {
 	Filter table.Predicate
 	// Cache, if not nil, may serve the columns of a format whose rows do not depend on the columns read.
 	Cache *decoded.Cache
+	// Sharing, if not nil, may serve them too, with what other queries are decoding.
+	Sharing *sharing.Reading
 	// Dropped is told how many malformed records were left out.
 	Dropped func(records int64)
 	// Handle, if not nil, is the file, already open. It stays its owner's to close.

@@ -3,6 +3,8 @@ package iceberg
 import (
 	"context"
 	"encoding/binary"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pail/pail/internal/table"
@@ -70,6 +72,16 @@ func (s selection) Key() string {
 		members = binary.AppendVarint(binary.AppendVarint(members, int64(f.manifest)), int64(f.place))
 	}
 	return string(members)
+}
+
+func (s selection) Mark(i int) string {
+	f := s.files[i]
+	deletes := make([]string, len(f.deletes))
+	for k, d := range f.deletes {
+		deletes[k] = strconv.FormatInt(d.Offset, 10) + " " + strconv.Quote(d.Path)
+	}
+	slices.Sort(deletes)
+	return strconv.Quote(f.Partition()) + strings.Join(deletes, " ") + s.snapshot.Table.Properties[metadata.NameMappingProperty]
 }
 
 func (s selection) Stat(ctx context.Context, i int) (storage.File, error) {

@@ -54,6 +54,9 @@ type Object struct {
 	// local may be nil. What it has is read straight from it, and takes no piece's buffer.
 	local LocalCopy
 
+	// shared is nil unless the object shares its pieces with others.
+	shared *Fetches
+
 	// account may be nil. held is what the pieces' buffers take, which allowance bounds.
 	account         table.Account
 	held, allowance int64
@@ -71,6 +74,8 @@ type piece struct {
 	err    error
 	// used is the time of its last read, or 0.
 	used int64
+	// offered is set while the piece has a buffer that other objects may copy from.
+	offered *offered
 }
 
 // buffers are by the bits of their size. Fresh memory would cost as much as the transfer.
@@ -84,6 +89,9 @@ func NewObject(ctx context.Context, file File, fetch Fetch, local LocalCopy) *Ob
 	o.ctx, o.cancel = context.WithCancel(ctx)
 	return o
 }
+
+// Share lets the object and others of the same file copy what one of them has fetched. It comes before Expect.
+func (o *Object) Share(f *Fetches) { o.shared = f }
 
 // Expect says what will be read, each range from its start on, and fetches as much of it as fits an allowance of memory.
 // It comes before any read, and returns the bytes that the object may come to hold.
@@ -202,9 +210,18 @@ func (o *Object) begin(p *piece, needed bool) {
 		buffer = new(make([]byte, size))
 	}
 	o.held, p.buffer, p.done = o.held+size, buffer, make(chan struct{})
+	fetch := func(part []byte, offset int64) error { return o.fetch(o.ctx, o.file, part, offset) }
+	var earlier []*offered
+	if o.shared != nil {
+		p.offered, earlier = o.shared.offer(o.file, p.Range)
+	}
 	go func() {
 		defer close(p.done)
-		p.err = o.fetch(o.ctx, o.file, (*buffer)[:p.To-p.From], p.From)
+		if whole := (*buffer)[:p.To-p.From]; p.offered != nil {
+			p.err = p.offered.fill(o.ctx, whole, earlier, fetch)
+		} else {
+			p.err = fetch(whole, p.From)
+		}
 	}()
 }
 
@@ -224,7 +241,9 @@ func (o *Object) evict(must bool) bool {
 }
 
 func (o *Object) release(p *piece) {
-	<-p.done
+	if <-p.done; p.offered != nil {
+		o.shared.withdraw(o.file, p.offered)
+	}
 	size := int64(len(*p.buffer))
 	buffers[p.sizeBits()].Put(p.buffer)
 	if o.held, p.buffer = o.held-size, nil; o.account != nil {

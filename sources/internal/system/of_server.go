@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pail/pail/internal/authz"
+	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/builtin"
@@ -79,7 +79,7 @@ func ofFunction(name string) source {
 	const usualRows = 500
 	return whole(usualRows, func(_ *View, out *rows) {
 		f := builtin.Registry().Overloads(name)[0]
-		set := f.Generator(function.Site{Result: f.Result, Env: &function.Env{TransactionStart: time.Now()}})
+		set := f.Generator(function.Site{Result: f.Result, Env: &function.Env{Style: codec.DefaultStyle()}})
 		fields := f.Result.Fields()
 		row := vector.NewVectors(len(fields))
 		for err := set.Start(nil); err == nil; {

@@ -93,6 +93,8 @@ type Files interface {
 	Len() int
 	// Key is equal for two selections of one version only if they have the same files.
 	Key() string
+	// Mark is equal for a file in two versions with the same columns only if it has the same rows in both.
+	Mark(i int) string
 	// Format is the name of a file's format.
 	Format(i int) string
 	// Stat finds a file. The result has a path even with an error. It need not have passed the allow list.

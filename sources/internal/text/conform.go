@@ -2,10 +2,12 @@ package text
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/pail/pail/internal/digest"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
@@ -41,6 +43,19 @@ func (f *file) Blocks() []format.Block { return f.summary }
 
 // Inference implements format.Conformed.
 func (f *file) Inference() *format.Inference { return f.inference }
+
+// Interpretation implements format.Conformed.
+func (f *file) Interpretation() digest.Sum {
+	d := f.dialect
+	d.NewScanner, d.Alternatives, d.Findings = nil, nil, nil // which follow from the rest, or decide nothing
+	var w digest.Writer
+	digest.Write(&w, d)
+	digest.Write(&w, f.options)
+	digest.Write(&w, f.fields)
+	w.String(fmt.Sprint(f.columns, f.readings))
+	sum, _ := w.Sum()
+	return sum
+}
 
 // DistinctInTable implements format.Conformed.
 func (f *file) DistinctInTable(column int) float64 { return f.distinct[column] }

@@ -15,8 +15,9 @@ func Define(d format.Definition, syntax Syntax, begins func(first byte) bool) fo
 		trimmed := bytes.TrimLeft(head, " \t\r\n\ufeff")
 		return len(trimmed) > 0 && bytes.IndexByte(head, 0) < 0 && begins(trimmed[0])
 	}
-	d.Traits = func([]statement.Option) format.Traits {
-		return format.Traits{ProjectionSensitive: true, Surveyed: true, Untyped: true}
+	d.Traits = func(options []statement.Option) format.Traits {
+		mode := OptionsOf(format.Config{Options: options}).Mode
+		return format.Traits{ProjectionSensitive: true, Forgiving: mode != Strict && mode != FailFast, Surveyed: true, Untyped: true}
 	}
 	d.New = func(c format.Config) format.Format { return NewFormat(syntax, OptionsOf(c), c.Declared) }
 	return d

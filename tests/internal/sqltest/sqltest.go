@@ -81,7 +81,7 @@ func (s *Server) Connect(tb testing.TB, settings ...string) *Conn {
 // ConnectAs is Connect for an admin of some name.
 func (s *Server) ConnectAs(tb testing.TB, user string, settings ...string) *Conn {
 	tb.Helper()
-	parameters := map[string]string{}
+	parameters := map[string]string{"pail.result_cache": "off"} // most tests are about what an execution does
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
 		parameters[name] = value

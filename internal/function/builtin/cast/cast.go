@@ -119,7 +119,6 @@ func throughText(from, to types.Type, context function.CastContext) conversion {
 		style, target := lift.Memo[codec.Style](call), to
 		if style.Zone == nil {
 			*style = *call.Env.Style
-			style.Now = call.Env.TransactionStart
 		}
 		if to.ID == types.IntervalID && from.ID == types.UnknownID {
 			target = call.Result // its fields give a bare number its unit
@@ -155,7 +154,6 @@ func printing(encode codec.Encoder) function.Kernel {
 
 func parsing(site function.Site) function.Kernel {
 	style := *site.Env.Style
-	style.Now = site.Env.TransactionStart
 	parse := codec.NewColumnParser(site.Result, &style)
 	if parse == nil {
 		return nil

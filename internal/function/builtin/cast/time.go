@@ -144,7 +144,7 @@ func instantToZonedTime(t int64, zone *time.Location) (int64, error) {
 }
 
 func timeToZonedTime(c *lift.Call, v types.Value) (types.Value, error) {
-	today := dateOf(datetime.ToLocal(c.Env.TransactionStart.UnixMicro(), c.Zone()))
+	today := dateOf(datetime.ToLocal(c.Env.TransactionStart().UnixMicro(), c.Zone()))
 	zoned, err := datetime.InZone(today, v.Int, c.Zone())
 	return lift.Int(zoned), err
 }

@@ -29,7 +29,7 @@ func offsetValue(seconds int) types.Value {
 func listZones(c *lift.Call, _ []types.Value) (rows []types.Value, _ error) {
 	for name := range strings.FieldsSeq(zoneNames) {
 		if zone, err := datetime.LoadZone(name); err == nil { // an older database lacks the newest names
-			now := c.Env.TransactionStart.In(zone)
+			now := c.Env.TransactionStart().In(zone)
 			abbreviation, offset := now.Zone()
 			rows = append(rows, lift.String(name), lift.String(abbreviation), offsetValue(offset), lift.Bool(now.IsDST()))
 		}
@@ -38,7 +38,7 @@ func listZones(c *lift.Call, _ []types.Value) (rows []types.Value, _ error) {
 }
 
 func listAbbreviations(c *lift.Call, _ []types.Value) (rows []types.Value, _ error) {
-	for _, a := range datetime.Abbreviations(c.Env.TransactionStart) {
+	for _, a := range datetime.Abbreviations(c.Env.TransactionStart()) {
 		rows = append(rows, lift.String(a.Name), offsetValue(a.Offset), lift.Bool(a.Daylight))
 	}
 	return rows, nil

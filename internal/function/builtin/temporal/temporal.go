@@ -50,7 +50,7 @@ func clocks() lift.Set {
 		})
 	}
 	return append(
-		lift.Alias(clock("now() timestamptz stable", func(e *function.Env) time.Time { return e.TransactionStart }), "transaction_timestamp"),
+		lift.Alias(clock("now() timestamptz stable", func(e *function.Env) time.Time { return e.TransactionStart() }), "transaction_timestamp"),
 		clock("statement_timestamp() timestamptz stable", func(e *function.Env) time.Time { return e.StatementStart }),
 		clock("clock_timestamp() timestamptz volatile", func(*function.Env) time.Time { return time.Now() }),
 		lift.Values("timeofday() text volatile safe", func(c *lift.Call, _ []types.Value) (types.Value, error) {

@@ -189,7 +189,7 @@ type MappedField struct {
 
 // NameMapping is empty if the table has none.
 func (d *Definition) NameMapping() (mapped []MappedField, err error) {
-	if text := d.Properties["schema.name-mapping.default"]; text != "" {
+	if text := d.Properties[NameMappingProperty]; text != "" {
 		if err := json.Unmarshal([]byte(text), &mapped); err != nil {
 			return nil, fmt.Errorf("its table's name mapping is malformed: %w", err)
 		}
@@ -203,3 +203,6 @@ func find[T any](list []T, matches func(T) bool) *T {
 	}
 	return nil
 }
+
+// NameMappingProperty says which names the table's columns have in files that lack field IDs.
+const NameMappingProperty = "schema.name-mapping.default"
