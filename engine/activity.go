@@ -64,7 +64,6 @@ type activity struct {
 func (s *Session) enter(parsed *parser.Statement) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.tracked = false
 	s.activity = activity{statement: parsed, active: true, statementStart: s.requestStart, change: s.requestStart, transactionStart: s.transaction.start}
 }
 

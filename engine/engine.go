@@ -95,6 +95,8 @@ type Engine struct {
 	slowQuery time.Duration
 	roster    roster
 	lastID    atomic.Int32
+	// lastStatement begins at the time in microseconds, so that no statement has the ID of one before a restart.
+	lastStatement atomic.Int64
 
 	warnOfLoss     bool
 	transactionIDs *transactionIDs
@@ -125,9 +127,10 @@ func Open(config Config) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{catalog: catalog, spark: spark, memory: pool, metrics: config.Metrics, trusted: config.Trusted, users: config.Users, start: time.Now()}
+	e.lastStatement.Store(e.start.UnixMicro())
 	e.logger, e.slowQuery = cmp.Or(config.Logger, slog.Default()), config.SlowQuery
 	e.warnOfLoss, e.transactionIDs = config.WarnOfLoss, newTransactionIDs()
-	e.metrics.Watch(pool, shownCatalog{catalog}, catalog.CacheUsage)
+	e.metrics.Watch(pool, shown{e}, catalog.CacheUsage)
 	e.results = results.NewCache(config.CacheSize/resultsPart, pool)
 	e.metrics.WatchReuse(e.results.Bytes, e.viewStates)
 	e.metrics.WatchDiskCache(func() metrics.DiskCache { return metrics.DiskCache(catalog.DiskCacheUsage()) })
@@ -170,7 +173,7 @@ func (e *Engine) UnhintedIcebergTables(ctx context.Context) (names []string) {
 // Tables names all relations, with the schema unless it is public.
 func (e *Engine) Tables() []string {
 	var names []string
-	for _, entry := range (shownCatalog{e.catalog}).Entries() {
+	for _, entry := range (shown{e}).Relations() {
 		if entry.Name.Schema == "public" {
 			entry.Name.Schema = ""
 		}

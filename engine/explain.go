@@ -61,7 +61,7 @@ func (t *task) analyze(ctx context.Context, q *query, writer *sources.TableWrite
 			return err
 		}
 	}
-	q.analyzed = true
+	q.analyzed, q.options.TimeEveryBatch = true, true
 	if _, err := q.drain(ctx, cursor.Skip); err != nil || writer == nil {
 		return err
 	}

@@ -1,15 +1,54 @@
 package engine
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/explain"
 	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/parser"
 )
+
+// longestRoutine is the time from which even SET or a query of the catalog deserves an operator's attention.
+const longestRoutine = time.Second
+
+// entry is a statement on its way into the history. Other goroutines read only running, and the fields that beginEntryAt sets.
+type entry struct {
+	history.Entry
+	// running is the query that the statement is reading, or nil.
+	running atomic.Pointer[query]
+	// longest is the one that took longest of its queries that have ended. A COPY, for one, may run several.
+	longest measuredPlan
+	// onlyReads is set if its plan has no Write.
+	onlyReads bool
+}
+
+// measuredPlan is what is left of a query once it has run.
+type measuredPlan struct {
+	plan    *physical.Plan
+	profile *physical.Profile
+	style   *codec.Style
+	took    time.Duration
+}
+
+func (q *query) measured() measuredPlan {
+	return measuredPlan{q.plan, q.running.Profile(), q.options.Env.Style, time.Since(q.started)}
+}
+
+// report leaves out the plan unless it is wanted.
+func (m measuredPlan) report(wanted bool) *history.Report {
+	r := &history.Report{PeakMemory: m.profile.PeakMemory, Progress: m.profile.Progress, PlanDropped: !wanted}
+	if wanted {
+		r.SetPlan(m.plan, explain.Options{Style: m.style, Profile: m.profile})
+	}
+	return r
+}
 
 // historyText hides the strings of a statement that takes a password. The history looks through the others later, off the statement's path.
 func historyText(parsed *parser.Statement) string {
@@ -20,52 +59,124 @@ func historyText(parsed *parser.Statement) string {
 }
 
 // beginEntry starts the history's entry of a statement, which ends with the statement or with its request.
-func (s *Session) beginEntry(sql string) {
-	if s.engine.history != nil && !s.own {
-		s.entry = &history.Entry{
-			Started: time.Now(), User: s.login.User, UserKey: s.key, Client: s.clientAddress,
-			Application: s.settings.Current().Show("application_name"), Query: sql, SQLState: string(sqlerr.SuccessfulCompletion),
-		}
+func (s *Session) beginEntry(sql string) { s.beginEntryAt(time.Now(), sql) }
+
+func (s *Session) beginEntryAt(start time.Time, sql string) {
+	if s.own {
+		return
 	}
+	s.endUncommitted()
+	s.endEntry(nil)
+	s.entry = s.showEntry(s.engine.lastStatement.Add(1), start, sql)
+}
+
+// showEntry returns a new entry, which the query page lists as running until hideEntry.
+func (s *Session) showEntry(id int64, start time.Time, sql string) *entry {
+	e := &entry{Entry: history.Entry{
+		ID: id, Started: start, User: s.login.User, UserKey: s.key, Client: s.clientAddress,
+		Application: s.settings.Current().Show("application_name"), Query: sql, SQLState: string(sqlerr.SuccessfulCompletion),
+	}}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.unfinished = append(s.unfinished, e)
+	return e
+}
+
+func (s *Session) hideEntry(e *entry) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.unfinished = slices.DeleteFunc(s.unfinished, func(other *entry) bool { return other == e })
 }
 
 // recordIfFailed is for the steps before Execute, which leave an entry only if they fail. It returns their error.
 func (s *Session) recordIfFailed(parsed *parser.Statement, err error) error {
 	if err != nil && parsed != nil {
-		s.beginEntry(historyText(parsed))
+		s.beginEntryAt(s.requestStart, historyText(parsed))
 	}
 	return err
 }
 
 // endEntry adds the running statement's entry to the history, if there is one.
 func (s *Session) endEntry(err error) {
-	e := s.entry
-	if e == nil {
-		return
+	if e := s.entry; e != nil {
+		s.entry, e.Duration = nil, time.Since(e.Started)
+		s.record(e, err)
+	}
+}
+
+func (s *Session) record(e *entry, err error) {
+	defer s.hideEntry(e)
+	if q := e.running.Load(); q != nil { // a FETCH has left its cursor open
+		if e.longest = q.measured(); q.asCursor == nil {
+			q.asCursor = s.showEntry(e.ID, q.started, historyText(q.parsed))
+			q.asCursor.running.Store(q)
+		}
+	}
+	e.Routine = e.Routine && err == nil && e.Duration < longestRoutine
+	if e.longest.plan != nil && !e.Routine {
+		e.Unsaved = e.longest.report(s.engine.history.WantsPlan(&e.Entry))
 	}
 	if err != nil {
-		e.SQLState = string(sqlerr.From(err).Code)
+		if e.Unsaved == nil {
+			e.Unsaved = &history.Report{}
+		}
+		e.Unsaved.SetError(sqlerr.From(err))
+		e.SQLState = string(e.Unsaved.Error.Code)
 	}
-	s.entry, e.Duration = nil, time.Since(e.Started)
-	s.engine.history.Add(e)
+	s.engine.history.Add(&e.Entry)
 }
 
 // completeEntry is endEntry for a statement that has succeeded. Its tag may end in a number of rows.
 func (s *Session) completeEntry(tag string) {
-	if blank := strings.LastIndexByte(tag, ' '); s.entry != nil && blank >= 0 {
-		rows, _ := strconv.ParseInt(tag[blank+1:], 10, 64)
-		s.entry.Rows += rows
+	e := s.entry
+	if e == nil {
+		return
+	}
+	rows, _ := strconv.ParseInt(tag[strings.LastIndexByte(tag, ' ')+1:], 10, 64)
+	command, _, _ := strings.Cut(tag, " ")
+	e.Rows, e.Routine = e.Rows+rows, e.Routine || sessionCommands[command]
+	// In the extended protocol, the commit that follows at Sync may yet fail the statement.
+	if t := s.transaction; t != nil && t.block == noBlock && !e.Routine && (!e.onlyReads || command != "SELECT") {
+		s.entry, s.uncommitted, e.Duration = nil, e, time.Since(e.Started)
+		return
 	}
 	s.endEntry(nil)
 }
 
+// sessionCommands are the first words of the tags of the statements that drivers send around their users' own.
+var sessionCommands = map[string]bool{
+	"SET": true, "RESET": true, "SHOW": true, "BEGIN": true, "START": true, "COMMIT": true, "ROLLBACK": true,
+	"SAVEPOINT": true, "RELEASE": true, "DEALLOCATE": true, "DISCARD": true, "CLOSE": true,
+}
+
+// endUncommitted records as successful the statement that was waiting for a Sync, if there is one.
+func (s *Session) endUncommitted() {
+	if e := s.uncommitted; e != nil {
+		s.uncommitted = nil
+		s.record(e, nil)
+	}
+}
+
+// recordingCommit makes the commit at a Sync part of the statement that was waiting for it.
+func (s *Session) recordingCommit(commit func() error) error {
+	s.entry, s.uncommitted = s.uncommitted, nil
+	err := commit()
+	if err != nil && s.entry == nil {
+		s.beginEntryAt(s.requestStart, "COMMIT")
+	}
+	return err
+}
+
 // resumeEntry starts or continues that of a portal, whose time runs from its Bind, where a query is planned.
 func (s *Session) resumeEntry(p *portal) {
-	if s.entry, p.entry = p.entry, nil; s.entry != nil {
-		return
-	}
-	if s.beginEntry(historyText(p.parsed)); s.entry != nil && p.prepared != nil {
-		s.entry.Started = p.created
+	switch {
+	case p.entry != nil:
+		s.endUncommitted()
+		s.entry, p.entry = p.entry, nil
+	case p.prepared != nil:
+		s.beginEntryAt(p.created, historyText(p.parsed))
+	default:
+		s.beginEntry(historyText(p.parsed))
 	}
 }
 
@@ -88,22 +199,59 @@ func (s *Session) closingEntry(p *portal, closeRows func()) {
 	s.entry = running
 }
 
-func (s *Session) recordPlan(p *physical.Plan) {
-	for i := 0; s.entry != nil && i < len(p.Decisions); i++ {
-		switch p.Decisions[i].Kind {
+// recordPlan notes a plan that starts to run. folded is set if it is only a row of constants.
+func (s *Session) recordPlan(p *physical.Plan, folded bool) {
+	e := s.entry
+	if e == nil {
+		return
+	}
+	_, writes := p.Root.Operator.(*physical.Write)
+	e.onlyReads, e.Routine = !writes, folded || !writes && readsOnlyTheCatalog(p)
+	for _, decision := range p.Decisions {
+		switch decision.Kind {
 		case physical.Merged:
-			s.entry.Merges++
+			e.Merges++
 		case physical.MergeDeclined:
-			s.entry.Declines++
+			e.Declines++
 		case physical.ExchangeSkipped:
-			s.entry.ShufflesSkipped++
+			e.ShufflesSkipped++
 		default:
 		}
 	}
 }
 
-func (s *Session) recordScanned(bytes int64) {
-	if s.entry != nil {
-		s.entry.ScannedBytes += bytes
+func (s *Session) recordCacheHit() {
+	if e := s.entry; e != nil {
+		e.onlyReads, e.Cached = true, true
+	}
+}
+
+func readsOnlyTheCatalog(p *physical.Plan) bool {
+	system, other := false, false
+	p.Walk(func(n *physical.Node) {
+		if scan, ok := n.Operator.(*physical.Scan); ok {
+			system, other = system || scan.Source.System, other || !scan.Source.System
+		}
+	})
+	return system && !other
+}
+
+// recordReading notes that the running statement is reading a query that the executor runs.
+func (s *Session) recordReading(q *query) {
+	if s.entry != nil && !q.uncounted {
+		s.entry.running.Store(q)
+	}
+}
+
+// recordClosed notes that such a query has ended.
+func (s *Session) recordClosed(q *query) {
+	if q.asCursor != nil {
+		s.hideEntry(q.asCursor)
+	}
+	if e := s.entry; e != nil {
+		e.ScannedBytes += q.running.FetchedBytes()
+		if e.running.CompareAndSwap(q, nil) && time.Since(q.started) >= e.longest.took {
+			e.longest = q.measured()
+		}
 	}
 }

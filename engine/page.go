@@ -1,8 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"time"
 
+	"github.com/pail/pail/internal/explain"
+	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
@@ -11,21 +16,21 @@ import (
 	"github.com/pail/pail/sources"
 )
 
-// shownCatalog implements metrics.Catalog.
-type shownCatalog struct{ *sources.Catalog }
+// shown is an engine as the query page sees it. It implements metrics.Engine.
+type shown struct{ *Engine }
 
-func (c shownCatalog) Entries() (entries []metrics.Entry) {
-	transaction := c.Connect().Begin()
+func (e shown) Relations() (entries []metrics.Relation) {
+	transaction := e.catalog.Connect().Begin()
 	defer transaction.Rollback()
 	for _, entry := range transaction.Snapshot(sources.Access{}).Relations() {
-		entries = append(entries, metrics.Entry{Name: entry.Name, View: entry.Kind == statement.ViewObject, Options: entry.Options})
+		entries = append(entries, metrics.Relation{Name: entry.Name, View: entry.Kind == statement.ViewObject, Options: entry.Options})
 	}
 	return entries
 }
 
-func (c shownCatalog) Inspect(ctx context.Context, name statement.Name, show func(table.Table) error) (err error) {
+func (e shown) Inspect(ctx context.Context, name statement.Name, show func(table.Table) error) (err error) {
 	defer sqlerr.Recover(&err)
-	transaction := c.Connect().Begin()
+	transaction := e.catalog.Connect().Begin()
 	defer transaction.Rollback()
 	snapshot := transaction.Snapshot(sources.Access{Context: ctx, AllFooters: true})
 	defer snapshot.Close()
@@ -39,11 +44,36 @@ func (c shownCatalog) Inspect(ctx context.Context, name statement.Name, show fun
 	return show(relation.Table)
 }
 
-// track shows a statement on the page.
-func (s *Session) track(parsed *parser.Statement, q metrics.Query) (end func(error)) {
-	s.tracked = true
-	if q.User = s.login.User; parsed != nil {
-		q.SQL = parsed.PublicText()
+func (e shown) History() *history.Log { return e.history }
+
+func (e shown) Running(withPlan int64) (running []history.Entry) {
+	for _, s := range e.roster.list() {
+		s.mutex.Lock()
+		unfinished := slices.Clone(s.unfinished)
+		s.mutex.Unlock()
+		for _, u := range unfinished {
+			now := history.Entry{
+				ID: u.ID, Started: u.Started, Duration: time.Since(u.Started), User: u.User, Client: u.Client, Application: u.Application,
+				Query: u.Query, SQLState: string(sqlerr.SuccessfulCompletion),
+			}
+			if q := u.running.Load(); q != nil {
+				now.Unsaved, now.ScannedBytes = q.measured().report(u.ID == withPlan), q.running.FetchedBytes()
+			}
+			now.Redact(parser.RedactIfSecret)
+			now.Query = explain.Shorten(now.Query, history.MaxQueryBytes)
+			running = append(running, now)
+		}
 	}
-	return s.engine.metrics.Track(q)
+	slices.SortFunc(running, func(a, b history.Entry) int { return cmp.Compare(a.ID, b.ID) })
+	return running
+}
+
+// Progress is how much of its tables the oldest running query has read, from 0 to 1.
+func (e *Engine) Progress() (share float64, running bool) {
+	for _, statement := range (shown{e}).Running(0) {
+		if statement.Unsaved != nil {
+			return statement.Unsaved.Progress, true
+		}
+	}
+	return 0, false
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/pail/pail/engine/internal/cursor"
-	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
@@ -35,7 +34,7 @@ type portal struct {
 	prepared   *prepared
 	parameters []types.Value
 	// entry is the history's, between the Executes that read the portal in parts.
-	entry *history.Entry
+	entry *entry
 }
 
 // Bind makes a portal.

@@ -11,7 +11,6 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/vector"
-	"github.com/pail/pail/metrics"
 	"github.com/pail/pail/parser"
 	"github.com/pail/pail/planner"
 	"github.com/pail/pail/sources"
@@ -36,8 +35,8 @@ type query struct {
 	// running is nil, once the query has started, if the plan needs no executor.
 	running *executor.Cursor
 	cancel  context.CancelCauseFunc
-	// untrack is nil unless the page shows the query as running.
-	untrack func(error)
+	// asCursor, unless nil, shows the query on the page between its cursor's fetches.
+	asCursor *entry
 }
 
 func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
@@ -110,25 +109,24 @@ func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 		if err := q.consultCache(ctx); err != nil {
 			return nil, err
 		} else if q.replay != nil {
+			q.session.recordCacheHit()
 			return q.replay.Next(), nil
 		}
 		q.watchClock()
 		q.session.engine.metrics.CountPlan(q.plan)
-		q.session.recordPlan(q.plan)
-		if row := foldedRow(q.plan); row != nil && !q.analyzed {
+		row := foldedRow(q.plan)
+		if q.session.recordPlan(q.plan, row != nil); row != nil && !q.analyzed {
 			return row, nil
 		}
 		q.options.Env.Context, q.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 		q.running = q.session.engine.executor.Start(q.plan, q.options)
-		if !q.uncounted {
-			q.untrack = q.session.track(q.parsed, metrics.Query{Started: q.started.Add(-q.planning), Plan: q.plan, Style: q.options.Env.Style, Profile: q.running.Profile})
-		}
 	}
 	if q.replay != nil {
 		return q.replay.Next(), nil
 	} else if q.running == nil {
 		return nil, nil
 	}
+	q.session.recordReading(q)
 	defer context.AfterFunc(ctx, func() { q.cancel(context.Cause(ctx)) })()
 	batch, err := q.nextRecorded()
 	q.session.onSpark = err != nil && q.plan.UsesSpark()
@@ -142,14 +140,10 @@ func (q *query) Close(err error) {
 		q.session.engine.metrics.CountSharedScans(q.running.JoinedScans())
 		q.cancel(nil)
 		q.session.engine.metrics.CountScanned(q.running.FetchedBytes())
-		q.session.recordScanned(q.running.FetchedBytes())
+		q.session.recordClosed(q)
 	}
 	if q.snapshot != nil {
 		q.snapshot.Close()
-	}
-	if q.untrack != nil {
-		q.untrack(err)
-		q.untrack = nil
 	}
 	if err == nil && !q.uncounted && !q.started.IsZero() {
 		q.session.engine.metrics.CountQuery(q.planning+time.Since(q.started), q.plan.UsesSpark(), nil)

@@ -11,10 +11,8 @@ import (
 	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/function"
-	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
-	"github.com/pail/pail/metrics"
 	"github.com/pail/pail/sources"
 )
 
@@ -73,12 +71,13 @@ type Session struct {
 	cancel   context.CancelFunc
 	notices  []notice
 	activity activity
-	// entry is the history's, for the statement that is running, or is nil.
-	entry *history.Entry
+	// unfinished are the statements and the cursors that the query page shows as running.
+	unfinished []*entry
+
+	// entry is the history's for the statement that is running, and uncommitted for one that waits for its Sync. Either may be nil.
+	entry, uncommitted *entry
 	// onSpark is set if the request failed in a query that uses Spark.
 	onSpark bool
-	// tracked is set if the query page has the latest statement.
-	tracked bool
 }
 
 // Connect begins a session.
@@ -130,9 +129,6 @@ func (s *Session) request(ctx context.Context, sql string, work func(context.Con
 		return nil
 	}
 	s.engine.metrics.CountQuery(time.Since(s.requestStart), s.onSpark, err)
-	if s.activity.active && !s.tracked {
-		s.track(s.activity.statement, metrics.Query{Started: s.requestStart})(err)
-	}
 	s.Fail()
 	return inCharacters(sqlerr.From(err), sql)
 }
@@ -186,6 +182,7 @@ func (s *Session) Close() {
 	if s.connection == nil {
 		return
 	}
+	s.endUncommitted()
 	s.rollback()
 	s.closePortals(func(*portal) bool { return true })
 	s.connection.Close()

@@ -110,7 +110,11 @@ func (s *Session) rollback() {
 }
 
 // Sync commits the implicit transaction. Its error is to be sent before ReadyForQuery.
-func (s *Session) Sync() error { return s.request(context.Background(), "", s.commitImplicit) }
+func (s *Session) Sync() error {
+	return s.request(context.Background(), "", func(ctx context.Context) error {
+		return s.recordingCommit(func() error { return s.commitImplicit(ctx) })
+	})
+}
 
 // Fail aborts the transaction, after an error that the session did not return.
 func (s *Session) Fail() {

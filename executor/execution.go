@@ -23,16 +23,16 @@ type execution struct {
 	recursions map[*plan.WorkTable]*stream.Recursive
 	// shared holds the results of each shared subplan that has run: its own, or else its members'.
 	shared map[plan.SharedID][]result
-	meters map[*physical.Node]*meter
+	meters *meters
 }
 
 func newExecution(q *pipeline.Query, p *physical.Plan, options Options) *execution {
 	e := &execution{
 		query: q, plan: p, options: options,
 		scans: map[*physical.Scan]*scan.Operator{}, recursions: map[*plan.WorkTable]*stream.Recursive{},
-		shared: map[plan.SharedID][]result{}, meters: newMeters(p),
+		shared: map[plan.SharedID][]result{}, meters: newMeters(p, options.TimeEveryBatch),
 	}
-	if q.Exprs.Shared = e.sharedValue; options.Settings.SharedScans {
+	if q.Exprs.Shared, q.Charge = e.sharedValue, e.meters.charge; options.Settings.SharedScans {
 		q.Sharer = &table.Sharer{}
 	}
 	return e

@@ -47,6 +47,8 @@ type Options struct {
 	Settings settings.Query
 	// Background has it run on one core, and give that up to any other query.
 	Background bool
+	// TimeEveryBatch measures each node's own time exactly. Otherwise quick batches are sampled.
+	TimeEveryBatch bool
 }
 
 // Start begins to run a plan.

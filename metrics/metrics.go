@@ -12,15 +12,13 @@ import (
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/sqlerr"
-	"github.com/pail/pail/metrics/internal/history"
 )
 
 // Server holds the collectors of one server. It is safe for concurrent use.
 type Server struct {
 	registry *prometheus.Registry
 	ready    atomic.Bool
-	history  history.History
-	catalog  Catalog
+	engine   Engine
 
 	// decisions has no entry for those that are not counted.
 	decisions        map[physical.DecisionKind]map[physical.Reason]prometheus.Counter
@@ -89,9 +87,9 @@ func (s *Server) registerQueryCounters(register promauto.Factory) {
 	s.spilled = register.NewCounter(prometheus.CounterOpts{Name: "pail_spill_bytes_total", Help: "Bytes written to spill files."})
 }
 
-// Watch adds the series that follow an engine's memory and cache, and gives the page its tables. Call it once, before serving.
-func (s *Server) Watch(pool *memory.Pool, catalog Catalog, cacheUsage func() (hits, misses, bytes int64)) {
-	s.catalog = catalog
+// Watch adds the series that follow an engine's memory and cache, and gives the page its contents. Call it once, before serving.
+func (s *Server) Watch(pool *memory.Pool, engine Engine, cacheUsage func() (hits, misses, bytes int64)) {
+	s.engine = engine
 	register := promauto.With(s.registry)
 	gauge := func(name, help string, value func() int64) {
 		register.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })

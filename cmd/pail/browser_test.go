@@ -3,53 +3,107 @@
 package main
 
 import (
-	"flag"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"fmt"
 	"strings"
 	"testing"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder to keep the page's screenshots in")
+const (
+	slowAggregate = `SELECT max(md5(repeat(o.status || i.line::text, 100))) FROM orders o JOIN order_items i USING (order_id)`
+	fitsTheWindow = `document.documentElement.scrollWidth <= innerWidth`
+)
 
-// browse opens a page in headless Chromium, and returns the document as it then is. Nothing on the page may fail to load.
-func browse(t *testing.T, name, url string) string {
-	t.Helper()
-	folder := *screenshots
-	if folder == "" {
-		folder = t.TempDir()
+func TestFindingTheSlowQueryInChromium(t *testing.T) {
+	d, b := startDemo(t), startBrowser(t)
+	d.must(t, slowAggregate)
+	for i := range 150 {
+		d.must(t, fmt.Sprint(`SELECT name FROM products WHERE product_id = `, i))
 	}
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--user-data-dir=" + t.TempDir(), "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--enable-logging=stderr", "--hide-scrollbars", "--window-size=1200,1000", "--dump-dom", "--screenshot=" + filepath.Join(folder, name+".png"), url,
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox")
-	}
-	var log strings.Builder
-	chromium := exec.CommandContext(t.Context(), "chromium", args...)
-	chromium.Stderr = &log
-	document, err := chromium.Output()
-	if err != nil || strings.Contains(log.String(), ":CONSOLE") {
-		t.Fatalf("chromium: %v\n%s", err, &log)
-	}
-	return string(document)
-}
+	d.fails(t, `SELECT totl FROM orders`)
+	b.open(d.page)
+	b.screenshot("list")
+	b.tabTo("[type=search]")
+	b.call("Input.insertText", object{"text": "orders"}, nil)
+	b.leave(func() { b.press("Enter") })
+	b.click(`th a[href*="sort=time"]`)
+	b.expect(`$("[type=search]").value == "orders"`)
+	b.click("#statements .sql a")
+	b.expect(`$("#sql").innerText.includes("md5")`, `$(".hot b").innerText == "Aggregate"`, `$$(".hot").length == 1`)
+	b.screenshot("aggregate")
+	b.do(`$("#sql button").click()`)
+	b.expect(`getSelection().toString().startsWith("SELECT max(md5")`)
 
-func TestPageInChromium(t *testing.T) {
-	d := startDemo(t)
-	d.must(t, `SELECT customer_id, sum(total) FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 10`)
-	d.must(t, `BEGIN; DECLARE c NO SCROLL CURSOR FOR SELECT * FROM order_items; FETCH 30000 c`)
-	shows(t, browse(t, "overview", d.page), "<progress", "bucketing orders by customer_id would have skipped 1 shuffle")
-	shows(t, browse(t, "join", d.linkTo(t, "JOIN order_items")), "shuffle skipped")
-	shows(t, browse(t, "merge", d.linkTo(t, "AS with_coupon")), "3 merged into one")
-	shows(t, browse(t, "table", d.page+"table?schema=public&name=orders"), "bucketed by order_id")
+	b.click(`nav a[href="."]`)
+	b.click("[name=group]")
+	b.click(`th a[href*="sort=calls"]`)
+	b.expect(`$("#shapes .sql a").innerText.endsWith("product_id = ?")`, `$("#shapes [data-unit=calls]").innerText == "150"`)
+	b.screenshot("shapes")
+	b.resize(500)
+	b.expect(fitsTheWindow)
+	b.screenshot("shapes-narrow")
 
 	d.must(t, hostileSQL)
-	document := browse(t, "hostile", d.linkTo(t, "document.title"))
-	if shows(t, document, hostileSQL); strings.Contains(document, "<script") || strings.Contains(document, "<img") {
-		t.Errorf("got\n%s", document)
+	b.open(d.page)
+	d.must(t, hostileSQL) // which the script adds
+	b.expect(`$$("#statements a").filter(a => a.textContent.includes("<script>")).length == 2`, fitsTheWindow)
+	b.screenshot("list-narrow")
+	b.click("#statements .sql a")
+	b.expect(`$$("script, img").length == 1 && document.title != "ran"`)
+}
+
+func TestWatchingAQueryInChromium(t *testing.T) {
+	d, b := startDemo(t), startBrowser(t)
+	for i := range 80 {
+		d.must(t, fmt.Sprint(`SELECT name FROM products LIMIT `, i))
 	}
+	b.open(d.page)
+	b.click(`nav a[href="."]`)
+	b.expect(`$("#running").innerText.includes("No query is running")`)
+	b.do(`window.link = $$("#statements .sql a")[50]; link.focus(); link.scrollIntoView(); getSelection().selectAllChildren(link)`)
+	b.do(`window.top0 = link.getBoundingClientRect().top; $("[type=search]").value = "typed"`)
+
+	d.must(t, `SELECT count(*) AS newcomer FROM orders`)
+	d.must(t, `BEGIN; DECLARE c NO SCROLL CURSOR FOR SELECT * FROM order_items JOIN products USING (product_id); FETCH 3000 c`)
+	b.expect(`$("#statements").innerText.includes("newcomer")`, `!!$("#running progress")`,
+		`document.activeElement == link && getSelection().toString() == link.textContent`,
+		`scrollY > 0 && Math.abs(link.getBoundingClientRect().top - top0) < 2`, `$("[type=search]").value == "typed"`)
+
+	b.click("#running a")
+	b.do(`$(".branch").open = false; window.before = $("#state progress").value`)
+	d.must(t, `FETCH 60000 c`)
+	b.expect(`$("#state progress").value > before`, `!$(".branch").open`)
+	b.screenshot("running")
+	d.must(t, `COMMIT`)
+	b.expect(`$("#state").innerText.startsWith("Done")`)
+}
+
+func TestLargePlansInChromium(t *testing.T) {
+	d, b := startDemo(t), startBrowser(t)
+	join := `SELECT count(*) AS joined, max(p12.name) FROM order_items i`
+	for n := 2; n <= 12; n++ {
+		join += fmt.Sprintf(" JOIN products p%d ON p%[1]d.product_id = i.product_id + %[1]d", n)
+	}
+	d.must(t, join)
+	d.must(t, `SELECT 0 AS united`+strings.Repeat(` UNION ALL SELECT sum(random()) FROM products`, 300))
+	b.resize(500)
+
+	b.open(d.linkTo(t, "AS joined"))
+	b.expect(fitsTheWindow, `$$(".step").length > 24 && $$(".step").every(step => step.offsetWidth > 380)`)
+	b.tabTo(".branch > summary")
+	b.screenshot("join-narrow")
+	b.press("Enter")
+	b.expect(`!document.activeElement.parentElement.open`)
+
+	b.open(d.linkTo(t, "AS united"))
+	b.expect(fitsTheWindow, `document.documentElement.scrollHeight < 1500`, `$$(".decisions > li").length == 1`,
+		`!document.body.textContent.includes("has not run")`)
+	b.screenshot("union-narrow")
+	b.tabTo(".crowd > summary")
+	b.press("Enter")
+	b.tabTo(".crowd .branch > summary")
+	b.press("Enter")
+	b.expect(`$(".crowd .step").checkVisibility()`)
+	b.screenshot("union-unfolded")
+	b.do(`location.hash = $$(".step").at(-1).id`)
+	b.expect(`$$(".step").at(-1).checkVisibility()`)
 }

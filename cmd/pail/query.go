@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +14,6 @@ import (
 	"github.com/pail/pail/cmd/pail/internal/render"
 	"github.com/pail/pail/engine"
 	"github.com/pail/pail/internal/sqlerr"
-	"github.com/pail/pail/metrics"
 )
 
 type queryOptions struct {
@@ -54,10 +54,13 @@ func (o *queryOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	config := o.config()
-	config.Trusted, config.WarnOfLoss, config.Metrics = true, o.dataDir == "", metrics.New()
+	config.Trusted, config.WarnOfLoss = true, o.dataDir == ""
+	var opened atomic.Pointer[engine.Engine]
 	line := progress.Start(cmd.ErrOrStderr(), func() string {
-		if share, running := config.Metrics.Progress(); running {
-			return fmt.Sprintf("Running: %.0f%% of the rows read", 100*share)
+		if e := opened.Load(); e != nil {
+			if share, running := e.Progress(); running {
+				return fmt.Sprintf("Running: %.0f%% of the rows read", 100*share)
+			}
 		}
 		return "Examining the tables"
 	})
@@ -66,6 +69,7 @@ func (o *queryOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	opened.Store(e)
 	c := console{engine: e, format: o.format, out: line.Around(cmd.OutOrStdout()), notices: line.Around(cmd.ErrOrStderr())}
 	return errors.Join(c.run(cmd.Context(), o.file, scripts...), e.Close())
 }

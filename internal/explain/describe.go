@@ -68,6 +68,7 @@ type costs struct {
 type actuals struct {
 	First      *float64 `json:"Actual Startup Time,omitempty"`
 	Last       *float64 `json:"Actual Total Time,omitempty"`
+	Own        *float64 `json:"Own Time,omitempty"`
 	ActualRows int64    `json:"Actual Rows"`
 	Loops      int64    `json:"Actual Loops"`
 }
@@ -131,7 +132,7 @@ func (d *describer) node(n *physical.Node) *node {
 		loops := max(actual.Loops, 1)
 		out.actuals = &actuals{ActualRows: actual.Rows / loops, Loops: actual.Loops}
 		if d.Timing {
-			out.First, out.Last = milliseconds(actual.First), milliseconds(actual.Last/time.Duration(loops))
+			out.First, out.Last, out.Own = milliseconds(actual.First), milliseconds(actual.Last/time.Duration(loops)), milliseconds(actual.Own)
 		}
 	}
 	if d.Verbose {

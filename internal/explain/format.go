@@ -56,6 +56,9 @@ func (n *node) appendText(lines []string, indent, arrow string) []string {
 	}
 	lines = append(lines, indent+arrow+n.title()+n.figures())
 	indent += strings.Repeat(" ", len(arrow)+2)
+	if n.actuals != nil && n.Own != nil && n.Loops > 0 {
+		lines = append(lines, fmt.Sprintf("%sOwn Time: %.3f ms", indent, *n.Own))
+	}
 	for _, detail := range n.details() {
 		lines = append(lines, indent+detail.Label+": "+detail.Text)
 	}

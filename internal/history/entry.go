@@ -1,9 +1,12 @@
 package history
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"time"
+
+	"github.com/pail/pail/internal/sqlerr"
 )
 
 // Entry is one statement that has ended.
@@ -15,7 +18,21 @@ type Entry struct {
 	Query, SQLState                    string
 
 	Rows, ScannedBytes, Merges, Declines, ShufflesSkipped int64
+
+	// ID numbers the statements of a data directory in the order in which they began.
+	ID int64
+	// Routine is set for a quick and successful statement of the kinds that clients send unasked: SET, BEGIN, SELECT 1,
+	// and queries of the system catalog.
+	Routine bool
+	// Cached is set if the result cache gave its rows.
+	Cached bool
+	// Unsaved is the report of an entry that is not yet in a file, or is nil. savedReport is its JSON afterwards.
+	Unsaved     *Report
+	savedReport string
 }
+
+// Failed reports whether the statement ended in an error.
+func (e *Entry) Failed() bool { return e.SQLState != string(sqlerr.SuccessfulCompletion) }
 
 func (e *Entry) texts() []*string {
 	return []*string{&e.User, &e.UserKey, &e.Client, &e.Application, &e.Query, &e.SQLState}
@@ -26,8 +43,11 @@ func (e *Entry) numbers() []*int64 {
 }
 
 // A file is a row of records. Each has the length and the CRC-32 of its body, in four bytes each, and then the body: the
-// start in microseconds and the numbers as varints, and the texts with their lengths. Later releases may add to its end.
+// start in microseconds and the numbers as varints, and the texts with their lengths. The ID, the flags and the
+// report follow those, and are missing from older records. Later releases may add to its end.
 const headerBytes = 8
+
+const routineFlag, cachedFlag = 1, 2
 
 func (e *Entry) appendTo(data []byte) []byte {
 	start := len(data)
@@ -38,6 +58,15 @@ func (e *Entry) appendTo(data []byte) []byte {
 	for _, text := range e.texts() {
 		data = append(binary.AppendVarint(data, int64(len(*text))), *text...)
 	}
+	var flags int64
+	if e.Routine {
+		flags |= routineFlag
+	}
+	if e.Cached {
+		flags |= cachedFlag
+	}
+	data = binary.AppendVarint(binary.AppendVarint(data, e.ID), flags)
+	data = append(binary.AppendVarint(data, int64(len(e.savedReport))), e.savedReport...)
 	body := data[start+headerBytes:]
 	binary.LittleEndian.PutUint32(data[start:], uint32(len(body)))
 	binary.LittleEndian.PutUint32(data[start+4:], crc32.ChecksumIEEE(body))
@@ -66,10 +95,18 @@ func (e *Entry) decode(data []byte) int {
 	for _, n := range e.numbers() {
 		*n = number()
 	}
-	for _, text := range e.texts() {
+	text := func() (s string) {
 		size := max(number(), 0)
 		size = min(size, int64(len(body)))
-		*text, body = string(body[:size]), body[size:]
+		s, body = string(body[:size]), body[size:]
+		return s
 	}
+	for _, field := range e.texts() {
+		*field = text()
+	}
+	e.ID = cmp.Or(number(), e.Started.UnixMicro())
+	flags := number()
+	e.Routine, e.Cached = flags&routineFlag != 0, flags&cachedFlag != 0
+	e.savedReport = text()
 	return headerBytes + length
 }

@@ -27,9 +27,15 @@ const (
 	writeDelay     = time.Second
 	wakeBytes      = 256 << 10
 	maxQueuedBytes = 8 << 20
-	// usualEntryBytes is about the size of one, besides its SQL.
-	usualEntryBytes = 200
-	filePrefix      = "history-"
+	// usualEntryBytes is about the size of one, besides its SQL and its report.
+	usualEntryBytes  = 200
+	usualReportBytes = 8 << 10
+	filePrefix       = "history-"
+	// The plan of a statement that takes slowStatement is always kept. Those of quicker ones are kept at a rate of one
+	// in each planInterval, with bursts of planBurst, so that they neither slow a busy server nor crowd out older entries.
+	slowStatement = 100 * time.Millisecond
+	planInterval  = 50 * time.Millisecond
+	planBurst     = 1000
 )
 
 // Config says where and how much to keep.
@@ -51,6 +57,8 @@ type Log struct {
 	queue       []Entry
 	queuedBytes int
 	timer       *time.Timer
+	// plansPaid is the time by which the plans that have been kept are within their rate.
+	plansPaid time.Time
 
 	// writing guards the rest, and is taken before mutex.
 	writing sync.Mutex
@@ -122,6 +130,9 @@ func (l *Log) Add(e *Entry) {
 	l.mutex.Lock()
 	before := l.queuedBytes
 	l.queue, l.queuedBytes = append(l.queue, *e), before+usualEntryBytes+len(e.Query)
+	if e.Unsaved != nil {
+		l.queuedBytes += usualReportBytes
+	}
 	queued := l.queuedBytes
 	if before < wakeBytes && queued >= wakeBytes {
 		l.timer.Reset(0)
@@ -131,6 +142,22 @@ func (l *Log) Add(e *Entry) {
 	if l.mutex.Unlock(); queued > maxQueuedBytes {
 		l.flush()
 	}
+}
+
+// WantsPlan reports whether to describe the plan of a statement that has just ended.
+func (l *Log) WantsPlan(e *Entry) bool {
+	if l == nil || e.Duration >= slowStatement {
+		return l != nil
+	}
+	now := e.Started.Add(e.Duration)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	owed := max(l.plansPaid.Sub(now), 0)
+	if owed >= planBurst*planInterval {
+		return false
+	}
+	l.plansPaid = now.Add(owed + planInterval)
+	return true
 }
 
 // flush writes the queue.
@@ -144,12 +171,13 @@ func (l *Log) flush() {
 	for i := 0; i < len(entries) && !l.closed; {
 		data := l.buffer[:0]
 		for room := l.room(); i < len(entries) && (len(data) == 0 || int64(len(data)) < room); i++ {
-			sql := l.Redact(entries[i].Query)
-			if longest := int(min(MaxQueryBytes, l.fileBytes())); len(sql) > longest {
-				sql = strings.ToValidUTF8(sql[:longest], "")
+			e := &entries[i]
+			e.Redact(l.Redact)
+			if longest := int(min(MaxQueryBytes, l.fileBytes())); len(e.Query) > longest {
+				e.Query = strings.ToValidUTF8(e.Query[:longest], "")
 			}
-			entries[i].Query = sql
-			data = entries[i].appendTo(data)
+			e.saveReport(int(l.fileBytes()))
+			data = e.appendTo(data)
 		}
 		err := l.write(data)
 		if err != nil && !l.failing {

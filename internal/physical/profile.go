@@ -17,4 +17,6 @@ type Actual struct {
 	Loops int64
 	// First and Last are the times from its start to its first row and to its end.
 	First, Last time.Duration
+	// Own is the time spent in the node itself, and in neither its inputs nor its parent, summed over all threads and runs.
+	Own time.Duration
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/pail/pail/executor/internal/schedule"
 	"github.com/pail/pail/internal/expr"
@@ -38,6 +39,8 @@ type Query struct {
 	Sharer *table.Sharer
 	// Fetched counts the bytes read from storage, and Scanned the rows.
 	Fetched, Scanned atomic.Int64
+	// Charge, unless nil, is told the time that tasks take outside the coordinator's goroutine, less the time that it waits for them.
+	Charge func(time.Duration)
 }
 
 // Workers is the most tasks that run at once. They are numbered from 0.
@@ -81,7 +84,9 @@ func (q *Query) Parallel(tasks int, rows int64, task func(worker, task int) erro
 		}
 	}
 	work(0)
+	waiting := time.Now()
 	wg.Wait()
+	q.charge(-time.Since(waiting))
 	if err := first.Load(); err != nil {
 		return *err
 	}
@@ -93,7 +98,16 @@ func (q *Query) runTask(worker, i int, task func(worker, task int) error) (err e
 	if err := q.Err(); err != nil {
 		return err
 	}
+	if worker > 0 {
+		defer func(start time.Time) { q.charge(time.Since(start)) }(time.Now())
+	}
 	return task(worker, i)
+}
+
+func (q *Query) charge(d time.Duration) {
+	if q.Charge != nil {
+		q.Charge(d)
+	}
 }
 
 // Idle gives up the calling task's core while wait blocks.

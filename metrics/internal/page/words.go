@@ -10,32 +10,46 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/pail/pail/internal/explain"
 	"github.com/pail/pail/internal/physical"
 )
 
 var functions = template.FuncMap{
-	"count":    humanize.Comma,
+	"count":    count,
 	"estimate": func(rows float64) string { return humanize.Commaf(math.Round(rows)) },
 	"bytes":    func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) },
-	"plural":   func(n int, noun string) string { return english.Plural(n, noun, "") },
-	"percent":  func(share float64) int { return int(100 * share) },
+	"plural":   func(n int, noun string) string { return counted(int64(n), noun) },
+	"counted":  counted,
+	"percent":  func(share float64) int { return int(math.Round(100 * share)) },
 	"join":     strings.Join,
+	"few":      few,
 	"duration": duration,
-	"tally":    tally,
-	"label":    func(kind physical.DecisionKind) string { return labels[kind] },
-	"remedy":   func(d physical.Decision) string { return remedies[d.Reason] },
-	"within":   func(whole time.Duration, s explain.Step) timedStep { return timedStep{s, whole} },
+	"moment":   moment,
+	"label":    label,
+	"heading": func(s search, order, text string) heading {
+		return heading{s.With("sort", order), text, s.Sort == order}
+	},
 }
 
-// timedStep is a step, and the time of its whole query.
-type timedStep struct {
-	explain.Step
-	Whole time.Duration
+// heading is that of a column by which the list can be sorted.
+type heading struct {
+	Address, Text string
+	Sorted        bool
 }
 
-// Share is the part of that time that the step and its inputs took.
-func (s timedStep) Share() float64 { return float64(s.Last) / float64(max(s.Whole, s.Last, 1)) }
+func count(n int64) string { return humanize.Comma(n) }
+
+func counted(n int64, noun string) string {
+	return count(n) + " " + english.PluralWord(int(n), noun, "")
+}
+
+// few lists the first of some names.
+func few(names []string) string {
+	const most = 3
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + ", …"
+	}
+	return strings.Join(names, ", ")
+}
 
 func duration(d time.Duration) string {
 	switch {
@@ -47,25 +61,21 @@ func duration(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
-var labels = map[physical.DecisionKind]string{
-	physical.Merged: "merged", physical.MergeDeclined: "merge declined", physical.ExchangeSkipped: "shuffle skipped",
-	physical.SortSkipped: "sort skipped", physical.LayoutUnused: "layout unused", physical.Delegated: "sent", physical.KeptLocal: "kept local",
-}
-
-var remedies = map[physical.Reason]string{
-	physical.Volatile:            "If one value will do for both, compute it once in a WITH query.",
-	physical.IncompatibleShape:   "Subplans fuse when they aggregate the same tables, joined and grouped alike.",
-	physical.ProjectionSensitive: "Read the same columns wherever the table appears.",
-	physical.NonStrictRead:       "Turn off ignore_corrupt_files and ignore_missing_files.",
-	physical.PartitioningLoss:    "pail.merge_allow_partitioning_loss merges them anyway, perhaps at the cost of a shuffle.",
-	physical.OrderingLoss:        "pail.merge_allow_ordering_loss merges them anyway, perhaps at the cost of a sort.",
-	physical.Cost:                "Nothing to do: apart, they are expected to be faster.",
-}
-
-func tally(decisions []physical.Decision) map[physical.DecisionKind]int {
-	counts := map[physical.DecisionKind]int{}
-	for _, d := range decisions {
-		counts[d.Kind]++
+// moment leaves out the date if it is today's.
+func moment(t time.Time) string {
+	if t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
 	}
-	return counts
+	return t.Format("Jan 2 15:04")
+}
+
+func label(kind physical.DecisionKind) string {
+	switch kind {
+	case physical.ExchangeSkipped:
+		return "shuffle skipped"
+	case physical.Delegated:
+		return "sent"
+	default:
+		return strings.ReplaceAll(string(kind), "_", " ")
+	}
 }
