@@ -18,14 +18,22 @@ type Style struct {
 	IntervalStyle    datetime.IntervalStyle
 	// EscapeBytea is bytea_output = escape.
 	EscapeBytea bool
-	// Clock gives the start of the transaction, which is also the meaning of the input 'now'.
+	// Clock gives the start of the transaction, which is also the meaning of the input 'now'. If it is nil, that is the present.
 	Clock func() time.Time
 	// Objects gives the reg* types their text. If it is nil, only types have names.
 	Objects Objects
 }
 
 // DefaultStyle returns a new copy of a fresh connection's style.
-func DefaultStyle() *Style { return &Style{Zone: time.UTC, ExtraFloatDigits: 1, Clock: time.Now} }
+func DefaultStyle() *Style { return &Style{Zone: time.UTC, ExtraFloatDigits: 1} }
+
+// Now asks the Clock.
+func (s *Style) Now() time.Time {
+	if s.Clock == nil {
+		return time.Now()
+	}
+	return s.Clock()
+}
 
 func (s *Style) parser() datetime.Parser {
 	return datetime.Parser{Zone: s.Zone, Order: s.DateStyle.Order, Clock: s.Clock}

@@ -23,7 +23,7 @@ type Env struct {
 }
 
 // TransactionStart asks the style's clock, which notes that the result depends on the time.
-func (e *Env) TransactionStart() time.Time { return e.Style.Clock() }
+func (e *Env) TransactionStart() time.Time { return e.Style.Now() }
 
 // Session is the connection that runs a statement. Several workers may call it at once.
 type Session interface {
