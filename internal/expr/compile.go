@@ -78,7 +78,8 @@ type compiler struct {
 	// documents, if not nil, lists the JSON that all the expressions of a List read together.
 	documents *[]*documents
 	// budget is nil until a call that makes strings has been compiled.
-	budget *function.Budget
+	budget   *function.Budget
+	volatile []*oncePerRow
 }
 
 // mapped returns the evaluator that computes e once for each string or day of its only column, or nil.
@@ -143,7 +144,12 @@ func (c *compiler) value(e plan.Expr) Evaluator {
 		if field := c.jsonField(e); field != nil {
 			return field
 		}
-		return c.call(e, c.values(e.Args))
+		call := c.call(e, c.values(e.Args))
+		if e.Function.Volatility != function.Volatile {
+			return call
+		}
+		c.volatile = append(c.volatile, &oncePerRow{call: call, storage: e.Type.Storage()})
+		return c.volatile[len(c.volatile)-1]
 	case *plan.Case:
 		return c.choice(e)
 	case *plan.Coalesce:

@@ -1,6 +1,9 @@
 package expr
 
 import (
+	"slices"
+
+	"github.com/pail/pail/internal/simd"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
@@ -26,7 +29,9 @@ type dictionaryMemo struct {
 	dictionary *vector.Dictionary
 	verdicts   []uint8
 	// noneTrue is set if every entry has been tested, and was false.
-	noneTrue             bool
+	noneTrue bool
+	// passing is nil unless the entries are few, and each has been found true or false. It then has the true ones.
+	passing              *simd.CodeSet
 	nulls                nullSplit
 	firsts, yes, unknown vector.Selection
 	allYes, allUnknown   vector.Selection
@@ -39,6 +44,10 @@ func (m *dictionaryMemo) Test(columns []*vector.Vector, rows vector.Selection) (
 	}
 	if v.Dictionary != m.dictionary {
 		m.adopt(columns, rows)
+	}
+	if m.passing != nil && v.Nulls == nil && rows.Dense() {
+		m.yes = vector.Resize(m.yes, len(rows))
+		return m.yes[:simd.SelectCodes(m.yes, v.Codes[:len(rows)], m.passing)], nil, nil
 	}
 	live, nullRows := m.nulls.split(rows, v)
 	if m.noneTrue {
@@ -66,13 +75,25 @@ func (m *dictionaryMemo) Test(columns []*vector.Vector, rows vector.Selection) (
 // adopt starts on a batch's dictionary. If no filter has thinned the rows they will use most entries, so all are tested at once.
 func (m *dictionaryMemo) adopt(columns []*vector.Vector, rows vector.Selection) {
 	d := columns[m.column].Dictionary
-	m.dictionary, m.verdicts, m.noneTrue = d, vector.Resize(m.verdicts, len(d.Values)), false
+	m.dictionary, m.verdicts, m.noneTrue, m.passing = d, vector.Resize(m.verdicts, len(d.Values)), false, nil
 	if m.harmless && !d.Partial && rows.Dense() && m.testEntries(len(columns)) {
+		m.passing = passingCodes(m.verdicts)
 		return
 	}
 	for i := range m.verdicts {
 		m.verdicts[i] = verdictUntested
 	}
+}
+
+func passingCodes(verdicts []uint8) *simd.CodeSet {
+	var set simd.CodeSet
+	if len(verdicts) > 32*len(set) || slices.Contains(verdicts, verdictNull) {
+		return nil
+	}
+	for code, verdict := range verdicts {
+		set[code/32] |= uint32(vector.Bit(verdict == verdictTrue)) << (code % 32)
+	}
+	return &set
 }
 
 // testEntries is false if the entries are too wide to test a batch at a time.

@@ -31,7 +31,7 @@ func (c *Context) List(exprs []plan.Expr, columns []*plan.Column) *List {
 	for _, e := range exprs {
 		l.evaluators = append(l.evaluators, l.compile(compiler, e))
 	}
-	l.narrower = narrower{compiler.budget, vector.MaxRows}
+	l.narrower = compiler.newNarrower()
 	return l
 }
 

@@ -11,17 +11,26 @@ import (
 type narrower struct {
 	budget *function.Budget
 	// most is the rows of a piece.
-	most int
+	most     int
+	volatile []*oncePerRow
 }
+
+func (c *compiler) newNarrower() narrower { return narrower{c.budget, vector.MaxRows, c.volatile} }
 
 // each calls evaluate and then use for each piece of the rows.
 func (n *narrower) each(rows vector.Selection, evaluate, use func(vector.Selection) error) error {
 	defer n.budget.End()
+	for _, call := range n.volatile {
+		call.forget()
+	}
 	for len(rows) > 0 {
 		piece := rows[:min(len(rows), n.most)]
 		n.budget.Begin(len(piece))
 		err := evaluate(piece)
 		if errors.Is(err, function.ErrTooWide) {
+			for _, call := range n.volatile {
+				call.keep()
+			}
 			n.most = max(len(piece)/4, 1)
 			continue
 		}
@@ -43,7 +52,7 @@ func (c *compiler) narrowed(inner Condition) Condition {
 	if c.budget == nil {
 		return inner
 	}
-	return &narrowCondition{narrower: narrower{c.budget, vector.MaxRows}, inner: inner}
+	return &narrowCondition{narrower: c.newNarrower(), inner: inner}
 }
 
 type narrowCondition struct {

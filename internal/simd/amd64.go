@@ -21,6 +21,9 @@ func selectFlags(out *uint32, flags *bool, n int, flip uint64) int
 func selectMembers(out *uint32, values *int64, n int, bitmap *uint64, low int64, beyond uint64) int
 
 //go:noescape
+func selectCodes(out, codes *uint32, n int, set *CodeSet) int
+
+//go:noescape
 func widen(out *int64, narrow unsafe.Pointer, n, size int, base int64)
 
 //go:noescape

@@ -59,6 +59,22 @@ func SelectMembers(out []uint32, values []int64, bitmap []uint64, low int64, bey
 	return n
 }
 
+// CodeSet has a bit for each code below 256.
+type CodeSet [8]uint32
+
+// SelectCodes writes to out each i for which codes[i], which is below 256, is in a set, and returns how many. out is as long as codes.
+func SelectCodes(out, codes []uint32, set *CodeSet) int {
+	out, done, n := out[:len(codes)], wholeLanes(len(codes)), 0
+	if done > 0 {
+		n = selectCodes(&out[0], &codes[0], done, set)
+	}
+	for i := done; i < len(codes); i++ {
+		out[n] = uint32(i)
+		n += int(set[codes[i]>>5&7] >> (codes[i] & 31) & 1)
+	}
+	return n
+}
+
 // Widen sets out[i] to base + narrow[i].
 func Widen[T int8 | int16 | int32](out []int64, narrow []T, base int64) {
 	out, done := out[:len(narrow)], wholeLanes(len(narrow))

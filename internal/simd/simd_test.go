@@ -151,6 +151,11 @@ func FuzzSelectAndWiden(f *testing.F) {
 		check("range", SelectRange(out, values, low, high), func(i int) bool { return uint64(values[i]-low) <= uint64(high-low) })
 		check("flags", SelectFlags(out, flags, low > 0), func(i int) bool { return flags[i] == (low > 0) })
 		check("members", SelectMembers(out, values, []uint64{uint64(high), 0}, low, 64), func(i int) bool { return uint64(high)>>uint64(values[i]-low)&1 == 1 })
+		codes, set := make([]uint32, len(values)), CodeSet{uint32(low), uint32(high), 3: uint32(low >> 32), 7: ^uint32(high)}
+		for i, v := range values {
+			codes[i] = uint32(uint8(v * 37))
+		}
+		check("codes", SelectCodes(out, codes, &set), func(i int) bool { return set[codes[i]/32]>>(codes[i]%32)&1 == 1 })
 		checkWiden[int8, uint8](t, values, low)
 		checkWiden[int16, uint16](t, values, low)
 		checkWiden[int32, uint32](t, values, low)

@@ -215,3 +215,31 @@ loop:
 
 	VZEROUPPER
 	RET
+
+// func selectCodes(out, codes *uint32, n int, set *CodeSet) int
+TEXT ·selectCodes(SB), NOSPLIT, $0-40
+	MOVQ out+0(FP), DI
+	MOVQ codes+8(FP), SI
+	MOVQ n+16(FP), CX
+	MOVQ set+24(FP), BX
+	BEGIN_SELECT
+	VMOVDQU  (BX), Y12
+	VPCMPEQD Y13, Y13, Y13
+	VPSRLD   $27, Y13, Y13
+
+	// Each lane takes the set's word for its code, and shifts the code's bit up to the sign.
+loop:
+	VMOVDQU   (SI), Y0
+	VPSRLD    $5, Y0, Y1
+	VPERMD    Y12, Y1, Y1
+	VPANDN    Y13, Y0, Y0
+	VPSLLVD   Y0, Y1, Y1
+	VMOVMSKPS Y1, AX
+	EMIT
+	ADDQ      $32, SI
+	SUBQ      $8, CX
+	JNZ       loop
+
+	END_SELECT
+	MOVQ DI, ret+32(FP)
+	RET

@@ -230,8 +230,12 @@ func (v *Vector) Fill(t types.Type, value types.Value, n int) {
 }
 
 func fill[T any](s []T, value T) {
-	for i := range s {
+	const byLoop = 32 // the rest is copied, which moves many values at a time
+	for i := range s[:min(len(s), byLoop)] {
 		s[i] = value
+	}
+	for filled := byLoop; filled < len(s); filled *= 2 {
+		copy(s[filled:], s[:filled])
 	}
 }
 

@@ -134,9 +134,17 @@ func (o *Operator) newGrouper() grouper {
 }
 
 func (r grouper) add(g *groups, b *vector.Batch) error {
-	ids, err := g.find(r.keys.Pick(b.Columns), b.Rows)
-	if err != nil {
+	keys, rows := r.keys.Pick(b.Columns), b.Rows
+	constant := len(rows) > 1 && !slices.ContainsFunc(keys, func(v *vector.Vector) bool { return !v.Constant })
+	if constant {
+		rows = rows[:1]
+	}
+	ids, err := g.find(keys, rows)
+	switch {
+	case err != nil:
 		return err
+	case constant:
+		return r.feeder.feedOne(g, ids[rows[0]], b)
 	}
 	return r.feeder.feed(g, ids, b)
 }

@@ -21,7 +21,9 @@ const (
 // feeder evaluates the aggregates' arguments and feeds their accumulators, for one goroutine.
 type feeder struct {
 	masks []*mask
+	// parts has the rows of each group from the group first on.
 	parts []vector.Selection
+	first uint32
 	live  vector.Selection
 }
 
@@ -69,6 +71,13 @@ func inputsOf(call plan.AggregateCall) []plan.Expr {
 	return slices.Concat(call.Args, plan.ColumnExprs(plan.SortColumns(call.OrderBy)))
 }
 
+// feedOne adds all of a batch's rows to one group.
+func (f *feeder) feedOne(g *groups, group uint32, b *vector.Batch) error {
+	f.first = group
+	defer func() { f.first = 0 }()
+	return f.feed(g, nil, b)
+}
+
 // feed adds each row i of a batch to the group ids[i].
 func (f *feeder) feed(g *groups, ids []uint32, b *vector.Batch) error {
 	for _, m := range f.masks {
@@ -111,11 +120,11 @@ func (f *feeder) feedCalls(g *groups, m *mask, ids []uint32, values []*vector.Ve
 
 // split returns the rows of each group, or nil if there are too many groups for that to pay.
 func (f *feeder) split(groups int, ids []uint32, rows vector.Selection) []vector.Selection {
-	if groups > 1 && (groups > fewGroups || len(rows) < groups*rowsPerGroup) {
-		return nil
-	}
-	if groups == 1 {
+	if groups == 1 || ids == nil {
 		return []vector.Selection{rows}
+	}
+	if groups > fewGroups || len(rows) < groups*rowsPerGroup {
+		return nil
 	}
 	f.parts = keys.SplitBy(ids, rows, groups, f.parts)
 	return f.parts
@@ -130,7 +139,7 @@ func (f *feeder) add(to function.Accumulator, args []*vector.Vector, strict int,
 	}
 	for group, rows := range parts {
 		if rows = vector.NotNull(args[:strict], rows, &f.live); len(rows) > 0 {
-			if err := to.AddTo(uint32(group), args, rows); err != nil {
+			if err := to.AddTo(f.first+uint32(group), args, rows); err != nil {
 				return err
 			}
 		}

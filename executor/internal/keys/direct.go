@@ -33,17 +33,16 @@ func (d *directIndex) locate(e *encoder, words [][]int64, rows vector.Selection)
 	}
 	e.places = vector.Resize(e.places, rows.Span())
 	places := e.places
-	clear(places)
 	var all uint64
 	for c, r := range d.ranges {
-		column := words[c]
+		column, kept := words[c], uint64(-min(c, 1)) // the first column's step replaces what the last batch left
 		for _, i := range rows {
 			offset := uint64(column[i] - r.low)
 			step := offset * r.stride
 			if offset >= r.span {
 				step = outside
 			}
-			places[i] += step
+			places[i] = places[i]&kept + step
 			all |= step
 		}
 	}

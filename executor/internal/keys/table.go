@@ -24,6 +24,7 @@ type Table struct {
 
 	encoder *encoder
 	fresh   vector.Selection
+	byCode  codeIndex
 }
 
 type tableColumn struct {
@@ -73,8 +74,14 @@ func (t *Table) Bytes() int64 {
 
 // Insert sets ids[i] to the number of each selected row's key, and returns the rows that brought new keys.
 func (t *Table) Insert(keys []*vector.Vector, rows vector.Selection, ids []uint32) vector.Selection {
-	words, _ := t.encoder.encode(keys, rows, true)
 	t.fresh = t.fresh[:0]
+	if t.byCode.suits(keys) {
+		if t.byCode.find(keys[0].Codes, rows, ids) {
+			return t.fresh
+		}
+		defer t.byCode.learn(keys[0].Codes, rows, ids)
+	}
+	words, _ := t.encoder.encode(keys, rows, true)
 	if t.direct == nil && !t.slots.fits(t.count+len(rows)) || t.direct != nil && !t.direct.locate(t.encoder, words, rows) {
 		t.reindex(words, rows)
 	}

@@ -54,13 +54,23 @@ func checkTruncation(unit datetime.Unit, name string, t types.Type) error {
 
 func truncateKernel(site function.Site) function.Kernel {
 	var memo unitMemo
+	var truncator *datetime.Truncator
 	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) (err error) {
 		names, values, zone := args[0].Strings, args[1].Ints, zoneOf(site.Result, site.Env)
-		var refusal error
-		for k, i := range rows {
-			if k == 0 || !args[0].Constant {
-				refusal = checkTruncation(memo.parse(names[i]), names[i], site.Result)
+		const fewRows = 16 // which do not repay a truncator
+		if name := names[rows[0]]; args[0].Constant && len(rows) > fewRows && checkTruncation(memo.parse(name), name, site.Result) == nil {
+			if truncator == nil || truncator.Unit() != memo.unit {
+				truncator = datetime.NewTruncator(memo.unit, zone)
 			}
+			// Rows that come in the order of their times mostly share a bucket, and are then grouped at once.
+			same, err := truncator.Truncate(out.Ints, values, rows)
+			if same {
+				out.Fill(site.Result, types.Value{Int: out.Ints[rows[0]]}, out.Len())
+			}
+			return err
+		}
+		for _, i := range rows {
+			refusal := checkTruncation(memo.parse(names[i]), names[i], site.Result)
 			if !datetime.IsFinite(values[i]) {
 				out.Ints[i] = values[i]
 			} else if refusal != nil {
