@@ -55,7 +55,7 @@ func (t *task) mergeWritten(ctx context.Context) error {
 	for _, p := range s.portals {
 		release = release && (p.rows == nil || p.spent)
 	}
-	return unlessForWantOfRoom(t.snapshot.Writes().MergeWritten(release, t.compactor(ctx, false)))
+	return t.snapshot.Writes().MergeWritten(release, t.compactor(ctx, false))
 }
 
 // mergeBeforeCommit leaves one file in each partition of a transaction's small writes.
@@ -65,15 +65,7 @@ func (s *Session) mergeBeforeCommit(ctx context.Context) error {
 	}
 	t := s.newTask(ctx, nil)
 	defer t.end()
-	return unlessForWantOfRoom(t.snapshot.Writes().MergeForCommit(t.compactor(ctx, false)))
-}
-
-// unlessForWantOfRoom drops the error of a merge that lacked memory or disk. The files that it would have replaced still serve.
-func unlessForWantOfRoom(err error) error {
-	if sqlerr.Is(err, sqlerr.OutOfMemory) || sqlerr.Is(err, sqlerr.DiskFull) {
-		return nil
-	}
-	return err
+	return t.snapshot.Writes().MergeForCommit(t.compactor(ctx, false))
 }
 
 // compactWritten is the worker that compacts the tables which commits have written to, at most once in each delay.

@@ -59,7 +59,19 @@ func (t *task) copyParquet(ctx context.Context, c *statement.CopyParquet) (strin
 		return "", err
 	}
 	defer folder.Close()
-	rows, err := t.execute(ctx, into(folder, sorted(*c.Query, folder.Order)), cursor.Skip)
+	q := c.Query
+	if survey, release := t.snapshot.Writes().Survey(folder); survey != nil {
+		defer release()
+		if _, err := t.execute(ctx, into(survey, *q), cursor.Skip); err != nil {
+			return "", err
+		}
+		surveyed, err := survey.Finish()
+		if err != nil {
+			return "", err
+		}
+		q = readAll(surveyed)
+	}
+	rows, err := t.execute(ctx, into(folder, sorted(*q, folder.Order)), cursor.Skip)
 	if err != nil {
 		return "", err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/connector"
+	"github.com/pail/pail/sources/internal/connector/warehouse"
 	"github.com/pail/pail/sources/internal/iceberg/managed"
 )
 
@@ -105,10 +106,11 @@ func (s *Snapshot) noteWrite(r *catalog.Relation) {
 	s.written = append(s.written, r.Name)
 }
 
-// tablesWritten returns those that are still there, and that the transaction has written to at least so often.
+// tablesWritten returns those that are still there, and that the transaction has written to at least so often,
+// or has left unsettled.
 func (t *Transaction) tablesWritten(times int) (names []statement.Name) {
 	for id, w := range t.writes {
-		if r := t.state.definitions.SavedWithID(id, w.name); r != nil && w.count >= times {
+		if r := t.state.definitions.SavedWithID(id, w.name); r != nil && (w.count >= times || warehouse.Unsettled(r)) {
 			names = append(names, r.Name)
 		}
 	}
@@ -140,27 +142,42 @@ func (w Writes) Compact(name statement.Name, fill Fill) error {
 // compact needs no privilege, since it changes no row.
 func (w Writes) compact(names []statement.Name, occasion managed.Occasion, release bool, fill Fill) error {
 	for _, name := range names {
-		r := w.s.names.Defined(name)
-		if r == nil {
-			continue
-		}
-		compactor, ok := w.s.catalog.connectors.builtin[r.Server].(connector.Compactor)
-		if !ok {
-			continue
-		}
-		write, rows, err := compactor.Compact(w.s.forConnectors(), r, occasion)
-		if write != nil {
-			w.s.permitted = true
-			err = fill(w.writer(r, write, nil), rows)
-		}
-		if err != nil {
-			return err
-		}
-		if write != nil && release {
-			write.Release()
+		for again := true; again; {
+			write, rows, err := w.beginCompaction(name, occasion)
+			if err != nil {
+				return err
+			} else if write == nil {
+				break
+			}
+			w.s.permitted, again = true, write.write.Required
+			// The files that a transaction's merge lacked the room to replace still serve.
+			optional := !again && occasion != managed.Background
+			switch err := fill(write, rows); {
+			case optional && (sqlerr.Is(err, sqlerr.OutOfMemory) || sqlerr.Is(err, sqlerr.DiskFull)):
+			case err != nil:
+				return err
+			case release:
+				write.write.Release()
+			}
 		}
 	}
 	return nil
+}
+
+func (w Writes) beginCompaction(name statement.Name, occasion managed.Occasion) (*TableWriter, table.Table, error) {
+	r := w.s.names.Defined(name)
+	if r == nil {
+		return nil, nil, nil
+	}
+	compactor, ok := w.s.catalog.connectors.builtin[r.Server].(connector.Compactor)
+	if !ok {
+		return nil, nil, nil
+	}
+	write, rows, err := compactor.Compact(w.s.forConnectors(), r, occasion)
+	if write == nil {
+		return nil, nil, err
+	}
+	return w.writer(r, write, nil), rows, nil
 }
 
 // writtenTables is a set of names. It is safe for concurrent use.

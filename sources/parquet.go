@@ -1,9 +1,11 @@
 package sources
 
 import (
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/copyto"
+	"github.com/pail/pail/sources/internal/memtable"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -20,5 +22,18 @@ func (w Writes) CopyParquet(c *statement.CopyParquet, columns []table.Column) (*
 	if err := s.catalog.allowList(&s.access).Check(s.catalog.storage, location); err != nil {
 		return nil, err
 	}
-	return copyto.Begin(s.access.Context, s.catalog.storesOf(s.names.Definitions, &s.access), location, columns, c.Layout)
+	if c.Overwrite && s.catalog.storage.Resolve(location) == s.catalog.lake.Root {
+		return nil, sqlerr.New(storage.DuplicateFile, "cannot overwrite the lake itself").WithHint("Name a folder within it.")
+	}
+	return copyto.Begin(s.access.Context, s.catalog.storesOf(s.names.Definitions, &s.access), location, columns, c)
+}
+
+// Survey returns the target that a folder's rows must go to first, or nil. release frees the memory that it has held.
+func (w Writes) Survey(folder *ParquetFolder) (_ *copyto.Survey, release func()) {
+	c := w.s.catalog
+	held := c.memory.NewAccount().NewHolding()
+	charge := func(bytes int64) bool {
+		return bytes <= min(spoolBytes, c.memory.Limit()/spoolShare) && held.Resize(bytes) == nil
+	}
+	return folder.Survey(memtable.Room{Charge: charge, Spill: c.spill}), held.Release
 }

@@ -168,6 +168,9 @@ func (w Writes) CreateTable(c *statement.CreateTable) (_ *TableWriter, err error
 	if err != nil {
 		return nil, err
 	}
+	if adapter, ok := write.Target.(connector.Adapter); ok && c.Query != nil {
+		adapter.Adapt(c.Query.ShapeOf)
+	}
 	return w.writer(&r, write, create), nil
 }
 

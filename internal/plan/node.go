@@ -21,6 +21,16 @@ type Query struct {
 	Write *Write
 	// Guards are those of all the query's barriers. If there is any, its answer depends on who asks.
 	Guards []Guard
+	// Shapes, if the rows are to be stored, describes an output's documents where those come from a nested column. It may read footers.
+	Shapes func(output int) table.Shape
+}
+
+// ShapeOf is zero for an output of which nothing is known.
+func (q *Query) ShapeOf(output int) table.Shape {
+	if q.Shapes == nil {
+		return table.Shape{}
+	}
+	return q.Shapes(output)
 }
 
 // Node is a relation. A plan is a tree: no node appears in it twice.

@@ -47,6 +47,8 @@ type CopyParquet struct {
 	is
 	Query  *plan.Query
 	Folder string
-	// Layout holds those of bucketed_by, bucket_count and sorted_by that were given.
+	// Layout holds the options for partitions, buckets, order and compression that were given.
 	Layout []Option
+	// Overwrite replaces what the folder holds.
+	Overwrite bool
 }

@@ -23,9 +23,11 @@ type Shape struct {
 	Name string
 	// Type is the one that it would have as a column.
 	Type types.Type
-	// Members are a record's. Element is set for a list.
-	Members []Shape
-	Element *Shape
+	// Members are a record's. Element is set for a list, and Key and Value for a map.
+	Members             []Shape
+	Element, Key, Value *Shape
+	// Mixed is set if it is a record in only some files.
+	Mixed bool
 }
 
 // Part is some of a nested column.

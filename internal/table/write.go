@@ -28,7 +28,7 @@ type Target interface {
 type WriteRules struct {
 	NotNull      []int
 	Partitioning []PartitionKey
-	// Buckets may stand in place of Partitioning. A partition's one value is then its bucket's number.
+	// Buckets divide each partition further. A partition's last value is then its bucket's number.
 	Buckets SparkBuckets
 	// Order is that of each file.
 	Order []SortKey

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
@@ -39,11 +40,12 @@ func (l Layout) options() []statement.Option {
 
 // Write fills a folder, whose path is absolute. Each file has one row group.
 func Write(ctx context.Context, path string, columns []table.Column, l Layout, batches ...*vector.Batch) error {
-	folder, err := copyto.Begin(ctx, local.Store{}, path, columns, l.options())
+	folder, err := copyto.Begin(ctx, local.Store{}, path, columns, &statement.CopyParquet{Query: &plan.Query{}, Layout: l.options()})
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
+	folder.OmitLayout()
 	vectors := make([]*vector.Vector, len(columns))
 	for c := range columns {
 		all := vector.NewBuilder(columns[c].Type)

@@ -16,7 +16,7 @@ func TestEightWritersLoseNothing(t *testing.T) {
 	dataDir := t.TempDir()
 	server := open(t, dataDir)
 	c := server.Connect(t)
-	c.Must(`CREATE TABLE log (writer int, n int) WITH (partitioned_by = 'bucket(2, n)', sorted_by = 'n'); CREATE TABLE counter AS SELECT 0 AS n`)
+	c.Must(`CREATE TABLE log (writer int, n int) WITH (partitioned_by = 'bucket(2, n)', sorted_by = 'n', keep_snapshots = 1); CREATE TABLE counter AS SELECT 0 AS n`)
 	run := func(c *sqltest.Conn, sql string) {
 		if result := c.Run(sql); result.Err != nil {
 			t.Errorf("%s: %s", sql, result)

@@ -88,6 +88,9 @@ func TestVacuumBesideOtherWriters(t *testing.T) {
 		t.Errorf("%d files of data and %d of deletes", len(data), len(deletes))
 	}
 	h.meanwhile(func() { remove(3) })
-	wantError(t, h.Conn, "VACUUM shop.t", sqlerr.SerializationFailure)
+	want(t, h.Conn, "VACUUM shop.t", "") // which is run again, and applies that delete too
+	if data, deletes := h.catalog.Files("t"); len(data) != 1 || len(deletes) != 0 {
+		t.Errorf("%d files of data and %d of deletes", len(data), len(deletes))
+	}
 	want(t, h.Conn, `ALTER TABLE shop.t RESET ("write.delete.mode"); DELETE FROM shop.t WHERE id = 4; TABLE shop.t`, "1 5")
 }

@@ -139,7 +139,7 @@ func (w *worker) number(columns []*vector.Vector, rows vector.Selection) {
 		}
 	}
 	if w.hasher != nil {
-		w.keyColumns[0] = w.buckets(columns, rows)
+		w.keyColumns[len(w.Rules.Partitioning)] = w.buckets(columns, rows)
 	}
 	for _, i := range w.tuples.Insert(w.keyColumns, rows, w.numbers) {
 		w.newPart(i)
@@ -152,7 +152,7 @@ func (w *worker) buckets(columns []*vector.Vector, rows vector.Selection) *vecto
 		w.hashed[k] = columns[c]
 	}
 	w.hasher.Buckets(w.hashed, rows, w.Rules.Buckets.Count, w.numbers)
-	buckets := w.transformed[0]
+	buckets := w.transformed[len(w.Rules.Partitioning)]
 	buckets.Reset(types.AsInt, rows.Span())
 	for _, i := range rows {
 		buckets.Ints[i] = int64(w.numbers[i])

@@ -53,7 +53,7 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 		keyTypes, transforms = append(keyTypes, r.types[key.Column]), append(transforms, key.Transform)
 	}
 	if o.Rules.Buckets.Count > 0 {
-		keyTypes, transforms = []types.Type{types.Int8}, []layout.Transform{{Kind: layout.Identity}}
+		keyTypes, transforms = append(keyTypes, types.Int8), append(transforms, layout.Transform{Kind: layout.Identity})
 	}
 	r.partitions = layout.NewKeyedBuilder(keyTypes, transforms)
 

@@ -154,6 +154,7 @@ func (b *Binder) recursiveUnion(c *commonTable) result {
 			t.value.typ = types.Text
 		}
 		column := b.standIn(t.name, t.value.typ, t.value.expr)
+		delete(b.shapes, column) // the recursive term may give it others
 		b.leaveQuery(column)
 		return attribute{name: t.name, foldable: t.foldable, column: column}
 	})

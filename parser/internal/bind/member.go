@@ -1,8 +1,10 @@
 package bind
 
 import (
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
@@ -32,6 +34,23 @@ func (b *Binder) noteTableShapes(t table.Table, columns []attribute) {
 			b.noteShape(a.column, func() (table.Shape, error) { return nested.Shape(i) })
 		}
 	}
+}
+
+// noteCommonShape notes that a column has the values of some expressions. It has a shape if they all have the same.
+func (b *Binder) noteCommonShape(c *plan.Column, arms []plan.Expr) {
+	if b.shapes == nil || len(arms) == 0 {
+		return
+	}
+	b.noteShape(c, sync.OnceValues(func() (table.Shape, error) {
+		first, err := b.shapeOf(arms[0])
+		for _, arm := range arms[1:] {
+			other, failure := b.shapeOf(arm)
+			if other.Name = first.Name; failure != nil || !reflect.DeepEqual(first, other) {
+				return table.Shape{}, failure
+			}
+		}
+		return first, err
+	}))
 }
 
 // noteElementShape notes that a column has the elements of a list.

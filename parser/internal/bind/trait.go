@@ -8,6 +8,7 @@ import (
 
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/guard"
 )
@@ -45,7 +46,9 @@ func (b *Binder) label(name string, e plan.Expr, what *plan.Const) plan.Expr {
 
 // standIn defines a column that holds the value of one of some expressions.
 func (b *Binder) standIn(name string, t types.Type, arms ...plan.Expr) *plan.Column {
-	return b.setTrait(b.factory.New(name, t), trait{b.commonCollation(t, arms), b.commonDomain(arms)})
+	c := b.setTrait(b.factory.New(name, t), trait{b.commonCollation(t, arms), b.commonDomain(arms)})
+	b.noteCommonShape(c, arms)
+	return c
 }
 
 // resultOf defines a column that holds a function's result.
@@ -174,5 +177,10 @@ func (b *Binder) StoredQuery(s *pg.SelectStmt) (_ *plan.Query, outputs []*plan.C
 	node, columns := b.derived(b.query(s))
 	r := resultOf(node, columns)
 	b.toStored(r.targets, len(columns))
-	return b.finish(r), columnsOf(columns)
+	q := b.finish(r)
+	q.Shapes = func(output int) table.Shape {
+		shape, _ := b.shapeOf(columns[output].column) // a file that cannot be read fails the query too, unless that does without it
+		return shape
+	}
+	return q, columnsOf(columns)
 }

@@ -102,7 +102,10 @@ func (t translator) copyParquet(query *plan.Query, folder string, options copyOp
 		t.Unsupported(nowhere, "a Parquet file of no columns")
 	}
 	c := &statement.CopyParquet{Query: query, Folder: folder}
-	for _, name := range [...]string{"bucketed_by", "bucket_count", "sorted_by"} {
+	if overwrite := options.take("overwrite"); overwrite != nil {
+		c.Overwrite = t.boolean(overwrite)
+	}
+	for _, name := range [...]string{"partitioned_by", "bucketed_by", "bucket_count", "sorted_by", "compression", "compression_level"} {
 		if option := options.take(name); option != nil {
 			c.Layout = append(c.Layout, statement.Option{Name: name, Value: t.optionText(option, "")})
 		}

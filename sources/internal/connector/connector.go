@@ -220,8 +220,16 @@ type Write struct {
 	Rows RowChange
 	// Release, if set, follows a Compactor's Finish. It frees what only the table's earlier states in the transaction need.
 	Release func()
+	// Required is set for a Compactor's write without which the transaction cannot commit. Another may have to follow it.
+	Required bool
 	// Notice, if set, is for the user.
 	Notice *sqlerr.Error
+}
+
+// Adapter is the Target of a new table that can store values by what they are, and not only by their types.
+type Adapter interface {
+	// Adapt comes before the rows of a query, whose documents shapeOf describes.
+	Adapt(shapeOf func(column int) table.Shape)
 }
 
 // RowChange is an edit that only adds rows to one table, and deletes single rows of it. A transaction folds a series of

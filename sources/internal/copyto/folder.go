@@ -1,4 +1,4 @@
-// Package copyto is the target of COPY TO: a folder of Parquet files, named and bucketed as Spark does.
+// Package copyto is the target of COPY TO: a folder of Parquet files, named, partitioned and bucketed as Spark does.
 package copyto
 
 import (
@@ -6,72 +6,98 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/google/uuid"
-
-	"github.com/pail/pail/internal/layout"
+	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
-	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/parquet"
 	"github.com/pail/pail/sources/internal/storage"
+	"github.com/pail/pail/sources/internal/tableformat/folder"
 )
 
-// Folder implements table.Target. It has one file for each bucket that has rows, which all workers add to.
+// Folder implements table.Target. Without partitions it has one file for each bucket that has rows, which all workers add to.
 type Folder struct {
 	// Order is that in which the rows must come. The rules do not ask for it, since a write that sorts begins
 	// another file when memory runs out, and so the query must sort instead, which can spill.
 	Order []table.SortKey
 
+	options
 	location, job string
 	columns       []table.Column
-	buckets       table.SparkBuckets
-	schema        *parquet.Schema
-	staging       storage.Staging
+	// stored are the columns of the files, and sources their places among the columns. schema is nil while some are unmeasured.
+	stored  []parquet.Column
+	sources []int
+	schema  *parquet.Schema
+	staging storage.Staging
 
 	mu    sync.Mutex
-	files map[int64]*file
+	files []*file
+	// shared are those that all workers add to, by their buckets.
+	shared map[int64]*file
 }
 
-// Begin claims a folder, which must be empty or absent. The options are bucketed_by, bucket_count and sorted_by.
-// Close must follow.
-func Begin(ctx context.Context, stores storage.Store, location string, columns []table.Column, options []statement.Option) (*Folder, error) {
-	o, err := files.ParseOptions(append(slices.Clip(options), statement.Option{Name: "location", Value: location}))
-	if err != nil {
+// Begin claims the folder of a COPY, whose query has some columns. Close must follow.
+func Begin(ctx context.Context, stores storage.Store, location string, columns []table.Column, c *statement.CopyParquet) (_ *Folder, err error) {
+	f := &Folder{location: location, job: storage.NewJob(c.Overwrite), columns: columns, shared: map[int64]*file{}}
+	if f.options, err = parseOptions(location, columns, c.Layout); err != nil {
 		return nil, err
 	}
-	f := &Folder{location: location, job: uuid.NewString(), columns: columns, files: map[int64]*file{}}
-	f.buckets.Count = o.BucketCount
-	if f.buckets.Columns, f.Order, err = o.Keys(columns); err != nil {
-		return nil, err
-	}
-	stored := make([]parquet.Column, len(columns))
-	for i, c := range columns {
-		stored[i] = parquet.Column{Name: c.Name, Type: c.Type}
-	}
-	if f.schema, err = parquet.NewSchema(stored); err != nil {
-		return nil, err
-	}
-	for _, key := range f.buckets.Columns {
-		if t := columns[key].Type; !layout.SparkHashable(t) {
-			return nil, sqlerr.Unsupported("bucketing by a column of type %s", t)
+	f.Order = f.order
+	for i, column := range columns {
+		if !slices.Contains(f.partitions, i) {
+			f.stored, f.sources = append(f.stored, storedAs(column, i, c.Query)), append(f.sources, i)
 		}
+	}
+	if err := f.makeSchema(); err != nil {
+		return nil, err
 	}
 	stager, ok := storage.As[storage.Stager](stores, location)
 	if !ok {
 		return nil, sqlerr.Unsupported("writing to %q", location)
 	}
-	if f.staging, err = stager.Stage(ctx, location); err != nil {
+	stage := stager.Stage
+	if c.Overwrite {
+		stage = stager.StageReplacement
+	}
+	if f.staging, err = stage(ctx, location); err != nil {
 		return nil, err
 	}
 	return f, nil
 }
+
+func storedAs(c table.Column, place int, q *plan.Query) parquet.Column {
+	if c.Type == types.JSONB {
+		if nested, ok := parquet.NestedColumn(c.Name, q.ShapeOf(place)); ok {
+			return nested
+		}
+	}
+	return parquet.Column{Name: c.Name, Type: c.Type}
+}
+
+// makeSchema also refuses a type before any row is computed. Until the numerics are measured, any decimal stands for them.
+func (f *Folder) makeSchema() error {
+	columns := slices.Clone(f.stored)
+	for i, c := range columns {
+		if isUnmeasured(c.Type) {
+			columns[i].Type = withElement(c.Type, types.NumericOf(parquet.MaxDigits, 0))
+		}
+	}
+	schema, err := parquet.NewSchema(columns)
+	if !slices.ContainsFunc(f.stored, func(c parquet.Column) bool { return isUnmeasured(c.Type) }) {
+		f.schema = schema
+	}
+	return err
+}
+
+// OmitLayout has the files say nothing of their layout, as those of other writers do not.
+func (f *Folder) OmitLayout() { f.encoding.Layout = "" }
 
 // Name implements table.Target.
 func (f *Folder) Name() string { return f.location }
@@ -81,27 +107,46 @@ func (f *Folder) Columns() []table.Column { return f.columns }
 
 // Rules implements table.Target.
 func (f *Folder) Rules() table.WriteRules {
-	return table.WriteRules{Buckets: f.buckets, Fanout: true, KeepsArrival: true}
+	rules := table.WriteRules{Buckets: f.buckets, Fanout: true, KeepsArrival: true}
+	for _, column := range f.partitions {
+		rules.Partitioning = append(rules.Partitioning, table.PartitionKey{Column: column})
+	}
+	return rules
 }
 
-// Create implements table.Target. It returns the bucket's one file.
-func (f *Folder) Create(partition []types.Value) (table.FileWriter, error) {
-	bucket, name := int64(0), fmt.Sprintf("part-00000-%s-c000.snappy.parquet", f.job)
-	if f.buckets.Count > 0 {
-		bucket = partition[0].Int
-		name = fmt.Sprintf("part-00000-%s_%05d.c000.snappy.parquet", f.job, bucket)
-	}
+// Create implements table.Target. There may be more partitions than a process can have files open, so theirs are not shared.
+func (f *Folder) Create(tuple []types.Value) (table.FileWriter, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.files[bucket] == nil {
-		path := filepath.Join(f.staging.Folder(), name)
-		output, err := storage.Disk{}.Create(path)
-		if err != nil {
-			return nil, err
-		}
-		f.files[bucket] = &file{name: name, output: output, writer: f.schema.NewWriter(output.Writer, path, &parquet.WriteOptions{})}
+	bucket, ending := int64(0), "-c000"
+	if f.buckets.Count > 0 {
+		bucket = tuple[len(tuple)-1].Int
+		ending = fmt.Sprintf("_%05d.c000", bucket)
 	}
-	return f.files[bucket], nil
+	if known := f.shared[bucket]; known != nil {
+		return known, nil
+	}
+	created, number, subfolder := &file{sources: f.sources, shared: f.partitions == nil}, 0, ""
+	if !created.shared {
+		number = len(f.files)
+	}
+	for k, column := range f.partitions {
+		subfolder += folder.PartitionName(f.columns[column], tuple[k]) + "/"
+	}
+	created.name = fmt.Sprintf("%spart-%05d-%s%s%s.parquet", subfolder, number, f.job, ending, f.encoding.Suffix())
+	path := filepath.Join(f.staging.Folder(), created.name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, storage.Failure("create a folder in", f.location, err)
+	}
+	output, err := storage.Disk{}.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	created.output, created.writer = output, f.schema.NewWriter(output.Writer, path, &f.encoding)
+	if f.files = append(f.files, created); created.shared {
+		f.shared[bucket] = created
+	}
+	return created, nil
 }
 
 // Remove implements table.Target.
@@ -112,13 +157,13 @@ func (*Folder) Remove(context.Context, iter.Seq[int64]) error {
 // Publish finishes the files, and only then lets readers see them. With no rows, it writes one file to hold the columns.
 func (f *Folder) Publish(ctx context.Context) error {
 	if len(f.files) == 0 {
-		if _, err := f.Create([]types.Value{{Int: 0}}); err != nil {
+		if _, err := f.Create(append(slices.Repeat([]types.Value{types.Null}, len(f.partitions)), types.Value{Int: 0})); err != nil {
 			return err
 		}
 	}
 	var names []string
 	for _, file := range f.files {
-		if err := cmp.Or(file.writer.Close(), file.output.Finish()); err != nil {
+		if err := file.finish(); err != nil {
 			return err
 		}
 		names = append(names, file.name)
@@ -130,17 +175,23 @@ func (f *Folder) Publish(ctx context.Context) error {
 // Close removes what was not published. No worker may still be writing.
 func (f *Folder) Close() {
 	for _, file := range f.files {
-		file.output.Abandon()
+		if file.output != nil {
+			file.output.Abandon()
+		}
 	}
 	f.staging.Close()
 }
 
-// file implements table.FileWriter. It stays open until the folder is published.
+// file implements table.FileWriter. A shared one stays open until the folder is published.
 type file struct {
-	name   string
-	output *storage.Output
+	// name is its path within the folder.
+	name    string
+	sources []int
+	shared  bool
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// output and writer are nil once it is finished.
+	output *storage.Output
 	writer *parquet.Writer
 	// err keeps other workers from adding to a row group that has failed.
 	err error
@@ -150,9 +201,23 @@ func (f *file) Write(columns []*vector.Vector, rows []uint32) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err == nil {
-		f.err = f.writer.WriteRowGroup(func(i int) (*vector.Vector, []uint32) { return columns[i], rows })
+		f.err = f.writer.WriteRowGroup(func(i int) (*vector.Vector, []uint32) { return columns[f.sources[i]], rows })
 	}
 	return f.err
 }
 
-func (*file) Close() error { return nil }
+func (f *file) Close() error {
+	if f.shared {
+		return nil
+	}
+	return f.finish()
+}
+
+func (f *file) finish() error {
+	if f.output == nil {
+		return nil
+	}
+	err := cmp.Or(f.writer.Close(), f.output.Finish())
+	f.output, f.writer = nil, nil
+	return err
+}

@@ -40,6 +40,9 @@ func (f *field) shape() table.Shape {
 	if f.kind == format.ListField {
 		shape.Element = new(f.children[0].shape())
 	}
+	if f.kind == format.MapField {
+		shape.Key, shape.Value = new(f.children[0].shape()), new(f.children[1].shape())
+	}
 	for i := 0; f.kind == format.RecordField && i < len(f.children); i++ {
 		shape.Members = append(shape.Members, f.children[i].shape())
 	}

@@ -148,9 +148,16 @@ func (in *inferredColumns) addFolders(files []*dataFile) {
 			}
 		}
 	}
+	recorded := layoutRecordedIn(files)
 	for i, c := range in.columns {
-		if c.Type == types.Unknown {
-			in.columns[i].Type, in.typedByFolders[i] = folderType(slices.Compact(texts[i])), true
+		if c.Type != types.Unknown {
+			continue
+		}
+		values := slices.Compact(texts[i])
+		if t, ok := recorded.folderType(c.Name, values); ok {
+			in.columns[i].Type = t
+		} else {
+			in.columns[i].Type, in.typedByFolders[i] = folderType(values), true
 		}
 	}
 }

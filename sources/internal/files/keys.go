@@ -43,6 +43,21 @@ func ParseOrder(option statement.Option, columns []table.Column) ([]table.SortKe
 	return order, err
 }
 
+// ParseColumns reads a list of some columns' names, and returns their places.
+func ParseColumns(option statement.Option, columns []table.Column) (places []int, _ error) {
+	names, err := parseNames(option)
+	for i := 0; i < len(names) && err == nil; i++ {
+		place := format.FindColumn(columns, names[i])
+		if place < 0 {
+			err = sqlerr.New(sqlerr.UndefinedColumn, "column %q named in option %q does not exist", names[i], option.Name)
+		} else if slices.Contains(places, place) {
+			err = format.Invalid(option, "a list that names no column twice")
+		}
+		places = append(places, place)
+	}
+	return places, err
+}
+
 var bareKey = regexp.MustCompile(`^\w+$`)
 
 // QuoteKey quotes a name for a list of keys, which keeps the case of a bare one.

@@ -38,6 +38,8 @@ type Options struct {
 	guessed      bool
 	// cataloged is set if a catalog's record has given the options.
 	cataloged bool
+	// recorded is set if the files have given the layout.
+	recorded bool
 }
 
 // SortColumn is one key of sorted_by.

@@ -149,6 +149,10 @@ func widerShape(a, b table.Shape) table.Shape {
 	if a.Element != nil && b.Element != nil {
 		wider.Element = new(widerShape(*a.Element, *b.Element))
 	}
+	if a.Key != nil && b.Key != nil {
+		wider.Key, wider.Value = new(widerShape(*a.Key, *b.Key)), new(widerShape(*a.Value, *b.Value))
+	}
+	wider.Mixed = a.Mixed || b.Mixed || (a.Members == nil) != (b.Members == nil)
 	for _, member := range b.Members {
 		if i := slices.IndexFunc(wider.Members, func(m table.Shape) bool { return m.Name == member.Name }); i >= 0 {
 			wider.Members[i] = widerShape(wider.Members[i], member)

@@ -161,7 +161,7 @@ func witnesses(sample, files []*dataFile) (paths []string) {
 
 // shape is equal for files that have the same say in a table's columns.
 func (f *dataFile) shape() string {
-	var text []byte
+	text := []byte(f.recordedLayout())
 	for i, c := range f.ownColumns() {
 		text = fmt.Appendf(text, "%q %d %d %d %t ", c.Name, c.Type.ID, c.Type.Elem, c.Type.Modifier(), f.lacksValues(i))
 	}

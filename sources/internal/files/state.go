@@ -66,6 +66,7 @@ func newState(listing folder.Listing, files, sample []*dataFile, declared []tabl
 		return nil, err
 	}
 	s.adoptFolders()
+	s.adoptRecorded()
 	s.mixed = mixedTables(listing.Base, slices.Concat(sample, files))
 	return s, s.adoptLayout()
 }

@@ -96,6 +96,8 @@ func (t *fileTable) falseLayout(f *dataFile, format string, args ...any) error {
 	remedy := "Correct the table's options bucketed_by, bucket_count, bucket_hash and sorted_by"
 	if t.fieldIDs != nil {
 		remedy = "Its table's metadata says otherwise. Rewrite the file"
+	} else if t.options.recorded {
+		remedy = "The COPY that wrote it has recorded otherwise. Give the files their names back, write the folder again"
 	} else if t.options.cataloged {
 		remedy = "Its table's record in the catalog says otherwise. Correct that"
 	}

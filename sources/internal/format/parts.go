@@ -90,7 +90,9 @@ func (f *Field) Shape() table.Shape {
 		if shape.Element = new(f.Children[0].Shape()); f.Children[0].Kind == ScalarField && shape.Element.Type != types.Unknown {
 			shape.Type = types.ArrayOf(shape.Element.Type)
 		}
-	case MapField, VariantField:
+	case MapField:
+		shape.Key, shape.Value = new(f.Children[0].Shape()), new(f.Children[1].Shape())
+	case VariantField:
 	}
 	return shape
 }

@@ -101,6 +101,9 @@ func (t Type) Shape(fileFormat string) table.Shape {
 	if t.Kind == Array {
 		shape.Element = new(t.Children[0].Shape(fileFormat))
 	}
+	if t.Kind == Map {
+		shape.Key, shape.Value = new(t.Children[0].Shape(fileFormat)), new(t.Children[1].Shape(fileFormat))
+	}
 	for i := 0; t.Kind == Struct && i < len(t.Children); i++ {
 		shape.Members = append(shape.Members, t.Children[i].Shape(fileFormat))
 	}

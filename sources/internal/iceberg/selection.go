@@ -34,6 +34,8 @@ func shapeOf(f metadata.Field) table.Shape {
 	shape := table.Shape{Name: f.Name, Type: f.Type.SQL()}
 	if nested := f.Type.Nested; nested != nil && nested.Element != nil {
 		shape.Element = new(shapeOf(f.Type.Parts()[0]))
+	} else if nested != nil && nested.Key != nil {
+		shape.Key, shape.Value = new(shapeOf(f.Type.Parts()[0])), new(shapeOf(f.Type.Parts()[1]))
 	} else if nested != nil {
 		for _, member := range nested.Fields {
 			shape.Members = append(shape.Members, shapeOf(member))

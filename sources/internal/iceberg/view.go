@@ -161,9 +161,22 @@ func (b *binding) sourceOf(f *File, c *metadata.Column, own int, fields []format
 	case c.Spelled():
 		s.Convert = parseAs(c.Type)
 	default:
-		s.Comparable = c.ComparesAsStored()
+		s.Override = b.overrideOf(c, fields)
+		s.Comparable = c.ComparesAsStored() && s.Override == nil
 	}
 	return s
+}
+
+// overrideOf returns nil unless the file has the text of some of a column's values.
+func (b *binding) overrideOf(c *metadata.Column, fields []format.Field) *view.Override {
+	if !c.Adapted() {
+		return nil
+	}
+	own := slices.IndexFunc(fields, func(f format.Field) bool { return f.ID == c.ExactField().ID })
+	if own < 0 || !slices.ContainsFunc(b.content.Blocks(), func(block format.Block) bool { return !block.Columns[own].AllNulls }) {
+		return nil
+	}
+	return &view.Override{Own: own, Convert: parseAs(c.Type)}
 }
 
 // holds reports whether the vectors of a file's column are those of a type. Widening a column leaves them so.

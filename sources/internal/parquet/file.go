@@ -45,6 +45,7 @@ type file struct {
 	// legacyByHive is set if dates are in the legacy calendar, by a mark that Spark does not read.
 	legacyByHive bool
 	cacheIDs     format.CacheIDs
+	layout       string
 }
 
 type chunk struct {
@@ -86,6 +87,7 @@ func (f *Format) Describe(ctx context.Context, system storage.Store, stored stor
 func (f *file) describe(meta *metadata.FileMetaData) error {
 	keys := keyValues{meta.KeyValueMetadata()}
 	calendars := keys.calendars()
+	f.layout = keys.value(layoutKey)
 	f.legacyByHive = calendars.Date != nil && calendars.Instant == nil
 	for _, column := range meta.Schema.Columns() {
 		l := newLeaf(column, calendars)
@@ -179,6 +181,9 @@ func (f *file) Columns() []table.Column { return f.columns }
 func (f *file) HasUntypedElements(column int) bool {
 	return f.columns[column].Type.ID == types.ArrayID && f.leaves[f.fields[column].firstLeaf].typ == types.Unknown
 }
+
+// RecordedLayout is the Layout that the file was written with.
+func (f *file) RecordedLayout() string { return f.layout }
 
 // Blocks implements format.File.
 func (f *file) Blocks() []format.Block { return f.blocks }

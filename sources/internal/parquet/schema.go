@@ -84,9 +84,9 @@ func (s *Schema) addNode(path leafPath) (_ schema.Node, err error) {
 		return schema.MapOf(c.Name, parts[0], parts[1], repetition, id)
 	}
 	logical, physical, length, ok := storedAs(c.Type)
-	if !ok {
+	if !ok || c.Type == types.JSONB && len(path.steps) > 1 {
 		return nil, sqlerr.Unsupported("writing column %q of type %s to Parquet", path.steps[0].Name, c.Type).
-			WithHint("Cast it to text, or to a numeric with a precision and a scale.")
+			WithHint("Cast it to text.")
 	}
 	if c.Length > 0 {
 		physical, length = parquet.Types.FixedLenByteArray, c.Length
@@ -112,6 +112,8 @@ func storedAs(t types.Type) (logical schema.LogicalType, physical parquet.Type, 
 		physical = parquet.Types.Double
 	case types.TextID, types.VarcharID, types.BpcharID, types.NameID:
 		logical, physical = schema.StringLogicalType{}, parquet.Types.ByteArray
+	case types.JSONID, types.JSONBID:
+		logical, physical = schema.JSONLogicalType{}, parquet.Types.ByteArray
 	case types.ByteaID:
 		physical = parquet.Types.ByteArray
 	case types.UUIDID:

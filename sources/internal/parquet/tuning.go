@@ -20,6 +20,18 @@ type WriteOptions struct {
 	PageBytes, DictionaryBytes, MaxBloomBytes int64
 	// Leaves are by their IDs.
 	Leaves map[int]LeafOptions
+	// Layout, unless it is empty, is a note for the footer.
+	Layout string
+}
+
+const layoutKey = "pail.layout"
+
+// Suffix is what Spark puts into a file's name for the codec.
+func (o *WriteOptions) Suffix() string {
+	return map[compress.Compression]string{
+		compress.Codecs.Snappy: ".snappy", compress.Codecs.Lz4Raw: ".lz4raw", compress.Codecs.Gzip: ".gz",
+		compress.Codecs.Brotli: ".br", compress.Codecs.Zstd: ".zstd",
+	}[cmp.Or(o.Compression, CompressionNamed("snappy")).codec]
 }
 
 // LeafOptions are those of one scalar.
@@ -70,9 +82,12 @@ func CompressionNamed(name string) *Compression {
 	return &c
 }
 
+// HasLevels reports whether SetLevel makes a difference.
+func (c *Compression) HasLevels() bool { return c.most != 0 }
+
 // SetLevel is false for a level that the codec lacks. A codec that has none takes any.
 func (c *Compression) SetLevel(level int) bool {
-	if c.most == 0 {
+	if !c.HasLevels() {
 		return true
 	}
 	c.level = level

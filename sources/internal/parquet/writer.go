@@ -9,6 +9,7 @@ import (
 	arrowfile "github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -61,6 +62,9 @@ func (w *Writer) begin(first Source) (err error) {
 	}
 	chosen := arrowfile.WithWriterProps(parquet.NewWriterProperties(properties...))
 	w.writer, err = arrowfile.NewParquetWriterWithError(w.out, w.schema.root, chosen)
+	if err == nil && w.options.Layout != "" {
+		err = w.writer.AppendKeyValueMetadata(layoutKey, w.options.Layout)
+	}
 	return w.failure(err)
 }
 
@@ -101,6 +105,9 @@ func (w *Writer) WriteRowGroup(column Source) error {
 		}
 		path := &w.schema.leaves[i]
 		v, rows := column(path.column)
+		if len(path.steps) == 1 && path.leaf().Type == types.JSONB {
+			v, rows = Spell(types.JSONB, v, rows)
+		}
 		if err := w.writeChunk(chunk, path, v, rows); err != nil {
 			return w.failure(err)
 		}
@@ -143,6 +150,26 @@ func nextRun(v *vector.Vector, rows []uint32) []uint32 {
 		}
 	}
 	return rows
+}
+
+// Spell returns the text of some rows, in a form that no setting changes, and their new places.
+func Spell(t types.Type, v *vector.Vector, rows []uint32) (*vector.Vector, []uint32) {
+	var (
+		out   vector.Vector
+		arena vector.Arena
+		text  []byte
+	)
+	out.Reset(types.AsString, len(rows))
+	encode, places := codec.TextEncoder(t, codec.DefaultStyle()), make([]uint32, len(rows))
+	for k, i := range rows {
+		if places[k] = uint32(k); v.IsNull(i) {
+			out.SetNull(uint32(k))
+			continue
+		}
+		text = encode(text[:0], v, i)
+		out.Strings[k] = arena.CopyBytes(text)
+	}
+	return &out, places
 }
 
 // Close writes the footer.

@@ -24,13 +24,15 @@ const (
 type Stager interface {
 	// Stage claims a folder that is absent or empty.
 	Stage(ctx context.Context, folder string) (Staging, error)
+	// StageReplacement claims a folder whose files, if it has any, are to be replaced at once. They must pass CheckReplaceable.
+	StageReplacement(ctx context.Context, folder string) (Staging, error)
 }
 
 // Staging is a folder whose files are being written.
 type Staging interface {
 	// Folder is the local one to write them in, wherever they are to go.
 	Folder() string
-	// Publish puts the finished files in their place. The name of each holds job.
+	// Publish puts the finished files in their place. The name of each holds job, and may begin with key=value folders.
 	Publish(ctx context.Context, job string, names []string) error
 	// Close removes what was not published, and gives up the claim. It may be called again.
 	Close()
@@ -47,5 +49,5 @@ func CheckFinished(hidden Entry) error {
 
 // NotEmpty is the error for a folder that a COPY cannot have to itself.
 func NotEmpty(folder string) error {
-	return sqlerr.New(DuplicateFile, "folder %q is not empty", folder)
+	return sqlerr.New(DuplicateFile, "folder %q is not empty", folder).WithHint("The option overwrite replaces its files.")
 }

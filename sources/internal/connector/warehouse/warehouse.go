@@ -29,6 +29,9 @@ func tableOf(r *catalog.Relation) *managed.Table {
 	return t
 }
 
+// Unsettled reports whether a relation is a managed table that must be compacted before it can be committed.
+func Unsettled(r *catalog.Relation) bool { return tableOf(r) != nil && tableOf(r).Unsettled() }
+
 // Restore implements catalog.Restore.
 func Restore(folder string, version int) (catalog.SavedContents, error) {
 	return managed.Saved(folder, version)
@@ -150,7 +153,7 @@ func (c Connector) Compact(s *connector.Statement, r *catalog.Relation, occasion
 		return nil, nil, err
 	}
 	write := c.write(r.Name, target)
-	write.Release = target.RemoveMerged
+	write.Release, write.Required = target.RemoveMerged, Unsettled(r)
 	return write, c.rowsFor(s, target, compacted), nil
 }
 

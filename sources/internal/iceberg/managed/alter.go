@@ -47,6 +47,7 @@ func alter(old *metadata.Definition, a *statement.AlterTable) (_ *metadata.Defin
 	if err := o.alter(a, before); err != nil {
 		return nil, false, err
 	}
+	rewrite = restoreKeys(d, o) || rewrite
 	columns := d.Columns(d.SchemaID)
 	if err := o.check(columns); err != nil {
 		return nil, false, err

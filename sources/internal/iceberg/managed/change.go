@@ -37,6 +37,9 @@ type Change struct {
 	// keepsRows is set for a VACUUM and for a compaction. sweep is set if old snapshots are to expire.
 	keepsRows bool
 	sweep     *sweep
+	// misfits are those among the rows that it adds. settles is set if it rewrites all earlier ones.
+	misfits misfits
+	settles bool
 }
 
 // replacement is the part of a change that removes whole files.
@@ -69,6 +72,10 @@ func (w *Warehouse) Apply(t *Table, c *Change) (*Table, error) {
 	}
 	s.entries = append(make([]metadata.Entry, 0, len(old.entries)+len(c.added)), old.entries...)
 	s.rowsChanged, s.sweep = s.rowsChanged || !c.keepsRows, cmp.Or(c.sweep, s.sweep)
+	if c.settles {
+		s.misfits = nil
+	}
+	s.misfits = s.misfits.with(c.misfits)
 	if err := c.changeFiles(w, &s); errors.Is(err, errOverlap) {
 		return nil, catalog.Conflict(c.name, "written to the same part of")
 	} else if err != nil {
@@ -134,6 +141,7 @@ func (c *Change) OnlyRows() bool {
 func (c *Change) Then(later *Change) *Change {
 	both := *later
 	both.added, both.deleted, both.merged = nil, positions{}, map[string]bool{}
+	both.misfits = c.misfits.with(later.misfits)
 	maps.Copy(both.merged, c.merged)
 	maps.Copy(both.merged, later.merged)
 	for _, e := range c.added {

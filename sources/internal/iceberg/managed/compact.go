@@ -165,6 +165,10 @@ func (w *Txn) Compact(ctx context.Context, name string, t *Table, occasion Occas
 	if err != nil {
 		return nil, nil, err
 	}
+	if t.Unsettled() {
+		target, rows := w.settle(name, t, s)
+		return target, rows, nil
+	}
 	choose := s.chooseInBackground
 	if occasion != Background {
 		choose = func() map[string]bool { return s.chooseOwn(occasion) }

@@ -117,7 +117,7 @@ func (w *Txn) storeDeletes(ctx context.Context, t *Table, s *state, leastRows in
 // writeDeletes writes one file of position deletes.
 func (t *Target) writeDeletes(ctx context.Context, template metadata.File, tuple []types.Value, deleted *roaring64.Bitmap) (*metadata.File, error) {
 	const groupRows = 1 << 17
-	w, err := t.newFileWriter(template, tuple)
+	w, err := t.newDeletesWriter(template, tuple)
 	if err != nil {
 		return nil, err
 	}

@@ -94,7 +94,9 @@ func copiesOnWrite(d *metadata.Definition, mode statement.WriteMode) (bool, erro
 
 // fileSettings say how a table's files of data, or of position deletes, are written.
 type fileSettings struct {
-	columns               []metadata.Column
+	columns []metadata.Column
+	// sources has, for each of the schema's columns, the place of the table's that it is made from.
+	sources               []int
 	schema                *parquet.Schema
 	encoding              parquet.WriteOptions
 	fileBytes, groupBytes int64
@@ -135,9 +137,11 @@ func settingsOf(folder *iceberg.Folder, d *metadata.Definition, content metadata
 		s.columns, s.fileBytes = iceberg.PositionColumns(), math.MaxInt64
 		s.metrics = map[int]metricsMode{metadata.DeletedPathID: fullMetrics, metadata.DeletedPositionID: fullMetrics}
 	}
-	stored := make([]parquet.Column, len(s.columns))
+	var stored []parquet.Column
 	for i, c := range s.columns {
-		stored[i] = storedAs(c.Field)
+		if stored, s.sources = append(stored, storedAs(c.Field)), append(s.sources, i); c.Adapted() {
+			stored, s.sources = append(stored, storedAs(c.ExactField())), append(s.sources, i)
+		}
 	}
 	s.schema, err = parquet.NewSchema(stored)
 	return s, cmp.Or(p.err, err)

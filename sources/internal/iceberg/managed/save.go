@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
@@ -79,6 +80,9 @@ func (w *Txn) Save(t *Table) (*Table, error) {
 	loaded, err := w.load(t)
 	if err != nil {
 		return nil, err
+	}
+	if t.Unsettled() {
+		return nil, sqlerr.Internal("some values do not fit the columns of the table in %q", t.Folder)
 	}
 	ctx, old := context.Background(), *loaded
 	if err := w.makeFolders(t, &old); err != nil {

@@ -80,6 +80,7 @@ type unsavedWork struct {
 	rowsChanged, rolledBack bool
 	sweep                   *sweep
 	moves                   []move
+	misfits                 misfits
 }
 
 // Address implements catalog.SavedContents.

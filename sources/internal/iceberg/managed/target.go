@@ -34,6 +34,9 @@ type Target struct {
 	// compaction, if set, must be told the ID that each row had. That follows the row's values.
 	compaction   *compaction
 	keepsArrival bool
+	// undecided are the numeric columns that are to be decimals, of a scale that the first rows decide.
+	undecided []int
+	decided   sync.Once
 
 	mu     sync.Mutex
 	change Change
@@ -105,6 +108,8 @@ func (t *Target) Name() string { return t.change.name }
 
 // Columns implements table.Target.
 func (t *Target) Columns() []table.Column {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	columns := make([]table.Column, len(t.columns))
 	for i, c := range t.columns {
 		columns[i] = c.Column
@@ -139,7 +144,7 @@ func (t *Target) orderID() int {
 
 // Create implements table.Target.
 func (t *Target) Create(partition []types.Value) (table.FileWriter, error) {
-	return t.newFileWriter(metadata.File{SpecID: t.change.definition.SpecID, OrderID: t.orderID()}, partition)
+	return &fileWriter{target: t, tuple: partition}, nil
 }
 
 // Remove implements table.Target.

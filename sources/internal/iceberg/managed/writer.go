@@ -2,10 +2,10 @@ package managed
 
 import (
 	"math"
+	"slices"
 
 	"github.com/google/uuid"
 
-	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
@@ -15,6 +15,7 @@ import (
 
 // fileWriter writes rows of one partition to one file after another.
 type fileWriter struct {
+	// fileSettings is nil until a writer of data is given rows, which may decide the types of columns.
 	*fileSettings
 	target *Target
 	// template describes each of them, but for its content.
@@ -28,20 +29,22 @@ type fileWriter struct {
 	known, path string
 	made        *made
 	rows        int64
+	misfits     misfits
 	// closed is the last file that it has finished.
 	closed *metadata.File
 }
 
-func (t *Target) newFileWriter(template metadata.File, tuple []types.Value) (w *fileWriter, err error) {
-	settings := t.data
-	if template.Content != metadata.Data {
-		settings = t.deletes
-	}
-	w = &fileWriter{target: t, template: template, tuple: tuple}
+func (t *Target) newDeletesWriter(template metadata.File, tuple []types.Value) (*fileWriter, error) {
+	w := &fileWriter{target: t, tuple: tuple}
+	return w, w.begin(template, t.deletes)
+}
+
+func (w *fileWriter) begin(template metadata.File, settings func() (*fileSettings, error)) (err error) {
+	w.template, w.misfits = template, misfits{}
 	if w.fileSettings, err = settings(); err != nil {
-		return nil, err
+		return err
 	}
-	return w, t.folders()
+	return w.target.folders()
 }
 
 // storedAs returns a field as Parquet is to hold it.
@@ -86,6 +89,12 @@ func (w *fileWriter) open() (err error) {
 
 // Write implements table.FileWriter. It makes several row groups of rows that are too large for one.
 func (w *fileWriter) Write(columns []*vector.Vector, rows []uint32) error {
+	if t := w.target; w.fileSettings == nil {
+		t.decide(columns, rows)
+		if err := w.begin(metadata.File{SpecID: t.change.definition.SpecID, OrderID: t.orderID()}, t.data); err != nil {
+			return err
+		}
+	}
 	for len(rows) > 0 {
 		if w.writer == nil {
 			if err := w.open(); err != nil {
@@ -129,11 +138,23 @@ func plainWidth(columns []*vector.Vector, rows []uint32) float64 {
 }
 
 func (w *fileWriter) writeGroup(columns []*vector.Vector, rows []uint32) error {
-	err := w.writer.WriteRowGroup(func(column int) (*vector.Vector, []uint32) {
-		if c := &w.columns[column]; c.Spelled() {
-			return spell(c.Type, columns[column], rows)
+	// The exact text of an adapted column follows it in the file, so only one column at a time is held in both forms.
+	var last *adapted
+	lastColumn := -1
+	err := w.writer.WriteRowGroup(func(place int) (*vector.Vector, []uint32) {
+		column := w.sources[place]
+		switch c := &w.columns[column]; {
+		case c.Spelled():
+			return parquet.Spell(c.Type, columns[column], rows)
+		case !c.Adapted():
+			return columns[column], rows
+		case column != lastColumn:
+			last, lastColumn = w.adapt(c, columns[column], rows), column
 		}
-		return columns[column], rows
+		if place > 0 && w.sources[place-1] == column {
+			return &last.exact, last.places
+		}
+		return last.stored, last.rows
 	})
 	if c := w.target.compaction; c != nil && err == nil {
 		err = c.record(w.known, columns[len(w.columns)], rows)
@@ -141,26 +162,6 @@ func (w *fileWriter) writeGroup(columns []*vector.Vector, rows []uint32) error {
 	w.rows += int64(len(rows))
 	w.rowBytes = float64(w.made.output.Size()) / float64(w.rows)
 	return err
-}
-
-// spell returns the text of some rows, in a form that no setting changes, and their new places.
-func spell(t types.Type, v *vector.Vector, rows []uint32) (*vector.Vector, []uint32) {
-	var (
-		out   vector.Vector
-		arena vector.Arena
-		text  []byte
-	)
-	out.Reset(types.AsString, len(rows))
-	encode, places := codec.TextEncoder(t, codec.DefaultStyle()), make([]uint32, len(rows))
-	for k, i := range rows {
-		if places[k] = uint32(k); v.IsNull(i) {
-			out.SetNull(uint32(k))
-			continue
-		}
-		text = encode(text[:0], v, i)
-		out.Strings[k] = arena.CopyBytes(text)
-	}
-	return &out, places
 }
 
 // Close implements table.FileWriter.
@@ -181,7 +182,10 @@ func (w *fileWriter) Close() error {
 	f := w.template
 	f.Path, f.Bytes, f.Rows = w.known, w.made.output.Size(), w.rows
 	w.writer, w.made.output = nil, nil
-	w.measure(&f, leaves)
+	w.measure(&f, slices.DeleteFunc(leaves, func(leaf parquet.LeafSummary) bool {
+		_, misfit := w.misfits[leaf.ID]
+		return misfit
+	}))
 	t := w.target
 	described, err := t.change.definition.NewFile(f, w.tuple)
 	if err == nil && t.upload != nil {
@@ -192,6 +196,7 @@ func (w *fileWriter) Close() error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.change.misfits = t.change.misfits.with(w.misfits)
 	t.change.added, w.closed = append(t.change.added, newEntry(described)), described
 	return nil
 }

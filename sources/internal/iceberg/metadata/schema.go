@@ -200,11 +200,22 @@ type Column struct {
 	table.Column
 	Field Field
 	// Stored is the type of its values in files.
-	Stored types.Type
+	Stored  types.Type
+	adapted bool
 }
 
 // Spelled reports whether files hold the values' text.
 func (c *Column) Spelled() bool { return spelled(c.Type, c.Stored) }
+
+// Adapted reports whether a column that would be spelled is a decimal or nested instead. Its files then also have its ExactField.
+func (c *Column) Adapted() bool { return c.adapted }
+
+// ExactField has the text of those of an Adapted column's values that its own field does not give back.
+// It is in no schema, so other engines ignore it, as they do a dropped column.
+func (c *Column) ExactField() Field {
+	const firstID = 2_000_000_000
+	return Field{ID: firstID + c.Field.ID, Name: "_pail_exact_" + strconv.Itoa(c.Field.ID), Type: TypeOf(types.Text, nil)}
+}
 
 // ComparesAsStored reports whether the bounds and the order of the stored values are those of the column's.
 func (c *Column) ComparesAsStored() bool {
@@ -218,6 +229,8 @@ func (d *Definition) Column(f Field) Column {
 	if t, ok := types.ByName(name); ok {
 		if modifier, err := strconv.ParseInt(text, 10, 32); err == nil && StoredAs(t.WithModifier(int32(modifier))) == c.Stored {
 			c.Type = t.WithModifier(int32(modifier))
+		} else if modifier < 0 && (t == types.Numeric || t == types.JSONB) && t.ID == c.Stored.ID {
+			c.Type, c.adapted = t, true
 		}
 	}
 	return c

@@ -35,18 +35,22 @@ type staging struct {
 	made []string
 }
 
-// Stage implements storage.Stager. It removes what a killed writer of the folder has left.
-func (Store) Stage(_ context.Context, folder string) (storage.Staging, error) {
+func newStaging(folder string) *staging {
 	folder = resolve(folder)
 	digest := sha256.Sum256([]byte(filepath.Base(folder))) // since the name itself may be too long to add to
-	s := &staging{folder: folder, beside: filepath.Join(filepath.Dir(folder), fmt.Sprintf("%s-%x", stagingName, digest[:8]))}
+	return &staging{folder: folder, beside: filepath.Join(filepath.Dir(folder), fmt.Sprintf("%s-%x", stagingName, digest[:8]))}
+}
+
+// Stage implements storage.Stager. It removes what a killed writer of the folder has left.
+func (Store) Stage(_ context.Context, folder string) (storage.Staging, error) {
+	s := newStaging(folder)
 	claim := s.claimExisting
-	if _, err := os.Lstat(folder); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(s.folder); errors.Is(err, fs.ErrNotExist) {
 		claim = s.claimAbsent
 	}
 	if err := claim(); err != nil {
 		_ = s.locked.Close()
-		return nil, storage.Failure("create", folder, err)
+		return nil, storage.Failure("create", s.folder, err)
 	}
 	return s, nil
 }
@@ -93,14 +97,14 @@ func (s *staging) claimExisting() (err error) {
 }
 
 // leftBehind picks the names that a killed writer made: its staging folder and, if it had begun to move files out of
-// that, those files and the marker that names their job.
+// that, those files, their key=value folders and the marker that names their job.
 func leftBehind(names []string) (left, marker []string) {
 	job := ""
 	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, storage.UnfinishedMarker) }); i >= 0 {
 		job, marker = strings.TrimPrefix(names[i], storage.UnfinishedMarker), names[i:i+1]
 	}
 	for _, name := range names {
-		if name == stagingName || job != "" && strings.Contains(name, job) && name != marker[0] {
+		if name == stagingName || job != "" && (strings.Contains(name, job) || strings.Contains(name, "=")) && name != marker[0] {
 			left = append(left, name)
 		}
 	}
@@ -137,8 +141,16 @@ func (s *staging) lock(path string) (*os.File, error) {
 func (s *staging) Folder() string { return s.path }
 
 func (s *staging) Publish(_ context.Context, job string, names []string) error {
+	if err := s.syncSubfolders(names); err != nil {
+		return err
+	}
 	if s.path != s.beside {
-		return storage.Failure("write to", s.folder, s.moveUp(job, names))
+		var entries []string
+		for _, name := range names {
+			entry, _, _ := strings.Cut(name, "/")
+			entries = append(entries, entry)
+		}
+		return storage.Failure("write to", s.folder, s.moveUp(job, slices.Compact(entries)))
 	}
 	if err := s.finish(s.beside); err != nil {
 		return storage.Failure("write to", s.folder, err)
@@ -150,6 +162,16 @@ func (s *staging) Publish(_ context.Context, job string, names []string) error {
 	}
 	s.path = ""
 	return storage.Disk{}.SyncFolder(filepath.Dir(s.folder))
+}
+
+func (s *staging) syncSubfolders(names []string) (err error) {
+	synced := map[string]bool{".": true}
+	for _, name := range names {
+		for folder := filepath.Dir(name); !synced[folder] && err == nil; folder = filepath.Dir(folder) {
+			synced[folder], err = true, storage.Disk{}.SyncFolder(filepath.Join(s.path, folder))
+		}
+	}
+	return err
 }
 
 func (s *staging) finish(folder string) error {

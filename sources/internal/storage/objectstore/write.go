@@ -72,11 +72,26 @@ func (s *Store) Stage(ctx context.Context, folder string) (storage.Staging, erro
 	if err := s.checkEmpty(ctx, folder); err != nil {
 		return nil, err
 	}
+	return s.newStaging(folder)
+}
+
+func (s *Store) newStaging(folder string) (staging, error) {
 	local, err := os.MkdirTemp("", "pail-copy-")
-	if err != nil {
-		return nil, storage.Failure("create a folder in", os.TempDir(), err)
+	return staging{s, folder, local}, storage.Failure("create a folder in", os.TempDir(), err)
+}
+
+// paths returns those of some names within the folder.
+func (g staging) paths(names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, g.folder+"/"+name)
 	}
-	return staging{s, folder, local}, nil
+	return paths
+}
+
+func (g staging) uploadAll(ctx context.Context, names []string) error {
+	return parallel.Try(ctx, uploadsAtOnce, len(names), func(ctx context.Context, i int) error {
+		return g.store.Upload(ctx, g.folder+"/"+names[i], filepath.Join(g.local, names[i]))
+	})
 }
 
 func (g staging) Folder() string { return g.local }
@@ -105,13 +120,8 @@ func (g staging) Publish(ctx context.Context, job string, names []string) (err e
 	if err := s.checkEmpty(ctx, g.folder, marker); err != nil {
 		return err
 	}
-	for _, name := range names {
-		begun = append(begun, g.folder+"/"+name)
-	}
-	err = parallel.Try(ctx, uploadsAtOnce, len(names), func(ctx context.Context, i int) error {
-		return s.Upload(ctx, begun[i], filepath.Join(g.local, names[i]))
-	})
-	if err != nil {
+	begun = g.paths(names...)
+	if err := g.uploadAll(ctx, names); err != nil {
 		return err
 	}
 	begun = append(begun, success)

@@ -73,7 +73,7 @@ func (t *Table) Sample(ctx context.Context, limit int) (Listing, error) {
 }
 
 func (t *Table) find(ctx context.Context, s search) (Listing, error) {
-	listing, err := t.walk(ctx, s)
+	listing, err := t.walkSettled(ctx, s)
 	// A file that is named by itself is read as it is, whatever table it is a part of.
 	if named := len(listing.Files) == 1 && listing.Files[0].Path == t.Path; err == nil && !named {
 		listing, err = t.committed(ctx, listing, s)

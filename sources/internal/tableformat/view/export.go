@@ -31,7 +31,7 @@ func (v *view) Origin(column int) (table.Origin, table.Extent, error) {
 		return table.Origin{}, table.Extent{}, errors.New("identifies the rows to change")
 	case s.Own == Constant:
 		return table.Origin{Constant: s.Value}, format.NoExtent(), nil
-	case s.Convert != nil && !s.Casts:
+	case s.Convert != nil && !s.Casts, s.Override != nil:
 		return table.Origin{}, table.Extent{}, errors.New("is stored as " + v.content.Columns()[s.Own].Type.String())
 	}
 	origin, extent, err := content.Origin(s.Own)

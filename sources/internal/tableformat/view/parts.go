@@ -9,7 +9,7 @@ import (
 // Field implements format.Divisible.
 func (v *view) Field(column int) (format.Field, bool) {
 	content, ok := v.content.(format.Divisible)
-	if s := &v.sources[column]; ok && s.Own >= 0 && s.Convert == nil && s.Err == nil {
+	if s := &v.sources[column]; ok && s.Own >= 0 && s.Convert == nil && s.Override == nil && s.Err == nil {
 		return content.Field(s.Own)
 	}
 	return format.Field{}, false

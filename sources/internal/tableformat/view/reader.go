@@ -26,7 +26,7 @@ type reader struct {
 }
 
 // scratch holds the vectors of a column that do not come straight from the file.
-type scratch struct{ gathered, computed vector.Vector }
+type scratch struct{ gathered, overriding, computed vector.Vector }
 
 // Next implements table.Reader.
 func (r *reader) Next() (int, error) {
@@ -73,18 +73,25 @@ func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, erro
 		}
 		return out, nil
 	}
-	v, err := r.storedColumn(column, rows)
-	if err != nil || s.Convert == nil {
+	v, err := r.storedColumn(s.Own, rows, &r.scratch(column).gathered)
+	if err != nil || s.Convert == nil && s.Override == nil {
 		return v, err
+	}
+	converted, convert := v, s.Convert
+	if o := s.Override; o != nil {
+		if converted, err = r.storedColumn(o.Own, rows, &r.scratch(column).overriding); err != nil {
+			return nil, err
+		}
+		convert = o.Convert
 	}
 	out := &r.scratch(column).computed
 	out.Reset(t.Storage(), r.rows)
 	for _, i := range rows {
-		value := v.Value(i)
-		if !value.Null {
-			if value, err = s.Convert(value); err != nil {
-				return nil, sqlerr.New(sqlerr.DataCorrupted, "file %q is corrupt: %v", r.path, err)
-			}
+		value := converted.Value(i)
+		if value.Null {
+			value = v.Value(i)
+		} else if value, err = convert(value); err != nil {
+			return nil, sqlerr.New(sqlerr.DataCorrupted, "file %q is corrupt: %v", r.path, err)
 		}
 		out.Set(i, value)
 	}
@@ -92,19 +99,19 @@ func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, erro
 	return out, nil
 }
 
-func (r *reader) storedColumn(column int, rows vector.Selection) (*vector.Vector, error) {
+// storedColumn reads one of the file's. It uses out if it must close up gaps.
+func (r *reader) storedColumn(own int, rows vector.Selection, out *vector.Vector) (*vector.Vector, error) {
 	if !r.gapped {
-		return r.Reader.Column(r.sources[column].Own, rows)
+		return r.Reader.Column(own, rows)
 	}
 	r.ownRows = vector.Resize(r.ownRows, len(rows))
 	for k, i := range rows {
 		r.ownRows[k] = r.alive[i]
 	}
-	v, err := r.Reader.Column(r.sources[column].Own, r.ownRows)
+	v, err := r.Reader.Column(own, r.ownRows)
 	if err != nil {
 		return nil, err
 	}
-	out := &r.scratch(column).gathered
 	out.Gather(v, r.alive, rows)
 	return out, nil
 }

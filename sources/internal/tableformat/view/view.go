@@ -30,10 +30,18 @@ type Source struct {
 	Convert Conversion
 	// Casts is set if Convert does what a cast in SQL would.
 	Casts bool
+	// Override may be set in place of Convert.
+	Override *Override
 	// Comparable is set if the file's statistics describe the column's values.
 	Comparable bool
 	// Err, if set, is why the column cannot be read.
 	Err error
+}
+
+// Override is a second column of the file. Where that is not null, it gives the row's value.
+type Override struct {
+	Own     int
+	Convert Conversion
 }
 
 // Conversion makes a column's value of a stored one, which is not null.
@@ -120,6 +128,9 @@ func (v *view) ownColumns(columns []int) (own []int) {
 	for _, column := range columns {
 		if v.sources[column].Own >= 0 {
 			own = append(own, v.sources[column].Own)
+		}
+		if o := v.sources[column].Override; o != nil {
+			own = append(own, o.Own)
 		}
 	}
 	return own
