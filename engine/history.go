@@ -112,7 +112,7 @@ func (s *Session) record(e *entry, err error) {
 			q.asCursor.running.Store(q)
 		}
 	}
-	e.Routine = e.Routine && err == nil && e.Duration < longestRoutine
+	e.Routine, e.Advisable = e.Routine && err == nil && e.Duration < longestRoutine, e.Advisable && err == nil
 	if e.longest.plan != nil && !e.Routine {
 		e.Unsaved = e.longest.report(s.engine.history.WantsPlan(&e.Entry))
 	}
@@ -205,8 +205,8 @@ func (s *Session) recordPlan(p *physical.Plan, folded bool) {
 	if e == nil {
 		return
 	}
-	_, writes := p.Root.Operator.(*physical.Write)
-	e.onlyReads, e.Routine = !writes, folded || !writes && readsOnlyTheCatalog(p)
+	s.classify(e, p)
+	e.Routine = e.Routine || folded
 	for _, decision := range p.Decisions {
 		switch decision.Kind {
 		case physical.Merged:
@@ -220,20 +220,29 @@ func (s *Session) recordPlan(p *physical.Plan, folded bool) {
 	}
 }
 
-func (s *Session) recordCacheHit() {
+func (s *Session) recordCacheHit(p *physical.Plan) {
 	if e := s.entry; e != nil {
-		e.onlyReads, e.Cached = true, true
+		s.classify(e, p)
+		e.Cached = true
 	}
 }
 
-func readsOnlyTheCatalog(p *physical.Plan) bool {
-	system, other := false, false
+// classify notes what kind of statement a plan is of.
+func (s *Session) classify(e *entry, p *physical.Plan) {
+	var system, tables, remote, guarded bool
 	p.Walk(func(n *physical.Node) {
+		guarded = guarded || len(n.Barriers) > 0
 		if scan, ok := n.Operator.(*physical.Scan); ok {
-			system, other = system || scan.Source.System, other || !scan.Source.System
+			system, tables, remote = system || scan.Source.System, tables || !scan.Source.System, remote || scan.Source.Server != ""
 		}
 	})
-	return system && !other
+	_, writes := p.Root.Operator.(*physical.Write)
+	usesView := slices.ContainsFunc(p.Decisions, func(d physical.Decision) bool { return d.Kind == physical.ViewUsed && d.Reason == physical.RolledUp })
+	e.onlyReads, e.Routine = !writes, !writes && system && !tables
+	if e.Advisable = !writes && tables && !system && !remote && !guarded && !usesView; e.Advisable {
+		values := s.settings.Current()
+		e.SearchPath, e.TimeZone = history.JoinPath(values.SearchPath), values.Show("timezone")
+	}
 }
 
 // recordReading notes that the running statement is reading a query that the executor runs.

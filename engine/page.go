@@ -46,6 +46,10 @@ func (e shown) Inspect(ctx context.Context, name statement.Name, show func(table
 
 func (e shown) History() *history.Log { return e.history }
 
+func (e shown) Advice(ctx context.Context) ([]history.Advice, error) {
+	return e.advise(ctx, func(*history.Entry) bool { return true })
+}
+
 func (e shown) Running(withPlan int64) (running []history.Entry) {
 	for _, s := range e.roster.list() {
 		s.mutex.Lock()

@@ -109,7 +109,7 @@ func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 		if err := q.consultCache(ctx); err != nil {
 			return nil, err
 		} else if q.replay != nil {
-			q.session.recordCacheHit()
+			q.session.recordCacheHit(q.plan)
 			return q.replay.Next(), nil
 		}
 		q.watchClock()

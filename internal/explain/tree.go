@@ -33,6 +33,24 @@ type Step struct {
 // Detail is one line under a node.
 type Detail struct{ Label, Text string }
 
+// Detail returns the text of the line with a label, or "".
+func (s *Step) Detail(label string) string {
+	for _, d := range s.Details {
+		if d.Label == label {
+			return d.Text
+		}
+	}
+	return ""
+}
+
+// Walk calls f on s and on every step under it, parents first.
+func (s *Step) Walk(f func(*Step)) {
+	f(s)
+	for i := range s.Inputs {
+		s.Inputs[i].Walk(f)
+	}
+}
+
 // Tree describes a plan that has a profile.
 func Tree(p *physical.Plan, options Options) Step {
 	t := tree{profile: options.Profile, skipped: map[*physical.Node][]physical.DecisionKind{}}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/crc32"
+	"strings"
 	"time"
 
 	"github.com/pail/pail/internal/sqlerr"
@@ -26,9 +27,21 @@ type Entry struct {
 	Routine bool
 	// Cached is set if the result cache gave its rows.
 	Cached bool
+	// Advisable is set for a successful query of local tables that no policy filtered and no view had pre-aggregated.
+	// SearchPath, as JoinPath gives it, and TimeZone then say what its names and times meant.
+	Advisable            bool
+	SearchPath, TimeZone string
 	// Unsaved is the report of an entry that is not yet in a file, or is nil. savedReport is its JSON afterwards.
 	Unsaved     *Report
 	savedReport string
+}
+
+// JoinPath makes one text of the schemas of a search path. No name has a zero byte.
+func JoinPath(schemas []string) string { return strings.Join(schemas, "\x00") }
+
+// SplitPath undoes JoinPath.
+func SplitPath(path string) []string {
+	return strings.FieldsFunc(path, func(r rune) bool { return r == 0 })
 }
 
 // Failed reports whether the statement ended in an error.
@@ -38,16 +51,18 @@ func (e *Entry) texts() []*string {
 	return []*string{&e.User, &e.UserKey, &e.Client, &e.Application, &e.Query, &e.SQLState}
 }
 
+func (e *Entry) laterTexts() []*string { return []*string{&e.savedReport, &e.SearchPath, &e.TimeZone} }
+
+func (e *Entry) flags() []*bool { return []*bool{&e.Routine, &e.Cached, &e.Advisable} }
+
 func (e *Entry) numbers() []*int64 {
 	return []*int64{(*int64)(&e.Duration), &e.Rows, &e.ScannedBytes, &e.Merges, &e.Declines, &e.ShufflesSkipped}
 }
 
 // A file is a row of records. Each has the length and the CRC-32 of its body, in four bytes each, and then the body: the
 // start in microseconds and the numbers as varints, and the texts with their lengths. The ID, the flags and the
-// report follow those, and are missing from older records. Later releases may add to its end.
+// later texts follow those, and are missing from older records. Later releases may add to its end.
 const headerBytes = 8
-
-const routineFlag, cachedFlag = 1, 2
 
 func (e *Entry) appendTo(data []byte) []byte {
 	start := len(data)
@@ -55,21 +70,24 @@ func (e *Entry) appendTo(data []byte) []byte {
 	for _, n := range e.numbers() {
 		data = binary.AppendVarint(data, *n)
 	}
-	for _, text := range e.texts() {
-		data = append(binary.AppendVarint(data, int64(len(*text))), *text...)
-	}
+	data = appendTexts(data, e.texts())
 	var flags int64
-	if e.Routine {
-		flags |= routineFlag
+	for bit, flag := range e.flags() {
+		if *flag {
+			flags |= 1 << bit
+		}
 	}
-	if e.Cached {
-		flags |= cachedFlag
-	}
-	data = binary.AppendVarint(binary.AppendVarint(data, e.ID), flags)
-	data = append(binary.AppendVarint(data, int64(len(e.savedReport))), e.savedReport...)
+	data = appendTexts(binary.AppendVarint(binary.AppendVarint(data, e.ID), flags), e.laterTexts())
 	body := data[start+headerBytes:]
 	binary.LittleEndian.PutUint32(data[start:], uint32(len(body)))
 	binary.LittleEndian.PutUint32(data[start+4:], crc32.ChecksumIEEE(body))
+	return data
+}
+
+func appendTexts(data []byte, texts []*string) []byte {
+	for _, text := range texts {
+		data = append(binary.AppendVarint(data, int64(len(*text))), *text...)
+	}
 	return data
 }
 
@@ -95,18 +113,19 @@ func (e *Entry) decode(data []byte) int {
 	for _, n := range e.numbers() {
 		*n = number()
 	}
-	text := func() (s string) {
-		size := max(number(), 0)
-		size = min(size, int64(len(body)))
-		s, body = string(body[:size]), body[size:]
-		return s
+	readTexts := func(texts []*string) {
+		for _, text := range texts {
+			size := max(number(), 0)
+			size = min(size, int64(len(body)))
+			*text, body = string(body[:size]), body[size:]
+		}
 	}
-	for _, field := range e.texts() {
-		*field = text()
-	}
+	readTexts(e.texts())
 	e.ID = cmp.Or(number(), e.Started.UnixMicro())
 	flags := number()
-	e.Routine, e.Cached = flags&routineFlag != 0, flags&cachedFlag != 0
-	e.savedReport = text()
+	for bit, flag := range e.flags() {
+		*flag = flags>>bit&1 != 0
+	}
+	readTexts(e.laterTexts())
 	return headerBytes + length
 }

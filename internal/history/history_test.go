@@ -59,7 +59,7 @@ func TestOnlyTheLatestEntriesStayWithinTheLimit(t *testing.T) {
 func TestARestartContinuesAfterATornEntry(t *testing.T) {
 	folder := t.TempDir()
 	l := open(t, folder, 1<<20)
-	first := Entry{time.UnixMicro(7), time.Second, "ann", "key", "::1", "psql", "table t", "00000", 1, 2, 3, 4, 5, 6, true, true, nil, ""}
+	first := Entry{time.UnixMicro(7), time.Second, "ann", "key", "::1", "psql", "table t", "00000", 1, 2, 3, 4, 5, 6, true, false, true, "public", "UTC", nil, ""}
 	l.Add(new(first))
 	l.Add(&Entry{Query: "torn"})
 	last := l.Segments()[0]

@@ -72,7 +72,7 @@ func (e *Entry) Redact(withoutSecrets func(sql string) string) {
 		r.Error.Message, r.Error.Hint, r.Error.Detail = quotingOnly(e.Query, r.Error.Message), quotingOnly(e.Query, r.Error.Hint), ""
 	}
 	if r.Plan != nil {
-		hideConstants(r.Plan)
+		r.Plan.Walk(hideConstants)
 	}
 }
 
@@ -101,9 +101,6 @@ func hideConstants(s *explain.Step) {
 		if detail.Label != "Files" && detail.Label != "Partitioning" {
 			s.Details[i].Text = withoutConstants(detail.Text)
 		}
-	}
-	for i := range s.Inputs {
-		hideConstants(&s.Inputs[i])
 	}
 }
 

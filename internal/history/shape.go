@@ -1,7 +1,9 @@
 package history
 
 import (
+	"hash/fnv"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -34,6 +36,13 @@ func Shape(sql string) string {
 		out, previous = collapseList(append(out, token...)), token
 	}
 	return strings.TrimSuffix(string(out), ";")
+}
+
+// ShapeKey is a short name for the shape of some SQL.
+func ShapeKey(sql string) string {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(Shape(sql))) // which never fails
+	return strconv.FormatUint(hash.Sum64(), 36)
 }
 
 // isSign reports whether the "-" that a shape ends in follows something other than an operand.

@@ -25,6 +25,7 @@ type Engine interface {
 	History() *history.Log
 	// Running lists the statements and cursors that have not ended, oldest first. Only the one with the given ID has its plan.
 	Running(withPlan int64) []history.Entry
+	Advice(context.Context) ([]history.Advice, error)
 	// Relations reads no data.
 	Relations() []Relation
 	// Inspect calls show with a table, or with nil if the name is no table's.
@@ -38,11 +39,21 @@ func Handler(engine Engine) http.Handler {
 	p, mux := page{engine}, http.NewServeMux()
 	mux.HandleFunc("GET /{$}", p.queries)
 	mux.HandleFunc("GET /query", p.query)
+	mux.HandleFunc("GET /advice", p.advice)
 	mux.HandleFunc("GET /tables", p.tables)
 	mux.HandleFunc("GET /table", p.table)
 	mux.Handle("GET /page.css", http.FileServerFS(assets))
 	mux.Handle("GET /page.js", http.FileServerFS(assets))
 	return mux
+}
+
+func (p page) advice(w http.ResponseWriter, r *http.Request) {
+	advice, err := p.engine.Advice(r.Context())
+	if err != nil {
+		render(w, http.StatusInternalServerError, "problem", err.Error())
+		return
+	}
+	render(w, http.StatusOK, "advice", advice)
 }
 
 func render[T any](w http.ResponseWriter, status int, name string, data T) {

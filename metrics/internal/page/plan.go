@@ -109,19 +109,11 @@ func mainInput(inputs []explain.Step) int {
 	}
 	sizes := make([]int, len(inputs))
 	for i := range inputs {
-		sizes[i] = sizeOf(&inputs[i])
+		inputs[i].Walk(func(*explain.Step) { sizes[i]++ })
 	}
 	// A join's build side has an exchange that its probe side lacks. That alone should not turn the join round.
 	sizes[0] += 2
 	return slices.Index(sizes, slices.Max(sizes))
-}
-
-func sizeOf(s *explain.Step) int {
-	size := 1
-	for i := range s.Inputs {
-		size += sizeOf(&s.Inputs[i])
-	}
-	return size
 }
 
 func roleOf(parent *explain.Step, input int) string {

@@ -26,7 +26,7 @@ func (p page) query(w http.ResponseWriter, r *http.Request) {
 		render(w, http.StatusNotFound, "problem", "That statement is not in the history.")
 		return
 	}
-	view := statementView{Entry: *e, Report: e.Report(), Running: running, Shape: shapeKey(history.Shape(e.Query))}
+	view := statementView{Entry: *e, Report: e.Report(), Running: running, Shape: history.ShapeKey(e.Query)}
 	if view.Decisions = groupDecisions(view.Report.Decisions); view.Report.Plan != nil {
 		view.Plan = layOut(view.Report.Plan)
 	}

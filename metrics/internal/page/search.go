@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"context"
-	"hash/fnv"
 	"maps"
 	"net/http"
 	"net/url"
@@ -111,13 +110,6 @@ var orders = map[string]func(*row) int64{
 	"read":    func(r *row) int64 { return r.ScannedBytes },
 }
 
-// shapeKey names a shape in an address.
-func shapeKey(shape string) string {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(shape)) // which never fails
-	return strconv.FormatUint(hash.Sum64(), 36)
-}
-
 // found is one page of the answer to a search.
 type found struct {
 	Rows []row
@@ -138,7 +130,7 @@ func (s search) matcher() func(*history.Entry) bool {
 				return false
 			}
 		}
-		return s.Shape == "" || shapeKey(history.Shape(e.Query)) == s.Shape
+		return s.Shape == "" || history.ShapeKey(e.Query) == s.Shape
 	}
 }
 
@@ -183,12 +175,11 @@ func (s search) in(ctx context.Context, segments []history.Segment) (f found) {
 
 // addToShape adds an entry to the row of its shape. places has each row's by its key.
 func (f *found) addToShape(e *history.Entry, places map[string]int) {
-	shape := history.Shape(e.Query)
-	key, r := shapeKey(shape), rowOf(e)
+	key, r := history.ShapeKey(e.Query), rowOf(e)
 	if at, known := places[key]; known {
 		f.Rows[at].add(r)
 	} else if len(places) < mostShapes {
-		r.Shape, r.Query = key, explain.Shorten(shape, listedBytes)
+		r.Shape, r.Query = key, explain.Shorten(history.Shape(e.Query), listedBytes)
 		places[key], f.Rows = len(f.Rows), append(f.Rows, r)
 	} else {
 		f.Partial = true

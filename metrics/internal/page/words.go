@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/physical"
 )
 
@@ -25,6 +26,7 @@ var functions = template.FuncMap{
 	"duration": duration,
 	"moment":   moment,
 	"label":    label,
+	"shape":    history.ShapeKey,
 	"heading": func(s search, order, text string) heading {
 		return heading{s.With("sort", order), text, s.Sort == order}
 	},
