@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -22,10 +23,10 @@ import (
 const repository = "../../"
 
 var (
-	// example is a block of SQL, and perhaps one of what its last statement prints.
-	example = regexp.MustCompile("(?s)```sql\n(.*?)```\n(?:\n```text\n(.*?)```)?")
-	// elsewhere marks a page whose examples name other servers, which a test must not call.
-	elsewhere = regexp.MustCompile(`CREATE (SERVER|USER MAPPING)|pail\.mount|\b(s3|gs|az|abfss)://`)
+	// example is a block of SQL or of shell commands, and perhaps a block of what it prints. SQL prints the first column of its last result.
+	example = regexp.MustCompile("(?s)```(sql|sh)\n(.*?)```\n(?:\n```text\n(.*?)```)?")
+	// elsewhere marks an example that names another server, which a test must not call, or a schema that is mounted from one.
+	elsewhere = regexp.MustCompile(`(CREATE|FROM) (SERVER|USER MAPPING)|SERVER (hive|house|crm)|pail\.mount|\b(s3|gs|az|abfss)://|\bshop\.`)
 	link      = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
 )
 
@@ -77,7 +78,7 @@ func addExampleFiles(t *testing.T, dir string) {
 	}
 }
 
-// The examples of a page run in order on the demo's lake.
+// The examples of a page run in order on the demo's lake. Those that need another server are only parsed.
 func TestManualsExamplesRun(t *testing.T) {
 	for path, text := range pages(t) {
 		examples := example.FindAllStringSubmatch(text, -1)
@@ -85,23 +86,41 @@ func TestManualsExamplesRun(t *testing.T) {
 			continue
 		}
 		t.Run(path, func(t *testing.T) {
-			if elsewhere.MatchString(strings.Join(example.FindAllString(text, -1), "")) {
-				for _, e := range examples {
-					if _, err := pgquery.Parse(e[1]); err != nil {
-						t.Errorf("%s%v", e[1], err)
-					}
-				}
-				return
-			}
+			t.Parallel()
 			d := startDemo(t, ".", "--allow", ".")
 			addExampleFiles(t, d.cmd.Dir)
 			for _, e := range examples {
-				if got := d.firstColumn(t, e[1]); e[2] != "" && !strings.HasSuffix(got, strings.TrimPrefix(e[2], "...\n")) {
-					t.Errorf("%sprints\n%s", e[1], got)
+				language, code, want := e[1], e[2], e[3]
+				run := map[string]func(*testing.T, string) string{"sql": d.firstColumn, "sh": d.shell}[language]
+				if elsewhere.MatchString(code) {
+					if _, err := pgquery.Parse(code); err != nil {
+						t.Errorf("%s%v", code, err)
+					}
+				} else if got := run(t, code); !printsAs(got, want) {
+					t.Errorf("%sprints\n%s", code, got)
 				}
 			}
 		})
 	}
+}
+
+// printsAs reports whether an output is as the manual shows it. That may be not at all, or only its end, after a line of dots.
+func printsAs(got, shown string) bool {
+	end, abridged := strings.CutPrefix(shown, "...\n")
+	return shown == "" || got == shown || abridged && strings.HasSuffix(got, end)
+}
+
+// shell runs commands in the demo's folder, with this test's binary as pail.
+func (d *demoServer) shell(t *testing.T, commands string) string {
+	t.Helper()
+	sh := exec.CommandContext(t.Context(), "sh", "-ec", `pail() { "$0" "$@"; }`+"\n"+commands, d.cmd.Path)
+	var complaints strings.Builder
+	sh.Dir, sh.Env, sh.Stderr = d.cmd.Dir, d.cmd.Env, &complaints
+	printed, err := sh.Output()
+	if err != nil {
+		t.Fatalf("%s%v: %s", commands, err, &complaints)
+	}
+	return string(printed)
 }
 
 func (d *demoServer) firstColumn(t *testing.T, sql string) string {

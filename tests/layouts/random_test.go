@@ -3,6 +3,7 @@ package layouts
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ const queriesPerWorld = 100
 
 var (
 	queries = flag.Int("queries", 1000, "how many random queries to compare")
+	quick   = flag.Bool("quick", false, "compare only one setting with the reference, and not all")
 	seed    = flag.Uint64("seed", 1, "the seed of the first set of tables")
 )
 
@@ -71,11 +73,15 @@ func compareInWorld(t *testing.T, seed uint64, counts *tally) {
 	} {
 		subjects[setting] = connect(setting)
 	}
+	names := slices.Sorted(maps.Keys(subjects))
 	g := &generator{world: w, shape: r, detail: seeded(r.Uint64())}
-	for range queriesPerWorld {
+	for i := range queriesPerWorld {
 		sql, ordered := g.query()
 		want := linesOf(reference.Must(sql), ordered)
 		for name, conn := range subjects {
+			if *quick && name != names[i%len(names)] {
+				continue
+			}
 			if got := conn.Run(sql); got.Err != nil || !slices.Equal(linesOf(got, ordered), want) {
 				t.Fatalf("with %s and %v:\n%s\ngave %.2000s\nwant %.2000s\n%s", name, common, sql, got, strings.Join(want, "\n"), conn.Run("EXPLAIN (COSTS OFF) "+sql))
 			}
