@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/statement"
@@ -15,15 +16,26 @@ func (t *task) bind(ctx context.Context, bind func() (_ statement.Statement, pla
 		if t.snapshot.Reconsider(err) {
 			continue
 		}
+		if err == nil {
+			var stale bool
+			if stale, err = t.lockBound(ctx, bound); stale && err == nil {
+				t.renew(ctx)
+				continue
+			}
+		}
 		t.statement, t.trial, t.trialOf = bound, nil, queryOf(bound)
 		if err != nil || !plannable || t.trialOf == nil || !t.snapshot.Sampled() {
 			return err
 		}
-		read := *t.trialOf
-		read.Write = nil // which has no target yet
-		trial, err := t.newPlan(ctx, &read)
+		var trial *query
+		steps := append(slices.Clip(stepsOf(bound)), statement.Step{Query: t.trialOf})
+		for i := 0; i < len(steps) && err == nil; i++ {
+			read := *steps[i].Query
+			read.Write = nil // which has no target yet
+			trial, err = t.newPlan(ctx, &read)
+		}
 		if !t.snapshot.Reconsider(err) {
-			if t.trialOf.Write == nil {
+			if t.trialOf.Write == nil && len(steps) == 1 {
 				t.trial = trial
 			}
 			return nil // any other error comes again when the statement is planned in earnest
@@ -36,6 +48,8 @@ func queryOf(s statement.Statement) *plan.Query {
 	switch s := s.(type) {
 	case *statement.Select:
 		return s.Query
+	case *statement.WritingSelect:
+		return s.Select.Query
 	case *statement.Write:
 		return s.Query
 	case *statement.CreateTable:

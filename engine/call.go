@@ -6,6 +6,7 @@ import (
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources"
 )
 
 // call runs a procedure.
@@ -25,14 +26,14 @@ func (t *task) call(ctx context.Context, c *statement.Call) error {
 	}
 	switch c.Procedure {
 	case statement.RollBackProcedure:
-		return t.rollBackTable(given)
+		return t.rollBackTable(ctx, given)
 	case statement.UnmountProcedure:
 		return t.snapshot.Define(&statement.Unmount{Schema: given["schema"], Server: given["server"]})
 	}
 	return t.snapshot.Define(&statement.Mount{Server: given["server"], Database: given["database"], Schema: given["schema"]})
 }
 
-func (t *task) rollBackTable(given map[string]string) error {
+func (t *task) rollBackTable(ctx context.Context, given map[string]string) error {
 	var version []statement.Option
 	for _, name := range []string{"snapshot_id", "as_of"} {
 		if given[name] != "" {
@@ -46,5 +47,15 @@ func (t *task) rollBackTable(given map[string]string) error {
 	if err != nil {
 		return err
 	}
-	return writer.Finish()
+	if err := t.finish(ctx, replacing(writer)); err != nil {
+		return err
+	}
+	// The snapshot may be older than a check.
+	var checks []string
+	for _, check := range t.snapshot.Objects().OwnTable(writer.Name).Constraints.Checks {
+		if !check.NotValid {
+			checks = append(checks, check.Name)
+		}
+	}
+	return t.checkKeys(ctx, sources.KeyChange{KeyCheck: statement.KeyCheck{Table: writer.Name, New: checks}}, nil)
 }

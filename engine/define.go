@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources"
 )
 
 // define runs a statement that changes the catalog.
@@ -15,7 +16,7 @@ func (t *task) define(ctx context.Context) (string, error) {
 	tag, change := definitionTag(t.statement), func() error { return t.snapshot.Define(t.statement) }
 	switch d := t.statement.(type) {
 	case *statement.Truncate:
-		change = func() error { return t.truncate(d) }
+		change = func() error { return t.truncate(ctx, d) }
 	case *statement.AlterTable:
 		change = func() error { return t.alterTable(ctx, d) }
 	case *statement.AlterType:
@@ -62,7 +63,15 @@ func definitionTag(s statement.Statement) string {
 	case *statement.Truncate:
 		return "TRUNCATE TABLE"
 	case *statement.AlterTable:
-		return "ALTER " + string(cmp.Or(d.Kind, statement.TableObject))
+		return cmp.Or(d.Tag, "ALTER "+string(cmp.Or(d.Kind, statement.TableObject)))
+	case *statement.SetSchema:
+		return "ALTER " + string(d.Kind)
+	case *statement.CreateSequence:
+		return "CREATE SEQUENCE"
+	case *statement.AlterSequence:
+		return "ALTER SEQUENCE"
+	case *statement.CreateFunction:
+		return "CREATE FUNCTION"
 	case *statement.CreateServer:
 		return "CREATE SERVER"
 	case *statement.AlterServer:
@@ -130,7 +139,9 @@ func (t *task) alterType(ctx context.Context, a *statement.AlterType) error {
 	return t.snapshot.Define(a)
 }
 
-func (t *task) truncate(c *statement.Truncate) error {
+// truncate empties all of the tables before it checks a foreign key.
+func (t *task) truncate(ctx context.Context, c *statement.Truncate) error {
+	var emptied []sources.KeyChange
 	for _, name := range c.Tables {
 		writer, err := t.snapshot.Writes().Write(name, statement.Overwrite)
 		if err == nil {
@@ -139,6 +150,12 @@ func (t *task) truncate(c *statement.Truncate) error {
 		if err != nil {
 			return err
 		}
+		emptied = append(emptied, sources.KeyChange{KeyCheck: statement.KeyCheck{Table: writer.Name, Removed: true}})
 	}
-	return nil
+	for _, change := range emptied {
+		if err := t.checkKeys(ctx, change, nil); err != nil {
+			return err
+		}
+	}
+	return defineAll(t.snapshot, c.Restarts)
 }

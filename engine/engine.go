@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pail/pail/engine/internal/lock"
 	"github.com/pail/pail/engine/internal/results"
 	"github.com/pail/pail/executor"
 	"github.com/pail/pail/internal/cores"
@@ -94,6 +95,7 @@ type Engine struct {
 	logger    *slog.Logger
 	slowQuery time.Duration
 	roster    roster
+	locks     lock.Manager
 	lastID    atomic.Int32
 	// lastStatement begins at the time in microseconds, so that no statement has the ID of one before a restart.
 	lastStatement atomic.Int64

@@ -9,7 +9,6 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
-	"github.com/pail/pail/sources"
 )
 
 func explainColumns(e *statement.Explain) []Column {
@@ -24,10 +23,11 @@ func (t *task) explain(ctx context.Context, e *statement.Explain, emit cursor.Em
 	if err := t.ready(ctx); err != nil {
 		return err
 	}
-	writer, err := t.explainedWrite(ctx)
+	writes, err := t.explainedWrites(ctx, e.Analyze)
 	if err != nil {
 		return err
 	}
+	defer writes.release()
 	q := t.selected
 	if q == nil {
 		return sqlerr.Unsupported("EXPLAIN of anything but a query or a write")
@@ -39,7 +39,7 @@ func (t *task) explain(ctx context.Context, e *statement.Explain, emit cursor.Em
 		options.Costs = false // the estimates come from the least and greatest values of all rows, hidden ones too
 	}
 	if e.Analyze {
-		if err := t.analyze(ctx, q, writer); err != nil {
+		if err := t.analyze(ctx, q, writes); err != nil {
 			return err
 		}
 		options.Profile, options.ExecutionTime = q.running.Profile(), time.Since(q.started)
@@ -55,15 +55,10 @@ func (t *task) explain(ctx context.Context, e *statement.Explain, emit cursor.Em
 }
 
 // analyze runs a plan for EXPLAIN ANALYZE. Its write, if it has one, takes effect.
-func (t *task) analyze(ctx context.Context, q *query, writer *sources.TableWriter) error {
-	if writer != nil {
-		if err := t.mayWriteTo(writer, "a write"); err != nil {
-			return err
-		}
-	}
+func (t *task) analyze(ctx context.Context, q *query, writes *writeSet) error {
 	q.analyzed, q.options.TimeEveryBatch = true, true
-	if _, err := q.drain(ctx, cursor.Skip); err != nil || writer == nil {
+	if _, err := q.drain(ctx, cursor.Skip); err != nil {
 		return err
 	}
-	return t.finishWrite(ctx, writer)
+	return t.finish(ctx, writes.writers...)
 }

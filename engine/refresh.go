@@ -131,7 +131,7 @@ func (t *task) bringUpToDate(ctx context.Context, view *statement.Relation) (row
 	}
 	record.Took = time.Since(start)
 	t.session.engine.metrics.CountRefresh(record.Kind)
-	return rows, writer.Finish()
+	return rows, t.finish(ctx, replacing(writer))
 }
 
 // planRefresh lets a view that cannot be appended to serve its own query, which then adds the new files to its groups.

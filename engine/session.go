@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/pail/pail/engine/internal/lock"
 	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/function"
@@ -55,6 +56,7 @@ type Session struct {
 	// reported are the settings as the client last heard of them.
 	reported   *settings.Values
 	connection *sources.Connection
+	locks      *lock.Owner
 	// transaction is nil between transactions.
 	transaction *transaction
 	prepared    map[string]*prepared
@@ -104,7 +106,7 @@ func (e *Engine) connect(login Login, own bool) (*Session, error) {
 		return nil, sqlerr.New(sqlerr.TooManyConnections, `too many connections for role "%s"`, login.User)
 	}
 	e.metrics.CountConnections(1)
-	s.connection = e.catalog.Connect()
+	s.connection, s.locks = e.catalog.Connect(), e.locks.NewOwner(s.id)
 	return s, nil
 }
 
@@ -185,6 +187,7 @@ func (s *Session) Close() {
 	s.endUncommitted()
 	s.rollback()
 	s.closePortals(func(*portal) bool { return true })
+	s.locks.UnlockAll()
 	s.connection.Close()
 	s.connection = nil
 	s.engine.roster.remove(s)

@@ -51,8 +51,8 @@ func (s *Session) newTaskAs(ctx context.Context, parsed *parser.Statement, owner
 	snapshot := s.transaction.catalog.Snapshot(sources.Access{
 		Context: ctx, Settings: values.Query, SearchPath: values.SearchPath, Warn: warnings.warn, Notify: s.inform,
 		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing, Server: facts,
-		Identity:  s.onBehalfOf(owner, s.actingAs(values.Authorization, values.Role)),
-		Isolation: isolation(values, parsed), AllFooters: s.upgrading || owner != "" || parsed != nil && parsed.StoresQuery(),
+		Identity: s.onBehalfOf(owner, s.actingAs(values.Authorization, values.Role)),
+		Latest:   s.transaction.committing, Isolation: isolation(values, parsed), AllFooters: s.upgrading || owner != "" || parsed != nil && parsed.StoresQuery(),
 	})
 	style, start := values.Style, s.transaction.start
 	style.Clock = func() time.Time { return start }
@@ -62,6 +62,7 @@ func (s *Session) newTaskAs(ctx context.Context, parsed *parser.Statement, owner
 	return &task{session: s, snapshot: snapshot, settings: values, binding: ctx, warnings: warnings, env: function.Env{
 		Style: &style, StatementStart: s.requestStart,
 		Session: facts, Server: facts, Catalog: snapshot.System(),
+		Sequences: snapshot.Sequences(values.ReadOnly), Locks: advisoryLocks{s, values.LockTimeout},
 	}}
 }
 
@@ -97,6 +98,7 @@ func (t *task) suspend(name string, p *portal, q *query) error {
 func (t *task) environment() parser.Environment {
 	s, roles := t.session, t.snapshot.Access()
 	return parser.Environment{
+		Objects: t.snapshot.Objects(), TrustsBodies: t.settings.TrustsBodies,
 		Catalog: t.snapshot, Sampled: t.snapshot.Sampled, Prepared: t.parametersOf,
 		Style: t.env.Style, Database: s.login.Database, User: roles.User, SessionUser: roles.Authorized,
 		Evaluate:  func(q *plan.Query) ([]types.Value, error) { return t.evaluate(t.binding, q) },
@@ -126,6 +128,8 @@ func (t *task) columns() []Column {
 			columns[i].Origin = origin
 		}
 		return columns
+	case *statement.WritingSelect:
+		return queryColumns(bound.Select.Query)
 	case *statement.Explain:
 		return explainColumns(bound)
 	case *statement.Write:
@@ -172,6 +176,10 @@ func (t *task) dispatch(ctx context.Context, w ResultWriter) (string, error) {
 		return "EXPLAIN", t.explain(ctx, bound, w.Rows)
 	case *statement.Write:
 		return t.write(ctx, bound, w.Rows)
+	case *statement.WritingSelect:
+		return t.selectWriting(ctx, bound, w.Rows)
+	case *statement.Lock:
+		return "LOCK TABLE", t.lock(ctx, bound)
 	case *statement.CopyIn:
 		return t.copyIn(ctx, bound, w)
 	case *statement.Vacuum:
@@ -228,7 +236,7 @@ func (s *Session) command(ctx context.Context, bound statement.Statement, emit c
 	return "", sqlerr.Internal("cannot run a %T", bound)
 }
 
-// discard has nothing to do for plans, which are never kept, or for sequences, of which there are none.
+// discard has nothing to do for plans, which are never kept.
 func (s *Session) discard(target statement.DiscardTarget) error {
 	if target == statement.DiscardAll {
 		if s.transaction.block != noBlock {
@@ -240,6 +248,10 @@ func (s *Session) discard(target statement.DiscardTarget) error {
 			return err
 		}
 		s.settings.ResetAll()
+		s.locks.UnlockAll()
+	}
+	if target == statement.DiscardAll || target == statement.DiscardSequences {
+		s.connection.DiscardSequences()
 	}
 	if target == statement.DiscardAll || target == statement.DiscardTemp {
 		s.transaction.catalog.DiscardTemporary()

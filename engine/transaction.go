@@ -35,6 +35,8 @@ type transaction struct {
 	savepoints    []savepoint
 	// answered is set once the client may have seen a result of it.
 	answered bool
+	// committing is set once only its keys are left to check.
+	committing bool
 }
 
 type savepoint struct {
@@ -42,6 +44,7 @@ type savepoint struct {
 	catalog       sources.Savepoint
 	settings      settings.Savepoint
 	portalsBefore int64
+	locks         int
 }
 
 // begin starts a transaction, unless one is open.
@@ -80,6 +83,9 @@ func (s *Session) tryCommit(ctx context.Context) error {
 		err = s.mergeBeforeCommit(ctx)
 	}
 	if err == nil {
+		err = s.checkKeysAtCommit(ctx)
+	}
+	if err == nil {
 		err = s.transaction.catalog.Commit(ctx)
 	}
 	if err != nil {
@@ -88,6 +94,7 @@ func (s *Session) tryCommit(ctx context.Context) error {
 	s.closePortals(func(p *portal) bool { return !p.hold })
 	s.settings.EndTransaction(true)
 	s.transaction.id.end(true)
+	s.locks.ReleaseSince(0)
 	s.transaction = nil
 	return nil
 }
@@ -105,6 +112,7 @@ func (s *Session) rollback() {
 		s.transaction.catalog.Rollback()
 		s.settings.EndTransaction(false)
 		s.transaction.id.end(false)
+		s.locks.ReleaseSince(0)
 		s.transaction = nil
 	}
 }
@@ -119,7 +127,13 @@ func (s *Session) Sync() error {
 // Fail aborts the transaction, after an error that the session did not return.
 func (s *Session) Fail() {
 	if s.transaction != nil && s.transaction.block == explicitBlock {
+		// As in PostgreSQL, the locks of what can no longer commit go at once, which is what ends a deadlock.
+		kept := 0
+		if points := s.transaction.savepoints; len(points) > 0 {
+			kept = points[len(points)-1].locks
+		}
 		s.transaction.failed = true
+		s.locks.ReleaseSince(kept)
 		return
 	}
 	s.rollback()
@@ -183,7 +197,7 @@ func (s *Session) savepoint(name string) error {
 	if t.block != explicitBlock {
 		return outsideBlock("SAVEPOINT")
 	}
-	t.savepoints = append(t.savepoints, savepoint{name, t.catalog.Savepoint(), s.settings.Savepoint(), s.portalsMade})
+	t.savepoints = append(t.savepoints, savepoint{name, t.catalog.Savepoint(), s.settings.Savepoint(), s.portalsMade, s.locks.Mark()})
 	return nil
 }
 
@@ -221,5 +235,6 @@ func (s *Session) rollbackTo(name string) error {
 	t.catalog.RollbackTo(point.catalog)
 	s.settings.RollbackTo(point.settings)
 	s.closePortalsAfter(point.portalsBefore)
+	s.locks.ReleaseSince(point.locks)
 	return nil
 }

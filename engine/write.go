@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/pail/pail/engine/internal/copyin"
@@ -31,14 +33,14 @@ func into(target table.Target, q plan.Query) *plan.Query {
 	return &q
 }
 
-// fill runs a query, which may be nil, into a writer, and finishes that.
+// fill runs a query, which may be nil, into a writer that may replace any row, and finishes that.
 func (t *task) fill(ctx context.Context, w *sources.TableWriter, q *plan.Query, emit cursor.Emit) (rows int64, err error) {
 	if q != nil {
 		if rows, err = t.execute(ctx, into(w.Target, *q), emit); err != nil {
 			return 0, err
 		}
 	}
-	return rows, t.finishWrite(ctx, w)
+	return rows, t.finish(ctx, replacing(w))
 }
 
 // finishWrite follows a write's query. A table that copies on write is first given the other rows of the files that lost some.
@@ -61,26 +63,14 @@ func (t *task) mayWriteTo(w *sources.TableWriter, command string) error {
 	return t.mayWrite(command)
 }
 
-func (t *task) writer(w *statement.Write) (*sources.TableWriter, error) {
-	mode := statement.WriteMode(t.settings.InsertMode)
-	switch w.Command {
-	case statement.Delete:
-		mode = statement.Deleting
-	case statement.Update:
-		mode = statement.Updating
-	case statement.Merge:
-		mode = statement.Merging
-	}
-	return t.snapshot.Writes().Write(w.Target.Name, mode)
-}
-
 func (t *task) write(ctx context.Context, w *statement.Write, emit cursor.Emit) (string, error) {
-	writer, err := t.writer(w)
+	set, err := t.beginWrites(w.Steps, w)
 	if err != nil {
 		return "", err
 	}
+	defer set.release()
 	tag := string(w.Command)
-	if err := t.mayWriteTo(writer, tag); err != nil {
+	if err := t.runSteps(ctx, w.Steps, set, tag); err != nil {
 		return "", err
 	}
 	if w.Command == statement.Insert {
@@ -89,30 +79,44 @@ func (t *task) write(ctx context.Context, w *statement.Write, emit cursor.Emit) 
 	if returnedColumns(w) == nil {
 		emit = cursor.Skip
 	}
-	rows, err := t.fill(ctx, writer, w.Query, emit)
-	return counted(tag, rows), err
+	rows, err := t.execute(ctx, into(set.of(w).Target, *w.Query), emit)
+	if err != nil {
+		return "", err
+	}
+	return counted(tag, rows), t.finish(ctx, set.writers...)
 }
 
-// explainedWrite readies the plan of a statement that writes, for EXPLAIN. It returns nil for another statement.
-func (t *task) explainedWrite(ctx context.Context) (w *sources.TableWriter, err error) {
-	var q *plan.Query
-	switch bound := t.statement.(type) {
-	case *statement.Write:
-		q = bound.Query
-		w, err = t.writer(bound)
-	case *statement.CreateTable:
-		if q = bound.Query; bound.Materialized != nil && !bound.NoData {
+// explainedWrites readies the plan of a statement for EXPLAIN, and returns its writers, of which a query has none.
+// Only the statement's own query is shown. With analyze, the steps that come before it are run.
+func (t *task) explainedWrites(ctx context.Context, analyze bool) (set *writeSet, err error) {
+	last, _ := t.statement.(*statement.Write)
+	steps, q := stepsOf(t.statement), queryOf(t.statement)
+	if set, err = t.beginWrites(steps, last); err != nil || t.selected != nil || q == nil {
+		return set, err
+	}
+	if last != nil {
+		q = into(set.of(last).Target, *q)
+	} else if bound, ok := t.statement.(*statement.CreateTable); ok {
+		if bound.Materialized != nil && !bound.NoData {
 			bound.Materialized.Last = &statement.Refreshed{At: time.Now(), Kind: statement.FullRefresh} // should EXPLAIN ANALYZE fill it
 		}
-		w, err = t.snapshot.Writes().CreateTable(bound)
+		w, err := t.snapshot.Writes().CreateTable(bound)
+		if err != nil {
+			return nil, err
+		} else if w != nil {
+			q, set.writers = into(w.Target, *q), []*written{replacing(w)}
+		}
 	}
-	if w != nil {
-		q = into(w.Target, *q)
+	if analyze {
+		err = t.runSteps(ctx, steps, set, "a write")
 	}
-	if q != nil && err == nil {
+	if err == nil {
 		t.selected, err = t.plan(ctx, q)
 	}
-	return w, err
+	if err != nil {
+		set.release()
+	}
+	return set, err
 }
 
 // CopyReader is what a ResultWriter needs besides, to take COPY FROM STDIN.
@@ -127,13 +131,15 @@ func (t *task) copyIn(ctx context.Context, c *statement.CopyIn, w ResultWriter) 
 	if !ok {
 		return "", sqlerr.Unsupported("COPY FROM STDIN on this connection")
 	}
-	writer, err := t.snapshot.Writes().Write(c.Target.Name, statement.Append)
+	appender, err := t.snapshot.Writes().Write(c.Target.Name, statement.Append)
 	if err == nil {
-		err = t.mayWriteTo(writer, "COPY FROM")
+		err = t.mayWriteTo(appender, "COPY FROM")
 	}
 	if err != nil {
 		return "", err
 	}
+	writer := &written{TableWriter: appender}
+	writer.include(c.Write)
 	encoding, err := t.session.copyEncoding(c.CopyStyle)
 	if err != nil {
 		return "", err
@@ -162,28 +168,57 @@ func (t *task) copyIn(ctx context.Context, c *statement.CopyIn, w ResultWriter) 
 		total += rows
 		spool.Clear()
 	}
-	return counted("COPY", total), writer.Finish()
+	return counted("COPY", total), t.finish(ctx, writer)
 }
 
 func (t *task) alterTable(ctx context.Context, a *statement.AlterTable) error {
 	for _, notice := range a.Skipped {
 		t.session.inform(sqlerr.New(sqlerr.SuccessfulCompletion, "%s", notice))
 	}
-	if a.Query == nil {
+	if a.Name == (statement.Name{}) {
 		return nil
 	}
-	writer, rewrite, err := t.snapshot.Writes().Alter(a)
-	switch {
-	case err != nil:
-	case rewrite:
-		_, err = t.fill(ctx, writer, a.Query, cursor.Skip)
-	default:
-		err = writer.Finish()
+	err := cmp.Or(defineAll(t.snapshot, a.Sequences), defineAll(t.snapshot, a.SequenceChanges))
+	var rewritten *written
+	if err == nil {
+		rewritten, err = t.alterColumns(ctx, a)
+	}
+	if err == nil && a.Added != nil {
+		err = t.checkKeys(ctx, sources.KeyChange{KeyCheck: statement.KeyCheck{Table: a.Name, Added: true, New: a.Added}}, nil)
+	}
+	if err == nil && rewritten != nil && slices.ContainsFunc(a.Columns, func(c statement.AlteredColumn) bool { return c.Retyped }) {
+		err = t.checkKeys(ctx, rewritten.change, nil)
 	}
 	if err != nil || a.Security == nil {
 		return err
 	}
 	return t.snapshot.Define(a.Security)
+}
+
+// alterColumns returns nil unless it has written the table anew.
+func (t *task) alterColumns(ctx context.Context, a *statement.AlterTable) (*written, error) {
+	if a.Query == nil {
+		return nil, t.snapshot.Writes().AlterDefinition(a)
+	}
+	writer, rewrite, err := t.snapshot.Writes().Alter(a)
+	if err != nil {
+		return nil, err
+	} else if !rewrite {
+		return nil, writer.Finish()
+	}
+	if _, err := t.execute(ctx, into(writer.Target, *a.Query), cursor.Skip); err != nil {
+		return nil, err
+	}
+	return replacing(writer), t.finishWrite(ctx, writer)
+}
+
+func defineAll[S statement.Statement](snapshot *sources.Snapshot, definitions []S) error {
+	for _, d := range definitions {
+		if err := snapshot.Define(d); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readAll returns the query for all of a table's rows, or nil for no table.

@@ -73,7 +73,7 @@ func (e *Executor) Start(p *physical.Plan, options Options) *Cursor {
 		}
 		defer c.admitted()
 		q.Memory = e.memory.NewQueryAccount(memory.Query{Share: options.Settings.QueryMemory, Canceled: env.Context.Done(), Idle: q.Cores.Lend})
-		env.Memory = q.Memory
+		env.Memory, env.Idle = q.Memory, q.Idle
 		c.account.Store(q.Memory)
 		defer q.Memory.Close()
 		defer c.execution.release()

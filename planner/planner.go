@@ -96,6 +96,7 @@ func planWith(query *plan.Query, options Options, forced []string) (out *physica
 		{rule.PruneColumns, rewrite.PruneColumns},
 		{rule.KeepAppended, options.Appending.KeepAppended},
 		{rule.UseViews, func(d *draft.Draft) { laidOut = matview.Rewrite(d, options.Views, forced) }},
+		{rule.UseKeys, rewrite.UseKeys},
 		{rule.ChooseEngine, func(d *draft.Draft) { spark = delegate.ChooseSpark(d, options.Spark) }},
 		{rule.MergeSubplans, local(func(d *draft.Draft) { merge.Run(d, rewrite.PruneColumns) })},
 		{rule.ReadNestedParts, local(func(d *draft.Draft) { nested.Run(d, rewrite.PruneColumns) })},

@@ -69,6 +69,12 @@ func (s *Snapshot) Check(d statement.Demand) error {
 	if s.rightsOf(d.Role).May(authz.Relation(d.Relation.Name), d.Privilege, d.Columns...) {
 		return nil
 	}
+	if d.Privilege == statement.MayExecute {
+		return authz.Denied(statement.FunctionObject, statement.FunctionName(d.Relation.Name.Name))
+	}
+	if d.Relation.Sequence != nil {
+		return authz.Denied(statement.SequenceObject, d.Relation.Name.Name)
+	}
 	if d.Relation.View != nil {
 		return authz.Denied(statement.ViewObject, d.Relation.Name.Name)
 	}
@@ -113,6 +119,14 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 		err = s.mayCreate(c.Name, c.Temporary || readsTemporary(c.View))
 	case *statement.CreateType:
 		err = s.mayCreate(statement.Name{Schema: c.Definition.Schema}, false)
+	case *statement.CreateSequence:
+		err = s.mayCreate(c.Name, false)
+	case *statement.CreateFunction:
+		err = s.mayCreate(c.Name, false)
+	case *statement.AlterSequence:
+		err = s.mustOwn(statement.SequenceObject, c.Name)
+	case *statement.SetSchema:
+		err = cmp.Or(s.mustOwn(c.Kind, c.Name), s.mayCreate(statement.Name{Schema: c.Schema}, false))
 	case *statement.AlterType:
 		err = s.mustOwn(c.Kind, c.Name)
 	case *statement.CreateForeignTable:
@@ -129,7 +143,9 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 	case *statement.Comment:
 		err = s.mustOwn(c.Kind, c.Name)
 	case *statement.AlterTable:
-		err = s.mustOwn(statement.TableObject, c.Name)
+		if err = s.mustOwn(statement.TableObject, c.Name); err == nil && (c.Sequences != nil || c.Tag == "CREATE INDEX") {
+			err = s.mayCreate(c.Name, false)
+		}
 	case *statement.Refresh:
 		err = s.mustOwn(statement.MaterializedViewObject, c.Name)
 	case *statement.AlterSecurity:
@@ -141,7 +157,7 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 	case *statement.DropPolicy:
 		err = s.mayDropPolicy(c)
 	case *statement.Truncate:
-		err = each(c.Tables, s.mayTruncate)
+		err = cmp.Or(each(c.Tables, s.mayTruncate), each(c.Restarts, func(a *statement.AlterSequence) error { return s.mustOwn(statement.SequenceObject, a.Name) }))
 	case *statement.CopyParquet:
 		if !s.user.Has(authz.WriteServerFiles) {
 			err = authz.Refused("COPY to a folder", `Only roles with privileges of the "%s" role may COPY to a folder.`, authz.WriteServerFiles)
@@ -158,7 +174,7 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 		if c.Procedure != statement.RollBackProcedure { // which asks who owns the table, once its name is computed
 			err = errServersAreSuperusers()
 		}
-	case statement.Access, *statement.Write, *statement.CopyIn, *statement.Vacuum:
+	case statement.Access, *statement.Write, *statement.WritingSelect, *statement.CopyIn, *statement.Vacuum:
 	default:
 		return nil
 	}
@@ -276,6 +292,9 @@ func (s *Snapshot) shownKind(o authz.Object) statement.ObjectKind {
 
 // mayDrop also lets the owner of a schema drop what SQL has defined in it.
 func (s *Snapshot) mayDrop(kind statement.ObjectKind, name statement.Name) error {
+	if table := s.names.SearchIndexed(name); kind == statement.IndexObject && table != nil {
+		kind, name = statement.TableObject, table.Name
+	}
 	o, _ := s.object(kind, name)
 	if o.Schema != "" && s.names.Defined(o.Name) != nil && s.user.Owns(authz.Schema(o.Schema)) {
 		return nil

@@ -77,8 +77,8 @@ func (t *turn) end() {
 	}
 }
 
-// awaitTurn comes before a commit.
-func (t *Transaction) awaitTurn(ctx context.Context) (err error) {
+// AwaitTurn comes before a commit.
+func (t *Transaction) AwaitTurn(ctx context.Context) (err error) {
 	if t.turn == nil {
 		t.turn, err = t.connection.catalog.turns.take(ctx, t.Changed(), false)
 	}

@@ -26,6 +26,14 @@ func (s *Snapshot) Define(definition statement.Statement) error {
 		return d.createType(c)
 	case *statement.AlterType:
 		return d.alterType(c)
+	case *statement.CreateSequence:
+		return d.createSequence(c)
+	case *statement.AlterSequence:
+		return d.alterSequence(c)
+	case *statement.CreateFunction:
+		return d.createFunction(c)
+	case *statement.SetSchema:
+		return d.setSchema(c)
 	case *statement.Drop:
 		return d.drop(c)
 	case *statement.Rename:
@@ -137,36 +145,21 @@ func (d definer) createForeignTable(c *statement.CreateForeignTable) error {
 
 // createForeignTables checks the tables' options, but does not reach their server.
 func (d definer) createForeignTables(server string, tables []catalog.Relation, ifTaken catalog.IfTaken) error {
-	connectors := d.s.catalog.connectors
-	kind, builtin := connectors.builtin[server]
 	for i := range tables {
 		tables[i].Kind, tables[i].Server = statement.ForeignTableObject, server
 		if err := d.place(&tables[i]); err != nil {
 			return err
 		}
 	}
-	if !builtin {
-		var err error
-		if kind, _, err = connectors.wrapper(d.s.names.Definitions, server); err != nil {
-			return err
-		}
-	}
 	for i := range tables {
-		if declarer, ok := kind.(connector.Declarer); ok {
-			if err := declarer.Declare(d.s.forConnectors(), &tables[i]); err != nil {
-				return err
-			}
-			if err := d.checkDeclared(&tables[i]); err != nil {
-				return err
-			}
+		if err := d.declare(&tables[i]); err != nil {
+			return err
 		}
 	}
 	return d.edit(func(e *catalog.Editor) error {
 		for _, r := range tables {
-			if !builtin {
-				if err := connectors.check(e.Definitions, server, connector.TableObject, r.Options); err != nil {
-					return err
-				}
+			if err := d.s.catalog.connectors.checkTable(e.Definitions, &r); err != nil {
+				return err
 			}
 			if err := e.Create(r, ifTaken); err != nil {
 				return err
@@ -174,6 +167,33 @@ func (d definer) createForeignTables(server string, tables []catalog.Relation, i
 		}
 		return nil
 	})
+}
+
+// declare lets the connector of a foreign table check it, and complete its options.
+func (d definer) declare(r *catalog.Relation) (err error) {
+	connectors := d.s.catalog.connectors
+	kind, builtin := connectors.builtin[r.Server]
+	if !builtin {
+		if kind, _, err = connectors.wrapper(d.s.names.Definitions, r.Server); err != nil {
+			return err
+		}
+	}
+	declarer, ok := kind.(connector.Declarer)
+	if !ok {
+		return nil
+	}
+	if err := declarer.Declare(d.s.forConnectors(), r); err != nil {
+		return err
+	}
+	return d.checkDeclared(r)
+}
+
+// checkTable validates the options of a server's table.
+func (c connectors) checkTable(d catalog.Definitions, r *catalog.Relation) error {
+	if _, builtin := c.builtin[r.Server]; builtin {
+		return nil
+	}
+	return c.check(d, r.Server, connector.TableObject, r.Options)
 }
 
 func readsTemporary(v statement.View) bool {
@@ -199,6 +219,9 @@ func (d definer) drop(c *statement.Drop) error {
 	d.s.transaction.freesSpace = true
 	if c.Kind == statement.ServerObject {
 		return d.edit(func(e *catalog.Editor) error { return e.Drop(*c) })
+	}
+	if c.Kind == statement.IndexObject {
+		return d.dropIndexes(*c)
 	}
 	if c.Kind.IsType() {
 		return d.dropTypes(*c)
@@ -280,7 +303,8 @@ func (d definer) comment(c *statement.Comment) error {
 		switch {
 		case r == nil:
 			return catalog.NoRelation(c.Name)
-		case c.Column == "" && ((r.View != nil) != (c.Kind == statement.ViewObject) || (r.Materialized != nil) != (c.Kind == statement.MaterializedViewObject)):
+		case c.Column == "" && (!r.IsListed() || c.Kind == statement.SequenceObject) && r.Kind != c.Kind,
+			c.Column == "" && ((r.View != nil) != (c.Kind == statement.ViewObject) || (r.Materialized != nil) != (c.Kind == statement.MaterializedViewObject)):
 			return catalog.WrongKind(c.Kind, r.Name)
 		case c.Column != "" && !slices.Contains(d.s.system.Describe(r).ColumnNames(context.Background()), c.Column):
 			return sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", c.Column, r.Name.Name)

@@ -137,8 +137,13 @@ func (d definer) grant(c *statement.Grant) (err error) {
 		if err == nil {
 			objects, err = d.relationsIn(schemas)
 		}
-		if c.Kind != statement.TableObject { // a schema holds no sequence and no function
+		if c.Kind != statement.TableObject {
 			objects = nil
+			for _, r := range d.s.names.AllDefined() {
+				if r.Kind == c.Kind && slices.Contains(schemas, r.Name.Schema) {
+					objects = append(objects, authz.Relation(r.Name))
+				}
+			}
 		}
 	}
 	for i := 0; !c.InSchemas && i < len(c.Names) && err == nil; i++ {
@@ -150,7 +155,9 @@ func (d definer) grant(c *statement.Grant) (err error) {
 	}
 	kinds := make([]statement.ObjectKind, len(objects))
 	for i, o := range objects {
-		kinds[i] = d.s.shownKind(o)
+		if kinds[i] = d.s.shownKind(o); c.Kind == statement.SequenceObject && kinds[i] != c.Kind {
+			return catalog.WrongKind(c.Kind, o.Name)
+		}
 	}
 	return d.editObjects(objects, func(e *catalog.Editor) error {
 		return e.EditAccess(func(a *authz.Editor) error {
@@ -160,7 +167,13 @@ func (d definer) grant(c *statement.Grant) (err error) {
 				if c.Columns != nil {
 					columns = c.Columns[i]
 				}
-				err = a.Grant(c, objects[i], kinds[i], columns)
+				g := *c
+				if kinds[i] == statement.SequenceObject { // which ON TABLE may name too
+					if g.Privileges &= kinds[i].Privileges(); g.All {
+						g.Privileges = kinds[i].Privileges()
+					}
+				}
+				err = a.Grant(&g, objects[i], kinds[i], columns)
 			}
 			return err
 		})
@@ -210,7 +223,7 @@ func (d definer) alterSecurity(c *statement.AlterSecurity) error {
 		return nil
 	case err != nil:
 		return err
-	case isViewKind(c.Kind) && kind != c.Kind:
+	case (isViewKind(c.Kind) || c.Kind == statement.SequenceObject || c.Kind == statement.IndexObject) && kind != c.Kind:
 		return catalog.WrongKind(c.Kind, o.Name)
 	case isViewKind(kind) && (c.RowSecurity != nil || c.Force != nil):
 		return catalog.WrongKind(statement.TableObject, o.Name)
@@ -221,12 +234,16 @@ func (d definer) alterSecurity(c *statement.AlterSecurity) error {
 				return err
 			}
 		}
-		return e.EditAccess(func(a *authz.Editor) error {
+		err := e.EditAccess(func(a *authz.Editor) error {
 			if c.RowSecurity != nil || c.Force != nil {
 				a.SetRowSecurity(o.Name, c.RowSecurity, c.Force)
 			}
 			return a.SetOwner(o, cmp.Or(c.Owner, a.Protection(o).Owner))
 		})
+		if err != nil || o.Kind != statement.TableObject {
+			return err
+		}
+		return e.ShareOwner(o.Name)
 	})
 }
 

@@ -79,6 +79,8 @@ func (s *Snapshot) hasOpenedAll(query *statement.View, depth int) bool {
 		switch {
 		case use.Call == statement.TypeUse:
 			continue
+		case use.Call == statement.FunctionUse: // which CREATE OR REPLACE may have changed since the view's last refresh
+			return false
 		case use.Call != "":
 			if !s.calledFunction {
 				return false

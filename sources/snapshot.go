@@ -27,6 +27,8 @@ type Access struct {
 	SearchPath []string
 	// Isolation, the first time that it is above ReadCommitted, fixes what the rest of the transaction sees.
 	Isolation Isolation
+	// Latest shows the latest commit at any isolation level. Only the transaction's end may follow.
+	Latest bool
 	// Warn is told of skipped files, from any goroutine.
 	// Notify is given notices such as "already exists, skipping". Either may be nil.
 	Warn, Notify func(*sqlerr.Error)
@@ -198,7 +200,7 @@ func (s *Snapshot) Target(name statement.Name) (*statement.Relation, error) {
 	if found.Kind != statement.ForeignTableObject {
 		r.Columns = found.Columns
 	}
-	if found.View != nil {
+	if s.describeKeys(r, found); found.View != nil {
 		options := connector.Options(found.Options)
 		r.Barrier, r.Invoker = options.Value(statement.SecurityBarrier) == "true", options.Value(statement.SecurityInvoker) == "true"
 	} else if err := s.open(st, found, r); err != nil {
@@ -218,7 +220,13 @@ func (s *Snapshot) Target(name statement.Name) (*statement.Relation, error) {
 
 // open gives r the table that was found.
 func (s *Snapshot) open(st *connector.Statement, found *catalog.Relation, r *statement.Relation) error {
-	if !s.user.SeesAllOf(found.Name) {
+	switch {
+	case found.Function != nil:
+		return catalog.WrongKind(statement.TableObject, found.Name)
+	case found.Sequence != nil:
+		r.Table = positionOf(found)
+		return nil
+	case !s.user.SeesAllOf(found.Name):
 		s.restricted.Store(true)
 	}
 	if found.Fault != nil {

@@ -23,6 +23,7 @@ type (
 	Server            = system.Server
 	Backend           = system.Backend
 	Cursor            = system.Cursor
+	Lock              = system.Lock
 	PreparedStatement = system.PreparedStatement
 )
 

@@ -22,11 +22,14 @@ type Connection struct {
 	// memory holds the temporary tables as they are now. Their older states share most of their rows.
 	memory memory.Holding
 	ids    catalog.TemporaryIDs
+	// staged is the account of its Rows.
+	staged *memory.Account
+	draws  *draws
 }
 
 // Connect returns a connection with no temporary relations.
 func (c *Catalog) Connect() *Connection {
-	return &Connection{catalog: c, memory: c.memory.NewSessionAccount().NewHolding()}
+	return &Connection{catalog: c, memory: c.memory.NewSessionAccount().NewHolding(), staged: c.memory.NewAccount(), draws: &draws{}}
 }
 
 // Close releases the memory of the temporary tables.
@@ -48,6 +51,8 @@ type Transaction struct {
 	writes map[uint32]*tableWrites
 	// turn is set if it has the tables that it is to change to itself.
 	turn *turn
+	// keys has what it has done to the keys of each table, by the table's ID.
+	keys map[uint32]*keyChanges
 }
 
 // Savepoint is a transaction's state at one time.
@@ -97,7 +102,7 @@ func (t *Transaction) beginStatement(access *Access) *readView {
 	}
 	var base *catalog.Definitions
 	var view *readView
-	if t.pin != nil {
+	if t.pin != nil && !access.Latest {
 		base, view = t.pin.definitions, t.pin.view.share()
 	} else {
 		base, view = c.committed.Load(), c.newReadView()
@@ -143,6 +148,8 @@ func (t *Transaction) Rollback() {
 // end removes the files that no commit has kept, and lets go of the versions that were pinned.
 func (t *Transaction) end() {
 	t.turn.end()
+	t.releaseKeys()
+	t.connection.draws.takeMoved()
 	if t.files != nil {
 		t.files.RemoveExpired()
 		t.files.End()
@@ -185,7 +192,7 @@ func (t *Transaction) replay(ctx context.Context, base *catalog.Definitions, vie
 // Commit makes all of the changes, or none: it fails if one of them no longer
 // applies, such as a table that another transaction has created meanwhile.
 func (t *Transaction) Commit(ctx context.Context) error {
-	if len(t.state.changes) > 0 || t.state.pending != nil {
+	if t.savePositions(); len(t.state.changes) > 0 || t.state.pending != nil {
 		if err := t.publish(ctx); err != nil {
 			return err
 		}
@@ -207,7 +214,7 @@ func (t *Transaction) publish(ctx context.Context) error {
 	if err := warehouse.Prepare(ctx, t.files, t.state.definitions); err != nil {
 		return err
 	}
-	if err := t.awaitTurn(ctx); err != nil {
+	if err := t.AwaitTurn(ctx); err != nil {
 		return err
 	}
 	serializable := t.pin != nil && t.pin.reads != nil

@@ -33,12 +33,17 @@ type TableWriter struct {
 	write   *connector.Write
 	// columns have the types by which the rows were checked.
 	columns []statement.ColumnDefinition
+	// rules are the constraints that the statement knew of. recorder is Target, if that keeps the keys.
+	rules    []string
+	recorder *keyRecorder
 }
 
 func (w Writes) writer(r *catalog.Relation, write *connector.Write, prepare connector.Edit) *TableWriter {
+	addBloomFilters(write.Target, r)
 	return &TableWriter{
 		Name: r.Name, Target: write.Target, Temporary: r.Server == catalog.TemporaryServer, Remote: r.Lifetime == catalog.Mounted,
 		definer: w.definer, relation: r, prepare: prepare, write: write, columns: w.s.names.CurrentColumns(r.Columns),
+		rules: w.s.names.Rules(r),
 	}
 }
 
@@ -72,9 +77,9 @@ func (w *TableWriter) Finish() error {
 
 // edit returns the whole of the writer's change, given the part that changes the rows, which may be nil.
 func (w *TableWriter) edit(fill connector.Edit) connector.Edit {
-	prepare, columns := w.prepare, w.columns // the transaction keeps the edit, which should not keep the writer
+	prepare, columns, name, rules := w.prepare, w.columns, w.Name, w.rules // the transaction keeps the edit, which should not keep the writer
 	return func(e *catalog.Editor) error {
-		if err := e.CheckDomains(columns); err != nil {
+		if err := cmp.Or(e.CheckDomains(columns), e.CheckRules(name, rules)); err != nil {
 			return err
 		}
 		if prepare != nil {
@@ -98,6 +103,8 @@ func (w Writes) writable(name statement.Name) (*catalog.Relation, connector.Writ
 	r := w.s.names.Relation(name)
 	if r == nil || w.s.names.Outage() != nil {
 		return nil, nil, cmp.Or(w.s.names.Outage(), catalog.NoRelation(name))
+	} else if !r.IsListed() {
+		return nil, nil, catalog.WrongKind(statement.TableObject, name)
 	} else if r.View != nil {
 		return nil, nil, sqlerr.Unsupported("writing to view %q", name.Name)
 	}
@@ -132,7 +139,7 @@ func (w Writes) Write(name statement.Name, mode statement.WriteMode) (*TableWrit
 
 // CreateTable returns a writer whose Finish creates the table. It is nil if IF NOT EXISTS found the name taken.
 func (w Writes) CreateTable(c *statement.CreateTable) (_ *TableWriter, err error) {
-	r := catalog.Relation{Kind: statement.TableObject, Columns: c.Columns, OnCommit: c.OnCommit, Materialized: c.Materialized}
+	r := catalog.Relation{Kind: statement.TableObject, Columns: c.Columns, Constraints: c.Constraints, OnCommit: c.OnCommit, Materialized: c.Materialized}
 	if r.Materialized != nil {
 		r.Kind = statement.MaterializedViewObject
 	}
@@ -147,6 +154,9 @@ func (w Writes) CreateTable(c *statement.CreateTable) (_ *TableWriter, err error
 		if r.Materialized != nil {
 			return nil, sqlerr.Unsupported("a materialized view in schema %q, which is mounted,", r.Name.Schema)
 		}
+		if !c.Constraints.IsEmpty() || slices.ContainsFunc(c.Columns, func(c statement.ColumnDefinition) bool { return c.Generated || c.Sequence != 0 }) {
+			return nil, sqlerr.Unsupported("a constraint, or a serial, identity or generated column, in schema %q, which is mounted,", r.Name.Schema)
+		}
 		return w.createMounted(m, r.Name, c)
 	}
 	session, err := w.s.session(r.Server)
@@ -154,13 +164,19 @@ func (w Writes) CreateTable(c *statement.CreateTable) (_ *TableWriter, err error
 		return nil, err
 	}
 	definer := session.(connector.Definer) // place chooses one that is
-	if err := definer.Create(w.s.forConnectors(), &r, c.Options); err != nil {
-		return nil, err
-	}
 	if w.skips(c, r.Name) {
 		return nil, nil
 	}
-	create := func(e *catalog.Editor) error { return e.Create(r, catalog.Fail) }
+	if err := cmp.Or(definer.Create(w.s.forConnectors(), &r, c.Options), each(c.Sequences, w.createSequence)); err != nil {
+		return nil, err
+	}
+	comments := c.Comments
+	create := func(e *catalog.Editor) error {
+		if err := e.Create(r, catalog.Fail); err != nil {
+			return err
+		}
+		return each(comments, func(o statement.Option) error { return e.Comment(r.Name, o.Name, o.Value) })
+	}
 	if err := create(w.editor()); err != nil { // before any row is computed
 		return nil, err
 	}
@@ -176,7 +192,7 @@ func (w Writes) CreateTable(c *statement.CreateTable) (_ *TableWriter, err error
 
 // skips reports whether IF NOT EXISTS finds a name taken.
 func (w Writes) skips(c *statement.CreateTable, name statement.Name) bool {
-	taken := c.IfNotExists && w.s.names.Relation(name) != nil
+	taken := c.IfNotExists && w.s.Objects().Taken(name)
 	if taken {
 		w.s.access.notify(sqlerr.New(sqlerr.DuplicateTable, "relation %q already exists, skipping", name.Name))
 	}
@@ -199,8 +215,7 @@ func (w Writes) Alter(a *statement.AlterTable) (_ *TableWriter, rewrite bool, _ 
 	if slices.ContainsFunc(a.Set, func(o statement.Option) bool { return strings.HasPrefix(o.Name, "keep_") }) {
 		w.s.transaction.freesSpace = true // by letting the next VACUUM do so
 	}
-	id := r.ID
-	alter := func(e *catalog.Editor) error { return e.Alter(id, a) }
+	alter := func(e *catalog.Editor) error { return e.Alter(r, a) }
 	if err := alter(w.editor()); err != nil { // before any row is computed
 		return nil, false, err
 	}

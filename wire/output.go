@@ -104,6 +104,9 @@ func (o *output) response(severity engine.Severity, e *sqlerr.Error) *pgproto3.E
 		Detail:              o.spell(e.Detail),
 		Hint:                o.spell(e.Hint),
 		Position:            int32(e.Position),
+		SchemaName:          o.spell(e.Schema),
+		TableName:           o.spell(e.Table),
+		ConstraintName:      o.spell(e.Constraint),
 	}
 }
 

@@ -49,6 +49,26 @@ func (e *Editor) Create(o Object, owner string) error {
 	return e.mention(owner)
 }
 
+// CreateOfKind is Create for a relation that is a sequence or a function. Its ACL is always recorded, since the one that
+// goes without saying is a table's.
+func (e *Editor) CreateOfKind(o Object, kind statement.ObjectKind) error {
+	if err := e.Create(o, ""); err != nil {
+		return err
+	}
+	owner := e.Protection(o).Owner
+	acl := e.Shared.newACL(Object{kind, o.Name}, owner)
+	if acl == nil {
+		acl = Initial(kind, owner)
+	}
+	e.update(o, func(p *Protection) { p.ACL = acl })
+	for _, item := range acl {
+		if err := e.mentionGrantees([]string{item.Grantee}); err != nil && item.Grantee != owner {
+			return err
+		}
+	}
+	return nil
+}
+
 // Forget follows the drop of an object.
 func (e *Editor) Forget(o Object) {
 	if e.stateOf(o).Recorded(o) != nil || !e.StartUp && e.Saved.Recorded(o) != nil {

@@ -128,7 +128,7 @@ func (r *Rights) options(a ACL, owner string) privileges {
 
 // Held returns its privileges on the whole of an object, and those that it may grant.
 func (r *Rights) Held(o Object) (granted, options statement.Privileges) {
-	if all := o.Kind.Privileges(); r.Superuser {
+	if all := grantable(o); r.Superuser {
 		return all, all
 	}
 	if o == Schema(temporarySchema) {
@@ -141,12 +141,20 @@ func (r *Rights) Held(o Object) (granted, options statement.Privileges) {
 	return granted | r.predefined(o), options
 }
 
+// grantable has those of sequences and functions for any relation, since its name does not say of which kind it is.
+func grantable(o Object) statement.Privileges {
+	if o.Kind == statement.TableObject {
+		return o.Kind.Privileges() | statement.MayUse | statement.MayExecute
+	}
+	return o.Kind.Privileges()
+}
+
 // Granted is Held without what comes of being a superuser, or a member of a predefined role.
 func (r *Rights) Granted(o Object) (granted, options statement.Privileges) {
 	p := r.view.Protection(o)
 	granted, options = p.Granted(o.Kind).held(func(role string) bool { return r.is(o, role) })
 	if r.owns(o, p) {
-		options = o.Kind.Privileges()
+		options = grantable(o)
 	}
 	return granted, options
 }

@@ -36,6 +36,36 @@ const (
 // IsFinite reports whether a date or timestamp is not an infinity.
 func IsFinite(v int64) bool { return v != Infinity && v != NegativeInfinity }
 
+func greatestStored(isDate bool) int64 {
+	if isDate {
+		return math.MaxInt32
+	}
+	return math.MaxInt64
+}
+
+// Stored returns the integer for a date or a timestamp in a file. As DuckDB does, it writes infinity as the greatest
+// that the column can hold, and minus infinity as the negative of that.
+func Stored(v int64, isDate bool) int64 {
+	switch v {
+	case Infinity:
+		return greatestStored(isDate)
+	case NegativeInfinity:
+		return -greatestStored(isDate)
+	}
+	return v
+}
+
+// FromStored undoes Stored.
+func FromStored(n int64, isDate bool) int64 {
+	switch greatest := greatestStored(isDate); {
+	case n >= greatest:
+		return Infinity
+	case n <= -greatest:
+		return NegativeInfinity
+	}
+	return n
+}
+
 // ValidDate reports whether a finite date is in range.
 func ValidDate(days int64) bool { return minDate <= days && days < endDate }
 

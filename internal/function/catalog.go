@@ -15,14 +15,16 @@ type Catalog interface {
 	Relation(oid uint32) Relation
 	// TypeIsVisible reports whether the search path finds a type that is not built in.
 	TypeIsVisible(oid uint32) (visible, exists bool)
-	// Constraint is the definition of a domain's, and empty if there is none with the OID.
-	Constraint(oid uint32) string
+	// Constraint is the definition of a table's or a domain's, and empty if there is none with the OID.
+	Constraint(oid uint32, pretty bool) string
 	// Settings returns the values of pg_settings, one row after another.
 	Settings() []types.Value
 	// DatabaseBytes is the size of all relations.
 	DatabaseBytes() int64
 	// Routine is nil if there is no function with the OID.
 	Routine(oid uint32) *Function
+	// DefinedFunction is nil unless SQL has made one with the OID.
+	DefinedFunction(oid uint32) Defined
 	// RoleName is empty if there is no role with the OID.
 	RoleName(oid uint32) string
 	// Comment is empty if there is none. class names the object's catalog, if that is known, and column 0 is the object itself.
@@ -41,6 +43,20 @@ type Relation interface {
 	// ColumnNames are by attnum, with an empty name for a column that was dropped.
 	ColumnNames(context.Context) []string
 	Bytes() int64
+	// IndexDefinition is an index's SQL, or with a column, counted from 1, that column's. It is empty for any other relation.
+	IndexDefinition(column int, pretty bool) string
+	// SerialSequence names the one that belongs to a column. It is empty if there is none.
+	SerialSequence(column string) (name string, columnExists bool)
+}
+
+// Defined is a function that SQL has made. Each part is spelled as CREATE FUNCTION takes it.
+type Defined interface {
+	Visible() bool
+	Arguments(withDefaults bool) string
+	Returns() string
+	// StandardBody is empty if the body is a string.
+	StandardBody() string
+	Definition() string
 }
 
 // Server is what a function may know of the server, and do to its other connections.

@@ -18,6 +18,10 @@ type Env struct {
 	Session        Session
 	Catalog        Catalog
 	Server         Server
+	Sequences      Sequences
+	Locks          Locks
+	// Idle lends the calling worker's core to others during a long wait. The executor sets it.
+	Idle func(wait func())
 	// Memory, unless nil, is where large values are reserved while they are made.
 	Memory *memory.Account
 }

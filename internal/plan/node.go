@@ -48,6 +48,8 @@ type Scan struct {
 	Fields []int
 	// Conditions are the filters that the planner has pushed down.
 	Conditions []Expr
+	// Keys are sets of the table's fields in which no two rows agree, even if nulls count as equal.
+	Keys [][]int
 }
 
 // Values is literal rows. One row of no columns stands for a missing FROM.

@@ -14,7 +14,7 @@ type Rebuilder struct {
 func (r Rebuilder) Rebuild(n Node) Node {
 	switch n := n.(type) {
 	case *Scan:
-		return &Scan{Table: n.Table, Alias: n.Alias, Columns: r.columns(n.Columns), Fields: n.Fields, Conditions: r.exprs(n.Conditions)}
+		return &Scan{Table: n.Table, Alias: n.Alias, Columns: r.columns(n.Columns), Fields: n.Fields, Conditions: r.exprs(n.Conditions), Keys: n.Keys}
 	case *Values:
 		return &Values{Columns: r.columns(n.Columns), Rows: mapAll(n.Rows, r.exprs)}
 	case *Filter:

@@ -127,7 +127,8 @@ func behaviour() []*Definition {
 		define("client_min_messages", levels, "notice", "The least severe notices that are sent."),
 		define("statement_timeout", duration(func(v *Values, d time.Duration) { v.StatementTimeout = d }), "0",
 			"The longest that a statement may run; 0 is no limit."),
-		define("lock_timeout", duration(nil), "0", "The longest wait for a lock. No statement waits for one."),
+		define("lock_timeout", duration(func(v *Values, d time.Duration) { v.LockTimeout = d }), "0",
+			"The longest wait for a table's lock or an advisory lock; 0 is no limit."),
 		define("idle_in_transaction_session_timeout", duration(func(v *Values, d time.Duration) { v.IdleTransactionTimeout = d }), "0",
 			"The longest pause inside a transaction; 0 is no limit."),
 		define("idle_session_timeout", duration(func(v *Values, d time.Duration) { v.IdleSessionTimeout = d }), "0",
@@ -141,7 +142,8 @@ func behaviour() []*Definition {
 		define("row_security", boolean(func(v *Values, on bool) { v.RefusePolicies = !on }), "on",
 			"Off makes a statement fail where a policy would filter its rows."),
 		define("password_encryption", choice(nil, "md5", "scram-sha-256").only("scram-sha-256"), "scram-sha-256", "How passwords are stored."),
-		define("check_function_bodies", boolean(nil), "on", "Checks the bodies of new functions. None can be made."),
+		define("check_function_bodies", boolean(func(v *Values, on bool) { v.TrustsBodies = !on }), "on",
+			"Checks the body of a new function, if that is a string."),
 		define("ssl_renegotiation_limit", size(nil).only("0"), "0", "The traffic after which TLS is renegotiated; 0 is never."),
 	}
 }

@@ -18,8 +18,10 @@ type Values struct {
 	Style          codec.Style
 	ClientEncoding charset.Charset
 	// SearchPath has the user's name in place of $user.
-	SearchPath                                 []string
-	StatementTimeout                           time.Duration
+	SearchPath []string
+	// TrustsBodies is check_function_bodies = off.
+	TrustsBodies                               bool
+	StatementTimeout, LockTimeout              time.Duration
 	IdleSessionTimeout, IdleTransactionTimeout time.Duration
 	InsertMode                                 string
 	ReadOnly                                   bool

@@ -17,6 +17,8 @@ type Error struct {
 	Hint    string
 	// Position is the byte of the SQL text at fault, counted from 1; 0 if none.
 	Position int
+	// Schema, Table and Constraint are set if a row breaks a constraint.
+	Schema, Table, Constraint string
 }
 
 // New returns an error with a formatted message.

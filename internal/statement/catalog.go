@@ -10,6 +10,10 @@ import (
 // Environment is what binding needs to know of a connection.
 type Environment struct {
 	Catalog Catalog
+	// Objects may be nil if only queries and writes are bound.
+	Objects Objects
+	// TrustsBodies is check_function_bodies = off.
+	TrustsBodies bool
 	// Authority is nil to check nothing.
 	Authority Authority
 	// Describing is set if the statement is bound only for its columns and parameters, and so needs no privilege yet.
@@ -83,4 +87,12 @@ type Relation struct {
 	Alterable []ColumnDefinition
 	// Declared are those of the columns that are not plain.
 	Declared []ColumnDefinition
+
+	Constraints Constraints
+	// KeysHold is set if a query may rely on the unique indexes.
+	KeysHold bool
+	// Referrers are the tables that have a foreign key to this one, perhaps itself.
+	Referrers []Name
+	// Sequence is set if Table is the one row of a sequence.
+	Sequence *Sequence
 }

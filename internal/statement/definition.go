@@ -17,6 +17,11 @@ type ColumnDefinition struct {
 	NotNull   bool
 	// Default is the SQL of an expression, or empty. Its literals are spelled as a View's.
 	Default string
+	// Generated makes Default an expression of the row's other columns, which always gives the value.
+	Generated bool
+	// Sequence is the OID of the one that belongs to the column, or 0. An identity column draws from it, and has no Default.
+	Sequence uint32
+	Identity Identity
 	// RemoteName, if set, is the name that a foreign table's server has for the column.
 	RemoteName string
 }
@@ -63,8 +68,12 @@ const (
 // CreateTable is CREATE TABLE, CREATE TABLE AS or SELECT INTO.
 type CreateTable struct {
 	is
-	Name    Name
-	Columns []ColumnDefinition
+	Name        Name
+	Columns     []ColumnDefinition
+	Constraints Constraints
+	// Sequences are those of its serial and identity columns. Comments are those that LIKE copies, by column.
+	Sequences []*CreateSequence
+	Comments  []Option
 	// Query yields the first rows. It is nil for a plain CREATE TABLE.
 	Query *plan.Query
 	// NoData is WITH NO DATA: Query is not to be run.

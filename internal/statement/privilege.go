@@ -55,7 +55,7 @@ func (p Privileges) Each() iter.Seq2[Privileges, string] {
 	}
 }
 
-// The kinds of object that only privileges know of. pail has one database, and no sequence or function that SQL has made.
+// Further kinds of object that have privileges. pail has one database.
 const (
 	DatabaseObject ObjectKind = "DATABASE"
 	SequenceObject ObjectKind = "SEQUENCE"

@@ -40,4 +40,6 @@ type Explain struct {
 type Truncate struct {
 	is
 	Tables []Name
+	// Restarts are those of RESTART IDENTITY.
+	Restarts []*AlterSequence
 }

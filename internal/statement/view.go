@@ -59,6 +59,9 @@ const (
 	AliasedName  MentionForm = "aliased" // FROM t AS x
 	TableCommand MentionForm = "table"   // TABLE t
 	QuotedName   MentionForm = "literal" // 't'::regclass, read_iceberg('t')
+	// These name no relation.
+	FunctionMention MentionForm = "function"
+	TypeMention     MentionForm = "type"
 )
 
 // Names reports whether the view uses a relation.

@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pail/pail/internal/plan"
@@ -24,6 +25,11 @@ type Write struct {
 	Target  *Relation
 	// Query has a Write that lacks its Target.
 	Query *plan.Query
+	// Steps come before it.
+	Steps []Step
+	// Deletes is set if it may delete rows, and ChangesKeys if it may update a column of a unique index or of a foreign key.
+	Deletes, ChangesKeys bool
+	OnConflict           bool
 }
 
 // WriteMode says what becomes of a table's present rows. The first three are spelled as pail.insert_mode is.
@@ -55,7 +61,7 @@ type AlterTable struct {
 	Kind ObjectKind
 	// Columns are all that the table is to have.
 	Columns []AlteredColumn
-	// Query computes them from the table's present rows, for where those must be written anew.
+	// Query computes them from the table's present rows, for where those must be written anew. It is nil if only the catalog changes.
 	Query *plan.Query
 	// Set has an empty value for an option that is reset.
 	Set []Option
@@ -65,8 +71,23 @@ type AlterTable struct {
 	Cascades []int
 	// Security is nil unless some command is about the owner or row security.
 	Security *AlterSecurity
-	// Skipped are the notices of what IF EXISTS and IF NOT EXISTS left undone. Query is nil if that is everything.
+	// Skipped are the notices of what IF EXISTS and IF NOT EXISTS left undone. Name is zero if that is everything.
 	Skipped []string
+	// Tag, if set, is that of a statement such as CREATE INDEX, which is an ALTER TABLE by another name.
+	Tag string
+
+	// Constraints are all that the table is to have. Added names those that its rows must be checked against.
+	Constraints Constraints
+	Added       []string
+	// DropsReferences lets the foreign keys go that refer to a key which is dropped.
+	DropsReferences bool
+	// Sequences are made, and SequenceChanges made, before the table is altered.
+	Sequences       []*CreateSequence
+	SequenceChanges []*AlterSequence
+
+	// IsForeign is set for a foreign table, and Changes has its OPTIONS.
+	IsForeign bool
+	Changes   []OptionChange
 }
 
 // AlteredColumn is a column after ALTER TABLE.
@@ -95,4 +116,9 @@ func (a *AlterTable) Definitions() []ColumnDefinition {
 		columns[i] = c.ColumnDefinition
 	}
 	return columns
+}
+
+// NeedsOwnTable reports whether the table is to have something that only pail's own can: a constraint, an index or a column that it fills.
+func (a *AlterTable) NeedsOwnTable() bool {
+	return !a.Constraints.IsEmpty() || slices.ContainsFunc(a.Columns, func(c AlteredColumn) bool { return c.Generated || c.Sequence != 0 })
 }

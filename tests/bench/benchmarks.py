@@ -19,6 +19,7 @@ from peers import AmongPeers
 from policies import PolicyAgainstFilter
 from protocol import Fetch, RoundTrips, SchemaSync
 from race import race, race_together
+from upserts import Upsert
 from upstream import Upstream
 from writing import IcebergAgainstSparkBuckets, SortedWrite
 
@@ -160,6 +161,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "csv": TextFile("TPC-H 1 on lineitem at scale 1, as one CSV file", "csv", "read_csv"),
     "json-lines": TextFile("TPC-H 1 on lineitem at scale 1, as one file of JSON lines", "jsonl", "read_json"),
     "write": SortedWrite("lineitem at scale 1 into 8 sorted buckets, beside DuckDB's sorted, partitioned COPY"),
+    "upsert": Upsert("An upsert of 1,000 keys into 10 million rows that are sorted by the key, beside one into 1 million"),
     "tpch-iceberg": IcebergAgainstSparkBuckets("TPC-H at scale 1 on Iceberg tables that pail wrote, beside pail on tpch-bucketed"),
     "tpch-delta": DeltaAgainstParquet("TPC-H at scale 1 on Delta tables, beside pail on the same files as plain Parquet"),
     "delta-log": DeltaLog("Opening a Delta log of 1,000 and of 10,000 commits, with and without a checkpoint"),
@@ -172,4 +174,4 @@ BENCHMARKS: dict[str, Benchmark] = {
 }
 DEFAULT = ("tpch-bucketed", "tpch", "tpch-cached", "dashboard", "eight-clients", "planning", "exchange-elision", "subplan-merging", "csv", "json-lines", "small-files",
            "one-partition", "one-partition-iceberg", "tpch-metastore", "one-partition-metastore",
-           "write", "tpch-iceberg", "tpch-delta", "delta-log", "objects", "round-trips", "fetch", "upstream", "schema-sync")
+           "write", "upsert", "tpch-iceberg", "tpch-delta", "delta-log", "objects", "round-trips", "fetch", "upstream", "schema-sync")

@@ -39,6 +39,7 @@ func TestClients(t *testing.T) {
 		"psql":   {"python3", "programs/psql_check.py"},
 		"odbc":   {"python3", "programs/odbc_check.py"},
 		"python": {cmp.Or(os.Getenv("CLIENTS_PYTHON"), "python3"), "programs/python_check.py"},
+		"writes": {cmp.Or(os.Getenv("CLIENTS_PYTHON"), "python3"), "programs/writes_check.py"},
 		"node":   {"node", "programs/node_check.cjs"},
 		"jdbc":   java("JdbcCheck.java"),
 	}

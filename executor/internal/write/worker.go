@@ -7,6 +7,7 @@ import (
 
 	"github.com/pail/pail/executor/internal/keys"
 	"github.com/pail/pail/executor/internal/pipeline"
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
@@ -101,6 +102,13 @@ func (w *worker) add(columns []*vector.Vector, rows vector.Selection) error {
 	for _, c := range w.Rules.NotNull {
 		if columns[c].Nulls != nil && slices.ContainsFunc(rows, columns[c].IsNull) {
 			return sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", w.Target.Columns()[c].Name, w.Target.Name())
+		}
+	}
+	for _, key := range w.Rules.Partitioning {
+		v := columns[key.Column]
+		isInfinite := func(i uint32) bool { return !v.IsNull(i) && !datetime.IsFinite(v.Ints[i]) }
+		if w.types[key.Column].Category() == types.DatetimeCategory && slices.ContainsFunc(rows, isInfinite) {
+			return sqlerr.Unsupported("an infinite value in column %q, by which %q is partitioned,", w.Target.Columns()[key.Column].Name, w.Target.Name())
 		}
 	}
 	if w.number(columns, rows); w.clustered() {

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pail/pail/internal/function"
@@ -41,6 +43,12 @@ func (b *Binder) Rewrite(r *statement.Relation, columns []statement.AlteredColum
 		}
 		b.storedDefault(c.ColumnDefinition) // it must suit the type, even if no row needs it
 		rows.targets = append(rows.targets, target{name: c.Name, value: operand{expr: converted, typ: c.SQLType().Underlying()}})
+	}
+	definitions := mapped(columns, func(c statement.AlteredColumn) statement.ColumnDefinition { return c.ColumnDefinition })
+	if slices.ContainsFunc(definitions, func(c statement.ColumnDefinition) bool { return c.Generated }) {
+		node, row := b.derived(rows)
+		node = b.generateColumns(definitions, node, row, nil)
+		rows = resultOf(node, row)
 	}
 	b.toStored(rows.targets, len(columns))
 	q := b.finish(rows)

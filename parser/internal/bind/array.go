@@ -74,6 +74,9 @@ func leadingSubscripts(steps []*pg.Node) (indices []*pg.A_Indices) {
 }
 
 func (b *Binder) subscript(container operand, indices []*pg.A_Indices) plan.Expr {
+	if container.typ == types.Name && len(indices) == 1 && !indices[0].IsSlice {
+		return b.hidden("$name_byte", types.Char, container.expr, b.arrayIndex(indices[0].Uidx, 0))
+	}
 	subscripts := b.subscripts(container, indices)
 	args := append([]plan.Expr{container.expr}, subscripts...)
 	switch {

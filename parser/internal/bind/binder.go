@@ -74,6 +74,20 @@ type Binder struct {
 	// rows has what the expression that makes a record does not show.
 	rows      map[plan.Expr]writtenRow
 	functions map[madeFunction]*function.Function
+
+	// steps must run before the statement's own query. writingWith is the one clause that may have writes.
+	steps       []statement.Step
+	writingWith *pg.WithClause
+	// overriding is set under OVERRIDING SYSTEM VALUE.
+	overriding bool
+	// determinants has, for each column of a table that has a primary key, the columns of that.
+	determinants map[*plan.Column][]*plan.Column
+	// inBody is set within a function's body. inlinings counts the calls so far, and inlined has what each declares of its body.
+	inBody    *frame
+	inlinings int
+	inlined   map[plan.Expr]function.Volatility
+	// inTableText is set within a default or a constraint, which name each function with its schema.
+	inTableText bool
 }
 
 // Run calls bind with a Binder, and returns its result and the parameters' types.
@@ -156,6 +170,9 @@ const maxParameters = 1<<16 - 1
 var hasJunk = regexp.MustCompile(`^\$\d+[a-zA-Z_[:^ascii:]]`)
 
 func (b *Binder) parameter(n *pg.ParamRef) plan.Expr {
+	if b.inBody != nil {
+		return b.argumentNumbered(n)
+	}
 	index := int(n.Number) - 1
 	if index < 0 || index >= maxParameters || index >= len(b.in.Parameters) && !b.in.MoreParameters {
 		return b.Errorf(n.Location, sqlerr.UndefinedParameter, "there is no parameter $%d", n.Number)

@@ -11,6 +11,7 @@ import (
 	"github.com/pail/pail/internal/function/builtin"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/resolve"
 	"github.com/pail/pail/parser/internal/syntax"
@@ -28,6 +29,8 @@ type invocation struct {
 	match resolve.Match
 	// spread is the array after VARIADIC. An operand of its element type stands for it in args.
 	spread operand
+	// routine is set if the match is a function that SQL has defined.
+	routine *statement.Routine
 }
 
 func (b *Binder) funcCall(n *pg.FuncCall) plan.Expr {
@@ -52,6 +55,9 @@ func (b *Binder) funcCall(n *pg.FuncCall) plan.Expr {
 }
 
 func (b *Binder) scalarCall(c invocation) plan.Expr {
+	if c.routine != nil {
+		return b.inline(c)
+	}
 	if c.match.Result == types.Record {
 		return b.Errorf(c.Location, sqlerr.FeatureNotSupported, "function returning record called in context that cannot accept type record")
 	}
@@ -131,7 +137,7 @@ func (b *Binder) invocation(n *pg.FuncCall) invocation {
 // pseudoCall binds what only looks like a call: pg_typeof, a cast such as date(x), a field such as name(row), and the
 // function behind an operator. It returns nil for a real one.
 func (b *Binder) pseudoCall(c invocation) plan.Expr {
-	if c.FuncVariadic || c.names != nil || c.Over != nil || aggregateSyntax(c) != "" {
+	if c.FuncVariadic || c.names != nil || c.Over != nil || aggregateSyntax(c) != "" || b.routines(c.FuncCall) != nil {
 		return nil
 	}
 	name := syntax.Builtin(c.Funcname)
@@ -179,8 +185,7 @@ func (b *Binder) resolveCall(c *invocation) bool {
 	if strings.HasPrefix(name, "$") {
 		name = "" // the hidden functions trust their callers
 	}
-	var err error
-	if c.match, err = b.resolver.Function(name, typesOf(c.args), c.names); err != nil {
+	if err := b.resolveFunction(name, c); err != nil {
 		b.Fail(c.Location, functionError(err, *c))
 		return false
 	}

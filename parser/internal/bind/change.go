@@ -23,6 +23,8 @@ type change struct {
 	// security, unless nil, is to filter the rows under barrier, once it is known whether the statement reads them.
 	security *rowSecurity
 	barrier  *plan.Barrier
+	// changesKeys is set once an assignment may change a key.
+	changesKeys bool
 }
 
 // writePrivileges has, for each command, the privileges of which it needs at least one.
@@ -72,11 +74,13 @@ func (b *Binder) chooseRows(command statement.Command, n *pg.RangeVar, with *pg.
 }
 
 // assignments returns the value of each of the table's columns after a SET.
-func (b *Binder) assignments(c change, list []*pg.Node) []plan.Expr {
+func (b *Binder) assignments(c *change, list []*pg.Node) []plan.Expr {
 	b.level.clause = inUpdate
 	destinations := b.destinations(c.relation, list)
 	b.demand(c.relation, statement.MayUpdate, placesOf(destinations)...)
 	values := mapped(list, func(node *pg.Node) operand { return b.assignedValue(node.GetResTarget()) })
+	b.checkGiven(c.relation, destinations, values, true)
+	c.changesKeys = c.changesKeys || changesKeys(c.relation, destinations)
 	return b.assignAll(c.relation, plan.ColumnExprs(columnsOf(c.own.columns)), destinations, values)
 }
 
@@ -88,7 +92,7 @@ func (b *Binder) Update(n *pg.UpdateStmt) *statement.Write {
 		return nil
 	}
 	var updated []plan.Item
-	values := b.assignments(c, n.TargetList)
+	values := b.assignments(&c, n.TargetList)
 	c.own.columns = slices.Clone(c.own.columns)
 	for i, value := range values {
 		if a := &c.own.columns[i]; value != a.column {
@@ -96,8 +100,9 @@ func (b *Binder) Update(n *pg.UpdateStmt) *statement.Write {
 			updated = append(updated, plan.Item{Column: a.column, Expr: value})
 		}
 	}
+	c.node = b.generateColumns(c.relation.Columns, plan.Extend(c.node, updated...), c.own.columns, nil)
 	b.watch(c.read, c.own.columns)
-	c.node, b.level.visible[0] = plan.Extend(c.node, updated...), c.own
+	b.level.visible[0] = c.own
 	return b.finishChange(statement.Update, c, columnsOf(c.own.columns), n.ReturningList)
 }
 
@@ -154,5 +159,10 @@ func (b *Binder) finishChange(command statement.Command, c change, values []*pla
 			r.node = c.security.checkNew(r.node, c.own.columns, statement.MayUpdate, reads, nil)
 		}
 	}
-	return b.finishWrite(command, c.relation, r, plan.Write{Values: len(values), Removes: true})
+	if command == statement.Update {
+		r.node = b.checkNewRows(c.relation, r.node, c.own.columns, nil)
+	}
+	w := b.finishWrite(command, c.relation, r, plan.Write{Values: len(values), Removes: true})
+	w.ChangesKeys = c.changesKeys
+	return w
 }

@@ -25,6 +25,14 @@ func (b *Binder) columnRef(ref *pg.ColumnRef) plan.Expr {
 	if len(qualifier) == 0 {
 		return b.bareName(name, fold, at)
 	}
+	if _, _, isTable := b.findSource("", qualifier[0], at); !isTable && len(qualifier) == 1 {
+		if argument := b.argumentNamed(parts...); argument != nil {
+			return argument
+		}
+		if row := b.argumentNamed(qualifier...); row != nil && row.ResultType().ID == types.RecordID {
+			return b.namedField(typed(row), name)
+		}
+	}
 	l, s := b.requireSource(qualifier, at)
 	if isStar(ref.Fields) {
 		return b.wholeRow(l, s, at)
@@ -50,6 +58,9 @@ func (b *Binder) bareName(name string, fold bool, at int32) plan.Expr {
 	}
 	if l, s, ok := b.findSource("", name, at); ok {
 		return b.wholeRow(l, s, at)
+	}
+	if argument := b.argumentNamed(name); argument != nil {
+		return argument
 	}
 	return b.Fail(at, b.suggestColumn(sqlerr.New(sqlerr.UndefinedColumn, `column "%s" does not exist`, name), name))
 }

@@ -28,6 +28,8 @@ type commonTable struct {
 	barriers int
 	// reader is the level whose FROM has read it.
 	reader *level
+	// returnsNothing is set for a write that lacks RETURNING.
+	returnsNothing bool
 }
 
 func (c *commonTable) query() *pg.SelectStmt { return c.Ctequery.GetSelectStmt() }
@@ -51,18 +53,18 @@ func (b *Binder) with(n *pg.WithClause) {
 }
 
 func (b *Binder) bindCTE(c *commonTable) {
-	if c.query() == nil {
-		b.Unsupported(c.Location, "a data-modifying statement in WITH")
-	}
 	if c.plan != nil || b.failed() {
 		return
 	}
 	outer := b.level
 	b.level, b.ctes = c.level, append(b.ctes, c)
 	var r result
-	if c.mayRecurse && c.query().Op == pg.SetOperation_SETOP_UNION {
+	switch {
+	case c.query() == nil:
+		r = b.writeInWith(c)
+	case c.mayRecurse && c.query().Op == pg.SetOperation_SETOP_UNION:
 		r = b.recursiveUnion(c)
-	} else {
+	default:
 		r = b.nestedQuery(c.query())
 	}
 	b.level, b.ctes = outer, b.ctes[:len(b.ctes)-1]
@@ -70,6 +72,7 @@ func (b *Binder) bindCTE(c *commonTable) {
 		b.Errorf(c.Location, sqlerr.SyntaxError, "WITH query is not recursive")
 	}
 	node, columns := b.derived(r)
+	node, columns = b.onceForAllSteps(c, node, columns)
 	c.columns = b.cteColumns(c, columns, len(columns)-c.extraColumns())
 	c.plan = &plan.CTE{
 		Name:            c.Ctename,
@@ -106,6 +109,9 @@ func (b *Binder) readCTE(c *commonTable, at int32) (plan.Node, []attribute) {
 	} else {
 		b.bindCTE(c)
 	}
+	if c.returnsNothing {
+		b.Errorf(at, sqlerr.FeatureNotSupported, `WITH query "%s" does not have a RETURNING clause`, c.Ctename)
+	}
 	if b.failed() {
 		return plan.OneRow(), nil
 	}
@@ -131,7 +137,7 @@ func (b *Binder) checkRecursion(c *commonTable, at int32) {
 	switch {
 	case slices.ContainsFunc(inner, func(other *commonTable) bool { return other.level == c.level }):
 		b.Errorf(c.Location, sqlerr.FeatureNotSupported, "mutual recursion between WITH items is not implemented")
-	case c.query().Op != pg.SetOperation_SETOP_UNION:
+	case c.query().GetOp() != pg.SetOperation_SETOP_UNION:
 		b.Errorf(c.Location, sqlerr.InvalidRecursion,
 			`recursive query "%s" does not have the form non-recursive-term UNION [ALL] recursive-term`, c.Ctename)
 	case c.work == nil:

@@ -44,7 +44,9 @@ func (b *Binder) namedType(n *pg.TypeName) types.Type {
 		}
 	default:
 		used := &statement.Relation{Name: statement.Name{Schema: d.Schema, Name: d.Name}, OID: cmp.Or(d.Table, d.OID)}
-		b.recording.mention(written, used, statement.Mention{})
+		place := b.recording.tokens.Relation(&pg.RangeVar{Location: n.Location})
+		place.Form = statement.TypeMention
+		b.recording.mention(written, used, place)
 	}
 	return t
 }
@@ -131,8 +133,10 @@ func (b *Binder) made(purpose string, from, to types.Type, build func() *functio
 
 // inDefinition binds an expression that the catalog keeps, which is no part of any text that is being recorded.
 func (b *Binder) inDefinition(sql string, bind func(*pg.Node)) {
-	defer func(r *recording) { b.recording = r }(b.recording)
-	b.recording = nil
+	defer func(r *recording, f *frame, inTableText bool) {
+		b.recording, b.inBody, b.inTableText = r, f, inTableText
+	}(b.recording, b.inBody, b.inTableText)
+	b.recording, b.inBody, b.inTableText = nil, nil, true
 	b.inStoredText(defaultPrefix+sql, nowhere, func(s *pg.SelectStmt) { bind(s.TargetList[0].GetResTarget().Val) })
 }
 

@@ -165,7 +165,7 @@ type finder func(statement.Name) (*statement.Relation, error)
 
 // relation finds a table or a view, on which the statement will need one of some privileges. It returns nil if it has failed.
 func (b *Binder) relation(find finder, name statement.Name, at int32, privileges statement.Privileges) *statement.Relation {
-	if b.in.Authority != nil && len(b.views) == 0 { // a view's names were looked up when it was made
+	if b.in.Authority != nil && b.looksNamesUp() {
 		if err := b.in.Authority.CheckSchema(name.Schema); err != nil {
 			b.Fail(at, err)
 			return nil
@@ -212,6 +212,7 @@ func (b *Binder) rangeVar(n *pg.RangeVar) fromItem {
 		b.watch(demand, []attribute{{name: table.FileColumn, column: s.file}})
 	}
 	b.noteOrigins(r, s.columns)
+	b.notePrimaryKey(r, s.columns)
 	if b.isRecording() {
 		s = b.recording.use(statement.Use{Written: written}, r, s, b.recording.tokens.Relation(n))
 	} else if use != nil {
@@ -233,7 +234,9 @@ func (b *Binder) read(r *statement.Relation, s source, alias *pg.Alias, at int32
 		if b.filePaths {
 			t = table.WithFileColumn(t)
 		}
-		node, s.columns = scanOf(&b.factory, t, s.name, alias)
+		var scan *plan.Scan
+		scan, s.columns = scanOf(&b.factory, t, s.name, alias)
+		node, scan.Keys = scan, uniqueKeys(r)
 		if own := len(r.Table.Columns()); len(s.columns) > own {
 			s.columns, s.file = s.columns[:own], s.columns[own].column
 		}

@@ -259,7 +259,7 @@ func (b *Binder) group(node plan.Node, targets []target, having []plan.Expr) pla
 		return node
 	}
 	for _, use := range l.ungrouped {
-		if use.fromSubquery {
+		if use.fromSubquery && (g.setNumber != nil || !b.groupByDetermined(use.column)) {
 			b.Errorf(use.at, sqlerr.GroupingError, `subquery uses ungrouped column "%s.%s" from outer query`, use.qualifier, use.name)
 		}
 	}
@@ -276,7 +276,8 @@ func (b *Binder) group(node plan.Node, targets []target, having []plan.Expr) pla
 		}
 	}
 	node = plan.Extend(b.generate(node, true), l.inputs.items...)
-	return plan.NewFilter(g.node(node, calls), mapped(having, b.overGroups)...)
+	having = mapped(having, b.overGroups) // which may add keys
+	return plan.NewFilter(g.node(node, calls), having...)
 }
 
 // withDirectArgumentsOverKeys rewrites the direct arguments of an ordered-set aggregate, which have one value for each
@@ -322,6 +323,9 @@ func (b *Binder) overGroups(e plan.Expr) plan.Expr {
 		return b.overGroups(l.grouping.merged[i].Expr)
 	}
 	if c, ok := e.(*plan.Column); ok && l.inputs.available.Has(c) {
+		if b.groupByDetermined(c) {
+			return b.overGroups(c)
+		}
 		name, at := c.Name, int32(nowhere)
 		if i := slices.IndexFunc(l.ungrouped, func(use columnUse) bool { return use.column == c }); i >= 0 {
 			name, at = l.ungrouped[i].qualifier+"."+l.ungrouped[i].name, l.ungrouped[i].at

@@ -50,7 +50,7 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 		choice.Whens = append(choice.Whens, plan.When{Condition: applies, Result: number})
 		taken := &plan.Compare{Op: types.Equal, Left: action, Right: number}
 		takenBy[when.CommandType] = append(takenBy[when.CommandType], taken)
-		for place, value := range b.mergedValues(c, when) {
+		for place, value := range b.mergedValues(&c, when) {
 			values[place] = append(values[place], plan.When{Condition: taken, Result: value})
 		}
 		if when.CommandType == pg.CmdType_CMD_UPDATE || when.CommandType == pg.CmdType_CMD_INSERT {
@@ -65,45 +65,59 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 		t := columns[place].Type.Underlying()
 		r.targets = append(r.targets, target{name: columns[place].Name, value: typed(&plan.Case{Whens: values[place], Else: plan.NewNull(t), Type: t})})
 	}
+	var added []attribute
+	if len(adds) > 0 && (c.security != nil || hasRowRules(c.relation)) {
+		r, added = b.mergedRow(c, r, plan.NewOr(adds...))
+	}
 	if reads := b.readsTarget(c.read); c.security != nil {
-		r = b.secureMerge(c, r, takenBy, reads)
+		r.node = b.secureMerge(c, r.node, added, takenBy, reads)
+	}
+	if added != nil {
+		r.node = b.checkNewRows(c.relation, r.node, added, plan.NewOr(adds...))
 	}
 	write := plan.Write{Values: len(r.targets), Removes: true, Once: true, Chooses: true}
 	r.targets = append(r.targets, target{name: c.rowID.Name, value: typed(c.rowID)}, target{name: "adds", value: typed(plan.NewOr(adds...))})
-	return b.finishWrite(statement.Merge, c.relation, r, write)
+	w := b.finishWrite(statement.Merge, c.relation, r, write)
+	w.Deletes, w.ChangesKeys = takenBy[pg.CmdType_CMD_DELETE] != nil, c.changesKeys
+	return w
+}
+
+// mergedRow gives each value of the row that is added a column, and computes the generated ones where adds is true.
+func (b *Binder) mergedRow(c change, r result, adds plan.Expr) (result, []attribute) {
+	var items []plan.Item
+	added := slices.Clone(c.scanned)
+	for i, t := range r.targets {
+		added[i].column = b.standIn(t.name, t.value.typ, added[i].column)
+		items = append(items, plan.Item{Column: added[i].column, Expr: t.value.expr})
+	}
+	node := b.generateColumns(c.relation.Columns, plan.Extend(r.node, items...), added, adds)
+	return resultOf(node, added), added
 }
 
 // secureMerge applies the target's policies. As in PostgreSQL, only those of SELECT hide rows: a row that is seen,
 // and that may not be updated or deleted, is an error. takenBy has the tests that choose each command's rows.
-func (b *Binder) secureMerge(c change, r result, takenBy map[pg.CmdType][]plan.Expr, reads bool) result {
+func (b *Binder) secureMerge(c change, node plan.Node, added []attribute, takenBy map[pg.CmdType][]plan.Expr, reads bool) plan.Node {
 	if reads {
 		c.security.hide(c.barrier, c.scanned, statement.MaySelect)
 	}
 	updates, deletes, inserts := takenBy[pg.CmdType_CMD_UPDATE], takenBy[pg.CmdType_CMD_DELETE], takenBy[pg.CmdType_CMD_INSERT]
 	if updates != nil {
-		r.node = c.security.check(r.node, c.scanned, statement.MayUpdate, badTargetRow, plan.NewOr(updates...))
+		node = c.security.check(node, c.scanned, statement.MayUpdate, badTargetRow, plan.NewOr(updates...))
 	}
 	if deletes != nil {
-		r.node = c.security.check(r.node, c.scanned, statement.MayDelete, badTargetRow, plan.NewOr(deletes...))
+		node = c.security.check(node, c.scanned, statement.MayDelete, badTargetRow, plan.NewOr(deletes...))
 	}
-	var items []plan.Item
-	added := slices.Clone(c.scanned)
-	for i, t := range r.targets {
-		added[i].column = b.factory.Like(added[i].column)
-		items = append(items, plan.Item{Column: added[i].column, Expr: t.value.expr})
-		r.targets[i].value = typed(added[i].column)
-	}
-	if r.node = plan.Extend(r.node, items...); updates != nil {
-		r.node = c.security.checkNew(r.node, added, statement.MayUpdate, reads, plan.NewOr(updates...))
+	if updates != nil {
+		node = c.security.checkNew(node, added, statement.MayUpdate, reads, plan.NewOr(updates...))
 	}
 	if inserts != nil {
-		r.node = c.security.checkNew(r.node, added, statement.MayInsert, false, plan.NewOr(inserts...))
+		node = c.security.checkNew(node, added, statement.MayInsert, false, plan.NewOr(inserts...))
 	}
-	return r
+	return node
 }
 
 // mergedValues returns the row that a clause adds, or nil.
-func (b *Binder) mergedValues(c change, when *pg.MergeWhenClause) []plan.Expr {
+func (b *Binder) mergedValues(c *change, when *pg.MergeWhenClause) []plan.Expr {
 	switch when.CommandType {
 	case pg.CmdType_CMD_UPDATE:
 		return b.assignments(c, when.TargetList)
@@ -111,6 +125,8 @@ func (b *Binder) mergedValues(c change, when *pg.MergeWhenClause) []plan.Expr {
 		b.level.clause = inValues
 		places, given := b.destinations(c.relation, when.TargetList), mapped(when.Values, b.exprOrDefault)
 		b.checkWidth(given, places, when.TargetList)
+		defer b.override(when.Override)()
+		b.checkGiven(c.relation, places, given, false)
 		b.demand(c.relation, statement.MayInsert, placesOf(places[:min(len(places), len(given))])...)
 		return b.completeRow(c.relation, places, given)
 	case pg.CmdType_CMD_DELETE:

@@ -37,6 +37,8 @@ func (b *Binder) subquery(link *pg.SubLink) result {
 		b.Errorf(link.Location, sqlerr.FeatureNotSupported, "cannot use subquery in DEFAULT expression")
 	case inCheck:
 		b.Errorf(link.Location, sqlerr.FeatureNotSupported, "cannot use subquery in check constraint")
+	case inGenerated, inIndex:
+		b.Errorf(link.Location, sqlerr.FeatureNotSupported, "cannot use subquery in %s", b.level.clause)
 	case inExecute:
 		b.Errorf(link.Location, sqlerr.FeatureNotSupported, "cannot use subquery in EXECUTE parameter")
 	default:

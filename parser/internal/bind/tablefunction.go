@@ -29,6 +29,8 @@ type functionRows struct {
 	targets []target
 	// isScalar is set if the last function gives a plain value, not a record.
 	isScalar bool
+	// inlined, if set, is the query of a function that SQL has defined, which gives targets by itself.
+	inlined plan.Node
 }
 
 func (b *Binder) rangeFunction(n *pg.RangeFunction) fromItem {
@@ -47,7 +49,16 @@ func (b *Binder) rangeFunction(n *pg.RangeFunction) fromItem {
 		}
 		b.addFunction(&rows, call, column)
 	}
-	node, columns := b.derived(b.sideBySide(rows, n.Ordinality))
+	all := result{node: rows.inlined, targets: rows.targets}
+	switch {
+	case rows.inlined == nil:
+		all = b.sideBySide(rows, n.Ordinality)
+	case len(calls) > 1:
+		b.Unsupported(nowhere, "a set-returning function in LANGUAGE sql beside another in ROWS FROM")
+	case n.Ordinality:
+		all = b.numbered(all)
+	}
+	node, columns := b.derived(all)
 	return b.named(node, source{name: name, columns: columns, scalar: rows.isScalar && len(columns) == 1}, n.Alias)
 }
 
@@ -91,6 +102,11 @@ func (b *Binder) addFunction(rows *functionRows, call fromCall, name string) {
 		return
 	}
 	f, result := c.match.Function, b.definedType(c, call.definitions)
+	if c.routine != nil && c.routine.Set {
+		set := b.inlineSet(c, result, name)
+		rows.inlined, rows.targets, rows.isScalar = set.node, set.targets, result.ID != types.RecordID
+		return
+	}
 	// A function fills a row that it is given by that row's names, and the list then renames its fields.
 	defer func(first int, defined []types.Field) {
 		for i := range min(len(defined), len(rows.targets)-first) {

@@ -23,6 +23,9 @@ func (b *Binder) writeTarget(n *pg.RangeVar, privileges statement.Privileges) *s
 	if r != nil && r.View != nil {
 		b.failToOpen(r, privileges, n.Location, sqlerr.Unsupported("writing to a view"))
 	}
+	if r != nil && r.Sequence != nil {
+		b.Errorf(nowhere, sqlerr.WrongObjectType, `cannot change sequence "%s"`, r.Name.Name)
+	}
 	if r != nil && r.Materialized != nil && privileges != 0 {
 		b.Errorf(nowhere, sqlerr.WrongObjectType, `cannot change materialized view "%s"`, r.Name.Name)
 	}
@@ -34,15 +37,13 @@ func (b *Binder) writeTarget(n *pg.RangeVar, privileges statement.Privileges) *s
 
 // Insert binds INSERT.
 func (b *Binder) Insert(n *pg.InsertStmt) *statement.Write {
-	if n.OnConflictClause != nil {
-		b.Unsupported(n.OnConflictClause.Location, "ON CONFLICT")
-	}
 	into := b.writeTarget(n.Relation, statement.MayInsert)
 	if into == nil {
 		return nil
 	}
 	defer b.enter()()
 	b.with(n.WithClause)
+	defer b.override(n.Override)()
 	destinations := b.destinations(into, n.Cols)
 	rows := placeholderResult()
 	if s := n.SelectStmt.GetSelectStmt(); len(s.GetValuesLists()) > 0 && !hasOwnClauses(s) {
@@ -50,6 +51,7 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Write {
 	} else if s != nil {
 		rows = b.nestedQuery(s)
 		b.checkWidth(valuesOf(rows.targets), destinations, n.Cols)
+		b.checkGiven(into, destinations, valuesOf(rows.targets), false)
 	}
 	b.demand(into, statement.MayInsert, placesOf(destinations[:min(len(destinations), len(rows.targets))])...)
 	if b.in.Overwrites {
@@ -57,8 +59,11 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Write {
 	}
 	rows.targets = b.rowTargets(into, b.completeRow(into, destinations, valuesOf(rows.targets)))
 	var returned []target
-	if security := b.rowSecurity(into); len(n.ReturningList) > 0 || security != nil {
+	if security := b.rowSecurity(into); len(n.ReturningList) > 0 || security != nil || hasRowRules(into) || n.OnConflictClause != nil {
 		node, columns := b.derived(rows)
+		if node = b.generateColumns(into.Columns, node, columns, nil); n.OnConflictClause != nil {
+			return b.onConflict(n, into, node, columns)
+		}
 		item := b.named(node, source{name: n.Relation.Relname, schema: into.Name.Schema, columns: columns}, n.Relation.Alias)
 		rows.node, b.level.visible = item.node, item.sources
 		for i, a := range columns {
@@ -69,6 +74,7 @@ func (b *Binder) Insert(n *pg.InsertStmt) *statement.Write {
 		if reads := b.readsTarget(read); security != nil {
 			rows.node = security.checkNew(rows.node, columns, statement.MayInsert, reads, nil)
 		}
+		rows.node = b.checkNewRows(into, rows.node, columns, nil)
 	}
 	write := plan.Write{Values: len(rows.targets)}
 	rows.targets = append(rows.targets, returned...)
@@ -99,7 +105,7 @@ func (b *Binder) finishWrite(command statement.Command, into *statement.Relation
 	b.toStored(rows.targets, write.Values)
 	q := b.finish(rows)
 	q.Write = &write
-	return &statement.Write{Command: command, Target: into, Query: q}
+	return &statement.Write{Command: command, Target: into, Query: q, Deletes: command == statement.Delete}
 }
 
 // copied is a table with only some of its columns.
@@ -118,6 +124,14 @@ func (b *Binder) CopyFrom(n *pg.RangeVar, names []*pg.Node, where *pg.Node) (*st
 	}
 	defer b.enter()()
 	destinations := b.destinations(into, mapped(syntax.Strings(names), func(name string) *pg.Node { return pg.MakeResTargetNodeWithName(name, nowhere) }))
+	if len(names) == 0 {
+		destinations = slices.DeleteFunc(destinations, func(d destination) bool { return definitionOf(into, d.place).Generated })
+	}
+	for _, d := range destinations {
+		if c := definitionOf(into, d.place); c.Generated {
+			b.Errorf(nowhere, sqlerr.InvalidColumnReference, `column "%s" is a generated column`, c.Name)
+		}
+	}
 	sent := copied{into.Table, mapped(destinations, func(d destination) table.Column {
 		c := columnsToWrite(into)[d.place]
 		c.Type = c.Type.Underlying()
@@ -131,7 +145,8 @@ func (b *Binder) CopyFrom(n *pg.RangeVar, names []*pg.Node, where *pg.Node) (*st
 	node, columns := b.derived(result{node: scan, targets: b.rowTargets(into, row)})
 	item := b.named(node, source{name: n.Relname, schema: into.Name.Schema, columns: columns}, nil)
 	b.level.visible = item.sources
-	rows := result{node: plan.NewFilter(item.node, b.conditions(inWhere, where, "WHERE")...), targets: b.rowTargets(into, plan.ColumnExprs(columnsOf(columns)))}
+	node = b.generateColumns(into.Columns, plan.NewFilter(item.node, b.conditions(inWhere, where, "WHERE")...), columns, nil)
+	rows := result{node: b.checkNewRows(into, node, columns, nil), targets: b.rowTargets(into, plan.ColumnExprs(columnsOf(columns)))}
 	return b.finishWrite(statement.Insert, into, rows, plan.Write{Values: len(columns)}), scan
 }
 
@@ -194,6 +209,7 @@ func (b *Binder) insertedValues(lists []*pg.Node, into *statement.Relation, name
 	}
 	columns := columnsToWrite(into)
 	n := &plan.Values{Rows: mapped(given, func(values []operand) []plan.Expr {
+		b.checkGiven(into, named, values, false)
 		row := b.assignAll(into, make([]plan.Expr, len(columns)), named, values)
 		return mapped(whole, func(d destination) plan.Expr { return row[d.place] })
 	})}
@@ -226,18 +242,18 @@ func (b *Binder) assign(o operand, c statement.ColumnDefinition) plan.Expr {
 }
 
 func (b *Binder) defaultValue(r *statement.Relation, place int) plan.Expr {
-	c := r.Table.Columns()[place]
-	declared := r.Declaration(c.Name, c.Type)
-	if r.Columns != nil {
-		declared.Default = r.Columns[place].Default
-	}
-	return b.storedDefault(declared)
+	return b.storedDefault(definitionOf(r, place))
 }
 
 func (b *Binder) storedDefault(c statement.ColumnDefinition) plan.Expr {
 	var value plan.Expr = plan.NewNull(c.SQLType().Underlying())
 	sql := cmp.Or(c.Default, domainDefault(c.Declared))
-	if sql == "" {
+	switch {
+	case c.Generated: // generateColumns replaces it
+		return value
+	case c.Identity != "":
+		return b.nextIdentity(c)
+	case sql == "":
 		return b.checked(value, c.Declared)
 	}
 	b.inDefinition(sql, func(node *pg.Node) { value = b.Default(node, c) })

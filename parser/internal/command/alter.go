@@ -3,13 +3,11 @@ package command
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
-	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/syntax"
 )
 
@@ -20,12 +18,21 @@ type alteration struct {
 	using map[string]*pg.Node
 	// materialized is set if the table is a materialized view's.
 	materialized bool
+	// creates is set for CREATE TABLE, which alters a table that has nothing yet. comments are those that its LIKE copies.
+	creates  bool
+	comments []statement.Option
+	// before are the table's constraints. pending are added to them once the columns are all known.
+	before  statement.Constraints
+	pending []pendingConstraint
 }
 
 // alter makes an ALTER TABLE of what edit does to a table's columns.
-func (t translator) alter(name *pg.RangeVar, mayBeMissing bool, edit func(*alteration)) statement.Statement {
+func (t translator) alter(name *pg.RangeVar, mayBeMissing bool, edit func(*alteration)) *statement.AlterTable {
 	a := &alteration{translator: t, AlterTable: &statement.AlterTable{}, using: map[string]*pg.Node{}}
 	t.Permit(&statement.AlterTable{Name: t.Name(name)}) // before anything is said of its columns
+	if declared := t.env.Objects.Declaration(t.Name(name)); declared != nil {
+		return t.alterForeign(declared, edit)
+	}
 	r := t.Altered(name, mayBeMissing)
 	if r == nil {
 		a.Skipped = []string{fmt.Sprintf("relation %q does not exist, skipping", name.Relname)}
@@ -38,10 +45,22 @@ func (t translator) alter(name *pg.RangeVar, mayBeMissing bool, edit func(*alter
 	for i, c := range columns {
 		a.Columns = append(a.Columns, statement.AlteredColumn{ColumnDefinition: c, Was: i})
 	}
-	a.materialized = r.Materialized != nil
+	a.materialized, a.before, a.Constraints = r.Materialized != nil, r.Constraints, r.Constraints.Clone()
 	edit(a)
-	a.AlterTable.Query = t.Rewrite(r, a.Columns, a.using)
+	if a.addPending(); r.Columns == nil && a.NeedsOwnTable() {
+		t.Unsupported(nowhere, "a constraint, an index, or a serial, identity or generated column, on %q, a table of another catalog,", r.Name.Name)
+	}
+	if r.Columns == nil || !a.changesOnlyCatalog(columns) {
+		a.AlterTable.Query = t.Rewrite(r, a.Columns, a.using)
+	}
 	return a.AlterTable
+}
+
+// changesOnlyCatalog reports whether what the table's source knows of it stays as it is.
+func (a *alteration) changesOnlyCatalog(before []statement.ColumnDefinition) bool {
+	return len(a.Set) == 0 && a.RefreshEvery == nil && slices.EqualFunc(a.Columns, before, func(c statement.AlteredColumn, was statement.ColumnDefinition) bool {
+		return c.ID == was.ID && c.Name == was.Name && c.NotNull == was.NotNull && c.Default == was.Default && !c.Retyped
+	})
 }
 
 func (t translator) alterTable(n *pg.AlterTableStmt) statement.Statement {
@@ -49,11 +68,13 @@ func (t translator) alterTable(n *pg.AlterTableStmt) statement.Statement {
 	if security != nil && len(others) == 0 {
 		return security
 	}
-	if n.Objtype != pg.ObjectType_OBJECT_TABLE && n.Objtype != pg.ObjectType_OBJECT_MATVIEW {
+	if n.Objtype != pg.ObjectType_OBJECT_TABLE && n.Objtype != pg.ObjectType_OBJECT_MATVIEW && n.Objtype != pg.ObjectType_OBJECT_FOREIGN_TABLE {
 		return nil
 	}
 	return t.alter(n.Relation, n.MissingOk, func(a *alteration) {
 		switch a.Security, a.Kind = security, objectKind(n.Objtype); {
+		case n.Objtype == pg.ObjectType_OBJECT_FOREIGN_TABLE && !a.IsForeign:
+			a.Errorf(nowhere, sqlerr.WrongObjectType, `"%s" is not a foreign table`, n.Relation.Relname)
 		case a.materialized:
 			a.alterMaterializedView(others)
 		case n.Objtype == pg.ObjectType_OBJECT_MATVIEW:
@@ -73,11 +94,12 @@ func (t translator) renameColumn(n *pg.RenameStmt) statement.Statement {
 		return &statement.Rename{Kind: objectKind(n.RelationType), Name: name, Column: n.Subname, To: n.Newname, IfExists: n.MissingOk}
 	}
 	return t.alter(n.Relation, n.MissingOk, func(a *alteration) {
-		if a.materialized {
+		if a.materialized || a.IsForeign {
 			a.Kind = objectKind(n.RelationType)
 		}
 		if c := a.existing(n.Subname); a.isFree(n.Newname, false) {
 			c.Name = n.Newname
+			a.renameInConstraints(n.Subname, n.Newname)
 		}
 	})
 }
@@ -116,9 +138,8 @@ func (a *alteration) command(n *pg.AlterTableCmd) {
 			a.Set = append(a.Set, statement.Option{Name: option.Name})
 		}
 	case pg.AlterTableType_AT_AddColumn:
-		if c := a.column(n.Def.GetColumnDef()); a.isFree(c.Name, n.MissingOk) {
-			a.addColumn(nil, c) // for its checks
-			a.Columns = append(a.Columns, statement.AlteredColumn{ColumnDefinition: c, Was: -1, Computed: c.Default != "" || c.Declared.ID == types.DomainID})
+		if d := n.Def.GetColumnDef(); a.isFree(d.Colname, n.MissingOk) {
+			a.defineColumn(d)
 		}
 	case pg.AlterTableType_AT_DropColumn:
 		a.dropColumn(n)
@@ -131,17 +152,24 @@ func (a *alteration) command(n *pg.AlterTableCmd) {
 		c.Computed = c.Computed || d.RawDefault != nil || c.Declared != before
 		c.Retyped = true
 		a.addColumn(nil, c.ColumnDefinition)
+		a.retypeIdentity(c, d.TypeName)
+		a.recheckRetyped(c.Name)
 	case pg.AlterTableType_AT_ColumnDefault:
 		c := a.existing(n.Name)
+		a.requireOrdinary(c, false)
 		if c.Default = ""; n.Def != nil {
 			a.Default(n.Def, c.ColumnDefinition)
 			keyword := a.tree.Before(pg.Token_DEFAULT, int(syntax.Start(n.Def)))
 			c.Default = a.StoreDefault(a.tree.TextAfter(pg.Token_DEFAULT, keyword, nowhere, true), c.ColumnDefinition)
 		}
-	case pg.AlterTableType_AT_SetNotNull, pg.AlterTableType_AT_DropNotNull:
-		a.existing(n.Name).NotNull = n.Subtype == pg.AlterTableType_AT_SetNotNull
+	case pg.AlterTableType_AT_SetNotNull:
+		a.existing(n.Name).NotNull = true
+	case pg.AlterTableType_AT_DropNotNull:
+		a.dropNotNull(a.existing(n.Name))
 	default:
-		a.Unsupported(nowhere, "ALTER TABLE with %s", strings.TrimPrefix(n.Subtype.String(), "AT_"))
+		if !a.constraintCommand(n) && !a.identityCommand(n) && !a.foreignCommand(n) {
+			a.Unsupported(nowhere, "ALTER TABLE ... %s", wordsOf(n.Subtype))
+		}
 	}
 }
 
@@ -152,6 +180,7 @@ func (a *alteration) dropColumn(n *pg.AlterTableCmd) {
 			a.Cascades = append(a.Cascades, a.Columns[i].ID)
 		}
 		a.Columns = slices.Delete(a.Columns, i, i+1)
+		a.dropFromConstraints(n.Name, n.Behavior == pg.DropBehavior_DROP_CASCADE)
 	case n.MissingOk:
 		a.Skipped = append(a.Skipped, fmt.Sprintf(`column "%s" of relation "%s" does not exist, skipping`, n.Name, a.AlterTable.Name.Name))
 	default:

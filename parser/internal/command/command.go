@@ -45,15 +45,22 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 		if into := syntax.Into(n.SelectStmt); into != nil {
 			return t.createTableAs(into, n.SelectStmt)
 		}
-		return t.Select(n.SelectStmt)
+		t.AllowWrites(n.SelectStmt.WithClause)
+		s := t.Select(n.SelectStmt)
+		if t.Steps() != nil {
+			return &statement.WritingSelect{Steps: t.Steps(), Select: s}
+		}
+		return s
 	case *pg.Node_InsertStmt:
-		return t.Insert(n.InsertStmt)
+		return write(t, n.InsertStmt, t.Insert)
 	case *pg.Node_UpdateStmt:
-		return t.Update(n.UpdateStmt)
+		return write(t, n.UpdateStmt, t.Update)
 	case *pg.Node_DeleteStmt:
-		return t.Delete(n.DeleteStmt)
+		return write(t, n.DeleteStmt, t.Delete)
 	case *pg.Node_MergeStmt:
-		return t.Merge(n.MergeStmt)
+		return write(t, n.MergeStmt, t.Merge)
+	case *pg.Node_LockStmt:
+		return t.lock(n.LockStmt)
 	case *pg.Node_CopyStmt:
 		return t.copy(n.CopyStmt)
 	case *pg.Node_ExplainStmt:
@@ -61,29 +68,27 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 	case *pg.Node_CallStmt:
 		return t.call(n.CallStmt.Funccall)
 	}
-	if s := t.connectionStatement(node); s != nil {
-		return s
-	}
-	if s := t.roleDefinition(node); s != nil {
-		return s
-	}
-	if s := t.protection(node); s != nil {
-		return s
-	}
-	if s := t.typeDefinition(node); s != nil {
-		return s
-	}
-	if s := t.serverDefinition(node); s != nil {
-		return s
-	}
-	if s := t.materializedView(node); s != nil {
-		return s
-	}
-	if s := t.definition(node); s != nil {
-		return s
+	for _, family := range [...]func(translator, *pg.Node) statement.Statement{
+		translator.connectionStatement, translator.roleDefinition, translator.protection, translator.typeDefinition,
+		translator.serverDefinition, translator.materializedView, translator.indexDefinition, translator.sequenceDefinition,
+		translator.functionDefinition, translator.definition,
+	} {
+		if s := family(t, node); s != nil {
+			return s
+		}
 	}
 	t.Unsupported(nowhere, "%s", t.tree.Command())
 	return nil
+}
+
+// write binds an INSERT, an UPDATE, a DELETE or a MERGE, with the steps that come before it.
+func write[N interface{ GetWithClause() *pg.WithClause }](t translator, n N, bind func(N) *statement.Write) *statement.Write {
+	t.AllowWrites(n.GetWithClause())
+	w := bind(n)
+	if w != nil {
+		w.Steps = t.Steps()
+	}
+	return w
 }
 
 // query binds the query inside another statement.
@@ -124,7 +129,7 @@ func (t translator) explain(n *pg.ExplainStmt) statement.Statement {
 	e.Timing = e.Timing || e.Analyze && !given["timing"]
 	e.Summary = e.Summary || e.Analyze && !given["summary"]
 	switch e.Statement = t.statement(n.Query); e.Statement.(type) {
-	case *statement.Select, *statement.Execute, *statement.Write, *statement.CreateTable:
+	case *statement.Select, *statement.WritingSelect, *statement.Execute, *statement.Write, *statement.CreateTable:
 	default:
 		t.Unsupported(nowhere, "EXPLAIN of anything but a query or a write")
 	}

@@ -21,13 +21,11 @@ func (t translator) definition(node *pg.Node) statement.Statement {
 	case *pg.Node_CreateForeignTableStmt:
 		f := n.CreateForeignTableStmt
 		return &statement.CreateForeignTable{
-			Name: t.Name(f.BaseStmt.Relation), Columns: t.columns(f.BaseStmt), Server: f.Servername,
+			Name: t.Name(f.BaseStmt.Relation), Columns: t.foreignColumns(f.BaseStmt), Server: f.Servername,
 			Options: t.options(f.Options), IfNotExists: f.BaseStmt.IfNotExists,
 		}
 	case *pg.Node_CreateStmt:
-		c := t.createTable(n.CreateStmt.Relation, n.CreateStmt.Options, n.CreateStmt.Oncommit)
-		c.Columns, c.IfNotExists = t.columns(n.CreateStmt), n.CreateStmt.IfNotExists
-		return c
+		return t.defineTable(n.CreateStmt)
 	case *pg.Node_CreateTableAsStmt:
 		if as := n.CreateTableAsStmt; as.Objtype == pg.ObjectType_OBJECT_TABLE && as.Query.GetSelectStmt() != nil {
 			c := t.createTableAs(as.Into, as.Query.GetSelectStmt())
@@ -48,11 +46,9 @@ func (t translator) definition(node *pg.Node) statement.Statement {
 		owner := t.optionalRole(s.Authrole)
 		return &statement.CreateSchema{Name: cmp.Or(s.Schemaname, owner), Owner: owner, IfNotExists: s.IfNotExists}
 	case *pg.Node_TruncateStmt:
-		s := &statement.Truncate{}
-		for _, relation := range n.TruncateStmt.Relations {
-			s.Tables = append(s.Tables, t.Name(relation.GetRangeVar()))
-		}
-		return s
+		return t.truncate(n.TruncateStmt)
+	case *pg.Node_AlterObjectSchemaStmt:
+		return t.setSchema(n.AlterObjectSchemaStmt)
 	case *pg.Node_CommentStmt:
 		return t.comment(n.CommentStmt)
 	case *pg.Node_DropStmt:
@@ -60,7 +56,7 @@ func (t translator) definition(node *pg.Node) statement.Statement {
 	case *pg.Node_AlterTableStmt:
 		return t.alterTable(n.AlterTableStmt)
 	case *pg.Node_RenameStmt:
-		if r := n.RenameStmt; r.RenameType == pg.ObjectType_OBJECT_COLUMN && r.RelationType != pg.ObjectType_OBJECT_FOREIGN_TABLE && objectKind(r.RelationType) != "" {
+		if r := n.RenameStmt; r.RenameType == pg.ObjectType_OBJECT_COLUMN && objectKind(r.RelationType) != "" {
 			return t.renameColumn(r)
 		}
 		if r, kind := n.RenameStmt, objectKind(n.RenameStmt.RenameType); kind != "" && r.Relation != nil {
@@ -157,30 +153,16 @@ func (t translator) addColumn(columns []statement.ColumnDefinition, c statement.
 	return append(columns, c)
 }
 
-func (t translator) columns(n *pg.CreateStmt) []statement.ColumnDefinition {
-	if len(n.InhRelations) > 0 || n.Partspec != nil || n.OfTypename != nil {
-		t.Unsupported(nowhere, "a table with INHERITS, PARTITION or OF")
-	}
-	var columns []statement.ColumnDefinition
-	for _, element := range n.TableElts {
-		if d := element.GetColumnDef(); d != nil && d.TypeName != nil {
-			columns = t.addColumn(columns, t.column(d))
-		} else {
-			t.Unsupported(syntax.Start(element), "a table constraint or LIKE")
-		}
-	}
-	return columns
-}
-
+// column reads the type, NOT NULL and DEFAULT of a column.
 func (t translator) column(d *pg.ColumnDef) statement.ColumnDefinition {
 	c := statement.ColumnDefinition{Name: d.Colname}.WithType(t.Type(d.TypeName))
 	c.Collation = t.Collation(d.CollClause, c.SQLType())
-	if c.RemoteName = t.remoteName(d.Fdwoptions); len(d.Fdwoptions) > 0 && t.tree.Node.GetCreateForeignTableStmt() == nil {
+	isForeign := t.tree.Node.GetCreateForeignTableStmt() != nil || t.tree.Node.GetAlterTableStmt().GetObjtype() == pg.ObjectType_OBJECT_FOREIGN_TABLE
+	if c.RemoteName = t.remoteName(d.Fdwoptions); len(d.Fdwoptions) > 0 && !isForeign {
 		t.Unsupported(d.Location, "an option on a column")
 	}
 	for i, node := range d.Constraints {
 		switch constraint := node.GetConstraint(); constraint.Contype {
-		case pg.ConstrType_CONSTR_NULL:
 		case pg.ConstrType_CONSTR_NOTNULL:
 			c.NotNull = true
 		case pg.ConstrType_CONSTR_DEFAULT:
@@ -191,7 +173,6 @@ func (t translator) column(d *pg.ColumnDef) statement.ColumnDefinition {
 			}
 			c.Default = t.StoreDefault(t.tree.TextAfter(pg.Token_DEFAULT, int(constraint.Location), limit, true), c)
 		default:
-			t.Unsupported(constraint.Location, "a %s constraint", strings.TrimPrefix(constraint.Contype.String(), "CONSTR_"))
 		}
 	}
 	return c
@@ -233,6 +214,9 @@ func objectKind(t pg.ObjectType) statement.ObjectKind {
 		pg.ObjectType_OBJECT_FOREIGN_TABLE:  statement.ForeignTableObject,
 		pg.ObjectType_OBJECT_VIEW:           statement.ViewObject,
 		pg.ObjectType_OBJECT_MATVIEW:        statement.MaterializedViewObject,
+		pg.ObjectType_OBJECT_INDEX:          statement.IndexObject,
+		pg.ObjectType_OBJECT_SEQUENCE:       statement.SequenceObject,
+		pg.ObjectType_OBJECT_FUNCTION:       statement.FunctionObject,
 		pg.ObjectType_OBJECT_SCHEMA:         statement.SchemaObject,
 		pg.ObjectType_OBJECT_FOREIGN_SERVER: statement.ServerObject,
 	}[t]

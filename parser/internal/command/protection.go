@@ -95,10 +95,8 @@ func (t translator) privileges(n *pg.GrantStmt) (g statement.Grant, columns map[
 	if g.Revoke {
 		g.Tag = "REVOKE"
 	}
-	// There are no sequences or functions but the system's, so only statements about all of them, or about new ones, mean anything.
-	noneExists := g.Kind == statement.SequenceObject || g.Kind == statement.FunctionObject
-	if g.Kind == "" || noneExists && n.Targtype == pg.GrantTargetType_ACL_TARGET_OBJECT {
-		t.Unsupported(nowhere, "%s on a %s", g.Tag, strings.ReplaceAll(strings.TrimPrefix(n.Objtype.String(), "OBJECT_"), "_", " "))
+	if g.Kind == "" {
+		t.Unsupported(nowhere, "%s on a %s", g.Tag, syntax.Words(n.Objtype, "OBJECT_"))
 	}
 	if n.Grantor != nil && t.role(n.Grantor) != t.env.User {
 		t.Errorf(nowhere, sqlerr.FeatureNotSupported, "grantor must be current user")
@@ -110,6 +108,9 @@ func (t translator) privileges(n *pg.GrantStmt) (g statement.Grant, columns map[
 	for _, node := range n.Privileges {
 		written := node.GetAccessPriv()
 		privilege, allowed, subject := statement.PrivilegeNamed(written.PrivName), g.Kind.Privileges(), strings.ToLower(string(g.Kind))
+		if g.Kind == statement.TableObject && n.Targtype == pg.GrantTargetType_ACL_TARGET_OBJECT && t.namesOnlySequences(n) {
+			allowed, subject = statement.SequenceObject.Privileges(), "sequence"
+		}
 		if len(written.Cols) > 0 {
 			allowed, subject = statement.ColumnPrivileges, "column"
 		}
@@ -133,10 +134,19 @@ func (t translator) privileges(n *pg.GrantStmt) (g statement.Grant, columns map[
 	return g, columns
 }
 
+// namesOnlySequences reports whether a GRANT ... ON, which may leave out the word SEQUENCE, names nothing else.
+func (t translator) namesOnlySequences(n *pg.GrantStmt) bool {
+	return !slices.ContainsFunc(n.Objects, func(node *pg.Node) bool { return !t.env.Objects.IsSequence(t.Name(node.GetRangeVar())) })
+}
+
 func (t translator) grant(n *pg.GrantStmt) statement.Statement {
 	g, columns := t.privileges(n)
 	g.InSchemas = n.Targtype == pg.GrantTargetType_ACL_TARGET_ALL_IN_SCHEMA
 	for _, node := range n.Objects {
+		if f := node.GetObjectWithArgs(); f != nil {
+			g.Names = append(g.Names, t.functionNamed(f, false))
+			continue
+		}
 		relation := node.GetRangeVar()
 		if relation == nil {
 			g.Names = append(g.Names, statement.Name{Name: node.GetString_().GetSval()})

@@ -10,7 +10,11 @@ import (
 )
 
 // Resolver applies the rules to the functions and casts of a registry.
-type Resolver struct{ Registry *function.Registry }
+type Resolver struct {
+	Registry *function.Registry
+	// Further are overloads that a call may mean besides the registry's.
+	Further []*function.Function
+}
 
 // SameShape reports whether a value of one type is also a value of the other,
 // modifiers and field names aside. The type record stands for any record.

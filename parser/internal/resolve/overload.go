@@ -54,7 +54,7 @@ func (r Resolver) Function(name string, args []types.Type, names []string) (Matc
 
 func (r Resolver) candidates(name string, count int, names []string) []candidate {
 	var plain, variadic []candidate
-	for _, f := range r.Registry.Overloads(name) {
+	for _, f := range append(slices.Clip(r.Registry.Overloads(name)), r.Further...) {
 		if c, ok := layOut(f, count, names); ok && f.Variadic {
 			variadic = append(variadic, c)
 		} else if ok {

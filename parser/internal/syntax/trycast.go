@@ -42,3 +42,6 @@ func IsTry(source string, n *pg.TypeCast) bool {
 	start := int(n.Location) - len(tryPrefix)
 	return start >= 0 && strings.EqualFold(source[start:min(int(n.Location)+len("cast"), len(source))], tryPrefix+"cast")
 }
+
+// HasTryCast reports whether the statement has a TRY_CAST.
+func (s Statement) HasTryCast() bool { return blankTries(s.Text()) != s.Text() }

@@ -14,7 +14,7 @@ import (
 // unbuiltTypes are PostgreSQL's types that pail lacks, as opposed to names that mean nothing.
 const unbuiltTypes = `money xml macaddr macaddr8 point line lseg box path polygon circle tsvector tsquery cstring
 regoper regoperator regconfig regdictionary regcollation
-	xid8 cid tid pg_lsn serial smallserial bigserial serial2 serial4 serial8`
+	xid8 cid tid pg_lsn`
 
 const (
 	maxNumericPrecision = 1000

@@ -39,7 +39,10 @@ func step(c *expr.Context, e plan.Expr) plan.Expr {
 	case *plan.Let:
 		switch e.Value.(type) {
 		case *plan.Column, *plan.Const, *plan.SharedValue:
-			return Expr(c, plan.Substitute(e.Body, plan.Substitution{e.Column: e.Value}))
+			// A substitution does not reach into a subquery, which is where a function's body may use its argument.
+			if body := plan.Substitute(e.Body, plan.Substitution{e.Column: e.Value}); !plan.References(body).Has(e.Column) {
+				return Expr(c, body)
+			}
 		}
 	}
 	return e

@@ -56,6 +56,8 @@ func (e *Editor) protect(o authz.Object, owner string) error {
 func (e *Editor) protectRelation(r *Relation) error {
 	o := authz.Relation(r.Name)
 	switch {
+	case r.Sequence != nil, r.Function != nil && (r.Lifetime != Transient || e.Access().Recorded(o) == nil):
+		return e.EditAccess(func(a *authz.Editor) error { return a.CreateOfKind(o, r.Kind) })
 	case r.Lifetime == Transient && e.Saved(r.Name) == nil: // what clients have granted on it must outlast a restart
 		return nil
 	case r.Kind != statement.ForeignTableObject || r.Lifetime == Temporary || e.undefined(r.Name) == nil:

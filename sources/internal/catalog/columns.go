@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/pail/pail/internal/sqlerr"
@@ -28,22 +29,22 @@ func (r *Relation) numberColumns() error {
 }
 
 // Alter gives a table the columns of an ALTER TABLE, and their comments with them.
-func (e *Editor) Alter(id uint32, a *statement.AlterTable) error {
+// seen is the table as the statement saw it.
+func (e *Editor) Alter(seen *Relation, a *statement.AlterTable) error {
 	old := e.Defined(a.Name)
-	if old == nil || old.ID != id || slices.ContainsFunc(a.Columns, func(c statement.AlteredColumn) bool {
-		return c.Was >= 0 && (c.Was >= len(old.Columns) || old.Columns[c.Was].ID != c.ID)
-	}) {
+	if old == nil || old.ID != seen.ID || !slices.Equal(old.Columns, seen.Columns) || !reflect.DeepEqual(old.Constraints, seen.Constraints) {
 		return Conflict(a.Name.Name, "altered, dropped or renamed")
 	}
 	if err := e.releaseColumns(old, a, old.Lifetime); err != nil {
 		return err
 	}
 	altered := *old
+	altered.Constraints = a.Constraints
 	if altered.Columns = a.Definitions(); a.RefreshEvery != nil {
 		altered.Materialized = new(*old.Materialized)
 		altered.Materialized.Every = *a.RefreshEvery
 	}
-	if err := cmp.Or(altered.numberColumns(), e.checkTypes(&altered)); err != nil {
+	if err := cmp.Or(altered.numberColumns(), e.checkTypes(&altered), e.checkConstraints(e.Defined(a.Name), &altered)); err != nil {
 		return err
 	}
 	if altered.holds(old) {
@@ -55,7 +56,10 @@ func (e *Editor) Alter(id uint32, a *statement.AlterTable) error {
 		}
 	}
 	e.Put(&altered)
-	return nil
+	if err := e.dropUnowned(old, &altered, len(a.Cascades) > 0); err != nil {
+		return err
+	}
+	return cmp.Or(e.releaseKeys(a.Name, a.DropsReferences), e.ShareOwner(a.Name))
 }
 
 func sameField(a, b statement.ColumnDefinition) bool {
@@ -96,6 +100,7 @@ func (e *Editor) releaseColumns(old *Relation, a *statement.AlterTable, lifetime
 		}
 	}
 	e.putComments(a.Name, lifetime, moved)
+	e.renameReferences(a.Name, names)
 	return e.moveColumnGrants(a.Name, names)
 }
 

@@ -50,6 +50,11 @@ type Relation struct {
 	View *statement.View
 	// Materialized is set for a materialized view, which is a managed table in all else.
 	Materialized *statement.Materialized
+	Constraints  statement.Constraints
+	// Sequence and Counter are set for a sequence, and Function for a function.
+	Sequence *statement.Sequence
+	Counter  *Counter
+	Function *statement.Function
 
 	// Server names the connector that reads the table. Options and Contents mean something only to that.
 	Server   string
@@ -88,10 +93,14 @@ type layer struct {
 	comments  nameMap[Comments]
 	// materialized names those of the relations that are materialized views.
 	materialized map[statement.Name]bool
-	schemas      map[string]bool
-	servers      map[string]*Server
-	mappings     map[statement.Mapping]*Mapping
-	mounts       map[string]*Mount
+	// indexes has the name of each index's table, sequences the name for each idKey, and referring the tables that have foreign keys.
+	indexes   nameMap[string]
+	sequences nameMap[statement.Name]
+	referring map[statement.Name]bool
+	schemas   map[string]bool
+	servers   map[string]*Server
+	mappings  map[statement.Mapping]*Mapping
+	mounts    map[string]*Mount
 	// access, in the transient layer, is the whole state that is in force. It is nil there while that is the saved one.
 	access *authz.State
 	// nextID is above every ID that a saved relation has ever had.
@@ -108,12 +117,18 @@ type touch struct {
 }
 
 func (l *layer) put(r *Relation) {
+	old := l.relations.get(r.Name)
+	l.noteConstraints(old, r)
+	l.noteSequence(old, r)
 	if l.relations = l.relations.with(r.Name, r); r.Materialized != nil && !l.materialized[r.Name] {
 		l.materialized = with(l.materialized, r.Name, true)
 	}
 }
 
 func (l *layer) remove(name statement.Name) {
+	old := l.relations.get(name)
+	l.noteConstraints(old, nil)
+	l.noteSequence(old, nil)
 	if l.relations = l.relations.without(name); l.materialized[name] {
 		l.materialized = without(l.materialized, name)
 	}
@@ -218,8 +233,8 @@ func CompareNames(a, b statement.Name) int {
 	return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 }
 
-// definesSchema is also true of a schema that came from the lake or from a start-up file, if a saved relation keeps it in being.
-func (d Definitions) definesSchema(name string) bool {
+// DefinesSchema is also true of a schema that came from the lake or from a start-up file, if a saved relation keeps it in being.
+func (d Definitions) DefinesSchema(name string) bool {
 	for lifetime := range Temporary + 1 {
 		if l := d.layer(lifetime); l.schemas[name] || l.relations.hasSchema(name) {
 			return true

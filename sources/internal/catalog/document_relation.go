@@ -29,6 +29,9 @@ type savedRelation struct {
 	Version int    `json:"version,omitempty"`
 
 	Materialized *savedMaterialized `json:"materialized,omitempty"`
+	Sequence     *savedSequence     `json:"sequence,omitempty"`
+	Function     *savedFunction     `json:"function,omitempty"`
+	savedConstraints
 }
 
 // savedColumn is a relation's own, or one that a view recorded of another.
@@ -43,8 +46,11 @@ type savedColumn struct {
 	FromFile bool   `json:"from_file,omitempty"`
 	Read     bool   `json:"read,omitempty"`
 	// Declared is set for a type of the catalog's. Type is then that which holds its values.
-	Declared  *savedType `json:"declared,omitempty"`
-	Collation string     `json:"collation,omitempty"`
+	Declared  *savedType         `json:"declared,omitempty"`
+	Collation string             `json:"collation,omitempty"`
+	Generated bool               `json:"generated,omitempty"`
+	Sequence  uint32             `json:"sequence,omitempty"`
+	Identity  statement.Identity `json:"identity,omitempty"`
 }
 
 type savedUse struct {
@@ -66,14 +72,16 @@ type savedMention struct {
 func encodeRelation(r *Relation) savedRelation {
 	saved := savedRelation{savedName: savedName(r.Name), ID: r.ID, LastColumn: r.LastColumn, Options: encodeOptions(r.Options)}
 	for _, c := range r.Columns {
-		saved.Columns = append(saved.Columns, savedColumn{
-			ID: c.ID, Name: c.Name, Type: c.Type.CatalogName(), Modifier: c.Type.Modifier(), NotNull: c.NotNull, Default: c.Default, Remote: c.RemoteName,
-			Declared: encodeDefined(c.Declared), Collation: c.Collation,
-		})
+		saved.Columns = append(saved.Columns, encodeColumn(c))
 	}
+	saved.savedConstraints = encodeConstraints(r.Constraints)
 	switch contents, managed := r.Contents.(SavedContents); {
 	case r.IsType():
 		saved.Type = encodeType(r.Type)
+	case r.Sequence != nil:
+		saved.Sequence = encodeSequence(r)
+	case r.Function != nil:
+		saved.Function = encodeFunction(r.Function)
 	case managed:
 		saved.Folder, saved.Version = contents.Address()
 	case r.View == nil && r.Server != FilesServer:
@@ -89,6 +97,13 @@ func encodeRelation(r *Relation) savedRelation {
 		saved.Materialized = encodeMaterialized(r.Materialized)
 	}
 	return saved
+}
+
+func encodeColumn(c statement.ColumnDefinition) savedColumn {
+	return savedColumn{
+		ID: c.ID, Name: c.Name, Type: c.Type.CatalogName(), Modifier: c.Type.Modifier(), NotNull: c.NotNull, Default: c.Default, Remote: c.RemoteName,
+		Declared: encodeDefined(c.Declared), Collation: c.Collation, Generated: c.Generated, Sequence: c.Sequence, Identity: c.Identity,
+	}
 }
 
 func encodeUse(use statement.Use) savedUse {
@@ -112,7 +127,7 @@ func (c savedColumn) decode(owner string) (d statement.ColumnDefinition, err err
 	}
 	d = statement.ColumnDefinition{
 		ID: c.ID, Name: c.Name, Type: t.WithModifier(c.Modifier), NotNull: c.NotNull, Default: c.Default, RemoteName: c.Remote,
-		Collation: c.Collation,
+		Collation: c.Collation, Generated: c.Generated, Sequence: c.Sequence, Identity: c.Identity,
 	}
 	d.Declared, err = c.Declared.decode()
 	return d, err
@@ -127,7 +142,12 @@ func decodeRelation(saved savedRelation, restore Restore) (_ *Relation, err erro
 		}
 		r.Columns = append(r.Columns, column)
 	}
-	switch {
+	switch r.Constraints = saved.decode(); {
+	case saved.Sequence != nil:
+		err = saved.Sequence.decodeInto(r)
+	case saved.Function != nil:
+		r.Kind = statement.FunctionObject
+		r.Function, err = saved.Function.decode(saved)
 	case saved.Type != nil:
 		if r.Type, err = saved.Type.decode(); err != nil || r.Type.Definition() == nil {
 			return nil, cmp.Or(err, fmt.Errorf("type %q has no definition", saved.Name))

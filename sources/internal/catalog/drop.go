@@ -40,8 +40,12 @@ func (e *Editor) dropTarget(d statement.Drop, name statement.Name) (*Relation, e
 		return e.typeToDrop(d, name)
 	case e.Relation(name) == nil:
 		code := sqlerr.UndefinedTable
-		if d.Kind == statement.ForeignTableObject {
+		switch d.Kind {
+		case statement.ForeignTableObject:
 			code = sqlerr.UndefinedObject
+		case statement.FunctionObject:
+			code = sqlerr.UndefinedFunction
+		default:
 		}
 		absent = sqlerr.New(code, "%s %q does not exist", noun(d.Kind), name.Name)
 	}
@@ -55,6 +59,9 @@ func (e *Editor) dropTarget(d statement.Drop, name statement.Name) (*Relation, e
 	// Clients see foreign tables as ordinary ones, so they may drop them as such.
 	if err == nil && r.Kind != d.Kind && (r.Kind != statement.ForeignTableObject || d.Kind != statement.TableObject) {
 		return nil, WrongKind(d.Kind, name).WithHint("Use DROP %s to remove a %s.", r.Kind, noun(r.Kind))
+	}
+	if err == nil && r.Sequence != nil {
+		err = e.checkNotIdentity(r)
 	}
 	return r, err
 }
@@ -95,12 +102,21 @@ func (e *Editor) dropSchemas(d statement.Drop) error {
 		}
 	}
 	doomed := slices.Concat(members, e.dependents(members))
-	return e.dropWith(subjects, append(mounts, describeDependents(nil, doomed)...), doomed, d.Cascade)
+	told := slices.Clone(doomed) // as in PostgreSQL, a table's own sequences go unmentioned
+	for _, r := range members {
+		for _, s := range e.OwnedSequences(r.Columns) {
+			told = slices.DeleteFunc(told, func(other *Relation) bool { return other == s })
+		}
+	}
+	return e.dropWith(subjects, append(mounts, describeDependents(nil, told)...), doomed, d.Cascade)
 }
 
 // dependents returns the other views that read the given relations, and the views and domains that are made of them,
 // directly or not.
 func (e *Editor) dependents(of []*Relation) []*Relation {
+	if len(of) == 0 {
+		return nil
+	}
 	found, all := slices.Clone(of), e.definedWhere(func(r *Relation) bool { return r.Query() != nil || r.IsType() })
 	for i := 0; i < len(found); i++ {
 		for _, r := range all {
@@ -118,9 +134,15 @@ func (e *Editor) dropAll(subjects []string, targets, dependents []*Relation, cas
 
 // dropWith removes some relations, if cascade allows for what is lost with them: what is described, and the policies that need them.
 func (e *Editor) dropWith(subjects []string, lost []dependent, doomed []*Relation, cascade bool) error {
+	for _, r := range slices.Clone(doomed) {
+		owned := slices.DeleteFunc(e.OwnedSequences(r.Columns), func(s *Relation) bool { return slices.Contains(doomed, s) })
+		readers := slices.DeleteFunc(e.dependents(owned), func(view *Relation) bool { return slices.Contains(doomed, view) })
+		lost, doomed = append(lost, describeDependents(owned, readers)...), slices.Concat(doomed, owned, readers)
+	}
 	if err := e.checkHolders(subjects, doomed, cascade); err != nil {
 		return err
 	}
+	lost = append(lost, e.releaseTables(doomed)...)
 	_, policies := e.policiesNeeding(doomed)
 	if err := e.cascade(subjects, append(lost, policies...), cascade); err != nil {
 		return err

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/pail/pail/internal/authz"
@@ -28,7 +29,7 @@ func (e *Editor) notice(code sqlerr.Code, format string, args ...any) {
 
 // reach is the longest lifetime that an edit of a relation affects. Rows are never transient, even in a start-up file.
 func (e *Editor) reach(r *Relation) Lifetime {
-	if r.Server == ManagedServer {
+	if r.Server == ManagedServer || r.Sequence != nil {
 		return Saved
 	}
 	return e.Lifetime
@@ -87,7 +88,7 @@ func (e *Editor) Create(r Relation, ifTaken IfTaken) error {
 		old = nil
 	}
 	// A foreign table, and anything from a start-up file, may hide a discovered table.
-	taken := old != nil || r.Kind != statement.ForeignTableObject && r.Lifetime == Saved && e.undefined(r.Name) != nil
+	taken := old != nil || e.Indexed(r.Name) != nil || r.Kind != statement.ForeignTableObject && r.Lifetime == Saved && e.undefined(r.Name) != nil
 	switch {
 	case taken && old != nil && old.IsType() && old.Type.ID != types.RecordID:
 		return typeExists(r.Name)
@@ -97,7 +98,11 @@ func (e *Editor) Create(r Relation, ifTaken IfTaken) error {
 	case taken && ifTaken == Fail:
 		return alreadyExists(r.Name)
 	case taken:
-		if err := replaceView(old, &r); err != nil {
+		replace := replaceView
+		if r.Function != nil {
+			replace = replaceFunction
+		}
+		if err := replace(old, &r); err != nil {
 			return err
 		}
 		if o := authz.Relation(r.Name); !e.View().Current().Owns(o) {
@@ -108,7 +113,7 @@ func (e *Editor) Create(r Relation, ifTaken IfTaken) error {
 			return err
 		}
 	}
-	if err := r.numberColumns(); err != nil {
+	if err := cmp.Or(r.numberColumns(), e.checkConstraints(nil, &r)); err != nil {
 		return err
 	}
 	e.remove(r.Name, r.Lifetime)
@@ -134,6 +139,9 @@ func (e *Editor) Rename(kind statement.ObjectKind, name statement.Name, to strin
 	if kind != statement.TableObject && kind != old.Kind {
 		return WrongKind(kind, name)
 	}
+	if err := e.checkUnmentioned(old, "renaming"); err != nil {
+		return err
+	}
 	renamed := *old
 	renamed.Name.Name = to
 	return e.renameTo(old, &renamed)
@@ -141,7 +149,7 @@ func (e *Editor) Rename(kind statement.ObjectKind, name statement.Name, to strin
 
 func (e *Editor) renameTo(old, renamed *Relation) error {
 	name := old.Name
-	switch taken := e.Relation(renamed.Name) != nil; {
+	switch taken := e.Relation(renamed.Name) != nil || e.Indexed(renamed.Name) != nil; {
 	case e.DefinedType(renamed.Name) != nil || taken && old.IsType():
 		return typeExists(renamed.Name)
 	case taken:
@@ -153,6 +161,10 @@ func (e *Editor) renameTo(old, renamed *Relation) error {
 	}
 	e.moveComments(name, renamed.Name)
 	e.redirect(name, renamed.Name)
+	e.changeReferences(name, func(_ *Relation, k *statement.ForeignKey) bool {
+		k.Table = renamed.Name
+		return true
+	})
 	left := e.Access().Recorded(authz.Relation(name))
 	if err := e.moveProtection(authz.Relation(name), authz.Relation(renamed.Name)); err != nil || old.Lifetime == Mounted {
 		return err
@@ -186,7 +198,9 @@ func (e *Editor) FinishTransaction() {
 				e.Put(&emptied)
 			}
 		case statement.DropTable:
-			e.removeAll(append(e.dependents([]*Relation{r}), r))
+			doomed := slices.Concat(e.dependents([]*Relation{r}), e.OwnedSequences(r.Columns), []*Relation{r})
+			e.releaseTables(doomed)
+			e.removeAll(doomed)
 		}
 	}
 }

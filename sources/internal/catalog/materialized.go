@@ -7,19 +7,26 @@ import (
 	"github.com/pail/pail/internal/statement"
 )
 
-// Query returns that of a view or a materialized view, and otherwise nil.
+// Query returns that of a view, a materialized view or a function, and otherwise nil.
 func (r *Relation) Query() *statement.View {
+	if r.Function != nil {
+		return &r.Function.Body
+	}
 	if r.Materialized != nil {
 		return &r.Materialized.View
 	}
 	return r.View
 }
 
-// withQuery returns a copy of a view or a materialized view.
+// withQuery returns a copy of a relation that has a Query.
 func (r Relation) withQuery(v statement.View) *Relation {
-	if r.Materialized == nil {
+	switch {
+	case r.Function != nil:
+		r.Function = new(*r.Function)
+		r.Function.Body = v
+	case r.Materialized == nil:
 		r.View = &v
-	} else {
+	default:
 		r.Materialized = new(*r.Materialized)
 		r.Materialized.View = v
 	}

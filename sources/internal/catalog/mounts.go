@@ -137,7 +137,7 @@ func isReserved(schema string) bool {
 // WithoutUser drops from a search path the schema that "$user" stands for, if only a server could say that it exists.
 // Otherwise each unqualified name would cost a request, and fail while that server is down.
 func (r *Resolver) WithoutUser(path []string, user string) []string {
-	if !slices.Contains(path, user) || r.wholeServers() == nil || r.mount(user) != nil || r.definesSchema(user) || r.isOwnSchema(user) {
+	if !slices.Contains(path, user) || r.wholeServers() == nil || r.mount(user) != nil || r.DefinesSchema(user) || r.isOwnSchema(user) {
 		return path
 	}
 	return slices.DeleteFunc(slices.Clone(path), func(schema string) bool { return schema == user })

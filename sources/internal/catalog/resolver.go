@@ -56,7 +56,7 @@ func (r *Resolver) HasSchema(name string) bool {
 }
 
 func (r *Resolver) hasLocalSchema(name string) bool {
-	return name == PublicSchema || name == TemporarySchema || IsSystemSchema(name) || r.definesSchema(name) || r.Discovered.HasSchema(name)
+	return name == PublicSchema || name == TemporarySchema || IsSystemSchema(name) || r.DefinesSchema(name) || r.Discovered.HasSchema(name)
 }
 
 // Schemas returns the names of all schemas, in order. They include pg_temp only if it holds a relation.
@@ -134,7 +134,7 @@ func (r *Resolver) Relations() []*Relation { return r.RelationsWith(r.mounts()) 
 
 // RelationsWith is Relations with only some of the mounts.
 func (r *Resolver) RelationsWith(mounts []Mount) []*Relation {
-	all := r.definedWhere(func(r *Relation) bool { return !r.IsType() })
+	all := r.definedWhere((*Relation).IsListed)
 	for _, schema := range r.schemasWith(nil) {
 		if !IsSystemSchema(schema) && schema != TemporarySchema {
 			all = append(all, r.Discovered.Relations(schema)...)

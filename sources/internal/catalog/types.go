@@ -63,7 +63,7 @@ func (d Definitions) Current(t types.Type) types.Type {
 	}
 	now := *old
 	if old.Table == 0 {
-		if r := d.withID(old.OID, statement.Name{Schema: old.Schema, Name: old.Name}); r != nil && r.IsType() {
+		if r := d.WithID(old.OID, statement.Name{Schema: old.Schema, Name: old.Name}); r != nil && r.IsType() {
 			now = *r.Type.Definition()
 			now.Name = r.Name.Name
 		}
@@ -88,8 +88,8 @@ func (d Definitions) CurrentColumns(columns []statement.ColumnDefinition) []stat
 	return columns
 }
 
-// withID returns the relation of an ID, or nil. It is quick if that has the likely name.
-func (d Definitions) withID(id uint32, likely statement.Name) *Relation {
+// WithID returns the relation of an ID, or nil. It is quick if that has the likely name.
+func (d Definitions) WithID(id uint32, likely statement.Name) *Relation {
 	if r := d.Defined(likely); r != nil && r.ID == id {
 		return r
 	}
@@ -110,7 +110,7 @@ func idOf(t types.Type) uint32 {
 // declaredTypes lists those of r's columns, or those that a type is made of.
 func (r *Relation) declaredTypes() []types.Type {
 	all := r.Type.Parts()
-	for _, c := range r.Columns {
+	for _, c := range slices.Concat(r.Columns, r.functionColumns()) {
 		if c.Declared != types.Unknown {
 			all = append(all, c.Declared)
 		}
@@ -130,10 +130,10 @@ func (r *Relation) needs(of *Relation) bool {
 	return r.uses(of.Name) || (r.Query() != nil || r.Kind == statement.DomainObject) && r.holds(of)
 }
 
-// mentions reports whether a default or a constraint of r names a type. Their SQL names each with its schema.
+// mentions reports whether a default or a constraint of r names a type or a function. Their SQL names each with its schema.
 func (r *Relation) mentions(of *Relation) bool {
-	var texts []string
-	for _, c := range r.Columns {
+	texts := storedTexts(r.Constraints)
+	for _, c := range slices.Concat(r.Columns, r.functionColumns()) {
 		texts = append(texts, c.Default)
 	}
 	if d := r.Type.Definition(); d != nil && r != of {
@@ -145,7 +145,11 @@ func (r *Relation) mentions(of *Relation) bool {
 	if strings.Join(texts, "") == "" {
 		return false
 	}
-	name := textual.QuoteIdentifier(of.Name.Schema) + "." + textual.QuoteIdentifier(of.Name.Name)
+	name := of.Name.Name
+	if of.Function != nil {
+		name = statement.FunctionName(name)
+	}
+	name = textual.QuoteIdentifier(of.Name.Schema) + "." + textual.QuoteIdentifier(name)
 	return slices.ContainsFunc(texts, regexp.MustCompile(regexp.QuoteMeta(name)+`($|[^\w$])`).MatchString)
 }
 
@@ -153,7 +157,7 @@ func (r *Relation) mentions(of *Relation) bool {
 func (e *Editor) checkHolders(subjects []string, doomed []*Relation, cascade bool) error {
 	var needing []dependent
 	for _, r := range e.definedWhere(func(r *Relation) bool { return r.Query() == nil && !slices.Contains(doomed, r) }) {
-		if i := slices.IndexFunc(doomed, func(of *Relation) bool { return r.holds(of) || of.IsType() && r.mentions(of) }); i >= 0 {
+		if i := slices.IndexFunc(doomed, func(of *Relation) bool { return r.holds(of) || (of.IsType() || of.Function != nil) && r.mentions(of) }); i >= 0 {
 			needing = append(needing, dependent{r.describe(), doomed[i].describe()})
 		}
 	}
@@ -198,7 +202,7 @@ func (e *Editor) checkUnheld(of *Relation, change string) error {
 	// What a type holds shows only in the present state of the types that it is made of.
 	holders := e.definedWhere(func(r *Relation) bool {
 		now := Relation{Columns: e.CurrentColumns(r.Columns), Type: e.Current(r.Type)}
-		return r != of && now.holds(of) && (r.View == nil && !r.IsType() || !of.IsType() && r.IsType())
+		return r != of && r.Function == nil && now.holds(of) && (r.View == nil && !r.IsType() || !of.IsType() && r.IsType())
 	})
 	if holders != nil {
 		return sqlerr.Unsupported("%s, while %s holds values of type %s,", change, holders[0].describe(), of.Name.Name)
@@ -213,7 +217,7 @@ func (e *Editor) checkTypes(r *Relation) error {
 		if d == nil || d.Foreign || d.Table != 0 {
 			continue
 		}
-		switch now := e.withID(d.OID, statement.Name{Schema: d.Schema, Name: d.Name}); {
+		switch now := e.WithID(d.OID, statement.Name{Schema: d.Schema, Name: d.Name}); {
 		case now == nil:
 			return typeConflict(d.Name, "dropped")
 		case now.Lifetime == Temporary && r.Lifetime != Temporary:
@@ -304,8 +308,8 @@ func (e *Editor) RenameType(kind statement.ObjectKind, name statement.Name, to s
 	if err != nil {
 		return err
 	}
-	if users := e.definedWhere(func(r *Relation) bool { return r.mentions(old) }); users != nil {
-		return sqlerr.Unsupported("renaming type %s, which a default or a constraint of %s names,", name.Name, users[0].describe())
+	if err := e.checkUnmentioned(old, "renaming"); err != nil {
+		return err
 	}
 	d, renamed := *old.Type.Definition(), *old
 	d.Name, renamed.Name.Name = to, to

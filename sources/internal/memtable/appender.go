@@ -67,3 +67,8 @@ func (t *Table) join(small ...*segment) *segment {
 	}
 	return joined
 }
+
+// FollowedBy returns the table with the rows of another, which has the same columns, after its own.
+func (t *Table) FollowedBy(other *Table) *Table {
+	return (&Appender{base: t, added: other.segments}).Table()
+}

@@ -144,7 +144,7 @@ func writeValues[T any](w chunkWriter[T], r *run, scratch *[]T, store func(uint3
 		var ok bool
 		if values[k], ok = store(i); !ok {
 			return sqlerr.New(sqlerr.NumericValueOutOfRange, "a value of column %q cannot be stored in Parquet", r.name).
-				WithDetail("Its dates, timestamps and decimals have no infinity and no NaN.")
+				WithDetail("Its decimals have no infinity and no NaN.")
 		}
 	}
 	repetitions := r.repetitions
@@ -170,7 +170,7 @@ func (r *run) integers() func(uint32) (int64, bool) {
 	case decimal && (v.Storage != types.AsDecimal || v.Scale != scale):
 		return func(i uint32) (int64, bool) { return v.NumericAt(i).Int64At(scale) }
 	case r.typ.Category() == types.DatetimeCategory:
-		return func(i uint32) (int64, bool) { return v.Ints[i], datetime.IsFinite(v.Ints[i]) }
+		return func(i uint32) (int64, bool) { return datetime.Stored(v.Ints[i], r.typ == types.Date), true }
 	}
 	return func(i uint32) (int64, bool) { return v.Ints[i], true }
 }

@@ -145,7 +145,10 @@ func checkRows(v *View, d *types.Definition, out *rows) {
 }
 
 // Constraint implements function.Catalog.
-func (v *View) Constraint(oid uint32) string {
+func (v *View) Constraint(oid uint32, pretty bool) string {
+	if c := v.constraintWithOID(oid); c.table != nil {
+		return c.definition(pretty)
+	}
 	for _, t := range v.definedTypes() {
 		for _, check := range t.Definition().Checks {
 			if v.partOf(t.Definition(), check.Name) == oid {

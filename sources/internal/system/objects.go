@@ -34,6 +34,9 @@ func (v *View) ObjectName(t types.Type, oid uint32) string {
 		if f := v.Routine(oid); f != nil {
 			return routineName(f, t == types.Regprocedure)
 		}
+		if f, ok := v.DefinedFunction(oid).(definedFunction); ok {
+			return choose(t == types.Regprocedure, f.signature(), f.spelledName(false))
+		}
 	case types.Regnamespace:
 		for _, s := range v.allSchemas() {
 			if s.oid == oid {
@@ -75,7 +78,7 @@ func (v *View) FindObject(t types.Type, written string) (uint32, error) {
 		return oid, err
 	}
 	if t == types.Regprocedure {
-		return findSignature(written)
+		return v.findSignature(written)
 	}
 	parts, ok := settings.SplitNames(written, ".")
 	switch {
@@ -84,6 +87,9 @@ func (v *View) FindObject(t types.Type, written string) (uint32, error) {
 	case t == types.Regclass:
 		return v.findRelation(parts)
 	case t == types.Regproc:
+		if oid := v.findDefinedFunction(parts, nil); oid != 0 && routines().byName[parts[0]] == nil {
+			return oid, nil
+		}
 		return findRoutine(strings.Join(parts, "."))
 	case t == types.Regnamespace:
 		schemas := v.allSchemas()
@@ -128,25 +134,28 @@ func findRoutine(name string) (uint32, error) {
 	return 0, sqlerr.New(sqlerr.AmbiguousFunction, `more than one function named "%s"`, name)
 }
 
-func findSignature(written string) (uint32, error) {
+func (v *View) findSignature(written string) (uint32, error) {
 	name, list, opened := strings.Cut(written, "(")
 	list, closed := strings.CutSuffix(strings.TrimSpace(list), ")")
 	parts, ok := settings.SplitNames(name, ".")
-	if !opened || !closed || !ok {
+	if !opened || !closed || !ok || len(parts) == 0 {
 		return 0, sqlerr.New(sqlerr.InvalidTextRepresentation, "expected a function's name, and its argument types in parentheses")
 	}
-	var args []types.Type
+	args := []uint32{}
 	for typeName := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
-		t, err := types.Parse(typeName)
+		oid, err := v.FindObject(types.Regtype, typeName)
 		if err != nil {
 			return 0, err
 		}
-		args = append(args, t.Base())
+		args = append(args, oid)
 	}
 	for _, r := range routines().byName[strings.TrimPrefix(strings.Join(parts, "."), catalog.SystemSchema+".")] {
-		if slices.Equal(r.Args, args) {
+		if slices.EqualFunc(r.Args, args, func(t types.Type, oid uint32) bool { return t.OID() == oid }) {
 			return r.oid, nil
 		}
+	}
+	if oid := v.findDefinedFunction(parts, args); oid != 0 {
+		return oid, nil
 	}
 	return 0, sqlerr.New(sqlerr.UndefinedFunction, `function "%s" does not exist`, written)
 }

@@ -49,6 +49,10 @@ func (v *View) Object(kind statement.ObjectKind, oid uint32) (_ authz.Object, ex
 		if r := v.loaded().byOID[oid]; r != nil {
 			return r.object(), true
 		}
+	case statement.FunctionObject:
+		if r := v.loaded().functionsByOID[oid]; r != nil {
+			return r.object(), true
+		}
 	case statement.SchemaObject:
 		if i := slices.IndexFunc(v.allSchemas(), func(s schema) bool { return s.oid == oid }); i >= 0 {
 			return v.allSchemas()[i].object(), true

@@ -109,9 +109,10 @@ func standardColumn(c column, out *rows) {
 	if c.relation.Materialized != nil {
 		return
 	}
-	c.relation.addRow(out).text("column_name", c.Name).int("ordinal_position", c.number).optional("column_default", c.Default).
-		yes("is_nullable", !c.NotNull).text("dtd_identifier", strconv.Itoa(c.number)).each(types.Value{String: "NO"}, "is_self_referencing", "is_identity", "identity_cycle").
-		text("is_generated", "NEVER").yes("is_updatable", c.relation.writable())
+	c.relation.addRow(out).text("column_name", c.Name).int("ordinal_position", c.number).
+		yes("is_nullable", !c.NotNull).text("dtd_identifier", strconv.Itoa(c.number)).yes("is_self_referencing", false).
+		yes("is_updatable", c.relation.writable())
+	standardGeneration(c, out)
 	v, t := c.relation.view, c.SQLType()
 	if t.ID == types.DomainID {
 		named(out, "domain", v.Server.Database(), v.schema(t.Definition().Schema).name, t.Definition().Name)
@@ -126,6 +127,7 @@ func (r routine) addRow(v *View, out *rows) *rows {
 }
 
 func standardRoutines(v *View, out *rows) {
+	definedRoutines(v, out)
 	for _, r := range routines().functions {
 		home, name := r.home()
 		named(r.addRow(v, out), "routine", v.Server.Database(), home.name, name)
@@ -137,6 +139,7 @@ func standardRoutines(v *View, out *rows) {
 }
 
 func parameters(v *View, out *rows) {
+	definedParameters(v, out)
 	for _, r := range routines().functions {
 		for i, t := range r.Args {
 			named(r.addRow(v, out), "udt", v.Server.Database(), catalog.SystemSchema, t.CatalogName()).int("ordinal_position", i+1).

@@ -2,6 +2,7 @@ package system
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pail/pail/internal/statement"
@@ -15,9 +16,9 @@ func ofRelations(name string) source {
 	case "pg_namespace":
 		return whole(8, namespaces)
 	case "pg_class":
-		return withComposites(eachRelation, class)
+		return withOthers(withComposites(eachRelation, class), class)
 	case "pg_attribute":
-		return withComposites(eachRelationsColumns, attributes)
+		return withOthers(withComposites(eachRelationsColumns, attributes), attributes)
 	case "pg_attrdef":
 		return whole(1, defaults)
 	case "pg_description":
@@ -25,7 +26,7 @@ func ofRelations(name string) source {
 	case "pg_rewrite":
 		return eachRelation(rule)
 	case "pg_depend":
-		return eachRelation(dependencies)
+		return whole(64, dependencyRows)
 	case "pg_tables":
 		return eachRelation(tableSummary)
 	case "pg_matviews":
@@ -53,17 +54,30 @@ func namespaces(v *View, out *rows) {
 func class(r *relation, out *rows) {
 	out.add().oid("oid", r.oid).text("relname", r.name.Name).oid("relnamespace", r.schema.oid).oid("relowner", r.view.roleOID(r.owner())).
 		text("relkind", r.kind()).text("relpersistence", choose(r.Temporary(), "t", "p")).
-		oid("relam", choose[uint32](r.isView() || r.IsType(), 0, heapOID)).float("reltuples", -1).bool("relhasrules", r.isView() || r.Query() != nil).
+		oid("relam", r.accessMethod()).float("reltuples", -1).bool("relhasrules", r.isView() || r.Query() != nil).
 		bool("relispopulated", r.Materialized == nil || r.Materialized.Last != nil).
-		text("relreplident", choose(r.isView(), "n", "d")).texts("reloptions", r.options()...)
+		text("relreplident", choose(r.isView() || r.index != nil || r.Sequence != nil, "n", "d")).texts("reloptions", r.reloptions()...).
+		bool("relhasindex", len(r.Constraints.Indexes) > 0).int("relchecks", len(r.Constraints.Checks)).bool("relhastriggers", r.hasTriggers())
 	p := r.protection()
-	out.acl("relacl", p.ACL).bool("relrowsecurity", p.RowSecurity).bool("relforcerowsecurity", p.Force)
-	if out.wants("reltype") {
+	out.acl("relacl", r.shownACL()).bool("relrowsecurity", p.RowSecurity && r.index == nil).bool("relforcerowsecurity", p.Force && r.index == nil)
+	if out.wants("reltype") && r.index == nil && r.Sequence == nil {
 		out.oid("reltype", r.rowTypeOID())
 	}
 	if out.wants("relnatts") {
 		out.int("relnatts", len(r.ColumnNames(out.ctx)))
 	}
+}
+
+func (r *relation) accessMethod() uint32 {
+	if r.index != nil {
+		return accessMethods[r.index.Method]
+	}
+	return choose[uint32](r.kind() == "r" || r.kind() == "m", heapOID, 0)
+}
+
+// hasTriggers is true at either end of a foreign key, which PostgreSQL enforces by triggers. Clients look for none otherwise.
+func (r *relation) hasTriggers() bool {
+	return len(r.Constraints.ForeignKeys) > 0 || len(r.Constraints.Indexes) > 0 && r.view.Referrers(r.name) != nil
 }
 
 // attributes has a row for each dropped column too, as clients that count up to relnatts expect.
@@ -89,8 +103,8 @@ func attribute(c column, out *rows) {
 		int("attndims", vector.Bit(t.ID == types.ArrayID)).bool("attbyval", passedByValue(t)).
 		text("attalign", alignment(t)).text("attstorage", storage(t)).oid("attcollation", c.relation.view.collationOID(t, c.Collation)).
 		bool("attnotnull", c.NotNull).bool("atthasdef", c.Default != "").bool("attislocal", true).
-		int("attcacheoff", -1).int("attstattarget", -1)
-	if out.wants("attacl") {
+		int("attcacheoff", -1).int("attstattarget", -1).text("attidentity", string(c.Identity)).text("attgenerated", choose(c.Generated, "s", ""))
+	if out.wants("attacl") && c.relation.index == nil {
 		out.acl("attacl", c.relation.protection().Columns[c.Name])
 	}
 	if c.RemoteName != "" {
@@ -102,7 +116,7 @@ func defaults(v *View, out *rows) {
 	for _, r := range v.loaded().relations {
 		for i, c := range r.Columns {
 			if c.Default != "" {
-				out.add().oid("oid", r.partOID(attnum(c, i))).oid("adrelid", r.oid).int("adnum", attnum(c, i)).text("adbin", c.Default)
+				out.add().oid("oid", r.partOID(attnum(c, i))).oid("adrelid", r.oid).int("adnum", attnum(c, i)).text("adbin", v.spelledDefault(c.Default))
 			}
 		}
 	}
@@ -117,7 +131,13 @@ func descriptions(v *View, out *rows) {
 	for _, s := range v.allSchemas() {
 		add("pg_namespace", s.oid, 0, v.Comments(statement.Name{Schema: s.name})[""])
 	}
+	for _, r := range slices.Concat(v.loaded().others, v.loaded().functions) {
+		add(r.asObject().class, r.oid, 0, r.comment(0))
+	}
 	for _, r := range v.loaded().relations {
+		for _, c := range r.constraints() {
+			add("pg_constraint", c.oid, 0, c.comment)
+		}
 		comments := v.Comments(r.name)
 		if add("pg_class", r.oid, 0, comments[""]); len(comments) > vector.Bit(comments[""] != "") {
 			for i, c := range r.columns(out.ctx) {
@@ -135,36 +155,11 @@ func rule(r *relation, out *rows) {
 	}
 }
 
-func dependencies(r *relation, out *rows) {
-	add := func(class string, oid uint32, neededClass string, needed uint32, kind string) {
-		out.add().oid("classid", classOID(class)).oid("objid", oid).oid("refclassid", classOID(neededClass)).oid("refobjid", needed).text("deptype", kind)
-	}
-	if r.builtin == nil {
-		add("pg_class", r.oid, "pg_namespace", r.schema.oid, "n")
-	}
-	if r.Query() != nil {
-		add("pg_rewrite", r.partOID(0), "pg_class", r.oid, "i")
-	}
-	for _, used := range r.reads() {
-		// Naming the columns of a table of files would open them all.
-		var columns []column
-		if len(used.Columns) > 0 {
-			columns = r.readColumns(out.ctx, used)
-		}
-		for _, c := range columns {
-			add("pg_rewrite", r.partOID(0), "pg_class", used.oid, "n")
-			out.int("refobjsubid", c.number)
-		}
-		if len(columns) == 0 {
-			add("pg_rewrite", r.partOID(0), "pg_class", used.oid, "n")
-		}
-	}
-}
-
 func tableSummary(r *relation, out *rows) {
 	if r.kind() == "r" {
 		out.add().text("schemaname", r.schema.name).text("tablename", r.name.Name).text("tableowner", r.owner()).
-			each(types.Value{}, "hasindexes", "hasrules", "hastriggers").bool("rowsecurity", r.protection().RowSecurity)
+			bool("hasindexes", len(r.Constraints.Indexes) > 0).bool("hasrules", false).bool("hastriggers", r.hasTriggers()).
+			bool("rowsecurity", r.protection().RowSecurity)
 	}
 }
 

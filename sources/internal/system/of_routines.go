@@ -89,7 +89,8 @@ func signature(f *function.Function) string {
 	return f.Name + "(" + strings.Join(args, ",") + ")"
 }
 
-func procedures(_ *View, out *rows) {
+func procedures(v *View, out *rows) {
+	definedProcedures(v, out)
 	for _, r := range routines().functions {
 		home, name := r.home()
 		kind := choose(r.Aggregate != nil, "a", choose(r.Window != function.NotAWindow, "w", "f"))

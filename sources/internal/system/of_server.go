@@ -3,6 +3,7 @@ package system
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pail/pail/internal/authz"
@@ -32,6 +33,8 @@ func ofServer(name string) source {
 		return listed(Server.Backends, kerberos)
 	case "pg_timezone_names", "pg_timezone_abbrevs":
 		return ofFunction(name)
+	case "pg_locks":
+		return listed(Server.Locks, lockRow)
 	case "pg_cursors":
 		return listed(Server.Cursors, cursor)
 	case "pg_prepared_statements":
@@ -46,14 +49,24 @@ func ofServer(name string) source {
 	return ofForeign(name)
 }
 
-// ofFixtures has the relations of one row that never changes.
+// ofFixtures has the relations whose rows never change.
 func ofFixtures(name string) source {
 	one := func(fill func(*rows)) source { return whole(1, func(_ *View, out *rows) { fill(out.add()) }) }
 	switch name {
 	case "pg_am":
-		return one(func(r *rows) { r.oid("oid", heapOID).text("amname", "heap").text("amtype", "t") })
+		return whole(len(accessMethods), func(_ *View, out *rows) {
+			out.add().oid("oid", heapOID).text("amname", "heap").text("amtype", "t")
+			for _, name := range slices.Sorted(maps.Keys(accessMethods)) {
+				out.add().oid("oid", accessMethods[name]).text("amname", name).text("amtype", "i")
+			}
+		})
 	case "pg_language":
-		return one(func(r *rows) { r.oid("oid", internalLanguageOID).text("lanname", "internal").oid("lanowner", ownerOID) })
+		return whole(2, func(_ *View, out *rows) {
+			out.add().oid("oid", internalLanguageOID).text("lanname", "internal").oid("lanowner", ownerOID)
+			out.add().oid("oid", sqlLanguageOID).text("lanname", "sql").oid("lanowner", ownerOID).bool("lanpltrusted", true)
+		})
+	case "pg_extension":
+		return one(extensionRow)
 	case "pg_tablespace":
 		return one(func(r *rows) {
 			r.oid("oid", defaultTablespaceOID).text("spcname", "pg_default").oid("spcowner", ownerOID)
@@ -173,5 +186,15 @@ func preparedStatement(_ *View, p PreparedStatement, out *rows) {
 		text("parameter_types", array.List(typeOIDs(p.Parameters)).Encode(types.Regtype)).int("generic_plans", 0).int("custom_plans", p.Executions)
 	if p.Results != nil {
 		out.text("result_types", array.List(typeOIDs(p.Results)).Encode(types.Regtype))
+	}
+}
+
+func lockRow(_ *View, l Lock, out *rows) {
+	out.oid("database", databaseOID).int("pid", int(l.ProcessID)).text("virtualtransaction", strconv.Itoa(int(l.ProcessID))+"/0").
+		text("mode", l.Mode.String()).bool("granted", l.WaitingSince.IsZero()).bool("fastpath", false).time("waitstart", l.WaitingSince)
+	if l.Advisory == 0 {
+		out.text("locktype", "relation").oid("relation", uint32(l.Key))
+	} else {
+		out.text("locktype", "advisory").oid("classid", uint32(l.Key>>32)).oid("objid", uint32(l.Key)).int("objsubid", l.Advisory)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pail/pail/internal/authz"
@@ -22,6 +23,9 @@ type relation struct {
 	oid    uint32
 	// builtin is set for the system's own.
 	builtin *definition
+	// index and table are set for an index.
+	index *statement.Index
+	table *relation
 
 	inferring sync.Once
 	inferred  []statement.ColumnDefinition
@@ -29,6 +33,9 @@ type relation struct {
 
 // columns opens the table, unless they are declared.
 func (r *relation) columns(ctx context.Context) []statement.ColumnDefinition {
+	if r.Sequence != nil {
+		return SequenceColumns
+	}
 	if len(r.Columns) > 0 || r.Kind != statement.ForeignTableObject {
 		return r.view.CurrentColumns(r.Columns)
 	}
@@ -56,6 +63,28 @@ func (r *relation) options() []string {
 	return options
 }
 
+// reloptions are its options, but for those that a replayed CREATE TABLE must not have: the folder of a managed table, which
+// the new one may not share, and a foreign table's, which pg_foreign_table has.
+func (r *relation) reloptions() []string {
+	switch options := r.options(); {
+	case !r.view.isReplayed():
+		return options
+	case r.Kind == statement.ForeignTableObject:
+		return nil
+	default:
+		return slices.DeleteFunc(options, func(option string) bool { return strings.HasPrefix(option, "location=") })
+	}
+}
+
+// shownACL is nil for one that is as an object of its kind begins with. Those of sequences and functions are always recorded.
+func (r *relation) shownACL() authz.ACL {
+	p := r.protection()
+	if r.index != nil || !r.IsListed() && slices.Equal(p.ACL, authz.Initial(r.Kind, p.Owner)) {
+		return nil
+	}
+	return p.ACL
+}
+
 // kind is pg_class's relkind.
 func (r *relation) kind() string {
 	switch {
@@ -65,11 +94,18 @@ func (r *relation) kind() string {
 		return "m"
 	case r.IsType():
 		return "c"
+	case r.index != nil:
+		return "i"
+	case r.Sequence != nil:
+		return "S"
+	case r.server() != "" && r.view.isReplayed():
+		return "f"
 	}
 	return "r"
 }
 
-func (r *relation) object() authz.Object { return authz.Relation(r.name) }
+// object is that of its table, for an index.
+func (r *relation) object() authz.Object { return authz.Relation(cmp.Or(r.table, r).name) }
 
 func (r *relation) protection() *authz.Protection { return r.view.Access.Protection(r.object()) }
 
@@ -79,6 +115,9 @@ func (r *relation) partOID(place int) uint32 { return r.view.IDs.Part(r.oid, pla
 
 // comment takes a column's attnum, or 0 for the relation.
 func (r *relation) comment(column int) string {
+	if r.index != nil {
+		return choose(column == 0, r.index.Comment, "")
+	}
 	comments := r.view.Comments(r.name)
 	if column == 0 || len(comments) == 0 {
 		return comments[""]
@@ -128,7 +167,7 @@ func (r *relation) ColumnNames(ctx context.Context) []string {
 }
 
 func (r *relation) Bytes() int64 {
-	if r.builtin != nil || r.View != nil {
+	if r.builtin != nil || r.View != nil || r.index != nil || r.Sequence != nil {
 		return 0
 	}
 	return r.view.Tables.Bytes(r.Relation)

@@ -81,7 +81,7 @@ func classOID(name string) uint32 {
 
 // sourceOf says where a relation's rows come from. It is nil for the kinds of object of which pail has none.
 func sourceOf(name string) source {
-	for _, family := range [...]func(string) source{ofRelations, ofTypes, ofRoutines, ofServer, ofRoles, ofGrants, ofInformation} {
+	for _, family := range [...]func(string) source{ofRelations, ofIndexes, ofConstraints, ofTypes, ofRoutines, ofServer, ofRoles, ofGrants, ofInformation} {
 		if s := family(name); s != nil {
 			return s
 		}

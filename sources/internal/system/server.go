@@ -6,6 +6,7 @@ import (
 
 	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/settings"
+	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 )
 
@@ -20,6 +21,7 @@ type Server interface {
 	History() []history.Segment
 	// RefreshFailure is nil unless the latest background refresh of the materialized view with an OID has failed.
 	RefreshFailure(oid uint32) *RefreshFailure
+	Locks() []Lock
 	Cursors() []Cursor
 	PreparedStatements() []PreparedStatement
 }
@@ -33,6 +35,17 @@ type Backend struct {
 	TLSVersion, Cipher                                   string
 	State, Query                                         string
 	Start, TransactionStart, QueryStart, LastStateChange time.Time
+}
+
+// Lock is a row of pg_locks.
+type Lock struct {
+	// Advisory is 0 if Key is a relation's OID, and otherwise as objsubid.
+	Advisory  int
+	Key       int64
+	Mode      statement.LockMode
+	ProcessID int32
+	// WaitingSince is zero if it is granted.
+	WaitingSince time.Time
 }
 
 // Cursor is a row of pg_cursors.

@@ -3,6 +3,7 @@ package system
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pail/pail/internal/authz"
@@ -46,12 +47,18 @@ type View struct {
 
 // objects are the relations of a View.
 type objects struct {
-	relations []*relation
-	byName    map[statement.Name]*relation
-	byOID     map[uint32]*relation
+	// relations are the tables and views, and others the indexes and sequences. The two maps have both.
+	relations, others []*relation
+	functions         []*relation
+	functionsByOID    map[uint32]*relation
+	byName            map[statement.Name]*relation
+	byOID             map[uint32]*relation
 
 	indexingTypes sync.Once
 	byType        map[uint32]*relation
+
+	indexingConstraints sync.Once
+	constraints         map[uint32]constraint
 }
 
 type schema struct {
@@ -71,14 +78,32 @@ func (v *View) allSchemas() []schema {
 
 func (v *View) loaded() *objects {
 	v.loading.Do(func() {
-		v.objects = &objects{byName: map[statement.Name]*relation{}, byOID: map[uint32]*relation{}}
+		o := &objects{byName: map[statement.Name]*relation{}, byOID: map[uint32]*relation{}, functionsByOID: map[uint32]*relation{}}
 		for _, found := range slices.Concat(v.System.Relations(catalog.SystemSchema), v.System.Relations(catalog.InformationSchema), v.Relations()) {
 			r := v.describe(found)
-			v.objects.relations, v.objects.byName[r.name], v.objects.byOID[r.oid] = append(v.objects.relations, r), r, r
+			o.relations = append(o.relations, r)
+			for i := range found.Constraints.Indexes {
+				o.others = append(o.others, r.describeIndex(&found.Constraints.Indexes[i]))
+			}
 		}
+		for _, found := range v.Sequences() {
+			o.others = append(o.others, v.describe(found))
+		}
+		for _, r := range slices.Concat(o.others, o.relations) {
+			o.byName[r.name], o.byOID[r.oid] = r, r
+		}
+		for _, found := range v.AllFunctions() {
+			r := v.describe(found)
+			o.functions, o.functionsByOID[r.oid] = append(o.functions, r), r
+		}
+		v.objects = o
 	})
 	return v.objects
 }
+
+// isReplayed reports whether the reader wants definitions that another server could run. As in PostgreSQL, it asks for
+// those with an empty search_path, under which every name gets its schema. pg_dump does.
+func (v *View) isReplayed() bool { return strings.Join(v.SearchPath, "") == "" }
 
 // Consulted reports whether the view has listed its objects. No worker may be using it.
 func (v *View) Consulted() bool {
@@ -118,7 +143,12 @@ func (v *View) describe(r *catalog.Relation) *relation {
 }
 
 // search looks along the search path for a name that has no schema.
-func (v *View) search(name statement.Name) *relation { return v.loaded().byName[v.Qualify(name)] }
+func (v *View) search(name statement.Name) *relation {
+	if table := v.SearchIndexed(name); table != nil && v.Search(name) == nil {
+		name.Schema = table.Name.Schema
+	}
+	return v.loaded().byName[v.Qualify(name)]
+}
 
 // Relation implements function.Catalog.
 func (v *View) Relation(oid uint32) function.Relation {
@@ -151,6 +181,12 @@ func (v *View) TemporarySchema() uint32 {
 func (v *View) Comment(class string, oid uint32, column int) string {
 	if class == "pg_authid" {
 		return v.roleComment(oid)
+	}
+	if c := v.constraintWithOID(oid); c.table != nil && (class == "" || class == "pg_constraint") {
+		return c.comment
+	}
+	if f := v.loaded().functionsByOID[oid]; f != nil && (class == "" || class == "pg_proc") {
+		return f.comment(0)
 	}
 	if class == "" || class == "pg_class" {
 		if r := v.loaded().byOID[oid]; r != nil {

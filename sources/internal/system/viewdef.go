@@ -37,6 +37,9 @@ func (r *relation) Definition() string {
 
 // respell returns what must stand in place of a mention, or "" if it still means what it did.
 func (r *relation) respell(use *statement.Use, m statement.Mention) string {
+	if m.Form == statement.FunctionMention || m.Form == statement.TypeMention {
+		return r.respellObject(use)
+	}
 	used := r.view.loaded().byName[use.Name]
 	if used == nil {
 		return ""
@@ -60,6 +63,15 @@ func (r *relation) respell(use *statement.Use, m statement.Mention) string {
 		text = "SELECT * FROM " + text
 	}
 	return choose(same, "", text)
+}
+
+// respellObject is respell for a function or a type.
+func (r *relation) respellObject(use *statement.Use) string {
+	name, found := use.Name.Name, r.view.SearchType(use.Written)
+	if use.Call == statement.FunctionUse {
+		name, found = statement.FunctionName(name), r.view.Search(use.Written)
+	}
+	return choose(found != nil && found.ID == use.OID, "", textual.QuoteIdentifier(r.view.schema(use.Name.Schema).name)+"."+textual.QuoteIdentifier(name))
 }
 
 // columnsAsRecorded returns a select list that gives a relation the columns that a view knew. It is nil if the view's SQL needs none.

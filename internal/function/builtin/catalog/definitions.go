@@ -7,11 +7,13 @@ import (
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/builtin/textual"
 	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 )
 
 func definitions() lift.Set {
 	definition := func(r function.Relation) types.Value { return nullIfEmpty(r.Definition()) }
+	none := func(*function.Function) types.Value { return types.Null }
 	const insertUpdateDelete = 28
 	return lift.Set{
 		// The catalog keeps an expression as its SQL.
@@ -19,7 +21,7 @@ func definitions() lift.Set {
 		ofRelation("pg_get_viewdef(oid, bool = false) text", definition),
 		ofRelation("pg_get_viewdef(oid, int4) text", definition),
 		asking("pg_get_constraintdef(oid, bool = false) text", func(catalog function.Catalog, args []types.Value) types.Value {
-			return nullIfEmpty(catalog.Constraint(oid(args[0])))
+			return nullIfEmpty(catalog.Constraint(oid(args[0]), args[1].Bool))
 		}),
 		lift.With2("pg_get_viewdef(text, bool = false) text stable", viewNamed),
 		ofRelation("pg_relation_is_publishable(regclass) bool", func(function.Relation) types.Value { return lift.Bool(false) }),
@@ -30,9 +32,21 @@ func definitions() lift.Set {
 			return lift.Int(0)
 		}),
 		ofRelation("pg_column_is_updatable(regclass, int2, bool) bool", func(r function.Relation) types.Value { return lift.Bool(writable(r)) }),
-		ofRoutine("pg_get_function_result(oid) text", resultOf),
-		ofRoutine("pg_get_function_arguments(oid) text", func(f *function.Function) types.Value { return argumentsOf(f, f.Defaults) }),
-		ofRoutine("pg_get_function_identity_arguments(oid) text", func(f *function.Function) types.Value { return argumentsOf(f, nil) }),
+		ofRoutine("pg_get_function_result(oid) text", resultOf, func(f function.Defined) types.Value { return lift.String(f.Returns()) }),
+		ofRoutine("pg_get_function_arguments(oid) text", func(f *function.Function) types.Value { return argumentsOf(f, f.Defaults) },
+			func(f function.Defined) types.Value { return lift.String(f.Arguments(true)) }),
+		ofRoutine("pg_get_function_identity_arguments(oid) text", func(f *function.Function) types.Value { return argumentsOf(f, nil) },
+			func(f function.Defined) types.Value { return lift.String(f.Arguments(false)) }),
+		ofRoutine("pg_get_function_sqlbody(oid) text", none, func(f function.Defined) types.Value { return nullIfEmpty(f.StandardBody()) }),
+		ofRoutine("pg_get_functiondef(oid) text", none, func(f function.Defined) types.Value { return lift.String(f.Definition()) }),
+		ofRelation("pg_get_indexdef(oid) text", func(r function.Relation) types.Value { return nullIfEmpty(r.IndexDefinition(0, false)) }),
+		asking("pg_get_indexdef(oid, int4, bool) text", func(catalog function.Catalog, args []types.Value) types.Value {
+			if r := catalog.Relation(oid(args[0])); r != nil {
+				return nullIfEmpty(r.IndexDefinition(int(args[1].Int), args[2].Bool))
+			}
+			return types.Null
+		}),
+		lift.With2("pg_get_serial_sequence(text, text) text stable", serialSequence),
 		lift.Pure1("oidvectortypes(oidvector) text", func(vector string) string {
 			var list []string
 			for _, v := range array.Decode(vector).Elements {
@@ -47,10 +61,9 @@ func definitions() lift.Set {
 // absentDefinitions describe kinds of object of which pail has none. PostgreSQL too answers null for an OID that it does not know.
 func absentDefinitions() (all lift.Set) {
 	for _, signature := range []string{
-		"pg_get_indexdef(oid)", "pg_get_indexdef(oid, int4, bool)",
 		"pg_get_triggerdef(oid, bool = false)", "pg_get_ruledef(oid, bool = false)", "pg_get_partkeydef(oid)",
 		"pg_get_partition_constraintdef(oid)", "pg_get_statisticsobjdef(oid)", "pg_get_statisticsobjdef_columns(oid)",
-		"pg_get_function_sqlbody(oid)", "pg_get_functiondef(oid)", "pg_get_serial_sequence(text, text)", "pg_relation_filepath(regclass)",
+		"pg_relation_filepath(regclass)",
 	} {
 		all = append(all, constant(signature+" text", types.Null))
 	}
@@ -75,10 +88,29 @@ func viewNamed(c *lift.Call, name string, _ bool) (string, error) {
 	return "", lift.ErrNull
 }
 
-func ofRoutine(signature string, answer func(*function.Function) types.Value) *function.Function {
+func serialSequence(c *lift.Call, table, column string) (string, error) {
+	found, err := c.Env.Catalog.FindObject(types.Regclass, table)
+	if err != nil {
+		return "", err
+	}
+	switch name, exists := c.Env.Catalog.Relation(found).SerialSequence(column); {
+	case !exists:
+		return "", sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, column, table)
+	case name == "":
+		return "", lift.ErrNull
+	default:
+		return name, nil
+	}
+}
+
+// ofRoutine declares a function of a function's OID, with one answer for those that are built in and one for the catalog's.
+func ofRoutine(signature string, builtin func(*function.Function) types.Value, defined func(function.Defined) types.Value) *function.Function {
 	return asking(signature, func(catalog function.Catalog, args []types.Value) types.Value {
 		if f := catalog.Routine(oid(args[0])); f != nil {
-			return answer(f)
+			return builtin(f)
+		}
+		if f := catalog.DefinedFunction(oid(args[0])); f != nil {
+			return defined(f)
 		}
 		return types.Null
 	})

@@ -31,7 +31,8 @@ func names() lift.Set {
 			visible, exists := catalog.TypeIsVisible(oid(args[0]))
 			return types.Value{Bool: visible, Null: !exists}
 		}),
-		ofRoutine("pg_function_is_visible(oid) bool", func(f *function.Function) types.Value { return lift.Bool(!strings.Contains(f.Name, ".")) }),
+		ofRoutine("pg_function_is_visible(oid) bool", func(f *function.Function) types.Value { return lift.Bool(!strings.Contains(f.Name, ".")) },
+			func(f function.Defined) types.Value { return lift.Bool(f.Visible()) }),
 		asking("pg_get_userbyid(oid) name", func(catalog function.Catalog, args []types.Value) types.Value {
 			if name := catalog.RoleName(oid(args[0])); name != "" {
 				return lift.String(name)
@@ -41,10 +42,21 @@ func names() lift.Set {
 		asking("pg_my_temp_schema() oid", func(catalog function.Catalog, _ []types.Value) types.Value {
 			return lift.Int(int64(catalog.TemporarySchema()))
 		}),
+		lift.Values("$name_byte(name, int4) char", nameByte),
 		constant("pg_is_other_temp_schema(oid) bool", lift.Bool(false)),
 		lift.Pure1("pg_encoding_to_char(int4) name", func(n int64) string { return encodings[n] }),
 		lift.Pure1("pg_char_to_encoding(name) int4", encodingNumber),
 	)
+}
+
+// nameByte is name[i]. In PostgreSQL a name is an array of 64 bytes, counted from 0 and padded with zeros.
+func nameByte(_ *lift.Call, args []types.Value) (types.Value, error) {
+	const nameBytes = 64
+	name, i := args[0].String, args[1].Int
+	if i >= 0 && i < int64(len(name)) {
+		return lift.String(name[i : i+1]), nil
+	}
+	return types.Value{Null: i < 0 || i >= nameBytes}, nil
 }
 
 // encodings are PostgreSQL's, by its numbers.

@@ -93,6 +93,12 @@ func (g guarded) check(ofColumn bool) lift.ValueFunc {
 		if err != nil || found.Null {
 			return types.Null, err
 		}
+		if g.object == types.Regprocedure {
+			if o, isDefined := authorityOf(c).Object(statement.FunctionObject, oid(found)); isDefined {
+				held, options := user.Held(o)
+				return lift.Bool(held&wanted != 0 || options&wantedOptions != 0), nil
+			}
+		}
 		if g.kind == "" {
 			return lift.Bool(user.Superuser || wanted&g.public != 0), nil
 		}

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/types"
 )
@@ -18,11 +17,6 @@ func server() lift.Set {
 		lift.Values("pg_terminate_backend(pid int4, timeout int8 = 0) bool volatile", signal(true)),
 		lift.Values("pg_postmaster_start_time() timestamptz stable", func(c *lift.Call, _ []types.Value) (types.Value, error) {
 			return lift.Int(c.Env.Server.Started().UnixMicro()), nil
-		}),
-		// No statement takes a lock, or waits for one.
-		constant("pg_advisory_unlock_all() void", types.Value{}),
-		lift.Values("pg_blocking_pids(int4) int4[] stable", func(*lift.Call, []types.Value) (types.Value, error) {
-			return lift.String(array.Array{}.Encode(types.Int4)), nil
 		}),
 	}
 }

@@ -17,7 +17,9 @@ import (
 )
 
 // Functions returns the package's declarations.
-func Functions() lift.Set { return slices.Concat(connection(), typeInformation(), random(), sizes()) }
+func Functions() lift.Set {
+	return slices.Concat(connection(), typeInformation(), random(), sizes(), sequences(), advisoryLocks())
+}
 
 func connection() lift.Set {
 	fact := func(signature string, get func(function.Session) types.Value) *function.Function {

@@ -52,12 +52,18 @@ func (c *Column) Bound(raw []byte) (v types.Value, ok bool) {
 	default:
 		return v, false
 	}
+	if c.Stored.Category() == types.DatetimeCategory {
+		v.Int = datetime.FromStored(v.Int, c.Stored == types.Date)
+	}
 	return v, !math.IsNaN(v.Float)
 }
 
 // EncodeBound returns a bound on stored values. That of a text or a bytea has at most length characters or bytes,
 // and is nil if there is none so short.
 func EncodeBound(stored types.Type, v types.Value, upper bool, length int) []byte {
+	if stored.Category() == types.DatetimeCategory {
+		v.Int = datetime.Stored(v.Int, stored == types.Date)
+	}
 	switch stored.ID {
 	case types.BoolID:
 		if v.Bool {
