@@ -188,16 +188,22 @@ func (b bucket) bucketOf(moment int64) *plan.Const {
 // They do not where a whole day was skipped or repeated, or where the clocks were changed in the middle of an hour's bucket.
 func keepsBuckets(zone *time.Location, unit datetime.Unit) bool {
 	const day, firstYear, lastYear = 24 * 60 * 60, 1800, 2040 // from lastYear on, the same rules repeat
-	for at := time.Date(firstYear, 1, 1, 0, 0, 0, 0, zone); ; {
+	for at := time.Date(firstYear, 1, 1, 0, 0, 0, 0, zone); at.Year() < lastYear; {
 		_, before := at.Zone()
-		if _, at = at.ZoneBounds(); at.IsZero() || at.Year() > lastYear {
+		_, end := at.ZoneBounds()
+		switch {
+		case end.IsZero():
 			return true
+		case !end.After(at): // package time ends a leap year's last span a day early
+			end = at.Add(day * time.Second)
 		}
-		_, after := at.Zone()
-		if max(after-before, before-after) >= day/2 || unit < datetime.Day && (at.Unix()+int64(after))*1e6%unit.Micros() != 0 {
+		_, after := end.Zone()
+		midBucket := unit < datetime.Day && (end.Unix()+int64(after))*datetime.MicrosPerSecond%unit.Micros() != 0
+		if at = end; after != before && (midBucket || max(after-before, before-after) >= day/2) {
 			return false
 		}
 	}
+	return true
 }
 
 // dateRegressesNear reports whether the clocks went back across a midnight within two days of a time. Later times are then in earlier days.

@@ -59,7 +59,8 @@ var variants = []variant{
 	{name: "default", setting: "application_name="},
 	{name: "no_exchange_elision", setting: "pail.exchange_elision=off", changesPlans: true},
 	{name: "no_subplan_merging", setting: "pail.subplan_merging=off", changesPlans: true},
-	{name: "no_union_partitioning", setting: "pail.union_partitioning=off", changesPlans: true},
+	// Three switches that meet no common code share a run.
+	{name: "no_union_partitioning", setting: "pail.union_partitioning=off pail.view_rewrite=off pail.result_cache=on", changesPlans: true},
 	{name: "tiny_batches", setting: "pail.batch_rows=3"},
 	{name: "spilling", setting: "pail.query_memory=1 pail.batch_rows=2"},
 	{name: "verified", setting: "pail.verify_properties=on"},

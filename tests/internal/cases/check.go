@@ -107,13 +107,15 @@ func (c testCase) checkPlan(conn *sqltest.Conn) error {
 		return err
 	}
 	facts := map[string]string{
-		"declined": cmp.Or(strings.Join(f.Declined, ","), "none"),
-		"union":    strings.Join(f.Unions, ","),
-		"reads":    strings.Join(f.Reads, ";"),
+		"declined":  cmp.Or(strings.Join(f.Declined, ","), "none"),
+		"unused":    cmp.Or(strings.Join(f.Unused, ","), "none"),
+		"relations": strings.Join(f.Relations, ","),
+		"union":     strings.Join(f.Unions, ","),
+		"reads":     strings.Join(f.Reads, ";"),
 	}
 	for name, n := range map[string]int{
 		"shuffles": f.Shuffles, "broadcasts": f.Broadcasts, "scans": f.Scans, "sorts": f.Sorts,
-		"files": f.Files, "merges": f.Merges, "skipped": f.Skipped,
+		"files": f.Files, "merges": f.Merges, "skipped": f.Skipped, "rewrites": f.Rewrites,
 	} {
 		facts[name] = strconv.Itoa(n)
 	}

@@ -18,10 +18,14 @@ type Facts struct {
 	Declined, Unions []string
 	// Reads has the columns of each scan, joined by commas.
 	Reads []string
+	// Relations names each table that is scanned once. Rewrites counts the uses of materialized views, and Unused has why others were not used.
+	Relations, Unused []string
+	Rewrites          int
 }
 
 type planNode struct {
 	Type         string `json:"Node Type"`
+	Relation     string `json:"Relation Name"`
 	Mode, Layout string
 	Files        int
 	Columns      []string
@@ -55,11 +59,18 @@ func (c *Conn) Facts(sql string) (Facts, error) {
 			f.Skipped++
 		case "merge_declined":
 			f.Declined = append(f.Declined, d.Reason)
+		case "view_used":
+			f.Rewrites++
+		case "view_declined":
+			f.Unused = append(f.Unused, d.Reason)
 		}
 	}
 	slices.Sort(f.Declined)
 	slices.Sort(f.Unions)
 	slices.Sort(f.Reads)
+	slices.Sort(f.Relations)
+	slices.Sort(f.Unused)
+	f.Relations, f.Unused = slices.Compact(f.Relations), slices.Compact(f.Unused)
 	f.Declined, f.Unions = slices.Compact(f.Declined), slices.Compact(f.Unions)
 	return f, nil
 }
@@ -77,6 +88,7 @@ func (f *Facts) count(n planNode) {
 	case n.Type == "Scan":
 		f.Scans++
 		f.Files += n.Files
+		f.Relations = append(f.Relations, n.Relation)
 		f.Reads = append(f.Reads, strings.Join(slices.Sorted(slices.Values(n.Columns)), ","))
 	}
 	for _, child := range n.Plans {
