@@ -14,6 +14,8 @@ const (
 	pageKeys = 1000
 	// worthwhileFolders is how many one request must list, to be quicker than a request for each of them side by side.
 	worthwhileFolders = 8
+	// stragglers is how many folders a statement's workers may have skipped for the moment, as they run in any order.
+	stragglers = 256
 )
 
 func folderAt(path string) storage.Entry {
@@ -153,20 +155,51 @@ func (s *Store) ListOnward(ctx context.Context, folder string) bool {
 	if s.unsorted {
 		return false
 	}
-	parent := storage.Parent(folder)
 	if entry, listed := s.listed(ctx, folder); !listed || !entry.Folder {
 		return true
 	}
 	if _, known := s.knownTree(ctx, folder); known {
 		return true
 	}
+	// Were the page to begin here, each straggler would then need one of its own.
+	for _, earlier := range s.unlistedBefore(ctx, folder) {
+		if !s.listFrom(ctx, earlier) {
+			break
+		}
+	}
+	return s.listFrom(ctx, folder)
+}
+
+// unlistedBefore returns the folders just before one in its parent, back to the nearest that has been looked into.
+func (s *Store) unlistedBefore(ctx context.Context, folder string) (folders []string) {
+	parent := storage.Parent(folder)
+	whole, _ := s.recent.find(ctx, parent, func(q question, l listing) bool { return q.kind == askFolder || q.kind == askPage && l.token == "" })
+	at, _ := slices.BinarySearchFunc(whole.tree[parent], folderAt(folder), storage.ByPath)
+	for _, e := range slices.Backward(whole.tree[parent][max(at-stragglers, 0):at]) {
+		_, known := s.knownTree(ctx, e.Path)
+		if _, deep := s.deep.Load(e.Path); e.Folder && (known || deep) {
+			break
+		} else if e.Folder {
+			folders = append(folders, e.Path)
+		}
+	}
+	slices.Reverse(folders)
+	return folders
+}
+
+// listFrom asks for the page that begins with a folder, unless that is at hand. It is false if large folders filled the page.
+func (s *Store) listFrom(ctx context.Context, folder string) bool {
+	if _, known := s.knownTree(ctx, folder); known {
+		return true
+	}
+	parent := storage.Parent(folder)
 	name := folder[len(parent)+1:]
 	after := justBefore(name)
 	if shorter, ok := strings.CutSuffix(name, "0"); ok && shorter != "" { // "t30" follows all the keys in "t3/", which may be many
 		after = shorter + "/~"
 	}
-	page, _ := s.askPage(ctx, parent, question{askFlatPage, after}, "")
-	return len(page.tree[parent]) >= worthwhileFolders
+	page, err := s.askPage(ctx, parent, question{askFlatPage, after}, "")
+	return err == nil && page.token == "" || len(page.tree[parent]) >= worthwhileFolders
 }
 
 // askPage lists one page of a folder. token may be that of the page that ends where this one begins.

@@ -104,6 +104,27 @@ func TestSearchDoesNotFollowTheFolder(t *testing.T) {
 	}
 }
 
+func TestListOnwardServesFoldersThatAreAskedForOutOfOrder(t *testing.T) {
+	var keys []string
+	for i := range 203 {
+		keys = append(keys, fmt.Sprintf("lake/t%03d/rows", i))
+	}
+	f, s := newFake(100, 0, keys)
+	ctx := statement(t)
+	tables, _ := s.List(ctx, "test://b/lake")
+	f.requests.Store(0)
+	for some := range slices.Chunk(tables, 32) {
+		for _, table := range slices.Backward(some) {
+			if !s.ListOnward(ctx, table.Path) {
+				t.Errorf("%s is taken for a large folder", table.Path)
+			}
+		}
+	}
+	if n := f.requests.Load(); n > 3 {
+		t.Errorf("%d requests", n)
+	}
+}
+
 func TestListOnwardKeepsOnlyWholeFolders(t *testing.T) {
 	var keys []string
 	for i := range 60 {
