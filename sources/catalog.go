@@ -136,6 +136,7 @@ func Open(config Config) (*Catalog, error) {
 		c.reserve = reserve.Open(c.lake.Reserved, config.DiskReserve)
 		c.diskCache.Start(filepath.Join(c.lake.Reserved, catalog.DiskCacheFolder), config.DiskCache)
 	}
+	c.warehouse.ReachStores(c.sharedStores)
 	c.storage.Hide(c.allowed.Denied)
 	c.cache = decoded.NewCache(config.CacheSize, c.memory)
 	c.files = files.NewOpener(files.Config{

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/pail/pail/internal/authz"
@@ -8,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/connector"
+	"github.com/pail/pail/sources/internal/connector/warehouse"
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/tableformat/folder"
 )
@@ -37,7 +39,7 @@ func (f *tableFacts) within(st *connector.Statement, r *catalog.Relation, reader
 		return st, nil
 	}
 	return f.withholding(st, reader, func(other *catalog.Relation) bool {
-		return other.Lifetime < catalog.Temporary && locationOf(other) != ""
+		return other.Lifetime < catalog.Temporary && cmp.Or(locationOf(other), warehouse.LocationOf(other)) != ""
 	}, false)
 }
 
@@ -56,7 +58,13 @@ func (f *tableFacts) withholding(st *connector.Statement, role *authz.Rights, ch
 		if r == nil && whole {
 			r = f.names.Relation(o.Name)
 		}
-		if r == nil || !chosen(r) || r.Server == catalog.ManagedServer || r.Server == catalog.TemporaryServer { // which no location reaches
+		if r == nil || !chosen(r) {
+			continue
+		}
+		if r.Server == catalog.ManagedServer || r.Server == catalog.TemporaryServer { // which no location reaches, unless it was given one
+			if location := warehouse.LocationOf(r); location != "" {
+				paths = append(paths, location)
+			}
 			continue
 		}
 		own, err := f.pathsOf(st.Context, r, whole)

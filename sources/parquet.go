@@ -15,14 +15,11 @@ type ParquetFolder = copyto.Folder
 // CopyParquet begins the folder of a COPY, if the location may be named.
 func (w Writes) CopyParquet(c *statement.CopyParquet, columns []table.Column) (*ParquetFolder, error) {
 	s := w.s
-	location, err := storage.Locate(c.Folder)
+	location, err := s.folderToWrite(c.Folder)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.catalog.allowList(&s.access).Check(s.catalog.storage, location); err != nil {
-		return nil, err
-	}
-	if c.Overwrite && s.catalog.storage.Resolve(location) == s.catalog.lake.Root {
+	if c.Overwrite && location == s.catalog.lake.Root {
 		return nil, sqlerr.New(storage.DuplicateFile, "cannot overwrite the lake itself").WithHint("Name a folder within it.")
 	}
 	return copyto.Begin(s.access.Context, s.catalog.storesOf(s.names.Definitions, &s.access), location, columns, c)

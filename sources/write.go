@@ -10,6 +10,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/connector"
+	"github.com/pail/pail/sources/internal/connector/warehouse"
 )
 
 // Writes begins a statement's changes to tables' rows.
@@ -167,11 +168,18 @@ func (w Writes) CreateTable(c *statement.CreateTable) (_ *TableWriter, err error
 	if w.skips(c, r.Name) {
 		return nil, nil
 	}
-	if err := cmp.Or(definer.Create(w.s.forConnectors(), &r, c.Options), each(c.Sequences, w.createSequence)); err != nil {
+	options, location, err := w.s.withLocation(c.Options)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(definer.Create(w.s.forConnectors(), &r, options), each(c.Sequences, w.createSequence)); err != nil {
 		return nil, err
 	}
 	comments := c.Comments
 	create := func(e *catalog.Editor) error {
+		if err := warehouse.CheckApart(e.Definitions, location); err != nil {
+			return err
+		}
 		if err := e.Create(r, catalog.Fail); err != nil {
 			return err
 		}

@@ -97,6 +97,7 @@ func openEngine(ctx context.Context, config engine.Config, scripts ...string) (*
 	if err != nil {
 		return nil, err
 	}
+	e.AdoptMovedTables(ctx)
 	for _, file := range scripts {
 		if err := runInit(ctx, e, file); err != nil {
 			_ = e.Close()

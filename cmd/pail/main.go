@@ -39,7 +39,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetVersionTemplate(versionLine())
-	root.AddCommand(serveCommand(), queryCommand(), inspectCommand(), demoCommand(), userCommand(), versionCommand())
+	root.AddCommand(serveCommand(), queryCommand(), inspectCommand(), demoCommand(), backupCommand(), userCommand(), versionCommand())
 	for _, cmd := range root.Commands() {
 		addCompletions(cmd)
 	}

@@ -70,12 +70,43 @@ func TestPyicebergReadsWhatPailWrites(t *testing.T) {
 			`VACUUM t`,
 		} {
 			c.Must(change)
-			location := *c.Must(`SELECT option_value FROM pg_class, pg_options_to_table(reloptions) WHERE relname = 't' AND option_name = 'location'`).Rows[0][0]
-			if verdict := judge(describe(c, location, filters())); verdict != "same" {
+			if verdict := judge(describe(c, locationOf(c), filters())); verdict != "same" {
 				t.Errorf("partitioned by %s, after %s: %s", partitioning, change, verdict)
 			}
 		}
 	}
+}
+
+func locationOf(c *sqltest.Conn) string {
+	return rows(c, `SELECT option_value FROM pg_class, pg_options_to_table(reloptions) WHERE relname = 't' AND option_name = 'location'`)
+}
+
+func TestPyicebergReadsRollbacksAndBackups(t *testing.T) {
+	dataDir, backup := t.TempDir(), t.TempDir()
+	server, judge := open(t, dataDir), witness(t, "testdata/compare.py")
+	c, slow := server.Connect(t), server.Connect(t)
+	check := func(c *sqltest.Conn, after string) {
+		if verdict := judge(describe(c, locationOf(c), filters())); verdict != "same" {
+			t.Errorf("after %s: %s", after, verdict)
+		}
+	}
+	c.Must(`CREATE TABLE t WITH (partitioned_by = 'kind, day(at)') AS ` + source)
+	slow.Must(`BEGIN; DELETE FROM t WHERE id % 7 = 3`)
+	c.Must(`VACUUM FULL t`)
+	slow.Must(`COMMIT`)
+	check(c, "a delete beside a compaction")
+	good := rows(c, `SELECT snapshot_id FROM iceberg_snapshots('t') WHERE is_current`)
+	c.Must(`UPDATE t SET price = 0 WHERE id < 30`)
+	c.Must(`CALL pail.rollback('t', ` + good + `)`)
+	check(c, "a rollback")
+
+	must(t, engine.Backup(t.Context(), engine.Config{DataDir: dataDir}, backup))
+	c.Must(`DROP TABLE t`)
+	restored := open(t, copyOf(t, backup))
+	t.Run("where it was made", func(t *testing.T) { check(open(t, backup).Connect(t), "a backup") })
+	must(t, os.RemoveAll(backup))
+	restored.Engine.AdoptMovedTables(t.Context())
+	check(restored.Connect(t), "a restore")
 }
 
 // pyiceberg also checks each request that changes the catalog against its own models.

@@ -14,8 +14,6 @@ def as_json(column: str, value: object) -> object:
     match value:
         case str() if column == "document":
             return json.loads(value)
-        case str() if column == "exact":
-            return Decimal(value)
         case bytes() if column == "token":
             return str(UUID(bytes=value))
         case bytes():

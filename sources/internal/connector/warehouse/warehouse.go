@@ -94,7 +94,7 @@ func (c Connector) Travel(s *connector.Statement, r *catalog.Relation, format st
 // RollBack implements connector.Restorer.
 func (c Connector) RollBack(s *connector.Statement, r *catalog.Relation, options []statement.Option) (*connector.Write, error) {
 	target, err := s.Transaction.Files.RollBack(s.Context, r.Name.Name, tableOf(r), options)
-	return c.write(r.Name, target), err
+	return c.write(s, r.Name, target), err
 }
 
 // Bytes implements connector.Sizer.
@@ -103,8 +103,8 @@ func (c Connector) Bytes(_ *connector.Statement, r *catalog.Relation) int64 {
 }
 
 // Create implements connector.Definer.
-func (c Connector) Create(_ *connector.Statement, r *catalog.Relation, options []statement.Option) error {
-	t, err := c.Warehouse.Create(r.Name.Name, r.Columns, options)
+func (c Connector) Create(s *connector.Statement, r *catalog.Relation, options []statement.Option) error {
+	t, err := c.Warehouse.Create(s.Context, r.Name.Name, r.Columns, options)
 	if err != nil {
 		return err
 	}
@@ -123,13 +123,13 @@ func (c Connector) Write(s *connector.Statement, r *catalog.Relation, mode state
 		return nil, err
 	}
 	target, err := s.Transaction.Files.Write(r.Name.Name, tableOf(r), mode)
-	return c.write(r.Name, target), err
+	return c.write(s, r.Name, target), err
 }
 
 // Alter implements connector.Definer.
 func (c Connector) Alter(s *connector.Statement, r *catalog.Relation, a *statement.AlterTable) (*connector.Write, bool, error) {
 	target, rewrite, err := s.Transaction.Files.Alter(r.Name.Name, tableOf(r), a)
-	return c.write(r.Name, target), rewrite, err
+	return c.write(s, r.Name, target), rewrite, err
 }
 
 // Vacuum implements connector.Vacuumer.
@@ -138,7 +138,7 @@ func (c Connector) Vacuum(s *connector.Statement, r *catalog.Relation, full bool
 	if err != nil {
 		return nil, nil, err
 	}
-	write := c.write(r.Name, target)
+	write := c.write(s, r.Name, target)
 	if target.KeepsHistoryByDefault() {
 		write.Notice = sqlerr.New(sqlerr.SuccessfulCompletion, "keeping the snapshots of the last 7 days, with their files").
 			WithHint("To free their space, give a table the option keep_snapshots = 1, or a shorter keep_for.")
@@ -152,7 +152,7 @@ func (c Connector) Compact(s *connector.Statement, r *catalog.Relation, occasion
 	if target == nil {
 		return nil, nil, err
 	}
-	write := c.write(r.Name, target)
+	write := c.write(s, r.Name, target)
 	write.Release, write.Required = target.RemoveMerged, Unsettled(r)
 	return write, c.rowsFor(s, target, compacted), nil
 }
@@ -171,10 +171,14 @@ func (c Connector) rowsFor(s *connector.Statement, target *managed.Target, files
 // Sweep implements connector.Sweeper.
 func (c Connector) Sweep(s *connector.Statement, r *catalog.Relation) (*connector.Write, error) {
 	target, err := s.Transaction.Files.Sweep(s.Context, r.Name.Name, tableOf(r))
-	return c.write(r.Name, target), err
+	return c.write(s, r.Name, target), err
 }
 
-func (c Connector) write(name statement.Name, target *managed.Target) *connector.Write {
+func (c Connector) write(s *connector.Statement, name statement.Name, target *managed.Target) *connector.Write {
+	if target == nil {
+		return nil
+	}
+	target.Within(s.Context)
 	write := &connector.Write{Target: target}
 	write.Finish = func() (connector.Edit, error) {
 		change, err := target.Change()

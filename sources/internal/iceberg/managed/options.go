@@ -117,7 +117,7 @@ func (o *options) set(option statement.Option, columns []table.Column) (err erro
 		}
 	default:
 		return sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter %q", option.Name).
-			WithHint("A table takes partitioned_by, sorted_by, fanout, keep_for, keep_snapshots and autovacuum_enabled.")
+			WithHint("A table takes location, partitioned_by, sorted_by, fanout, keep_for, keep_snapshots and autovacuum_enabled.")
 	}
 	return err
 }

@@ -104,13 +104,7 @@ func (w *Txn) WritePending(ctx context.Context, name string, d *PendingCommit, m
 	if err != nil {
 		return nil, err
 	}
-	target.folders = w.makeRoot
-	target.upload = func(local, path string) error {
-		if err := w.claimObject(&target.state.folder, path).Upload(ctx, path, local); err != nil {
-			return err
-		}
-		return w.disk.Remove(local)
-	}
+	target.uploadTo(ctx)
 	return target, nil
 }
 

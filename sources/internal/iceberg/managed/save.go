@@ -88,7 +88,7 @@ func (w *Txn) Save(t *Table) (*Table, error) {
 	if err := w.makeFolders(t, &old); err != nil {
 		return nil, err
 	}
-	if t.Version == 0 {
+	if t.Version == 0 && t.Location() == "" {
 		w.claim(old.folder.Path).needed = true
 	}
 	if old.entries, err = w.storeDeletes(ctx, t, &old, 0); err != nil {
@@ -121,30 +121,29 @@ func (w *Txn) Save(t *Table) (*Table, error) {
 
 func (w *Txn) writeDocument(s *saving) error {
 	if archived := s.trimHistory(); archived != nil {
-		if err := replaceJSON(w, s.archivePath(archived[len(archived)-1].Sequence), &archive{Snapshots: archived}); err != nil {
+		if err := replaceJSON(w, &s.state, s.archivePath(archived[len(archived)-1].Sequence), &archive{Snapshots: archived}); err != nil {
 			return err
 		}
 	}
-	if err := replaceJSON(w, s.metadataPath(documentName(s.version)), s.document); err != nil {
+	if err := replaceJSON(w, &s.state, s.metadataPath(documentName(s.version)), s.document); err != nil {
 		return err
 	}
-	return w.disk.SyncFolder(s.folder.Path + "/" + iceberg.MetadataFolder)
+	return w.syncFolder(&s.state, iceberg.MetadataFolder)
 }
 
-func replaceJSON[T *archive | *metadata.Table](w *Txn, path string, content T) error {
+func replaceJSON[T *archive | *metadata.Table](w *Txn, s *state, path string, content T) error {
 	data, err := json.Marshal(content)
 	if err != nil {
 		return err
 	}
-	w.claim(path).needed = true
-	return w.disk.Replace(path, data)
+	return w.put(s, path, data, w.disk.Replace)
 }
 
 // finishCommit follows the commit of a version.
 func (w *Txn) finishCommit(t *Table) {
 	s, _ := w.load(t) // Save has given it its state
 	if s.writeVersionHint(w.disk, t.Version); t.Version > recentDocuments {
-		_ = w.disk.Remove(s.metadataPath(documentName(t.Version - recentDocuments))) // VACUUM removes what is left
+		w.outdated = append(w.outdated, s.metadataPath(documentName(t.Version-recentDocuments)))
 	}
 }
 
@@ -153,12 +152,11 @@ func (w *Txn) writeSnapshot(s *saving) error {
 		return nil
 	}
 	w.keep(s.added)
-	if err := w.disk.SyncFolder(s.folder.Path + "/" + dataFolder); err != nil {
+	if err := w.syncFolder(&s.state, dataFolder); err != nil {
 		return err
 	}
 	for _, o := range s.outputs {
-		w.claim(o.path).needed = true
-		if err := w.disk.WriteFile(o.path, o.data); err != nil {
+		if err := w.put(&s.state, o.path, o.data, w.disk.WriteFile); err != nil {
 			return err
 		}
 	}
@@ -170,9 +168,11 @@ func (s *saving) addOutput(known string, data []byte) {
 	s.outputs = append(s.outputs, output{s.folder.Rebase(known), data})
 }
 
-// newPath must give names like those of other writers, since some stores take no others in a table's folder.
-func (s *saving) newPath(prefix string) string {
-	return fmt.Sprintf("%s/%s%s.avro", s.metadataFolder, prefix, uuid.NewString())
+func (s *saving) newPath(prefix string) string { return manifestPath(s.metadataFolder, prefix) }
+
+// manifestPath must give names like those of other writers, since some stores take no others in a table's folder.
+func manifestPath(folder, prefix string) string {
+	return folder + "/" + prefix + uuid.NewString() + ".avro"
 }
 
 // group is the files that one new manifest gets.

@@ -3,8 +3,9 @@ package managed
 import (
 	"context"
 	"fmt"
-	"os"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,12 +14,12 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/google/uuid"
 
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
-	"github.com/pail/pail/sources/internal/storage/local"
 )
 
 const (
@@ -43,7 +44,7 @@ func entryName(name, id string) string { return plain(name) + id[strings.LastInd
 
 // Table is one state of a table: a saved version, perhaps with a transaction's changes.
 type Table struct {
-	// Folder is its name in the warehouse. Version is 0 until it is first saved.
+	// Folder is its name in the warehouse, or else its location. Version is 0 until it is first saved.
 	Folder  string
 	Version int
 	// Changed is set if it differs from that version.
@@ -91,7 +92,7 @@ func (*Table) Memory() int64 { return 0 }
 
 // Saved returns a table that the catalog records. It is read when it is first used.
 func Saved(folder string, version int) (*Table, error) {
-	if !folderName.MatchString(folder) || version < 1 {
+	if !folderName.MatchString(folder) && !path.IsAbs(folder) && !storage.HasLatency(folder) || version < 1 {
 		return nil, fmt.Errorf("version %d of folder %q is no table", version, folder)
 	}
 	return &Table{Folder: folder, Version: version}, nil
@@ -108,20 +109,27 @@ func (s state) ready() *state {
 	return &s
 }
 
-// Create returns a table with no rows. It makes no file yet.
-func (w *Warehouse) Create(name string, columns []statement.ColumnDefinition, options []statement.Option) (*Table, error) {
+// Create returns a table with no rows. It makes no file yet. A location among the options must be resolved, and allowed.
+func (w *Warehouse) Create(ctx context.Context, name string, columns []statement.ColumnDefinition, options []statement.Option) (*Table, error) {
+	id := uuid.NewString()
+	entry := entryName(name, id)
+	if at := slices.IndexFunc(options, func(o statement.Option) bool { return o.Name == LocationOption }); at >= 0 {
+		entry, options = options[at].Value, slices.Concat(options[:at], options[at+1:])
+	}
 	definition, _, err := alter(emptyDefinition(), creation(columns, options))
 	if err != nil {
 		return nil, err
 	}
-	id := uuid.NewString()
-	folder := entryName(name, id)
-	path, err := w.path(folder)
+	folder, err := w.folderOf(entry)
+	if err == nil && isLocation(entry) {
+		err = w.checkVacant(ctx, folder)
+	}
 	if err != nil {
 		return nil, err
 	}
-	document := &metadata.Table{Format: metadata.WrittenFormat, UUID: id, Location: "file://" + path, Definition: definition}
-	return newTable(folder, state{folder: iceberg.Folder{System: local.Store{}, Managed: true, Path: path, Origin: document.Location}, document: document}), nil
+	folder.Origin = originOf(folder.Path)
+	document := &metadata.Table{Format: metadata.WrittenFormat, UUID: id, Location: folder.Origin, Definition: definition}
+	return newTable(entry, state{folder: folder, document: document}), nil
 }
 
 const documentPattern = "v%d.metadata.json"
@@ -134,30 +142,51 @@ func (s *state) metadataPath(name string) string {
 
 func (w *Warehouse) load(t *Table) (*state, error) {
 	ctx := context.Background() // others wait for the same state
-	return t.state.Get(ctx, func() (_ *state, err error) {
-		s := state{folder: iceberg.Folder{System: local.Store{}, Managed: true}}
-		if s.folder.Path, err = w.path(t.Folder); err != nil {
+	s, err := t.state.Get(ctx, func() (*state, error) { return w.read(storage.Afresh(ctx), t) })
+	if err != nil {
+		return nil, err
+	}
+	return w.withCurrentStore(t, s), nil
+}
+
+func (w *Warehouse) read(ctx context.Context, t *Table) (_ *state, err error) {
+	s, hinted := state{version: t.Version}, t.Version
+	if s.folder, err = w.folderOf(t.Folder); err != nil {
+		return nil, err
+	}
+	// The hint follows each commit. If it is ahead, an older catalog was restored, and going by that would lose rows.
+	if !w.readOnly {
+		if hinted, err = s.readVersionHint(ctx); err != nil {
 			return nil, err
 		}
-		// The hint follows each commit. If it is ahead, an older catalog was restored, and going by that would lose rows.
-		hint, _ := os.ReadFile(s.metadataPath(iceberg.HintFile))
-		hinted, _ := strconv.Atoi(string(hint))
-		s.version = max(t.Version, hinted)
-		stored, err := s.folder.System.Stat(ctx, s.metadataPath(documentName(s.version)))
-		if err != nil {
-			return nil, err
-		}
-		if s.document, err = s.folder.ReadDocument(ctx, stored.File); err != nil {
-			return nil, err
-		}
-		if err := s.readManifests(ctx); err != nil {
-			return nil, err
-		}
-		if shareDeletes(s.entries); hinted != s.version {
-			s.writeVersionHint(w.disk, s.version) // a crash came between the commit and its hint
-		}
-		return s.ready(), nil
+	}
+	s.version = max(t.Version, hinted)
+	stored, err := s.folder.System.Stat(ctx, s.metadataPath(documentName(s.version)))
+	if err != nil {
+		return nil, err
+	}
+	if s.document, err = s.folder.ReadDocument(ctx, stored.File); err != nil {
+		return nil, err
+	}
+	if err := s.readManifests(ctx); err != nil {
+		return nil, err
+	}
+	if shareDeletes(s.entries); hinted != s.version {
+		s.writeVersionHint(w.disk, s.version) // a crash came between the commit and its hint
+	}
+	return s.ready(), nil
+}
+
+// readVersionHint returns 0 for one that is missing or damaged.
+func (s *state) readVersionHint(ctx context.Context) (version int, _ error) {
+	err := s.folder.Decode(ctx, s.metadataPath(iceberg.HintFile), func(text []byte) (err error) {
+		version, err = strconv.Atoi(string(text))
+		return err
 	})
+	if sqlerr.Is(err, sqlerr.UndefinedFile) || sqlerr.Is(err, sqlerr.DataCorrupted) {
+		return 0, nil
+	}
+	return version, err
 }
 
 func (s *state) readManifests(ctx context.Context) (err error) {
@@ -178,8 +207,11 @@ func shareDeletes(entries []metadata.Entry) {
 
 // writeVersionHint tells other programs the current version. pail itself goes by the catalog, so a failure is no failure to commit.
 func (s *state) writeVersionHint(disk storage.Disk, version int) {
-	if disk.Replace(s.metadataPath(iceberg.HintFile), []byte(strconv.Itoa(version))) != nil {
-		_ = disk.Remove(s.metadataPath(iceberg.HintFile)) // they then take the highest version
+	hint, text := s.metadataPath(iceberg.HintFile), []byte(strconv.Itoa(version))
+	if store, remote := storage.As[storage.Writable](s.folder.System, hint); remote {
+		_ = store.Put(context.Background(), hint, text) // they look for versions beyond a stale one
+	} else if disk.Replace(hint, text) != nil {
+		_ = disk.Remove(hint) // they then take the highest version
 	}
 }
 
@@ -217,5 +249,5 @@ func (w *Warehouse) Options(t *Table) ([]statement.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append([]statement.Option{{Name: "location", Value: s.folder.Path}}, optionsOf(s.document.Definition).list(s.snapshot().Columns)...), nil
+	return append([]statement.Option{{Name: LocationOption, Value: s.folder.Path}}, optionsOf(s.document.Definition).list(s.snapshot().Columns)...), nil
 }

@@ -68,11 +68,15 @@ func (w *Txn) newTarget(name string, t *Table, s *state, mode statement.WriteMod
 		})
 	}
 	target.data, target.deletes = settings(metadata.Data), settings(metadata.PositionDeletes)
+	target.Within(context.Background())
 	return target
 }
 
 // Alter begins an ALTER TABLE. If it is to rewrite, the target must be given all of the table's rows.
 func (w *Txn) Alter(name string, t *Table, a *statement.AlterTable) (_ *Target, rewrite bool, err error) {
+	if sets(a, LocationOption) {
+		return nil, false, sqlerr.Unsupported("changing a table's location")
+	}
 	target, err := w.Write(name, t, statement.Rewrite)
 	if err != nil {
 		return nil, false, err
@@ -93,10 +97,20 @@ func (t *Target) redefine(d *metadata.Definition, rewrite bool) {
 
 // makeFolders makes those of a table that has never been saved.
 func (w *Txn) makeFolders(t *Table, s *state) error {
-	if t.Version > 0 {
+	if t.Version > 0 || s.isRemote() {
 		return nil
 	}
-	w.claim(s.folder.Path)
+	if t.Location() == "" {
+		w.claim(s.folder.Path)
+	} else {
+		w.mu.Lock()
+		w.locations = append(w.locations, t.Location())
+		w.mu.Unlock()
+	}
+	return w.makeSubfolders(s)
+}
+
+func (w *Txn) makeSubfolders(s *state) error {
 	if err := w.disk.MakeFolder(s.folder.Path + "/" + dataFolder); err != nil {
 		return err
 	}

@@ -116,14 +116,18 @@ type swept struct {
 	state *state
 }
 
-// RemoveExpired follows a commit. It discards the files that the snapshots which a VACUUM has kept do not need.
+// RemoveExpired follows a commit. It discards the files that the snapshots which a VACUUM has kept do not need,
+// and those of the dropped tables that had a location.
 func (w *Txn) RemoveExpired() {
 	for _, s := range w.swept {
 		if unused, err := s.unused(context.Background()); err == nil { // the commit stands, and the next VACUUM sweeps again
-			w.discard(unused)
+			w.discard(unused, "")
 		}
 	}
-	w.swept = nil
+	for _, t := range w.dropped {
+		_ = w.vacate(context.Background(), t) // what is left is the user's to remove
+	}
+	w.swept, w.dropped = nil, nil
 }
 
 // unused puts documents and archives first, so that a crash leaves none whose files are gone.

@@ -29,6 +29,9 @@ type Warehouse struct {
 	disk storage.Disk
 	// temporary is set if root is to last no longer than the process.
 	temporary bool
+	// readOnly is set if another process owns root, whose tables may be ahead of the catalog that was read.
+	readOnly bool
+	stores   func() storage.Store
 
 	mu   sync.Mutex
 	root string
@@ -36,7 +39,9 @@ type Warehouse struct {
 	commits int64
 	running map[*Txn]bool
 	garbage []garbage
-	turns   map[RemoteCatalog]chan struct{}
+	// pinned is the garbage that a backup has kept from being removed.
+	pinned []string
+	turns  map[RemoteCatalog]chan struct{}
 	// relocations are by the paths of the files that compactions have replaced.
 	relocations map[string]*relocation
 }
@@ -46,12 +51,17 @@ type garbage struct {
 	since int64
 	paths []string
 	moves []move
+	// location, if set, is that of the dropped table which the paths belonged to.
+	location string
 }
 
 // NewWarehouse returns the warehouse in a folder, or, if that is empty, one that Close removes.
 func NewWarehouse(root string, disk storage.Disk) *Warehouse {
 	return &Warehouse{disk: disk, root: root, temporary: root == "", running: map[*Txn]bool{}, relocations: map[string]*relocation{}}
 }
+
+// ReadWarehouse returns one that a server may be using. Its tables can only be copied.
+func ReadWarehouse(root string) *Warehouse { return &Warehouse{root: root, readOnly: true} }
 
 // Close removes a temporary warehouse.
 func (w *Warehouse) Close() error {
@@ -97,6 +107,11 @@ type Txn struct {
 	// moves and swept are those of the versions that it has saved.
 	moves []move
 	swept []swept
+	// outdated are the documents that its commit has made too old to keep. dropped are the tables with locations that it has dropped.
+	outdated []string
+	dropped  []*Table
+	// locations are the local ones that it has made folders at, under the warehouse's mutex.
+	locations []string
 }
 
 type made struct {
@@ -241,7 +256,7 @@ func (w *Txn) End() {
 	if delete(w.running, w); w.moves != nil {
 		w.garbage = append(w.garbage, garbage{since: w.commits, moves: w.moves})
 	}
-	var due []string
+	due, locations := w.outdated, w.locations
 	if len(w.garbage) > 0 {
 		oldest := int64(math.MaxInt64)
 		for other := range w.running {
@@ -253,13 +268,17 @@ func (w *Txn) End() {
 					delete(w.relocations, m.from)
 				}
 			}
+			if location := w.garbage[0].location; location != "" {
+				locations = append(locations, location)
+			}
 			due, w.garbage[0] = append(due, w.garbage[0].paths...), garbage{}
 			w.garbage = w.garbage[1:]
 		}
 	}
 	w.mu.Unlock()
-	for _, path := range due {
-		_ = w.disk.Remove(path) // the next VACUUM tries again
+	w.remove(due)
+	for _, location := range locations {
+		w.removeIfEmpty(location)
 	}
 }
 
@@ -276,23 +295,27 @@ func (w *Txn) Published(before, after []*Table) {
 		}
 		delete(earlier, t.Folder)
 	}
-	for folder := range earlier {
+	for folder, t := range earlier {
+		if t.Location() != "" {
+			w.dropped = append(w.dropped, t)
+			continue
+		}
 		path, _ := w.path(folder)                                        // the root exists
 		_ = os.WriteFile(filepath.Join(path, droppedMarker), nil, 0o644) // without it, a crash only leaves the folder for the user to remove
 		unused = append(unused, path)
 	}
-	w.discard(unused)
+	w.discard(unused, "")
 }
 
 // discard removes paths once the transactions that are running now have ended, unless one of them is making them.
-func (w *Warehouse) discard(paths []string) {
+func (w *Warehouse) discard(paths []string, location string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for work := range w.running {
 		paths = slices.DeleteFunc(paths, func(path string) bool { return work.made[path] != nil })
 	}
-	if w.commits++; len(paths) > 0 {
-		w.garbage = append(w.garbage, garbage{since: w.commits, paths: paths})
+	if w.commits++; len(paths) > 0 || location != "" {
+		w.garbage = append(w.garbage, garbage{since: w.commits, paths: paths, location: location})
 	}
 }
 
@@ -314,7 +337,7 @@ func (w *Warehouse) RemoveStrays(known map[string]bool) (kept []string) {
 			strays = append(strays, e.Path)
 		}
 	}
-	w.discard(strays)
+	w.discard(strays, "")
 	return kept
 }
 

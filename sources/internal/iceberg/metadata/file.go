@@ -49,6 +49,13 @@ type File struct {
 	source    iceberg.DataFile
 }
 
+// At describes a copy of the file, for NewFile.
+func (f *File) At(path string) File {
+	moved := *f
+	moved.Path, moved.Sizes = path, f.source.ColumnSizes()
+	return moved
+}
+
 // Deletes returns position deletes for a data file that are only in memory.
 func (f *File) Deletes(rows *roaring64.Bitmap) *File {
 	d := &File{

@@ -26,6 +26,9 @@ func (m *Manifest) Path() string { return m.source.FilePath() }
 // AddedBy is the ID of the snapshot that wrote the manifest.
 func (m *Manifest) AddedBy() int64 { return m.source.SnapshotID() }
 
+// Sequence is the number of that snapshot.
+func (m *Manifest) Sequence() int64 { return m.source.SequenceNum() }
+
 // ReadList returns the manifests of a list, unread.
 func ReadList(data []byte) (_ []*Manifest, err error) {
 	defer recoverInto(&err)
