@@ -78,14 +78,24 @@ func (v *View) protectionIn(s *State, o Object) *Protection {
 		return p
 	case o.temporary() && v.Login != "":
 		return &Protection{Owner: v.Login}
-	case o == Schema(publicSchema), o == Server(filesServer), o.Kind == statement.SchemaObject && isSystemSchema(o.Name.Name):
-		return &Protection{Owner: Bootstrap, ACL: Initial(o.Kind, Bootstrap).with(Item{Public, Bootstrap, statement.MayUse, 0})}
-	case isSecret(o):
-		return &Protection{Owner: Bootstrap, ACL: Initial(o.Kind, Bootstrap)}
-	case IsSystem(o):
-		return &Protection{Owner: Bootstrap, ACL: Initial(o.Kind, Bootstrap).with(Item{Public, Bootstrap, statement.MaySelect, 0})}
+	}
+	if acl := BuiltIn(o); acl != nil {
+		return &Protection{Owner: Bootstrap, ACL: acl}
 	}
 	return &Protection{Owner: Bootstrap, ACL: s.newACL(o, Bootstrap)}
+}
+
+// BuiltIn returns the ACL that one of the system's own objects starts with, and nil for any other object.
+func BuiltIn(o Object) ACL {
+	switch {
+	case o == Schema(publicSchema), o == Server(filesServer), o.Kind == statement.SchemaObject && isSystemSchema(o.Name.Name):
+		return Initial(o.Kind, Bootstrap).with(Item{Public, Bootstrap, statement.MayUse, 0})
+	case isSecret(o):
+		return Initial(o.Kind, Bootstrap)
+	case IsSystem(o):
+		return Initial(o.Kind, Bootstrap).with(Item{Public, Bootstrap, statement.MaySelect, 0})
+	}
+	return nil
 }
 
 // These relations of the system's lie outside its two schemas.

@@ -39,8 +39,10 @@ const (
 
 // Index is one from CREATE INDEX, or that of a primary key or a unique constraint.
 type Index struct {
-	Name, Comment string
-	Kind          KeyKind
+	Name string
+	// Comment is on the index, and KeyComment on its constraint.
+	Comment, KeyComment string
+	Kind                KeyKind
 	// NullsEqual is NULLS NOT DISTINCT.
 	Unique, NullsEqual bool
 	Timing             Timing

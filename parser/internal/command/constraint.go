@@ -144,7 +144,7 @@ func (a *alteration) hasConstraint(name string) bool {
 func (a *alteration) constraintNamed(name string) (own, comment *string) {
 	c := &a.Constraints
 	if i := c.Index(name); i >= 0 && c.Indexes[i].Kind != "" {
-		return &c.Indexes[i].Name, &c.Indexes[i].Comment
+		return &c.Indexes[i].Name, &c.Indexes[i].KeyComment
 	}
 	if i := slices.IndexFunc(c.Checks, func(x statement.Check) bool { return x.Name == name }); i >= 0 {
 		return &c.Checks[i].Name, &c.Checks[i].Comment

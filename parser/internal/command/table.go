@@ -103,7 +103,7 @@ func (a *alteration) like(n *pg.TableLikeClause) {
 		}
 	}
 	for _, x := range r.Constraints.Indexes {
-		if x.Name, x.Comment = "", kept(x.Comment); includes(likeIndexes) {
+		if x.Name, x.Comment, x.KeyComment = "", kept(x.Comment), ""; includes(likeIndexes) {
 			a.addIndex(x)
 		}
 	}

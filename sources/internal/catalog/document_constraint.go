@@ -19,6 +19,7 @@ type savedConstraints struct {
 type savedIndex struct {
 	Name       string            `json:"name"`
 	Comment    string            `json:"comment,omitempty"`
+	KeyComment string            `json:"constraint_comment,omitempty"`
 	Kind       statement.KeyKind `json:"constraint,omitempty"`
 	Unique     bool              `json:"unique,omitempty"`
 	NullsEqual bool              `json:"nulls_not_distinct,omitempty"`
@@ -64,7 +65,9 @@ func encodeConstraints(c statement.Constraints) (saved savedConstraints) {
 		for _, p := range x.Parts {
 			parts = append(parts, savedIndexPart{p.Column, p.SQL, p.Collation, p.Class, p.Descending, p.NullsFirst})
 		}
-		saved.Indexes = append(saved.Indexes, savedIndex{x.Name, x.Comment, x.Kind, x.Unique, x.NullsEqual, x.Timing, x.Method, parts, x.Include, x.Where, x.Reads})
+		saved.Indexes = append(saved.Indexes, savedIndex{
+			x.Name, x.Comment, x.KeyComment, x.Kind, x.Unique, x.NullsEqual, x.Timing, x.Method, parts, x.Include, x.Where, x.Reads,
+		})
 	}
 	for _, check := range c.Checks {
 		saved.Checks = append(saved.Checks, savedTableCheck(check))
@@ -78,7 +81,7 @@ func encodeConstraints(c statement.Constraints) (saved savedConstraints) {
 func (saved savedConstraints) decode() (c statement.Constraints) {
 	for _, x := range saved.Indexes {
 		index := statement.Index{
-			Name: x.Name, Comment: x.Comment, Kind: x.Kind, Unique: x.Unique, NullsEqual: x.NullsEqual, Timing: x.Timing,
+			Name: x.Name, Comment: x.Comment, KeyComment: x.KeyComment, Kind: x.Kind, Unique: x.Unique, NullsEqual: x.NullsEqual, Timing: x.Timing,
 			Method: x.Method, Include: x.Include, Where: x.Where, Reads: x.Reads,
 		}
 		for _, p := range x.Parts {

@@ -30,7 +30,7 @@ func (r *relation) constraints() (all []constraint) {
 	}
 	for _, x := range r.Constraints.Indexes {
 		if x.Kind != "" {
-			add(constraint{name: x.Name, comment: x.Comment, columns: x.Columns(), timing: x.Timing, key: &x})
+			add(constraint{name: x.Name, comment: x.KeyComment, columns: x.Columns(), timing: x.Timing, key: &x})
 		}
 	}
 	for _, check := range r.Constraints.Checks {

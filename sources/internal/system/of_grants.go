@@ -21,6 +21,8 @@ func ofGrants(name string) source {
 	switch name {
 	case "pg_default_acl":
 		return whole(1, defaultPrivileges)
+	case "pg_init_privs":
+		return whole(128, initialPrivileges)
 	case "pg_policy":
 		return eachPolicy(policy)
 	case "pg_policies":
@@ -167,6 +169,22 @@ func defaultPrivileges(v *View, out *rows) {
 		if scope.Schema != "" {
 			out.oid("defaclnamespace", v.schema(scope.Schema).oid)
 		}
+	}
+}
+
+// initialPrivileges tells pg_dump which grants it need not repeat.
+func initialPrivileges(v *View, out *rows) {
+	add := func(class string, oid uint32, o authz.Object) {
+		if acl := authz.BuiltIn(o); acl != nil {
+			out.add().oid("objoid", oid).oid("classoid", classOID(class)).text("privtype", "i").acl("initprivs", acl)
+		}
+	}
+	add("pg_foreign_server", filesServerOID, authz.Server(catalog.FilesServer))
+	for _, s := range v.allSchemas() {
+		add("pg_namespace", s.oid, s.object())
+	}
+	for _, r := range v.loaded().relations {
+		add("pg_class", r.oid, r.object())
 	}
 }
 

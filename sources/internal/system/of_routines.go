@@ -133,13 +133,16 @@ func operators(_ *View, out *rows) {
 // casts leaves out, as PostgreSQL does, those of arrays and those that any type has to and from the string types.
 func casts(_ *View, out *rows) {
 	scalars := slices.DeleteFunc(types.All(), func(t types.Type) bool { return t.ID == types.ArrayID || t.ID == types.UnknownID })
+	// pg_dump takes a cast for built in if its OID is below 16384. PostgreSQL's own start here.
+	oid := uint32(10000)
 	for _, from := range scalars {
 		for _, to := range scalars {
 			f := builtin.Registry().Cast(from, to)
 			if f == nil || from == to || f.Cast != function.Implicit && (from.Category() == types.StringCategory) != (to.Category() == types.StringCategory) {
 				continue
 			}
-			out.add().oid("oid", routines().numbers.ForKey("cast "+signature(f))).oid("castsource", from.OID()).oid("casttarget", to.OID()).
+			oid++
+			out.add().oid("oid", oid).oid("castsource", from.OID()).oid("casttarget", to.OID()).
 				text("castcontext", " eai"[f.Cast:][:1]).text("castmethod", "f")
 		}
 	}
