@@ -38,7 +38,7 @@ func (t *task) bind(ctx context.Context, bind func() (_ statement.Statement, pla
 			if t.trialOf.Write == nil && len(steps) == 1 {
 				t.trial = trial
 			}
-			return nil // any other error comes again when the statement is planned in earnest
+			return nil // any other error comes again when the statement is planned for its execution
 		}
 	}
 }

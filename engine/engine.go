@@ -1,5 +1,5 @@
 // Package engine is a connection's life: its statements, portals, transactions
-// and settings. It alone knows every stage.
+// and settings. It is the only package that imports every stage.
 //
 // Each error of a Session is a *sqlerr.Error whose Position counts characters
 // from 1, and has already aborted the transaction.
@@ -164,7 +164,7 @@ func (e *Engine) RunInit(ctx context.Context, sql string) error {
 	return s.Run(ctx, sql, discard{})
 }
 
-// UnhintedIcebergTables names the lake's Iceberg tables that fail for want of a version hint: those found before ctx ends.
+// UnhintedIcebergTables names the lake's Iceberg tables that fail because they have no version hint: those found before ctx ends.
 func (e *Engine) UnhintedIcebergTables(ctx context.Context) (names []string) {
 	for _, name := range e.catalog.UnhintedIcebergTables(ctx) {
 		names = append(names, strings.TrimPrefix(name.String(), "public."))

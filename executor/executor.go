@@ -1,4 +1,4 @@
-// Package executor runs physical plans. It obeys the plan and decides nothing again.
+// Package executor runs physical plans. It runs a plan exactly as it is, and makes no planning decisions.
 package executor
 
 import (

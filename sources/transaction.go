@@ -246,7 +246,7 @@ func (t *Transaction) publish(ctx context.Context) error {
 	}
 	c.mayUseReserve = t.freesSpace
 	saved, outcome, err := warehouse.Commit(t.files, c.directory, t.state.definitions.Shared())
-	if t.files.Settle(outcome); err != nil && t.state.pending != nil {
+	if t.files.Cleanup(outcome); err != nil && t.state.pending != nil {
 		return sqlerr.From(err).WithDetail("The changes to the catalog's tables were committed.")
 	} else if err != nil {
 		return err

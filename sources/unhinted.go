@@ -15,7 +15,7 @@ import (
 	"github.com/pail/pail/sources/internal/tableformat"
 )
 
-// UnhintedIcebergTables names the lake's Iceberg tables that fail for want of a version hint: as many as it finds
+// UnhintedIcebergTables names the lake's Iceberg tables that fail because they have no version hint: as many as it finds
 // before ctx ends.
 func (c *Catalog) UnhintedIcebergTables(ctx context.Context) []statement.Name {
 	ctx = storage.WithStart(ctx, time.Now())

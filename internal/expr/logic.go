@@ -121,7 +121,7 @@ func (n *isNull) Test(columns []*vector.Vector, rows vector.Selection) (_, _ vec
 	return nil, nil, nil
 }
 
-// nullSplit parts rows by whether any operand is null.
+// nullSplit divides rows by whether any operand is null.
 type nullSplit struct{ live, unknown vector.Selection }
 
 func (s *nullSplit) split(rows vector.Selection, operands ...*vector.Vector) (live, unknown vector.Selection) {

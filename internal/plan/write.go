@@ -8,11 +8,11 @@ type Write struct {
 	Target table.Target
 	// Values is the number of the target's columns, or 0 if no row is added.
 	Values int
-	// Removes says that a table.RowID follows: that of the row to remove, or null.
-	// Only the first row that names an ID counts. With Once, a second is an error.
+	// Removes is set if the values are followed by the table.RowID of a row to delete, or by null.
+	// If several rows name one ID, only the first takes effect. With Once, that is an error instead.
 	Removes, Once bool
-	// Chooses says that a bool follows, which is false if the row only removes.
-	Chooses bool
+	// HasInsertFlag is set if each row then has a bool, which is false if the row's values are not to be inserted, as for MERGE's DELETE.
+	HasInsertFlag bool
 }
 
 // Consumed is the number of outputs before RETURNING's.
@@ -21,7 +21,7 @@ func (w *Write) Consumed() int {
 	if w.Removes {
 		n++
 	}
-	if w.Chooses {
+	if w.HasInsertFlag {
 		n++
 	}
 	return n

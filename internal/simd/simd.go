@@ -1,5 +1,5 @@
 // Package simd holds the few loops that pay for being written in assembly. Each has a portable
-// twin, which runs where AVX2 is missing or the build has the tag purego, and for leftover values.
+// version in Go, which runs where AVX2 is missing or the build has the tag purego, and for leftover values.
 //
 // The assembly trusts its arguments. The exported functions check every length first.
 package simd

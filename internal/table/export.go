@@ -46,10 +46,10 @@ type ExportedFile struct {
 
 // Claim is something that is declared of a file, and that another engine may test.
 type Claim interface {
-	// Refuted returns the error that Settle would, if the claim is known to be false.
+	// Refuted returns the error that Record would, if the claim is known to be false.
 	Refuted() error
-	// Settle records a verdict. If the claim is false, it returns the error that says so.
-	Settle(holds bool) error
+	// Record stores the result of checking the claim. If the claim is false, it returns the error that says so.
+	Record(holds bool) error
 }
 
 // Origin is a column of a file, with the name and type that it has there. A cast makes that the table's type.

@@ -38,7 +38,7 @@ type WriteRules struct {
 	KeepsArrival bool
 }
 
-// SparkBuckets parts rows by Spark's hash of some columns, unless Count is 0.
+// SparkBuckets assigns rows to buckets by Spark's hash of some columns, unless Count is 0.
 type SparkBuckets struct {
 	Columns []int
 	Count   int

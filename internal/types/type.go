@@ -118,7 +118,6 @@ var (
 	Interval    = Type{ID: IntervalID}
 	JSON        = Type{ID: JSONID}
 	JSONB       = Type{ID: JSONBID}
-	JSONPath    = Type{ID: JSONPathID}
 	OID         = Type{ID: OIDID}
 	Timetz      = Type{ID: TimetzID}
 	Bit         = Type{ID: BitID}
@@ -145,7 +144,6 @@ var (
 	AnyElement         = Type{ID: AnyElementID}
 	AnyArray           = Type{ID: AnyArrayID}
 	AnyNonArray        = Type{ID: AnyNonArrayID}
-	AnyCompatible      = Type{ID: AnyCompatibleID}
 	AnyCompatibleArray = Type{ID: AnyCompatibleArrayID}
 	AnyEnum            = Type{ID: AnyEnumID}
 	AnyRange           = Type{ID: AnyRangeID}

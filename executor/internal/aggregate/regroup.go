@@ -24,7 +24,8 @@ const (
 )
 
 // regrouping does the work of a hash exchange. While groups are few, it moves only each worker's partial
-// results. Once a worker has many, it parts its further rows instead, and each is hashed once, in a table that fits the cache.
+// results. Once a worker has many groups, it hash-partitions its further rows instead. Each of those rows is
+// then aggregated only once, in a table that fits the CPU's cache.
 type regrouping struct {
 	*Operator
 	// labels is set if the output must follow the scheme. Otherwise the leading keys will do, which is cheaper.

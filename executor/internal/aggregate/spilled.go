@@ -8,7 +8,7 @@ import (
 )
 
 // complete adds a partition's spilled rows to its groups, and outputs them. If they might not fit,
-// the rows and the groups so far are both parted again, and one piece is grouped at a time.
+// the rows and the groups so far are both partitioned again, and one piece is grouped at a time.
 func (o *Operator) complete(g *groups, spilled *pipeline.Overflow, partition int, next pipeline.Consumer) error {
 	rows, bytes := spilled.Size(partition)
 	if rows == 0 {

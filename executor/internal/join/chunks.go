@@ -5,7 +5,7 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// Rows that share a key cannot be parted by a hash, and a join with no equality has only the one empty key. When such
+// Rows that share a key cannot be separated by a hash, and a join with no equality has only the one empty key. When such
 // rows do not fit, they are joined a chunk at a time, each with all of the probe rows.
 
 // outcomes remembers, from one chunk to the next, each probe row's matched and unknown. Rows count in the order that they come.

@@ -148,7 +148,7 @@ func (r *Router) Split(keys []*vector.Vector, rows vector.Selection) []vector.Se
 	return r.parts
 }
 
-// SplitBy parts rows by their labels, which are below count, in the memory of parts.
+// SplitBy partitions rows by their labels, which are below count, in the memory of parts.
 func SplitBy(labels []uint32, rows vector.Selection, count int, parts []vector.Selection) []vector.Selection {
 	if count > cap(parts) {
 		parts = vector.Extend(parts[:cap(parts)], count)

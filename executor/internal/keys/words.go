@@ -1,4 +1,4 @@
-// Package keys numbers, routes and filters rows by the values of key columns.
+// Package keys hashes the key columns of rows. It numbers distinct keys, assigns rows to partitions, and filters rows by key.
 package keys
 
 import (

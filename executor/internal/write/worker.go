@@ -80,7 +80,7 @@ func (w *worker) Push(b *vector.Batch) (err error) {
 		rows = w.counted
 	}
 	added := rows
-	if w.Chooses {
+	if w.HasInsertFlag {
 		w.chosen = rows.Where(b.Columns[w.Consumed()-1].Bools, true, w.chosen)
 		added = w.chosen
 	}
@@ -93,7 +93,9 @@ func (w *worker) Push(b *vector.Batch) (err error) {
 }
 
 // adds is false for a write that only removes. The rows of a table with no columns have no values either.
-func (w *worker) adds() bool { return w.Values > 0 || len(w.types) == 0 && (!w.Removes || w.Chooses) }
+func (w *worker) adds() bool {
+	return w.Values > 0 || len(w.types) == 0 && (!w.Removes || w.HasInsertFlag)
+}
 
 // clustered reports whether the rows of a partition are to come together.
 func (w *worker) clustered() bool { return w.Ordered || !w.Sorts && !w.Rules.Fanout }

@@ -1,4 +1,4 @@
-// Package write sends rows to a table: it parts them by the table's partitions, sorts them, and removes those that they replace.
+// Package write sends rows to a table: it divides them among the table's partitions, sorts them, and removes those that they replace.
 package write
 
 import (

@@ -1,4 +1,4 @@
-// Package lift makes SQL functions of plain Go functions.
+// Package lift turns a Go function of single values into an SQL function of vectors.
 //
 // A declaration begins with a signature such as
 //

@@ -233,7 +233,7 @@ func (b *Binder) apply(m resolve.Match, operands []operand, at int32) plan.Expr 
 	return plan.NewCall(f, m.Result, args...)
 }
 
-// ordersByCollation is true of <, <=, > and >=, and not of ~<~ and its kin.
+// ordersByCollation is true of <, <=, > and >=, and not of ~<~ and the other pattern operators.
 func ordersByCollation(f *function.Function) bool {
 	return f.Comparison != 0 && f.Comparison != types.Equal && f.Comparison != types.NotEqual && f.Name[0] != '~'
 }

@@ -75,7 +75,7 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 	if added != nil {
 		r.node = b.checkNewRows(c.relation, r.node, added, plan.NewOr(adds...))
 	}
-	write := plan.Write{Values: len(r.targets), Removes: true, Once: true, Chooses: true}
+	write := plan.Write{Values: len(r.targets), Removes: true, Once: true, HasInsertFlag: true}
 	r.targets = append(r.targets, target{name: c.rowID.Name, value: typed(c.rowID)}, target{name: "adds", value: typed(plan.NewOr(adds...))})
 	w := b.finishWrite(statement.Merge, c.relation, r, write)
 	w.Deletes, w.ChangesKeys = takenBy[pg.CmdType_CMD_DELETE] != nil, c.changesKeys

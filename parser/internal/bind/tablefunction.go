@@ -227,7 +227,7 @@ func (b *Binder) sideBySide(rows functionRows, withOrdinality bool) result {
 	return r
 }
 
-// fileFunction binds read_parquet and its kin. Their arguments must be constants, since the files give the columns.
+// fileFunction binds read_parquet and the other read_ functions. Their arguments must be constants, since the files give the columns.
 func (b *Binder) fileFunction(n *pg.RangeFunction, calls []fromCall, function string) fromItem {
 	written, computed := setAside(calls[0].node.GetFuncCall())
 	c := b.invocation(written)

@@ -15,7 +15,7 @@ import (
 // computedValue stands in a call for an argument that is computed. A view then finds its record of the call, whatever the value.
 const computedValue = "(computed)"
 
-// setAside returns a call of read_iceberg or its kin without the expressions that choose a table's version, and those by their names.
+// setAside returns a call of read_iceberg or read_delta without the expressions that choose a table's version, and those by their names.
 func setAside(call *pg.FuncCall) (*pg.FuncCall, map[string]*pg.Node) {
 	plain, computed := &pg.FuncCall{Funcname: call.Funcname, Args: slices.Clone(call.Args), Location: call.Location}, map[string]*pg.Node{}
 	for i, arg := range call.Args {

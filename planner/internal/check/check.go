@@ -1,4 +1,4 @@
-// Package check tests plans with code of its own, so that a fault in
+// Package check validates plans independently of the code that made them, so that a fault in
 // the planner is an error and not a wrong answer.
 package check
 

@@ -1,4 +1,4 @@
-// Package nested has scans read only the parts of nested columns that a query uses.
+// Package nested makes scans read only the parts of nested columns that a query uses.
 //
 // A member that is taken as text, or cast to a type that its own converts to exactly, becomes a column of the scan:
 //

@@ -37,5 +37,5 @@ func WriteDirectory(path string, definitions Definitions) error {
 
 // IsOwnEntry reports whether an entry of a data directory holds the definitions, or has a meaning only for the process that made it.
 func IsOwnEntry(name string) bool {
-	return name == catalogFile || name == logFile || name == lockFile || strings.HasSuffix(name, storage.DraftSuffix)
+	return name == catalogFile || name == logFile || name == lockFile || strings.HasSuffix(name, storage.PendingSuffix)
 }

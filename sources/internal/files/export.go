@@ -146,7 +146,7 @@ func (c exportedClaim) Refuted() error {
 	return nil
 }
 
-func (c exportedClaim) Settle(holds bool) error {
+func (c exportedClaim) Record(holds bool) error {
 	if c.verdicts.record(c.id, holds); !holds {
 		return c.refuted
 	}

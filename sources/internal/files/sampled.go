@@ -256,7 +256,7 @@ func (p *partitionPruner) find(partitions []folder.Partition, column int) (folde
 	return folder.Partition{}, false
 }
 
-func (p *partitionPruner) Settled(partitions []folder.Partition) bool {
+func (p *partitionPruner) KeepsAllBelow(partitions []folder.Partition) bool {
 	return !slices.ContainsFunc(p.tested, func(column int) bool { _, found := p.find(partitions, column); return !found })
 }
 

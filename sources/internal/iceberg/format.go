@@ -46,7 +46,7 @@ func (f *Format) Find(ctx context.Context, at tableformat.Location, stated bool)
 	return &foundTable{format: f, versions: versions, chosen: map[string]tableformat.Version{}}, nil
 }
 
-// LacksVersion reports whether a location is a table that cannot be read, for want of a version hint.
+// LacksVersion reports whether a location is a table that cannot be read, because it has no version hint.
 func (f *Format) LacksVersion(ctx context.Context, at tableformat.Location) bool {
 	if f.env.GuessVersions {
 		return false

@@ -1,4 +1,4 @@
-// Package login says as whom pail reaches a server, and reads the secrets that a user mapping only points to.
+// Package login provides the credentials for a server, and reads the secrets that a user mapping keeps in a file or a variable.
 //
 // Any option NAME of a mapping may be given as NAME_file or NAME_env instead. Its value is then read whenever it is
 // used, so it is in neither the catalog nor the start-up file, and may be rotated while pail runs.

@@ -1,4 +1,4 @@
-// Package memtable holds tables in memory and, where that is short, in spill files. A table never changes: a write makes a new one that shares its rows.
+// Package memtable holds tables in memory or, when memory is short, in spill files. A table never changes: a write makes a new one that shares its rows.
 package memtable
 
 import (

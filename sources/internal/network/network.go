@@ -1,4 +1,4 @@
-// Package network makes HTTP requests that end: a silent server times out, and retries are few.
+// Package network makes HTTP requests with timeouts and a bounded number of retries.
 package network
 
 import (

@@ -1,4 +1,4 @@
-// Package reserve keeps some of a disk's room back, in a file of ballast. Statements that free space must write a
+// Package reserve sets some disk space aside, in a placeholder file. Statements that free space must write a
 // little first, and on a full disk they take that room from here.
 package reserve
 

@@ -106,10 +106,10 @@ func (r *relation) checkBuckets(export *table.Export) error {
 		case !found.Null && uint64(found.Int) >= uint64(len(open)):
 			return malformed("it names a file that it was not given")
 		case !found.Null:
-			return open[found.Int].Claim.Settle(false)
+			return open[found.Int].Claim.Record(false)
 		}
 		for _, f := range open {
-			_ = f.Claim.Settle(true) // only a false claim gives an error
+			_ = f.Claim.Record(true) // only a false claim gives an error
 		}
 		return nil
 	}

@@ -1,4 +1,4 @@
-// Package spell finds the type that some texts are spelled as, and reads them as it.
+// Package spell infers a column's type from how its values are written, and parses them as that type.
 package spell
 
 import (
@@ -137,9 +137,9 @@ func Trim(s string) string {
 // IsNumber reports whether every value is a number in some notation.
 func (f Forms) IsNumber() bool { return f != Any && f&number != 0 && f&wordy == 0 }
 
-// Settle chooses the notation that reads every value in just one way, and returns the forms that are left in it.
+// Disambiguate chooses the notation that reads every value in just one way, and returns the forms that are left in it.
 // If there is no such notation, there are none. The settled forms of several files may be intersected.
-func (f Forms) Settle(c Convention) (settled, notation Forms) {
+func (f Forms) Disambiguate(c Convention) (settled, notation Forms) {
 	switch notation = f.notation(c); {
 	case f == Any:
 		return f, Plain
@@ -192,7 +192,7 @@ func PlainType(texts []string) types.Type {
 	for _, s := range texts {
 		forms &= Classify(s)
 	}
-	if settled, notation := forms.Settle(PointLikely); notation == Plain && settled&undressed != 0 {
+	if settled, notation := forms.Disambiguate(PointLikely); notation == Plain && settled&undressed != 0 {
 		return settled.Type()
 	}
 	return types.Text

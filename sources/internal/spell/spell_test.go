@@ -77,7 +77,7 @@ func TestWhatIsInferredCanBeRead(t *testing.T) {
 func checkReadable(t *testing.T, s string) {
 	forms := Classify(s)
 	for c := PointLikely; c <= CommaStated && forms != 0; c++ {
-		settled, notation := forms.Settle(c)
+		settled, notation := forms.Disambiguate(c)
 		r := Reading{Type: settled.Type(), Notation: notation, Convention: c, OneCurrency: true}
 		if _, err := NewParser(r).Parse(s); err != nil {
 			t.Errorf("%q is inferred to be %s, but: %v", s, r.Type, err)
@@ -140,7 +140,7 @@ func TestAsPeopleType(t *testing.T) {
 			forms &= Classify(s)
 		}
 		c := forms.Shows(CommaPossible)
-		settled, notation := forms.Settle(c)
+		settled, notation := forms.Disambiguate(c)
 		var got []string
 		if typ := settled.Type(); typ != types.Text {
 			parser := NewParser(Reading{Type: typ, Notation: notation, Convention: c, OneCurrency: settled.OneCurrency()})

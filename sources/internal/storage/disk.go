@@ -117,17 +117,17 @@ func (d Disk) Append(path string, data []byte) error {
 	return o.Finish()
 }
 
-// DraftSuffix ends the name of a file that is yet to replace another.
-const DraftSuffix = ".new"
+// PendingSuffix ends the name of a file that is yet to replace another.
+const PendingSuffix = ".new"
 
 // Replace is WriteFile, but no reader, and no crash, finds a part of the file.
 func (d Disk) Replace(path string, data []byte) error {
-	err := d.WriteFile(path+DraftSuffix, data)
+	err := d.WriteFile(path+PendingSuffix, data)
 	if err == nil {
-		err = d.growingStep("rename", path, func() error { return os.Rename(path+DraftSuffix, path) })
+		err = d.growingStep("rename", path, func() error { return os.Rename(path+PendingSuffix, path) })
 	}
 	if err != nil {
-		_ = os.Remove(path + DraftSuffix)
+		_ = os.Remove(path + PendingSuffix)
 	}
 	return err
 }

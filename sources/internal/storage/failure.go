@@ -13,7 +13,7 @@ func Interrupted(err error) bool {
 	return sqlerr.Is(err, sqlerr.IOError) || sqlerr.Is(err, sqlerr.QueryCanceled) || sqlerr.Is(err, sqlerr.AdminShutdown)
 }
 
-// IsFull reports whether the operating system has refused a write for want of room, on the disk or in a quota.
+// IsFull reports whether the operating system has refused a write for lack of space, on the disk or in a quota.
 func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
 
 // Replaced is the error of a file that is no longer the version that was listed.

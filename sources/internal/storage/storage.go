@@ -147,9 +147,9 @@ func SameAccount(store Store, a, b string) bool {
 	return !ok || router.Route(a) == router.Route(b)
 }
 
-// Settle waits until the files' times are in the past. The kernel's clock for them ticks coarsely, and a change
+// AwaitPastTimes waits until the files' times are in the past. The kernel's clock for them ticks coarsely, and a change
 // within the tick would give other bytes the same identity.
-func Settle(files []File) {
+func AwaitPastTimes(files []File) {
 	const tick = 10 * time.Millisecond
 	var latest int64
 	for i := range files {

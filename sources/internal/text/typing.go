@@ -85,7 +85,7 @@ func (f *Format) typeColumn(parts []part) (findings []Finding) {
 	shared := spell.Any
 	for i, forms := range formsOf(parts) {
 		p := parts[i]
-		settled, notation := forms.Settle(p.convention)
+		settled, notation := forms.Disambiguate(p.convention)
 		p.readings[p.column].Notation, shared = notation, shared&settled
 		joint.add(p.seen())
 	}
@@ -115,7 +115,7 @@ func whyText(parts []part, joint *evidence) []Finding {
 		return whyWords(name, parts[i], joint)
 	}
 	for i, forms := range formsOf(parts) {
-		settled, _ := forms.Settle(parts[i].convention)
+		settled, _ := forms.Disambiguate(parts[i].convention)
 		switch own, path := parts[i].seen().forms(), parts[i].stored.Path; {
 		case settled != 0:
 		case own.IsMoment():

@@ -1,4 +1,4 @@
-// Package heap finds how much memory the process may use, and fits the garbage collector to queries.
+// Package heap finds how much memory the process may use, and tunes the garbage collector for queries.
 package heap
 
 import (

@@ -1,4 +1,4 @@
-// Package progress shows on a terminal that long work goes on, in one line that it takes back.
+// Package progress shows a status line on a terminal during long work, and erases it afterwards.
 package progress
 
 import (

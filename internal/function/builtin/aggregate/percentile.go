@@ -194,7 +194,7 @@ func (a *samples) at(r *ranker, fraction float64, interpolates bool) types.Value
 	return low
 }
 
-// ranker finds keys by their places in the order. Each search leaves the keys parted at its place, which shortens the next.
+// ranker finds keys by their places in the order. Each search leaves the keys partitioned around its place, which shortens the next.
 type ranker struct {
 	keys []int64
 	// No key before split is greater than any from there on.

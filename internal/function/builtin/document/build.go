@@ -83,7 +83,7 @@ func convert(c *lift.Call, args []types.Value) (types.Value, error) {
 	return fromSource(c, appendJSON(c.Buffer, c.Args[0], args[0], c.Env.Style, separator))
 }
 
-// appendJSON appends any value as JSON text. separator parts the outermost elements or fields.
+// appendJSON appends any value as JSON text. separator goes between the outermost elements or fields.
 func appendJSON(dst []byte, t types.Type, v types.Value, style *codec.Style, separator string) []byte {
 	switch {
 	case v.Null:

@@ -113,7 +113,7 @@ func (w *Txn) vacate(ctx context.Context, t *Table) error {
 	found, err := s.listFiles(ctx)
 	var documents, others []string
 	for _, e := range found {
-		if name := strings.TrimSuffix(e.Name(), storage.DraftSuffix); name == iceberg.HintFile || strings.HasSuffix(name, ".json") {
+		if name := strings.TrimSuffix(e.Name(), storage.PendingSuffix); name == iceberg.HintFile || strings.HasSuffix(name, ".json") {
 			documents = append(documents, e.Path)
 		} else {
 			others = append(others, e.Path)

@@ -107,7 +107,7 @@ type fileSettings struct {
 
 func settingsOf(folder *iceberg.Folder, d *metadata.Definition, content metadata.Content) (_ *fileSettings, err error) {
 	p := &properties{values: d.Properties}
-	// Most properties have a twin that overrides them for files of deletes.
+	// Most properties have a counterpart that overrides them for files of deletes.
 	named := func(rest string) string {
 		if content == metadata.Data {
 			return "write." + rest

@@ -203,8 +203,8 @@ func (w *Warehouse) byRelocation(rows positions) map[*relocation]positions {
 	return groups
 }
 
-// announce lets other transactions follow some moves, for as long as any runs that began before this one ends.
-func (w *Txn) announce(moves []move) {
+// publishMoves lets other transactions follow some moves, for as long as any runs that began before this one ends.
+func (w *Txn) publishMoves(moves []move) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, m := range moves {

@@ -110,7 +110,7 @@ func (w *Txn) Save(t *Table) (*Table, error) {
 	if err := w.writeDocument(s); err != nil {
 		return nil, err
 	}
-	if w.announce(s.moves); s.sweep != nil {
+	if w.publishMoves(s.moves); s.sweep != nil {
 		w.swept = append(w.swept, swept{s.sweep, &s.state})
 	}
 	s.unsavedWork = unsavedWork{}

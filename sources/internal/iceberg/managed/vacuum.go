@@ -150,7 +150,7 @@ func (s swept) unused(ctx context.Context) ([]string, error) {
 	}
 	var documents, others []string
 	for _, e := range s.found {
-		switch name := strings.TrimSuffix(e.Name(), storage.DraftSuffix); {
+		switch name := strings.TrimSuffix(e.Name(), storage.PendingSuffix); {
 		case needed[e.Path] || s.spares(name):
 		case strings.HasSuffix(name, ".json"):
 			documents = append(documents, e.Path)

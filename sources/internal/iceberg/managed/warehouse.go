@@ -205,8 +205,8 @@ const (
 	InDoubt
 )
 
-// Settle follows a Save, before any other commit runs. The files that were saved then stay, unless the commit was rolled back.
-func (w *Txn) Settle(outcome Outcome) {
+// Cleanup follows a Save, before any other commit runs. The files that were saved then stay, unless the commit was rolled back.
+func (w *Txn) Cleanup(outcome Outcome) {
 	saved := w.take(func(_ string, m *made) bool { return m.needed })
 	if outcome == RolledBack {
 		w.removeMade(saved) // now, since the next commit takes the same names

@@ -28,8 +28,8 @@ type Listing struct {
 type Pruner interface {
 	// Keeps is false if no row under the folders can be needed.
 	Keeps([]Partition) bool
-	// Settled is true if it would keep every folder further down.
-	Settled([]Partition) bool
+	// KeepsAllBelow is true if it would keep every folder further down.
+	KeepsAllBelow([]Partition) bool
 }
 
 // Table is a location as one statement or transaction sees it: it lists each folder once. It serves one goroutine.

@@ -49,7 +49,7 @@ func (t *Table) walk(ctx context.Context, s search) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	storage.Settle(listing.Files)
+	storage.AwaitPastTimes(listing.Files)
 	slices.SortFunc(listing.Files, func(a, b storage.File) int { return strings.Compare(a.Path, b.Path) })
 	listing.Files = slices.Compact(listing.Files)
 	return listing, nil
@@ -189,7 +189,7 @@ func (w *walker) walk(ctx context.Context) error {
 func (w *walker) listsAll() bool {
 	// A pattern for one folder's names may match few of them, and leave most of the tree out.
 	oneLevel := len(w.pattern) == 1 && w.pattern[0] != anyDepth
-	return !oneLevel && !w.sampling && (w.pruner == nil || w.pruner.Settled(w.partitions))
+	return !oneLevel && !w.sampling && (w.pruner == nil || w.pruner.KeepsAllBelow(w.partitions))
 }
 
 func (w *walker) entries(ctx context.Context) (entries []storage.Entry, err error) {

@@ -1,6 +1,6 @@
 // Package hivetext reads Hive's text tables, as its LazySimpleSerDe does.
 //
-// A line is a row, and a delimiter of one byte parts its columns. Nothing is quoted, and the files name no columns.
+// A line is a row, and a delimiter of one byte separates its columns. Nothing is quoted, and the files name no columns.
 // A value that is missing or does not fit its type is null. Each level of nesting has a delimiter of its own.
 package hivetext
 

@@ -17,7 +17,7 @@ import (
 const (
 	// defaultDelimiters are Hive's for each level: the control characters that are least likely in text.
 	defaultDelimiters = "\x01\x02\x03\x04\x05\x06\x07\x08\x0b\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1c\x1d\x1e\x1f"
-	// columnLevel is that of the parts of a column. Level 0 parts the columns themselves.
+	// columnLevel is that of the parts of a column. Level 0 separates the columns themselves.
 	columnLevel = 1
 )
 
