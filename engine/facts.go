@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -50,6 +51,10 @@ func (f sessionFacts) History() []history.Segment { return f.session.engine.hist
 
 func (f sessionFacts) RefreshFailure(oid uint32) *sources.RefreshFailure {
 	return f.session.engine.refresher.failureOf(oid)
+}
+
+func (f sessionFacts) Advice(ctx context.Context, visible func(*history.Entry) bool) ([]history.Advice, error) {
+	return f.session.engine.advise(ctx, visible)
 }
 
 func (f sessionFacts) Settings() []settings.State { return f.session.settings.States() }

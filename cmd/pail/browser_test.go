@@ -77,6 +77,27 @@ func TestWatchingAQueryInChromium(t *testing.T) {
 	b.expect(`$("#state").innerText.startsWith("Done")`)
 }
 
+func TestCopyingAdviceInChromium(t *testing.T) {
+	d, b := startDemo(t), startBrowser(t)
+	const join = `SELECT name, total FROM orders JOIN customers USING (customer_id) ORDER BY total DESC, name LIMIT 3`
+	d.must(t, join)
+	d.must(t, strings.Repeat(`SELECT status, avg(total) FROM orders GROUP BY 1;`, 3))
+	b.resize(500)
+	b.open(d.page)
+	b.click(`nav a[href="advice"]`)
+	b.expect(fitsTheWindow, `$$(".advice").length == 2`)
+	b.screenshot("advice-narrow")
+	for i := range 2 {
+		b.do(fmt.Sprintf(`$$(".advice button")[%d].click()`, i))
+		d.must(t, b.evaluate(`getSelection().toString()`).(string))
+	}
+	d.must(t, join)
+	b.open(d.linkTo(t, "JOIN customers"))
+	b.expect(`$("#decisions").innerText.includes("shuffle skipped")`)
+	b.click(`nav a[href="advice"]`)
+	b.expect(`$("main").innerText.includes("There is no advice")`)
+}
+
 func TestLargePlansInChromium(t *testing.T) {
 	d, b := startDemo(t), startBrowser(t)
 	join := `SELECT count(*) AS joined, max(p12.name) FROM order_items i`

@@ -88,12 +88,17 @@ func (b *browser) call(method string, params object, result any) {
 	b.t.Fatalf("%s: %v", method, err)
 }
 
-// holds evaluates JavaScript, in which $ and $$ find elements.
-func (b *browser) holds(condition string) bool {
+// evaluate runs JavaScript, in which $ and $$ find elements.
+func (b *browser) evaluate(script string) any {
 	b.t.Helper()
 	var reply struct{ Result struct{ Value any } }
-	b.call("Runtime.evaluate", object{"expression": condition, "returnByValue": true, "includeCommandLineAPI": true}, &reply)
-	return reply.Result.Value == true
+	b.call("Runtime.evaluate", object{"expression": script, "returnByValue": true, "includeCommandLineAPI": true}, &reply)
+	return reply.Result.Value
+}
+
+func (b *browser) holds(condition string) bool {
+	b.t.Helper()
+	return b.evaluate(condition) == true
 }
 
 // expect waits until each condition holds.

@@ -218,11 +218,29 @@ func TestFollowingEachRemedyEndsItsDecline(t *testing.T) {
 	}
 }
 
+func TestARefreshEndsTheDeclinesThatItIsTheRemedyFor(t *testing.T) {
+	d := startDemo(t)
+	const query = `SELECT placed_at::date, count(*) FROM copied GROUP BY 1`
+	d.must(t, `CREATE TABLE copied AS TABLE orders`)
+	for _, cause := range []string{
+		`CREATE MATERIALIZED VIEW days AS ` + query + ` WITH NO DATA`, `DELETE FROM copied WHERE total < 20`, `SET TimeZone = 'Asia/Tokyo'`,
+	} {
+		d.must(t, cause)
+		d.must(t, query)
+		shows(t, get(t, d.linkTo(t, query)), "view declined", "Run REFRESH MATERIALIZED VIEW")
+		d.must(t, `REFRESH MATERIALIZED VIEW days`)
+		d.must(t, query)
+		shows(t, get(t, d.linkTo(t, query)), "view used", "!view declined")
+	}
+}
+
 const hostileSQL = `SELECT '</pre><script>document.title = "ran"</script>' || status AS "<img src=x>" FROM orders LIMIT 1`
 
 func TestPageKeepsTextAsTextAndSecretsToItself(t *testing.T) {
 	d := startDemo(t)
 	d.must(t, `CREATE VIEW "<script>" AS SELECT 1`)
+	d.must(t, strings.Repeat(`SELECT status || '</pre><script>', count(*) FROM orders GROUP BY 1;`, 3))
+	shows(t, get(t, d.page+"advice"), `SELECT status || '</pre><script>' AS status`)
 	d.must(t, hostileSQL)
 	shows(t, get(t, d.linkTo(t, "document.title")), hostileSQL)
 	d.fails(t, `CREATE USER MAPPING FOR PUBLIC SERVER absent OPTIONS (password 'hunter2')`)
@@ -230,7 +248,7 @@ func TestPageKeepsTextAsTextAndSecretsToItself(t *testing.T) {
 	d.fails(t, `CREATE ROLE r 'hunter2'`)
 	d.fails(t, `SELECT 'hunter2'::int AS password`)
 	d.fails(t, `SELECT (status || $1)::int FROM orders WHERE coupon <> $1`, "hunter2")
-	addresses := []string{"", "?group=on", "tables", "?shape=%22%3E%3Cscript%3E&q=%22%3E%3Cimg%3E"}
+	addresses := []string{"", "?group=on", "tables", "advice", "?shape=%22%3E%3Cscript%3E&q=%22%3E%3Cimg%3E"}
 	for _, address := range append(addresses, regexp.MustCompile(`query\?id=\d+`).FindAllString(get(t, d.page), -1)...) {
 		if page := get(t, d.page+address); strings.Count(page, "<script") != 1 || strings.Contains(page, "<img") || strings.Contains(page, "hunter2") {
 			t.Errorf("got\n%s", page)

@@ -102,13 +102,17 @@ func BuiltIn(o Object) ACL {
 var (
 	History   = statement.Name{Schema: "pail", Name: "query_history"}
 	Refreshes = statement.Name{Schema: "pail", Name: "materialized_views"}
+	Advice    = statement.Name{Schema: "pail", Name: "advice"}
 )
+
+// InPailSchema reports whether a name is one of those three.
+func InPailSchema(name statement.Name) bool { return name == History || name == Refreshes || name == Advice }
 
 func isSystemSchema(name string) bool { return name == "pg_catalog" || name == "information_schema" }
 
 // IsSystem reports whether an object is a relation of the system's.
 func IsSystem(o Object) bool {
-	return isSystemSchema(o.Schema) || o.Name == History || o.Name == Refreshes
+	return isSystemSchema(o.Schema) || InPailSchema(o.Name)
 }
 
 // isSecret is true of the relations that show verifiers. In PostgreSQL pg_read_all_data may read them, but here

@@ -21,6 +21,8 @@ const (
 	mostKept = 0.5
 )
 
+var microsIn = map[string]float64{"day": datetime.MicrosPerDay, "hour": datetime.MicrosPerHour}
+
 // rollup is a proposal that the planner would use. It would have kept rows, of the read ones in its tables.
 type rollup struct {
 	parser.Rollup
@@ -105,7 +107,7 @@ func valuesOf(p *physical.Plan, column, unit string) float64 {
 			switch {
 			case c.Name != column:
 			case unit != "" && isTime && !stats.Min.Null && !stats.Max.Null:
-				return (float64(stats.Max.Int)-float64(stats.Min.Int))/float64(datetime.ParseUnit(unit).Micros()) + 1
+				return (float64(stats.Max.Int)-float64(stats.Min.Int))/microsIn[unit] + 1
 			case stats.Distinct > 0:
 				return stats.Distinct
 			}

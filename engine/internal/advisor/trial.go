@@ -3,6 +3,7 @@ package advisor
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/physical"
@@ -57,7 +58,7 @@ func (t *trial) bind(sql string) (*plan.Query, []types.Type) {
 	return nil, nil
 }
 
-// plan returns nil if that fails. The history has no parameters' values, so each is taken to be its type's zero.
+// plan returns nil if that fails. The history has no parameters' values, so each is taken to be its type's zero, or a midnight.
 func (t *trial) plan(sql string, views ...plan.MaterializedView) *physical.Plan {
 	query, parameters := t.bind(sql)
 	if query == nil {
@@ -65,6 +66,11 @@ func (t *trial) plan(sql string, views ...plan.MaterializedView) *physical.Plan 
 	}
 	options := t.Options()
 	options.Params, options.Views = make([]types.Value, len(parameters)), append(options.Views, views...)
+	for i, parameter := range parameters {
+		if parameter.ID == types.TimestamptzID {
+			options.Params[i].Int = time.Date(2000, 1, 1, 0, 0, 0, 0, options.Env.Style.Zone).UnixMicro()
+		}
+	}
 	p, err := planner.Plan(query, options)
 	if err != nil {
 		return nil

@@ -52,4 +52,7 @@ var remedies = map[cause]string{
 	{physical.MergeDeclined, physical.NonStrictRead}:       "Turn off the settings and the table's options ignore_corrupt_files and ignore_missing_files.",
 	{physical.MergeDeclined, physical.PartitioningLoss}:    "SET pail.merge_allow_partitioning_loss = on merges them anyway, perhaps at the cost of a shuffle.",
 	{physical.MergeDeclined, physical.OrderingLoss}:        "SET pail.merge_allow_ordering_loss = on merges them anyway, perhaps at the cost of a sort.",
+	{physical.ViewDeclined, physical.NotPopulated}:         "Run REFRESH MATERIALIZED VIEW.",
+	{physical.ViewDeclined, physical.Stale}:                "Run REFRESH MATERIALIZED VIEW. The option refresh_every does that on a schedule.",
+	{physical.ViewDeclined, physical.OtherSettings}:        "Run REFRESH MATERIALIZED VIEW in a session that has this query's time zone and styles.",
 }

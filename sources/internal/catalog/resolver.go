@@ -73,7 +73,7 @@ func (r *Resolver) schemasWith(mounts []Mount) []string {
 
 // Relation returns the relation of a qualified name, or nil.
 func (r *Resolver) Relation(name statement.Name) *Relation {
-	if IsSystemSchema(name.Schema) || name == authz.History && r.Defined(name) == nil {
+	if IsSystemSchema(name.Schema) || authz.InPailSchema(name) && r.Defined(name) == nil {
 		return r.System.Relation(name)
 	}
 	// Every name is looked for in pg_temp first, which should not list the lake.
@@ -109,9 +109,9 @@ func (r *Resolver) search(name statement.Name, find func(statement.Name) *Relati
 	}
 	implied := slices.DeleteFunc([]string{TemporarySchema, SystemSchema}, func(schema string) bool { return slices.Contains(r.SearchPath, schema) })
 	for _, schema := range append(implied, r.SearchPath...) {
-		// The history's schema is not one that exists, though "$user" names it for the role pail.
+		// The schema pail does not exist as others do, though "$user" names it for the role pail.
 		found := find(statement.Name{Schema: schema, Name: name.Name})
-		if found != nil && (found.Name != authz.History || found.Server != SystemServer) {
+		if found != nil && (!authz.InPailSchema(found.Name) || found.Server != SystemServer) {
 			return found
 		}
 	}

@@ -41,6 +41,8 @@ func ofServer(name string) source {
 		return listed(Server.PreparedStatements, preparedStatement)
 	case authz.History.Name:
 		return queryHistory
+	case authz.Advice.Name:
+		return advice
 	case "pg_database":
 		return whole(1, database)
 	case "pg_collation":

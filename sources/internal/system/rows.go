@@ -14,6 +14,8 @@ import (
 // rows collects the requested columns of a relation. Its setters fill in the latest row, by the
 // names of columns. One that is left alone is null or, if it is NOT NULL, zero, false or empty.
 type rows struct {
+	// err, if its source sets it, fails the scan.
+	err        error
 	ctx        context.Context
 	definition *definition
 	filter     table.Predicate

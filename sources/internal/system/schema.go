@@ -35,7 +35,7 @@ type definition struct {
 
 var definitions = sync.OnceValues(func() ([]*definition, map[statement.Name]*definition) {
 	all := append(parseDefinitions(catalog.SystemSchema, systemText), parseDefinitions(catalog.InformationSchema, informationText)...)
-	all = append(all, parseDefinitions(authz.History.Schema, historyText+refreshesText)...)
+	all = append(all, parseDefinitions(authz.History.Schema, historyText+adviceText+refreshesText)...)
 	byName := make(map[statement.Name]*definition, len(all))
 	for _, d := range all {
 		byName[d.name] = d

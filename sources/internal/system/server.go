@@ -1,6 +1,7 @@
 package system
 
 import (
+	"context"
 	"net/netip"
 	"time"
 
@@ -19,6 +20,8 @@ type Server interface {
 
 	Backends() []Backend
 	History() []history.Segment
+	// Advice may be called from any goroutine. It draws on the entries of the history that are visible.
+	Advice(_ context.Context, visible func(*history.Entry) bool) ([]history.Advice, error)
 	// RefreshFailure is nil unless the latest background refresh of the materialized view with an OID has failed.
 	RefreshFailure(oid uint32) *RefreshFailure
 	Locks() []Lock

@@ -160,7 +160,7 @@ func (s *split) MayMatch(p table.Predicate) bool {
 func (s *split) Open(ctx context.Context, options table.ReadOptions) (table.Reader, error) {
 	out := newRows(ctx, s.definition, s.request)
 	s.fill(out)
-	return &reader{rows: out, batchRows: cmp.Or(options.BatchRows, vector.MaxRows), vectors: vector.NewVectors(len(out.wanted))}, ctx.Err()
+	return &reader{rows: out, batchRows: cmp.Or(options.BatchRows, vector.MaxRows), vectors: vector.NewVectors(len(out.wanted))}, cmp.Or(out.err, ctx.Err())
 }
 
 // waits reports whether the rows need columns that only a distant table's files can tell.
