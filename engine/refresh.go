@@ -48,7 +48,7 @@ func (t *task) shapingOptions() (options []statement.Option) {
 	return options
 }
 
-// usableViews binds the materialized views of the statement's tables. One that no longer binds cannot serve.
+// usableViews binds the materialized views of the statement's tables. One that no longer binds lacks its Rows, and cannot serve.
 func (t *task) usableViews() (views []plan.MaterializedView) {
 	if !t.settings.Query.ViewRewrite {
 		return nil
@@ -57,9 +57,8 @@ func (t *task) usableViews() (views []plan.MaterializedView) {
 		// The user gets only what the query would give, so needs no right to the view.
 		env := t.environment()
 		env.Catalog, env.Authority = catalog, nil
-		if view, err := parser.BindMaterializedView(env, r); err == nil {
-			views = append(views, view)
-		}
+		view, _ := parser.BindMaterializedView(env, r)
+		views = append(views, view)
 	})
 	return views
 }

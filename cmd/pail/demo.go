@@ -68,7 +68,10 @@ func demo(cmd *cobra.Command, o *serveOptions, folder string) (err error) {
 
 // show prints a query, its result and the planner's decisions.
 func show(ctx context.Context, e *engine.Engine, q sample.Query, out io.Writer) error {
-	fmt.Fprintf(out, "-- %s\n%s\n\n", q.Point, q.SQL)
+	fmt.Fprintf(out, "-- %s\n%s\n\n", q.Point, strings.TrimSpace(q.Setup+"\n"+q.SQL))
+	if err := (console{engine: e, format: render.Table, out: io.Discard, notices: io.Discard}).run(ctx, "", q.Setup); err != nil {
+		return err
+	}
 	if err := (console{engine: e, format: render.Table, out: out, notices: out}).run(ctx, "", q.SQL); err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (d *demoServer) must(t *testing.T, sql string) {
 
 func TestDemoShowsItsDecisionsAndThenServes(t *testing.T) {
 	d := startDemo(t)
-	if !regexp.MustCompile(`(?s)exchange_skipped.*merged.*merge_declined`).MatchString(d.printed) {
+	if !regexp.MustCompile(`(?s)exchange_skipped.*merged.*merge_declined.*view_used`).MatchString(d.printed) {
 		t.Fatalf("the demo printed:\n%s", d.printed)
 	}
 	before := get(t, d.page+"metrics")

@@ -20,9 +20,9 @@ groups:
         labels: { severity: warning }
         annotations: { summary: "Over one query in twenty takes a minute on {{ $labels.instance }}" }
 
-      # The cache gives way to queries, so its memory does not count.
+      # The caches give way to queries, so their memory does not count.
       - alert: PailMemoryIsShort
-        expr: (pail_memory_bytes - pail_cache_bytes) / pail_memory_limit_bytes > 0.9
+        expr: (pail_memory_bytes - pail_cache_bytes - pail_result_cache_bytes) / pail_memory_limit_bytes > 0.9
         for: 10m
         labels: { severity: warning }
         annotations: { summary: "Queries hold nearly all of --memory-limit on {{ $labels.instance }}" }
@@ -32,3 +32,8 @@ groups:
         for: 30m
         labels: { severity: info }
         annotations: { summary: "Queries on {{ $labels.instance }} would be faster with more memory" }
+
+      - alert: PailRefreshesFail
+        expr: increase(pail_materialized_view_refreshes_total{kind="failed"}[30m]) > 1
+        labels: { severity: warning }
+        annotations: { summary: "A materialized view cannot be refreshed on {{ $labels.instance }}" }

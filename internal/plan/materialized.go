@@ -9,6 +9,7 @@ import (
 type MaterializedView struct {
 	Name string
 	// Definition is its query, bound as of now. Rows reads what it holds, with the same outputs.
+	// Rows is nil if the query no longer fits its tables.
 	Definition, Rows *Query
 	// Populated is false after WITH NO DATA. Basis is nil then, and whenever its last refresh could not be repeated exactly.
 	Populated bool

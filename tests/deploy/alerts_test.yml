@@ -21,7 +21,11 @@ tests:
       - { series: 'pail_cache_bytes{instance="bad"}', values: 1x40 }
       - { series: 'pail_memory_limit_bytes{instance="near"}', values: 100x40 }
       - { series: 'pail_memory_bytes{instance="near"}', values: 99x40 }
-      - { series: 'pail_cache_bytes{instance="near"}', values: 25x40 }
+      - { series: 'pail_cache_bytes{instance="near"}', values: 5x40 }
+      - { series: 'pail_result_cache_bytes{instance="bad"}', values: 1x40 }
+      - { series: 'pail_result_cache_bytes{instance="near"}', values: 5x40 }
+      - { series: 'pail_materialized_view_refreshes_total{instance="bad", kind="failed"}', values: 0+1x40 }
+      - { series: 'pail_materialized_view_refreshes_total{instance="near", kind="full"}', values: 0+1x40 }
       - { series: 'pail_spill_bytes_total{instance="bad"}', values: 0+1000000000x40 }
       - { series: 'pail_spill_bytes_total{instance="near"}', values: 0x30 0+1000000000x10 }
     alert_rule_test:
@@ -45,6 +49,11 @@ tests:
         exp_alerts:
           - exp_labels: { instance: bad, severity: warning }
             exp_annotations: { summary: Queries hold nearly all of --memory-limit on bad }
+      - alertname: PailRefreshesFail
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: { instance: bad, kind: failed, severity: warning }
+            exp_annotations: { summary: A materialized view cannot be refreshed on bad }
       - alertname: PailKeepsSpilling
         eval_time: 39m
         exp_alerts:

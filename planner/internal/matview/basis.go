@@ -52,7 +52,7 @@ func survey(d *draft.Draft, earlier *plan.Basis) (*plan.Basis, *changes) {
 	case now.Style != earlier.Style:
 		return now, refused(physical.OtherSettings, "was refreshed under another time zone, or another style of dates or numbers")
 	case now.Plan != earlier.Plan || len(now.Tables) != len(earlier.Tables):
-		return now, refused(physical.Stale, "has a query that meant something else at its refresh")
+		return now, refused(physical.Stale, "was refreshed when a constant, a policy or a view in its query was another")
 	}
 	c := &changes{appended: map[string]growth{}}
 	for i, t := range tables {

@@ -82,6 +82,8 @@ func newView(d *draft.Draft, m plan.MaterializedView) *view {
 	switch {
 	case !m.Populated:
 		v.refuse(physical.NotPopulated, "has not been populated")
+	case m.Rows == nil:
+		v.refuse(physical.Stale, "has a query that no longer fits its tables' columns")
 	case m.Basis == nil:
 		v.refuse(physical.Unrepeatable, "has rows that depend on chance, the clock, a policy, or a table with no version")
 	default:

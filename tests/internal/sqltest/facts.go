@@ -101,13 +101,18 @@ var (
 	labelValue  = regexp.MustCompile(`="([^"]*)"`)
 )
 
+// Metrics returns the text of /metrics.
+func (c *Conn) Metrics() string {
+	page := httptest.NewRecorder()
+	c.Server.metrics.Handler().ServeHTTP(page, httptest.NewRequestWithContext(c.tb.Context(), http.MethodGet, "/metrics", nil))
+	return page.Body.String()
+}
+
 // Counters has each counter of /metrics summed over its labels, and again as name:value for each label's value.
 func (c *Conn) Counters() map[string]int {
 	c.tb.Helper()
-	page := httptest.NewRecorder()
-	c.Server.metrics.Handler().ServeHTTP(page, httptest.NewRequestWithContext(c.tb.Context(), http.MethodGet, "/metrics", nil))
 	totals := map[string]int{}
-	for _, line := range counterLine.FindAllStringSubmatch(page.Body.String(), -1) {
+	for _, line := range counterLine.FindAllStringSubmatch(c.Metrics(), -1) {
 		value, err := strconv.ParseFloat(line[3], 64)
 		if err != nil {
 			c.tb.Fatal(err)

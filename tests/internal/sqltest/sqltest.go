@@ -91,6 +91,11 @@ func (s *Server) ConnectAs(tb testing.TB, user string, settings ...string) *Conn
 		tb.Fatal(err)
 	}
 	tb.Cleanup(session.Close)
+	return s.Using(tb, session)
+}
+
+// Using returns the Conn of a session that the caller has made, and closes.
+func (s *Server) Using(tb testing.TB, session *engine.Session) *Conn {
 	return &Conn{Server: s, tb: tb, session: session}
 }
 

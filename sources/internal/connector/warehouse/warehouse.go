@@ -4,6 +4,7 @@ package warehouse
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -104,6 +105,9 @@ func (c Connector) Bytes(_ *connector.Statement, r *catalog.Relation) int64 {
 
 // Create implements connector.Definer.
 func (c Connector) Create(s *connector.Statement, r *catalog.Relation, options []statement.Option) error {
+	if r.Materialized != nil && !slices.ContainsFunc(options, func(o statement.Option) bool { return strings.HasPrefix(o.Name, "keep_") }) {
+		options = append(slices.Clip(options), statement.Option{Name: "keep_snapshots", Value: "1"})
+	}
 	t, err := c.Warehouse.Create(s.Context, r.Name.Name, r.Columns, options)
 	if err != nil {
 		return err
@@ -148,6 +152,9 @@ func (c Connector) Vacuum(s *connector.Statement, r *catalog.Relation, full bool
 
 // Compact implements connector.Compactor.
 func (c Connector) Compact(s *connector.Statement, r *catalog.Relation, occasion managed.Occasion) (*connector.Write, table.Table, error) {
+	if r.Materialized != nil && occasion == managed.Background {
+		occasion = managed.AfterRefresh
+	}
 	target, compacted, err := s.Transaction.Files.Compact(s.Context, r.Name.Name, tableOf(r), occasion, s.Transaction.Spill)
 	if target == nil {
 		return nil, nil, err

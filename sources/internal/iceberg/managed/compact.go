@@ -24,6 +24,8 @@ const (
 	FullVacuum
 	// Background takes only what repays its cost, however often it is asked.
 	Background
+	// AfterRefresh is Background for a materialized view, whose every refresh may leave a whole copy behind. It expires those at once.
+	AfterRefresh
 	// AfterStatement and BeforeCommit merge the small files of a transaction's own: the first once there are many, the second all.
 	AfterStatement
 	BeforeCommit
@@ -169,11 +171,15 @@ func (w *Txn) Compact(ctx context.Context, name string, t *Table, occasion Occas
 		target, rows := w.settle(name, t, s)
 		return target, rows, nil
 	}
+	expires := occasion == AfterRefresh && s.hasSurplusSnapshots()
+	if occasion == AfterRefresh {
+		occasion = Background
+	}
 	choose := s.chooseInBackground
 	if occasion != Background {
 		choose = func() map[string]bool { return s.chooseOwn(occasion) }
 	}
-	chosen, sweeps := choose(), occasion == Background && s.isDueForSweep()
+	chosen, sweeps := choose(), expires || occasion == Background && s.isDueForSweep()
 	if len(chosen) == 0 && !sweeps {
 		return nil, nil, nil
 	}
@@ -183,7 +189,7 @@ func (w *Txn) Compact(ctx context.Context, name string, t *Table, occasion Occas
 		return target, s.only(chosen), nil
 	}
 	if sweeps {
-		if target.change.sweep, err = w.planSweep(ctx, s, true); err != nil {
+		if target.change.sweep, err = w.planSweep(ctx, s, !expires); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -266,4 +272,10 @@ func (c *compaction) applyTo(s *state) error {
 	s.dropFiles(replaced)
 	s.entries = append(s.entries, c.files...)
 	return s.deleteRows(moved)
+}
+
+// hasSurplusSnapshots reports whether a table that keeps its snapshots by their number alone has more.
+func (s *state) hasSurplusSnapshots() bool {
+	o := optionsOf(s.document.Definition)
+	return o.autovacuum && o.keepFor == nil && o.keepSnapshots > 0 && len(s.document.Snapshots) > o.keepSnapshots
 }
