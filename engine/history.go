@@ -106,7 +106,7 @@ func (s *Session) endEntry(err error) {
 
 func (s *Session) record(e *entry, err error) {
 	defer s.hideEntry(e)
-	if q := e.running.Load(); q != nil { // a FETCH has left its cursor open
+	if q := e.running.Load(); q != nil && !q.closed { // a FETCH has left its cursor open
 		if e.longest = q.measured(); q.asCursor == nil {
 			q.asCursor = s.showEntry(e.ID, q.started, historyText(q.parsed))
 			q.asCursor.running.Store(q)
@@ -134,9 +134,11 @@ func (s *Session) completeEntry(tag string) {
 	}
 	rows, _ := strconv.ParseInt(tag[strings.LastIndexByte(tag, ' ')+1:], 10, 64)
 	command, _, _ := strings.Cut(tag, " ")
-	e.Rows, e.Routine = e.Rows+rows, e.Routine || sessionCommands[command]
+	// Other commands run plans too, as CALL does for its arguments. Those say nothing of the statement's kind.
+	isQuery := command == "SELECT" && e.onlyReads
+	e.Rows, e.Routine, e.Advisable = e.Rows+rows, e.Routine && isQuery || sessionCommands[command], e.Advisable && isQuery
 	// In the extended protocol, the commit that follows at Sync may yet fail the statement.
-	if t := s.transaction; t != nil && t.block == noBlock && !e.Routine && (!e.onlyReads || command != "SELECT") {
+	if t := s.transaction; t != nil && t.block == noBlock && !e.Routine && !isQuery {
 		s.entry, s.uncommitted, e.Duration = nil, e, time.Since(e.Started)
 		return
 	}
@@ -254,7 +256,7 @@ func (s *Session) recordReading(q *query) {
 
 // recordClosed notes that such a query has ended.
 func (s *Session) recordClosed(q *query) {
-	if q.asCursor != nil {
+	if q.closed = true; q.asCursor != nil {
 		s.hideEntry(q.asCursor)
 	}
 	if e := s.entry; e != nil {

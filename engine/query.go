@@ -37,6 +37,7 @@ type query struct {
 	cancel  context.CancelCauseFunc
 	// asCursor, unless nil, shows the query on the page between its cursor's fetches.
 	asCursor *entry
+	closed   bool
 }
 
 func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {

@@ -73,6 +73,10 @@ func TestPageShowsPlansAndTables(t *testing.T) {
 	shows(t, get(t, d.page), "No query is running")
 	shows(t, get(t, cursor), "Done in", "FETCH c")
 
+	// A statement is listed by default even if a plan that it runs is only a row of constants.
+	d.must(t, `CREATE TABLE defaults (n int DEFAULT 1 + 1); EXPLAIN ANALYZE SELECT 'folded'`)
+	shows(t, get(t, d.page), "CREATE TABLE defaults", "'folded'")
+
 	d.must(t, "SELECT count(*) AS arms FROM ("+strings.Repeat("SELECT random() FROM products UNION ALL ", 1500)+"SELECT 1) u")
 	shows(t, get(t, d.linkTo(t, "AS arms")), "more nodes, too many to keep", "!has not run")
 }
