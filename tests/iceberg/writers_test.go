@@ -209,3 +209,14 @@ func TestVacuumOfMoreColumnsThanAQueryHas(t *testing.T) {
 	wantFiles(t, dataDir, ".parquet", 1)
 	wantRows(t, c, `SELECT c9 FROM t`, "1 2")
 }
+
+// A view is known to be fresh by its tables' files, which must tell apart the deletes that are in no file yet.
+func TestUncommittedDeletesMakeAViewStale(t *testing.T) {
+	c := sqltest.Open(t, "").Connect(t)
+	const query = `SELECT min(id), count(*) FROM t`
+	c.Must(`CREATE TABLE t AS SELECT generate_series(1, 100000) AS id`)
+	c.Must(`BEGIN; DELETE FROM t WHERE id = 1; CREATE MATERIALIZED VIEW m AS ` + query)
+	wantRows(t, c, query, "2|99999")
+	c.Must(`DELETE FROM t WHERE id = 2`)
+	wantRows(t, c, query, "3|99998")
+}

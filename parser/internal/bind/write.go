@@ -268,10 +268,19 @@ func (b *Binder) Default(node *pg.Node, c statement.ColumnDefinition) plan.Expr 
 
 // Arguments binds those of EXECUTE, as one row of the parameters' types.
 func (b *Binder) Arguments(nodes []*pg.Node, parameters []types.Type) *plan.Query {
+	return b.argumentRow(inExecute, nodes, parameters)
+}
+
+// CallArguments is Arguments for CALL. Unlike in PostgreSQL, they may have subqueries, such as one that finds a snapshot.
+func (b *Binder) CallArguments(nodes []*pg.Node, parameters []types.Type) *plan.Query {
+	return b.argumentRow("CALL arguments", nodes, parameters)
+}
+
+func (b *Binder) argumentRow(in clause, nodes []*pg.Node, parameters []types.Type) *plan.Query {
 	defer b.enter()()
 	r := placeholderResult()
 	for i, t := range parameters {
-		arg := b.exprIn(inExecute, nodes[i])
+		arg := b.exprIn(in, nodes[i])
 		e := b.convert(arg, t, function.Assignment)
 		if e == nil {
 			e = b.hinted(arg.at(), sqlerr.DatatypeMismatch, rewriteHint,

@@ -42,6 +42,6 @@ func (t translator) call(n *pg.FuncCall) statement.Statement {
 		argType, _ := statement.VersionType(parameter)
 		call.Given, args, argTypes = append(call.Given, parameter), append(args, arg), append(argTypes, argType)
 	}
-	call.Arguments = t.Arguments(args, argTypes)
+	call.Arguments = t.CallArguments(args, argTypes)
 	return call
 }

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"encoding/binary"
 	"math/big"
 	"slices"
 	"unsafe"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/datetime"
+	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -126,9 +128,7 @@ func (r *run) writeTo(chunk arrowfile.ColumnChunkWriter) error {
 	case *arrowfile.ByteArrayColumnChunkWriter:
 		return writeValues(w, r, &r.strings, func(i uint32) (parquet.ByteArray, bool) { return bytesOf(v.Strings[i]), true })
 	case *arrowfile.FixedLenByteArrayColumnChunkWriter:
-		return writeValues(w, r, new([]parquet.FixedLenByteArray), func(i uint32) (parquet.FixedLenByteArray, bool) {
-			return storedFixedBytes(r.typ, v, i, w.Descr().TypeLength())
-		})
+		return writeValues(w, r, new([]parquet.FixedLenByteArray), r.fixedBytes(w.Descr().TypeLength()))
 	}
 	return sqlerr.Internal("no writer for column %q", r.name)
 }
@@ -175,12 +175,32 @@ func (r *run) integers() func(uint32) (int64, bool) {
 	return func(i uint32) (int64, bool) { return v.Ints[i], true }
 }
 
-func storedFixedBytes(t types.Type, v *vector.Vector, i uint32, length int) ([]byte, bool) {
-	_, scale, isDecimal := t.PrecisionScale()
+// fixedBytes returns how a value becomes the bytes that store it.
+func (r *run) fixedBytes(length int) func(uint32) (parquet.FixedLenByteArray, bool) {
+	const wordBytes = 8
+	v := r.vector
+	_, scale, isDecimal := r.typ.PrecisionScale()
 	if !isDecimal {
-		return bytesOf(v.Strings[i]), true
+		return func(i uint32) (parquet.FixedLenByteArray, bool) { return bytesOf(v.Strings[i]), true }
 	}
-	n, ok := v.NumericAt(i).Unscaled(scale)
+	room := make([]byte, length*len(r.present)) // anew for each run, since the chunk's statistics keep some of it
+	return func(i uint32) (parquet.FixedLenByteArray, bool) {
+		n, fits := v.NumericAt(i).Int64At(scale)
+		if !fits || length < wordBytes {
+			return longDecimalBytes(v.NumericAt(i), scale, length)
+		}
+		stored := room[:length:length]
+		for k := range length - wordBytes {
+			stored[k] = byte(n >> 63)
+		}
+		binary.BigEndian.PutUint64(stored[length-wordBytes:], uint64(n))
+		room = room[length:]
+		return stored, true
+	}
+}
+
+func longDecimalBytes(value numeric.Numeric, scale, length int) ([]byte, bool) {
+	n, ok := value.Unscaled(scale)
 	if !ok || n.BitLen() >= 8*length {
 		return nil, false
 	}

@@ -1,6 +1,8 @@
 package metadata
 
 import (
+	"crypto/rand"
+
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/iceberg-go"
 
@@ -56,10 +58,13 @@ func (f *File) At(path string) File {
 	return moved
 }
 
-// Deletes returns position deletes for a data file that are only in memory.
+const memoryScheme = "memory:"
+
+// Deletes returns position deletes for a data file that are only in memory. Their Path only tells them from all others.
 func (f *File) Deletes(rows *roaring64.Bitmap) *File {
 	d := &File{
-		Content: PositionDeletes, Format: VectorFormat, Rows: int64(rows.GetCardinality()), SpecID: f.SpecID, Referenced: f.Path,
+		Path: memoryScheme + rand.Text(), Content: PositionDeletes, Format: VectorFormat,
+		Rows: int64(rows.GetCardinality()), SpecID: f.SpecID, Referenced: f.Path,
 		Positions: new(parallel.Lazy[map[string]*roaring64.Bitmap]), partition: f.partition,
 	}
 	d.Positions.Set(map[string]*roaring64.Bitmap{f.Path: rows})
@@ -67,7 +72,7 @@ func (f *File) Deletes(rows *roaring64.Bitmap) *File {
 }
 
 // InMemory reports whether f is a result of Deletes.
-func (f *File) InMemory() bool { return f.Path == "" }
+func (f *File) InMemory() bool { return f.source == nil }
 
 // Metrics describe a file's columns, by field ID. Any may be missing.
 type Metrics struct {
