@@ -217,6 +217,11 @@ func isViewKind(kind statement.ObjectKind) bool {
 }
 
 func (d definer) alterSecurity(c *statement.AlterSecurity) error {
+	if c.Kind.IsType() {
+		if _, err := d.s.names.FindType(c.Kind, d.s.qualifyType(c.Name)); err != nil {
+			return err
+		}
+	}
 	o, err := d.find(c.Kind, c.Name)
 	switch kind := d.s.shownKind(o); {
 	case d.skipsMissing(c.IfExists, err):

@@ -12,6 +12,8 @@ type View struct {
 	// SQL spells each literal so that no setting changes its value.
 	SQL  string
 	Uses []Use
+	// Headings are the query's own names for its columns, which the view may call otherwise. Format 6 did not keep them.
+	Headings []string
 	// Positional is set if the query takes columns without naming them: by *, NATURAL or a list of aliases.
 	Positional bool
 	// Unbound is set for a view from a data directory of format 4 or earlier. Its Uses have only names.

@@ -36,6 +36,8 @@ SELECT * FROM people ORDER BY id;
 SELECT * FROM "Odd shop"."Sales" ORDER BY id;
 SELECT * FROM glad ORDER BY name;
 SELECT * FROM totals ORDER BY buyer;
+SELECT name + 1, id FROM swapped ORDER BY 1;
+SELECT typname, typowner::regrole FROM pg_type WHERE typname IN ('mood', 'pair') ORDER BY 1;
 SELECT headcount(), * FROM sales_of(1);
 INSERT INTO people (name, age) VALUES ('Cy', 5), ('ANN', 5), ('Ann', NULL) ON CONFLICT DO NOTHING RETURNING id, ticket, feeling, until;
 INSERT INTO "Odd shop"."Sales" ("Gross") VALUES (5) RETURNING id, net;

@@ -149,7 +149,9 @@ func (b *Binder) store(sql string, start recording, bind func(*Binder, *pg.Selec
 			respelled = respelled[:at.Start] + r.literals[at] + respelled[at.End:]
 		}
 		if respelled == sql {
-			return r.view(sql, q.Output)
+			view := r.view(sql, q.Output)
+			view.Headings = q.Names
+			return view
 		}
 		sql = respelled
 	}

@@ -39,6 +39,11 @@ func (t translator) typeDefinition(node *pg.Node) statement.Statement {
 			}
 			return d
 		}
+	case *pg.Node_AlterOwnerStmt:
+		if s, kind := n.AlterOwnerStmt, typeKind(n.AlterOwnerStmt.ObjectType); kind != "" {
+			name := t.typeName(s.Object.GetList().GetItems())
+			return &statement.AlterSecurity{Tag: statement.Tag("ALTER " + kind), Kind: kind, Name: name, Owner: t.optionalRole(s.Newowner)}
+		}
 	case *pg.Node_RenameStmt:
 		if kind := typeKind(n.RenameStmt.RenameType); kind != "" {
 			return &statement.Rename{Kind: kind, Name: t.typeName(n.RenameStmt.Object.GetList().GetItems()), To: n.RenameStmt.Newname}

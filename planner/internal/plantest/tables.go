@@ -39,9 +39,28 @@ var tables = map[string]fake{
 	"shops":       {rows: 1000, columns: []column{{"shop", types.Int4, 1000}, {"region", types.Int4, 7}, {"name", types.Text, 1000}}},
 }
 
+// keyedShops is the table keyed_shops. Only shop is a key of it: name may be null, and region is unique among some rows alone.
+func keyedShops(name statement.Name) *statement.Relation {
+	t := tables["shops"]
+	t.name = name.Name
+	r := &statement.Relation{Name: name, Table: &t, KeysHold: true}
+	for _, c := range t.columns {
+		r.Columns = append(r.Columns, statement.ColumnDefinition{Name: c.name, Type: c.typ, NotNull: c.name != "name"})
+		index := statement.Index{Name: c.name, Unique: true, Parts: []statement.IndexPart{{Column: c.name}}}
+		if c.name == "region" {
+			index.Where = "shop > 3"
+		}
+		r.Constraints.Indexes = append(r.Constraints.Indexes, index)
+	}
+	return r
+}
+
 type catalog struct{ statement.Catalog }
 
 func (catalog) Relation(name statement.Name) (*statement.Relation, error) {
+	if name.Name == "keyed_shops" {
+		return keyedShops(name), nil
+	}
 	t, ok := tables[name.Name]
 	if !ok {
 		return nil, nil

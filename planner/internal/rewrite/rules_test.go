@@ -43,6 +43,22 @@ func TestPruneColumns(t *testing.T) {
 	plantest.Has(t, `SELECT id FROM returns LEFT JOIN shops ON reason = region`, "Scan on shops") // it may repeat rows
 }
 
+func TestUseKeys(t *testing.T) {
+	plantest.Fires(t, rule.UseKeys, `SELECT DISTINCT shop, name FROM keyed_shops WHERE region > 1`, "!Aggregate")
+	plantest.Fires(t, rule.UseKeys, `SELECT id FROM sales LEFT JOIN keyed_shops USING (shop)`, "!keyed_shops")
+	for _, sql := range []string{
+		`SELECT DISTINCT name FROM keyed_shops`,
+		`SELECT DISTINCT region FROM keyed_shops`,
+		`SELECT DISTINCT shop FROM keyed_shops JOIN sales USING (shop)`,
+		`SELECT id FROM sales JOIN keyed_shops USING (shop)`,
+		`SELECT id, name FROM sales LEFT JOIN keyed_shops USING (shop)`,
+		`SELECT id FROM sales LEFT JOIN keyed_shops ON region = item`,
+		`SELECT id FROM sales s LEFT JOIN keyed_shops k ON k.shop > s.shop`,
+	} {
+		plantest.Declines(t, rule.UseKeys, sql)
+	}
+}
+
 func TestSeparateExtremes(t *testing.T) {
 	plantest.Fires(t, rule.SeparateExtremes, `SELECT max(id), sum(units) FROM sales`, "Scan on sales...Scan on sales")
 	for _, sql := range []string{

@@ -22,6 +22,7 @@ type savedRelation struct {
 	// A view has SQL. It is not Bound if an earlier format stored it.
 	SQL        string     `json:"sql,omitempty"`
 	Uses       []savedUse `json:"uses,omitempty"`
+	Headings   []string   `json:"headings,omitempty"`
 	Bound      bool       `json:"bound,omitempty"`
 	Positional bool       `json:"positional,omitempty"`
 	// A managed table is a version of the Iceberg table in a folder. Its options only repeat what that says.
@@ -88,7 +89,7 @@ func encodeRelation(r *Relation) savedRelation {
 		saved.Server = r.Server
 	}
 	if query := r.Query(); query != nil {
-		saved.SQL, saved.Bound, saved.Positional = query.SQL, !query.Unbound, query.Positional
+		saved.SQL, saved.Headings, saved.Bound, saved.Positional = query.SQL, query.Headings, !query.Unbound, query.Positional
 		for _, use := range query.Uses {
 			saved.Uses = append(saved.Uses, encodeUse(use))
 		}
@@ -171,7 +172,9 @@ func decodeRelation(saved savedRelation, restore Restore) (_ *Relation, err erro
 }
 
 func decodeQuery(saved savedRelation) (_ *statement.View, err error) {
-	query := &statement.View{SQL: saved.SQL, Positional: saved.Positional, Unbound: !saved.Bound, Uses: make([]statement.Use, len(saved.Uses))}
+	query := &statement.View{
+		SQL: saved.SQL, Headings: saved.Headings, Positional: saved.Positional, Unbound: !saved.Bound, Uses: make([]statement.Use, len(saved.Uses)),
+	}
 	for i := 0; i < len(saved.Uses) && err == nil; i++ {
 		query.Uses[i], err = decodeUse(saved.Uses[i], saved)
 	}

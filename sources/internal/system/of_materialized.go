@@ -22,7 +22,7 @@ type RefreshFailure struct {
 func materializedSummary(r *relation, out *rows) {
 	if m := r.Materialized; m != nil {
 		out.add().text("schemaname", r.schema.name).text("matviewname", r.name.Name).text("matviewowner", r.owner()).
-			bool("hasindexes", false).bool("ispopulated", m.Last != nil).text("definition", r.Definition())
+			bool("hasindexes", len(r.Constraints.Indexes) > 0).bool("ispopulated", m.Last != nil).text("definition", r.Definition())
 	}
 }
 

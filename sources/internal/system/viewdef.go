@@ -32,7 +32,23 @@ func (r *relation) Definition() string {
 	for _, each := range all {
 		sql = sql[:each.Start] + each.text + sql[each.End:]
 	}
-	return " " + sql + ";"
+	return " " + r.withOwnNames(sql) + ";"
+}
+
+// withOwnNames makes a view's query give the names that the view's list of columns, or a rename, has put in place of its own.
+func (r *relation) withOwnNames(sql string) string {
+	headings := r.Query().Headings
+	isKept := func(c statement.ColumnDefinition, heading string) bool { return c.Name == heading }
+	// If the headings are unknown, only a dump needs to be sure.
+	if r.Function != nil || len(r.Columns) == 0 || slices.EqualFunc(r.Columns, headings, isKept) || headings == nil && !r.view.isReplayed() {
+		return sql
+	}
+	var names []string
+	for _, c := range r.Columns {
+		names = append(names, textual.QuoteIdentifier(c.Name))
+	}
+	list := strings.Join(names, ", ")
+	return "SELECT " + list + " FROM (" + sql + "\n) " + textual.QuoteIdentifier(r.name.Name) + " (" + list + ")"
 }
 
 // respell returns what must stand in place of a mention, or "" if it still means what it did.

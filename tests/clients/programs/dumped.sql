@@ -42,3 +42,5 @@ GRANT USAGE ON SEQUENCE tickets TO reader;
 REVOKE EXECUTE ON FUNCTION headcount FROM PUBLIC;
 ALTER TABLE people ENABLE ROW LEVEL SECURITY;
 CREATE POLICY grown ON people TO reader USING (age >= 18);
+CREATE VIEW swapped (name, id) AS SELECT id, name FROM people;
+ALTER TYPE mood OWNER TO reader;
