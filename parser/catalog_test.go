@@ -70,6 +70,13 @@ func (fakeCatalog) TableFunction(_, name string, options []statement.Option) (*s
 	return &statement.Relation{Table: fakeTable{format, []table.Column{column}}}, nil
 }
 
+// noObjects is a catalog's lack of indexes, sequences and functions.
+type noObjects struct{ statement.Objects }
+
+func (noObjects) Place(name statement.Name, _ bool) statement.Name { return name }
+func (noObjects) Taken(statement.Name) bool                        { return false }
+func (noObjects) Functions(statement.Name) []*statement.Routine    { return nil }
+
 func environment() parser.Environment {
 	catalog := fakeCatalog{
 		"t": {Table: fakeTable{"t", []table.Column{
@@ -91,7 +98,7 @@ func environment() parser.Environment {
 		"loop":   {View: &statement.View{SQL: "SELECT 1 FROM loop"}},
 	}
 	prepared := func(name string) ([]types.Type, bool) { return []types.Type{types.Int4}, name == "p" }
-	return parser.Environment{Catalog: catalog, Style: codec.DefaultStyle(), Database: "lake", Prepared: prepared}
+	return parser.Environment{Catalog: catalog, Objects: noObjects{}, Style: codec.DefaultStyle(), Database: "lake", Prepared: prepared}
 }
 
 // bind binds the last statement of sql.

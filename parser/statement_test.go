@@ -33,7 +33,7 @@ func TestPlainStatements(t *testing.T) {
 		},
 		`SELECT 1; CREATE VIEW x (a) AS SELECT next AS n FROM v;`: &statement.CreateView{
 			Name: x, Columns: []statement.ColumnDefinition{{Name: "a", Type: types.Int4}},
-			View: statement.View{SQL: "SELECT next AS n FROM v", Uses: []statement.Use{{
+			View: statement.View{SQL: "SELECT next AS n FROM v", Headings: []string{"n"}, Uses: []statement.Use{{
 				Written: statement.Name{Name: "v"}, Name: statement.Name{Schema: "public", Name: "v"},
 				Columns:  []statement.UsedColumn{{Name: "next", Type: types.Int4, Read: true}, {Name: "name", Type: types.Text}},
 				Mentions: []statement.Mention{{Start: 22, End: 23, Form: statement.BareName}},
@@ -75,8 +75,8 @@ func TestQueriesInsideStatements(t *testing.T) {
 }
 
 func TestUnbuiltStatementIsNamed(t *testing.T) {
-	_, _, err := bind(environment(), `SELECT 1; /* why */ create unique index name on t (id)`)
-	if err == nil || err.Error() != "CREATE UNIQUE INDEX is not supported" {
+	_, _, err := bind(environment(), `SELECT 1; /* why */ create constraint trigger name after insert on t for each row execute function f()`)
+	if err == nil || err.Error() != "CREATE CONSTRAINT TRIGGER is not supported" {
 		t.Errorf("got %v", err)
 	}
 }

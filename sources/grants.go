@@ -91,7 +91,7 @@ func (d definer) editObjects(objects []authz.Object, apply connector.Edit) error
 	}
 	return d.editSame(names, false, func(e *catalog.Editor) error {
 		for _, o := range defined {
-			if _, exists := objectIn(&e.Resolver, o.Kind, o.Name); !exists {
+			if _, exists := objectIn(&e.Resolver, o.Kind, o.Name); !exists && e.Defined(o.Name) == nil {
 				return catalog.Conflict(o.Name.Name, "dropped or renamed")
 			}
 		}
