@@ -50,9 +50,13 @@ func (t *task) rollBackTable(ctx context.Context, given map[string]string) error
 	if err := t.finish(ctx, replacing(writer)); err != nil {
 		return err
 	}
+	own := t.snapshot.Objects().OwnTable(writer.Name)
+	if own == nil {
+		return nil
+	}
 	// The snapshot may be older than a check.
 	var checks []string
-	for _, check := range t.snapshot.Objects().OwnTable(writer.Name).Constraints.Checks {
+	for _, check := range own.Constraints.Checks {
 		if !check.NotValid {
 			checks = append(checks, check.Name)
 		}

@@ -85,31 +85,36 @@ func (w Writes) vacuum(r *catalog.Relation, full bool, fill Fill, notice **sqler
 	return fill(w.writer(r, write, nil), nil)
 }
 
-// tableWrites is a managed table that a transaction has written to, under its name of that time.
+// tableWrites is a table of files that a transaction has written to, under its name of that time.
 type tableWrites struct {
 	name  statement.Name
 	count int
+	// remote is set if a catalog elsewhere keeps it.
+	remote bool
 }
 
 func (s *Snapshot) noteWrite(r *catalog.Relation) {
 	t := s.transaction
-	if r.Server != catalog.ManagedServer {
+	if r.Server == catalog.TemporaryServer {
 		return
 	}
 	if t.writes == nil {
 		t.writes = map[uint32]*tableWrites{}
 	}
 	if t.writes[r.ID] == nil {
-		t.writes[r.ID] = &tableWrites{name: r.Name}
+		t.writes[r.ID] = &tableWrites{name: r.Name, remote: r.Server != catalog.ManagedServer}
 	}
 	t.writes[r.ID].count++
 	s.written = append(s.written, r.Name)
 }
 
-// tablesWritten returns those that are still there, and that the transaction has written to at least so often,
+// tablesWritten returns the managed ones that are still there, and that the transaction has written to at least so often,
 // or has left unsettled.
 func (t *Transaction) tablesWritten(times int) (names []statement.Name) {
 	for id, w := range t.writes {
+		if w.remote {
+			continue
+		}
 		if r := t.state.definitions.SavedWithID(id, w.name); r != nil && (w.count >= times || warehouse.Unsettled(r)) {
 			names = append(names, r.Name)
 		}
@@ -117,15 +122,26 @@ func (t *Transaction) tablesWritten(times int) (names []statement.Name) {
 	return names
 }
 
+// toMerge returns the tables of any kind that may have small files of several statements.
+func (t *Transaction) toMerge() []statement.Name {
+	names := t.tablesWritten(2)
+	for _, w := range t.writes {
+		if w.remote && w.count > 1 {
+			names = append(names, w.name)
+		}
+	}
+	return names
+}
+
 // WroteRepeatedly reports whether MergeForCommit may have something to do.
-func (t *Transaction) WroteRepeatedly() bool { return t.tablesWritten(2) != nil }
+func (t *Transaction) WroteRepeatedly() bool { return t.toMerge() != nil }
 
 // MergeForCommit merges the small files that several statements of the transaction have added to a table.
 func (w Writes) MergeForCommit(fill Fill) error {
-	return w.compact(w.s.transaction.tablesWritten(2), managed.BeforeCommit, false, fill)
+	return w.compact(w.s.transaction.toMerge(), managed.BeforeCommit, false, fill)
 }
 
-// Wrote reports whether the statement has written to a managed table.
+// Wrote reports whether the statement has written files.
 func (s *Snapshot) Wrote() bool { return s.written != nil }
 
 // MergeWritten follows a statement. It merges the transaction's small files once a table that the statement has written to has many.
@@ -165,11 +181,12 @@ func (w Writes) compact(names []statement.Name, occasion managed.Occasion, relea
 }
 
 func (w Writes) beginCompaction(name statement.Name, occasion managed.Occasion) (*TableWriter, table.Table, error) {
-	r := w.s.names.Defined(name)
-	if r == nil {
+	r := w.s.names.Relation(name)
+	if r == nil || r.View != nil {
 		return nil, nil, nil
 	}
-	compactor, ok := w.s.catalog.connectors.builtin[r.Server].(connector.Compactor)
+	session, _ := w.s.session(r.Server) // the role may have changed to one that cannot reach it, and the files then stay as they are
+	compactor, ok := session.(connector.Compactor)
 	if !ok {
 		return nil, nil, nil
 	}

@@ -80,7 +80,7 @@ type Snapshot struct {
 	// permitted is set once Permit has passed the statement of a user who is no superuser.
 	permitted  bool
 	restricted atomic.Bool
-	// written are the managed tables that the statement has written to.
+	// written are the tables that the statement has written files to.
 	written []statement.Name
 	// view is nil once the snapshot is closed. statement and opened are nil until a relation is asked for.
 	view      *readView

@@ -70,7 +70,7 @@ func (w *TableWriter) Finish() error {
 	if w.write.Rows != nil && w.prepare == nil && len(t.state.changes) > recorded {
 		t.state.fold(w.relation.ID, w.write.Rows, w.edit)
 	}
-	if fill != nil {
+	if fill != nil || w.relation.Server != catalog.ManagedServer {
 		w.definer.s.noteWrite(w.relation)
 	}
 	return nil
@@ -246,7 +246,7 @@ func (w Writes) RollBack(table string, options []statement.Option) (*TableWriter
 	}
 	restorer, ok := writer.(connector.Restorer)
 	if !ok {
-		return nil, sqlerr.Unsupported("rolling back %q, which is not a managed table,", r.Name.Name)
+		return nil, sqlerr.Unsupported("rolling back %q, which is neither a managed table nor a REST catalog's,", r.Name.Name)
 	}
 	write, err := restorer.RollBack(w.s.forConnectors(), r, options)
 	if err != nil {

@@ -94,3 +94,35 @@ func TestVacuumBesideOtherWriters(t *testing.T) {
 	}
 	want(t, h.Conn, `ALTER TABLE shop.t RESET ("write.delete.mode"); DELETE FROM shop.t WHERE id = 4; TABLE shop.t`, "1 5")
 }
+
+func TestSmallWritesToACatalogsTableMakeOneFile(t *testing.T) {
+	h := newMountedHouse(t)
+	h.Must("TRUNCATE shop.t")
+	before := count(h.store.Keys(""), ".parquet")
+	h.Must("BEGIN")
+	for id := range 40 {
+		h.Must(fmt.Sprintf("INSERT INTO shop.t VALUES (%d)", id))
+	}
+	h.meanwhile(func() { h.catalog.Append("t", `[{"id": 40}]`) })
+	h.Must("COMMIT")
+	if data, _ := h.catalog.Files("t"); len(data) != 2 || count(h.store.Keys(""), ".parquet") != before+2 {
+		t.Errorf("the table has %d files, and the store %q", len(data), h.store.Keys(""))
+	}
+	want(t, h.Conn, "SELECT count(*), sum(id) FROM shop.t", "41|820")
+}
+
+func TestRollbackOfACatalogsTable(t *testing.T) {
+	h := newMountedHouse(t)
+	const rollBack = `CALL pail.rollback('shop.t', (SELECT snapshot_id FROM iceberg_snapshots('shop.t') ORDER BY sequence_number LIMIT 1))`
+	h.Must("UPDATE shop.t SET id = 7")
+	h.Must(rollBack)
+	if got := h.catalog.Rows("t", iceberg.AlwaysTrue{}); got != "1" {
+		t.Errorf("the catalog's table has %s", got)
+	}
+	h.Must("INSERT INTO shop.t VALUES (2)")
+	h.Must(rollBack + "; INSERT INTO shop.t VALUES (3)")
+	want(t, h.Conn, "TABLE shop.t", "1 3")
+	wantError(t, h.Conn, "INSERT INTO shop.t VALUES (4); "+rollBack, sqlerr.FeatureNotSupported)
+	h.meanwhile(func() { h.catalog.Append("t", `[{"id": 5}]`) })
+	wantError(t, h.Conn, "BEGIN; "+rollBack+"; COMMIT", sqlerr.SerializationFailure)
+}

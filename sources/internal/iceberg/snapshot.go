@@ -127,6 +127,9 @@ func chosenID(t *metadata.Table, option statement.Option) (id int64, err error) 
 	return id, nil
 }
 
+// ChosenID is that of the snapshot which an option has chosen.
+func (s *Snapshot) ChosenID() *int64 { return &s.chosen.ID }
+
 // TableColumns returns the Columns as SQL sees them.
 func (s *Snapshot) TableColumns() []table.Column {
 	columns := make([]table.Column, len(s.Columns))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pail/pail/internal/spill"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/iceberg"
@@ -19,6 +20,8 @@ type PendingCommit struct {
 	creates bool
 	table   *Table
 	changes []*Change
+	// restores, if set, is the snapshot that the table is rolled back to before the changes.
+	restores *int64
 }
 
 // NewPendingCommit begins from a snapshot that the catalog has given.
@@ -122,16 +125,49 @@ func (w *Txn) AlterPending(ctx context.Context, name string, d *PendingCommit, a
 	return target, rewrite, nil
 }
 
+// CompactPending is Compact for the small files of a pending commit.
+func (w *Txn) CompactPending(ctx context.Context, name string, d *PendingCommit, occasion Occasion) (*Target, *iceberg.Snapshot, error) {
+	target, merged, err := w.Compact(ctx, name, d.table, occasion, spill.Folder{})
+	if target != nil {
+		target.uploadTo(ctx)
+	}
+	return target, merged, err
+}
+
+// RollBackPending makes the snapshot that some options choose the current one again. As other engines do, it adds none.
+func (w *Warehouse) RollBackPending(ctx context.Context, name string, d *PendingCommit, options []statement.Option) (*PendingCommit, error) {
+	if d.creates || d.changes != nil {
+		return nil, sqlerr.Unsupported("rolling back %q, a catalog's table, in a transaction that has changed it", name)
+	}
+	now, err := w.load(d.table)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := iceberg.Open(now.folder, now.document, options)
+	if err == nil {
+		err = checkRestorable(name, chosen.Columns, now.snapshot().Columns)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := state{folder: now.folder, document: new(*now.document)}
+	s.document.SnapshotID = chosen.ChosenID()
+	if err := s.readManifests(ctx); err != nil {
+		return nil, err
+	}
+	return &PendingCommit{base: d.base, table: newTable(s.document.UUID, s), restores: s.document.SnapshotID}, nil
+}
+
 // Amend is Apply for a pending commit.
 func (w *Warehouse) Amend(d *PendingCommit, c *Change) (*PendingCommit, error) {
 	t, err := w.Apply(d.table, c)
 	if err != nil {
 		return nil, err
 	}
-	return &PendingCommit{base: d.base, creates: d.creates, table: t, changes: append(slices.Clip(d.changes), c)}, nil
+	return &PendingCommit{base: d.base, creates: d.creates, table: t, changes: append(slices.Clip(d.changes), c), restores: d.restores}, nil
 }
 
 // OnlyVacuums reports whether the commit leaves the table's rows and definition as they are.
 func (d *PendingCommit) OnlyVacuums() bool {
-	return !d.creates && !slices.ContainsFunc(d.changes, func(c *Change) bool { return !c.keepsRows })
+	return !d.creates && d.restores == nil && !slices.ContainsFunc(d.changes, func(c *Change) bool { return !c.keepsRows })
 }

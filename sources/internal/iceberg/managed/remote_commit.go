@@ -35,8 +35,9 @@ type Revision struct {
 	Creates bool
 	// Definitions are those that the table is given, one after another.
 	Definitions []*metadata.Definition
-	// Snapshot, if set, is to be the current one.
+	// Snapshot, if set, is to be added as the current one. Otherwise Restores, if set, is an earlier one that is to be current again.
 	Snapshot *metadata.Snapshot
+	Restores *int64
 	// Expired and ExpiredRefs are to be forgotten.
 	Expired     []int64
 	ExpiredRefs []string
@@ -49,6 +50,8 @@ func (r *Revision) madeIn(now *metadata.Table) bool {
 		return false
 	case r.Snapshot != nil:
 		return now.Snapshot(r.Snapshot.ID) != nil
+	case r.Restores != nil:
+		return now.SnapshotID != nil && *now.SnapshotID == *r.Restores
 	case r.Creates:
 		return true
 	case len(r.Definitions) > 0:
@@ -79,7 +82,7 @@ func (d *PendingCommit) Commit(ctx context.Context, w *Txn, remote RemoteCatalog
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if slices.ContainsFunc(d.changes, func(c *Change) bool { return c.replacement != nil && !c.keepsRows }) {
+	if d.restores != nil || slices.ContainsFunc(d.changes, func(c *Change) bool { return c.replacement != nil && !c.keepsRows }) {
 		return w.advance(ctx, d, remote)
 	}
 	var conflict error
@@ -151,7 +154,7 @@ func (w *Txn) advance(ctx context.Context, d *PendingCommit, remote RemoteCatalo
 	if err != nil {
 		return nil, err
 	}
-	r := &Revision{Base: d.base, Creates: d.creates}
+	r := &Revision{Base: d.base, Creates: d.creates, Restores: d.restores}
 	for _, c := range d.changes {
 		if c.definition != c.base {
 			r.Definitions = append(r.Definitions, c.definition)
@@ -166,7 +169,7 @@ func (w *Txn) advance(ctx context.Context, d *PendingCommit, remote RemoteCatalo
 		if err := w.putOutputs(ctx, s); err != nil {
 			return nil, err
 		}
-	} else if !r.Creates && len(r.Definitions) == 0 {
+	} else if !r.Creates && r.Restores == nil && len(r.Definitions) == 0 {
 		return func() {}, nil
 	}
 	err = commit(ctx, remote, r)

@@ -106,12 +106,14 @@ func updatesOf(r *managed.Revision) (all []update) {
 	for _, d := range r.Definitions {
 		all, before = append(all, redefine(before, d)...), d
 	}
+	current := r.Restores
 	if r.Snapshot != nil {
+		all, current = append(all, update{Action: "add-snapshot", Snapshot: r.Snapshot}), &r.Snapshot.ID
+	}
+	if current != nil {
 		branch := base.Refs[metadata.MainBranch]
-		branch.SnapshotID, branch.Type = r.Snapshot.ID, "branch"
-		all = append(all,
-			update{Action: "add-snapshot", Snapshot: r.Snapshot},
-			update{Action: "set-snapshot-ref", RefName: metadata.MainBranch, Ref: &branch})
+		branch.SnapshotID, branch.Type = *current, "branch"
+		all = append(all, update{Action: "set-snapshot-ref", RefName: metadata.MainBranch, Ref: &branch})
 	}
 	for _, name := range r.ExpiredRefs {
 		all = append(all, update{Action: "remove-snapshot-ref", RefName: name})

@@ -110,6 +110,33 @@ func (s *session) Vacuum(st *connector.Statement, r *catalog.Relation, full bool
 	return s.write(st, t, target), s.openWhole(st, target, compacted), err
 }
 
+// Compact implements connector.Compactor. It merges only the transaction's own files: the others are the catalog's to look after.
+func (s *session) Compact(st *connector.Statement, r *catalog.Relation, occasion managed.Occasion) (*connector.Write, table.Table, error) {
+	own := pendingOf(st).find(s.table(r))
+	if own == nil || own.write == nil || own.write.OnlyVacuums() {
+		return nil, nil, nil
+	}
+	target, merged, err := st.Transaction.Files.CompactPending(st.Context, r.Name.Name, own.write, occasion)
+	if target == nil {
+		return nil, nil, err
+	}
+	write := s.write(st, *own, target)
+	write.Release = target.RemoveMerged
+	return write, s.openWhole(st, target, merged), nil
+}
+
+// RollBack implements connector.Restorer.
+func (s *session) RollBack(st *connector.Statement, r *catalog.Relation, options []statement.Option) (*connector.Write, error) {
+	t, err := s.writable(st, r)
+	if err == nil {
+		t.write, err = st.Transaction.Files.RollBackPending(st.Context, r.Name.Name, t.write, options)
+	}
+	return &connector.Write{Finish: func() (connector.Edit, error) {
+		put(st, t)
+		return nil, nil
+	}}, err
+}
+
 // Columns implements connector.RemoteDefiner.
 func (s *session) Columns(st *connector.Statement, r *catalog.Relation) ([]statement.ColumnDefinition, error) {
 	snapshot, err := s.snapshot(st, r)
