@@ -81,7 +81,8 @@ func (s Statement) Command() string {
 func needsObject(t pg.Token) bool {
 	switch t {
 	case pg.Token_CREATE, pg.Token_ALTER, pg.Token_DROP, pg.Token_IMPORT_P, pg.Token_REFRESH, pg.Token_OR, pg.Token_REPLACE,
-		pg.Token_UNIQUE, pg.Token_MATERIALIZED, pg.Token_FOREIGN, pg.Token_TEMP, pg.Token_TEMPORARY, pg.Token_DATA_P:
+		pg.Token_UNIQUE, pg.Token_MATERIALIZED, pg.Token_FOREIGN, pg.Token_TEMP, pg.Token_TEMPORARY, pg.Token_DATA_P,
+		pg.Token_CONSTRAINT, pg.Token_EVENT, pg.Token_TEXT_P, pg.Token_SEARCH, pg.Token_ACCESS, pg.Token_LARGE_P, pg.Token_SECURITY:
 		return true
 	default:
 		return false

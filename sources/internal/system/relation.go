@@ -72,7 +72,10 @@ func (r *relation) reloptions() []string {
 	case r.Kind == statement.ForeignTableObject:
 		return nil
 	default:
-		return slices.DeleteFunc(options, func(option string) bool { return strings.HasPrefix(option, "location=") })
+		return slices.DeleteFunc(options, func(option string) bool {
+			// A materialized view gets this option by itself, and PostgreSQL would refuse it.
+			return strings.HasPrefix(option, "location=") || r.Materialized != nil && option == "keep_snapshots=1"
+		})
 	}
 }
 
