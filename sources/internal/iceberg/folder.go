@@ -77,8 +77,9 @@ func plainPath(written string) string {
 }
 
 // Rebase returns where a file that the metadata names is now. Paths are not URL-encoded.
+// Until a document has been read the folder has no origin, and no path has moved.
 func (f *Folder) Rebase(written string) string {
-	if rest, ok := strings.CutPrefix(plainPath(written), strings.TrimSuffix(plainPath(f.Origin), "/")+"/"); ok {
+	if rest, ok := strings.CutPrefix(plainPath(written), strings.TrimSuffix(plainPath(f.Origin), "/")+"/"); ok && f.Origin != "" {
 		return f.Path + "/" + rest
 	}
 	return plainPath(written)
