@@ -2,11 +2,13 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -26,8 +28,10 @@ var (
 	// example is a block of SQL or of shell commands, and perhaps a block of what it prints. SQL prints the first column of its last result.
 	example = regexp.MustCompile("(?s)```(sql|sh)\n(.*?)```\n(?:\n```text\n(.*?)```)?")
 	// elsewhere marks an example that names another server, which a test must not call, or a schema that is mounted from one.
-	elsewhere = regexp.MustCompile(`(CREATE|FROM) (SERVER|USER MAPPING)|SERVER (hive|house|crm)|pail\.mount|\b(s3|gs|az|abfss)://|\bshop\.`)
-	link      = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
+	elsewhere   = regexp.MustCompile(`(CREATE|FROM) (SERVER|USER MAPPING)|SERVER (hive|house|crm)|pail\.mount|\b(s3|gs|az|abfss)://|\bshop\.`)
+	link        = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
 )
 
 // pages returns the manual's texts by their paths.
@@ -172,8 +176,14 @@ func TestManualsLinksLeadSomewhere(t *testing.T) {
 	texts := pages(t)
 	for path, text := range texts {
 		for _, target := range link.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(repository, filepath.Dir(path), target[1])); err != nil {
+			file, anchor := filepath.Join(filepath.Dir(path), cmp.Or(target[1], filepath.Base(path))), target[2]
+			isAnchored := func(h []string) bool {
+				return strings.ReplaceAll(strings.ToLower(notInAnchor.ReplaceAllString(h[1], "")), " ", "-") == anchor
+			}
+			if _, err := os.Stat(filepath.Join(repository, file)); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if anchor != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(texts[file], -1), isAnchored) {
+				t.Errorf("%s: %s has no heading %s", path, file, anchor)
 			}
 		}
 		if path != "README.md" && !strings.Contains(texts["README.md"], "("+path+")") {

@@ -11,7 +11,7 @@ import (
 	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/statement"
-	"github.com/pail/pail/parser"
+	"github.com/pail/pail/parser" //nolint:depguard // only tests import this package
 	"github.com/pail/pail/planner"
 )
 
