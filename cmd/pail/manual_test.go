@@ -160,8 +160,12 @@ func TestManualListsEveryCommandAndFlag(t *testing.T) {
 }
 
 func TestManualListsEveryMetric(t *testing.T) {
-	manual := pages(t)["docs/metrics.md"]
-	families := regexp.MustCompile(`# TYPE (pail_\w+)`).FindAllStringSubmatch(get(t, startDemo(t).page+"metrics"), -1)
+	manual, d := pages(t)["docs/metrics.md"], startDemo(t)
+	// Some series exist only for a view, or for one whose refresh fails.
+	d.must(t, `CREATE TABLE t AS SELECT 1 AS n; CREATE MATERIALIZED VIEW v WITH (refresh_every = '1 s') AS SELECT 1 / n FROM t`)
+	d.must(t, `UPDATE t SET n = 0`)
+	await(t, d.page+"metrics", "refresh_failing{")
+	families := regexp.MustCompile(`# TYPE (pail_\w+)`).FindAllStringSubmatch(get(t, d.page+"metrics"), -1)
 	for _, family := range families {
 		if !strings.Contains(manual, "| `"+family[1]+"` |") {
 			t.Errorf("docs/metrics.md lacks %s", family[1])
