@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -35,13 +34,23 @@ type prepared struct {
 	executions int
 }
 
+// bytes is about the memory of its tree, and of the bound query and the plan that it may come to keep.
+func (p *prepared) bytes() int64 {
+	if p.parsed == nil {
+		return 0
+	}
+	return 2 * p.parsed.Bytes()
+}
+
 // Prepare is Parse.
 func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
 	return s.request(context.Background(), sql, func(ctx context.Context) error {
 		if name == "" {
 			s.CloseStatement(name)
 		}
-		statements, err := parser.Parse(sql)
+		trees := s.engine.memory.NewFootprint()
+		defer trees.Release()
+		statements, err := parser.ParseWithin(sql, trees)
 		if err != nil {
 			s.beginEntry(parser.Redact(sql))
 			return err
@@ -115,6 +124,9 @@ func (t *task) keep(ctx context.Context, name string, p *prepared) error {
 	}
 	if name != "" && len(t.session.prepared) >= maxPrepared {
 		return tooMany("prepared statements", maxPrepared)
+	}
+	if err := t.session.preparedFootprint.Add(p.bytes()); err != nil {
+		return err
 	}
 	p.created, t.session.prepared[name] = t.session.requestStart, p
 	return nil
@@ -231,7 +243,12 @@ func (s *Session) mayDescribe(columns []Column) error {
 }
 
 // CloseStatement forgets a statement, if there is one.
-func (s *Session) CloseStatement(name string) { delete(s.prepared, name) }
+func (s *Session) CloseStatement(name string) {
+	if p := s.prepared[name]; p != nil {
+		_ = s.preparedFootprint.Add(-p.bytes())
+		delete(s.prepared, name)
+	}
+}
 
 func (s *Session) deallocate(name string) (string, error) {
 	if name == "" {
@@ -244,5 +261,9 @@ func (s *Session) deallocate(name string) (string, error) {
 }
 
 func (s *Session) deallocateAll() {
-	maps.DeleteFunc(s.prepared, func(name string, _ *prepared) bool { return name != "" })
+	for name := range s.prepared {
+		if name != "" {
+			s.CloseStatement(name)
+		}
+	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/parser"
 	"github.com/pail/pail/planner"
-	"github.com/pail/pail/sources"
 )
 
 // query is one execution of a plan. It starts when it is first read, and implements cursor.Source.
@@ -24,8 +23,8 @@ type query struct {
 	options executor.Options
 	// uncounted is set for the engine's own queries.
 	uncounted bool
-	// snapshot, if set, ends with the query.
-	snapshot *sources.Snapshot
+	// release, if set, gives back what the plan has taken or, for a portal's query, all that its task has.
+	release func()
 	// analyzed is set if the plan must run, even if it is only a row of constants.
 	analyzed bool
 	planning time.Duration
@@ -59,11 +58,14 @@ func (t *task) planWith(ctx context.Context, bound *plan.Query, start time.Time,
 	options := t.plannerOptions(ctx)
 	defer options.Env.Memory.Close()
 	options.Views, options.Appending = views, appending
+	before := t.footprint.Bytes()
 	planned, err := planner.Plan(bound, options)
 	if err != nil {
 		return nil, err
 	}
-	return t.newQuery(planned, time.Since(start)), nil
+	q, grown := t.newQuery(planned, time.Since(start)), t.footprint.Bytes()-before
+	q.release = func() { _ = t.footprint.Add(-grown) } // a COPY plans anew for each part of its rows
+	return q, nil
 }
 
 // plannerOptions have an account for the constants that the planner folds, which the caller must close.
@@ -71,7 +73,9 @@ func (t *task) plannerOptions(ctx context.Context) planner.Options {
 	env := t.env
 	env.Context, env.Memory = t.snapshot.Within(ctx), t.session.engine.memory.NewAccount()
 	spark := t.session.engine.spark.Server(env.Style.Zone)
-	return planner.Options{Env: env, Settings: t.settings.Query, Params: t.parameters, Spark: spark, Conceal: t.snapshot.Restricted()}
+	return planner.Options{
+		Env: env, Settings: t.settings.Query, Params: t.parameters, Spark: spark, Conceal: t.snapshot.Restricted(), Footprint: t.footprint,
+	}
 }
 
 func (t *task) newQuery(planned *physical.Plan, planning time.Duration) *query {
@@ -143,8 +147,9 @@ func (q *query) Close(err error) {
 		q.session.engine.metrics.CountScanned(q.running.FetchedBytes())
 		q.session.recordClosed(q)
 	}
-	if q.snapshot != nil {
-		q.snapshot.Close()
+	if q.release != nil {
+		q.release()
+		q.release = nil
 	}
 	if err == nil && !q.uncounted && !q.started.IsZero() {
 		q.session.engine.metrics.CountQuery(q.planning+time.Since(q.started), q.plan.UsesSpark(), nil)

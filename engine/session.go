@@ -12,6 +12,7 @@ import (
 	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources"
@@ -58,9 +59,10 @@ type Session struct {
 	connection *sources.Connection
 	locks      *lock.Owner
 	// transaction is nil between transactions.
-	transaction *transaction
-	prepared    map[string]*prepared
-	portals     map[string]*portal
+	transaction       *transaction
+	prepared          map[string]*prepared
+	preparedFootprint *memory.Footprint
+	portals           map[string]*portal
 	// portalsMade numbers the portals, so that a rollback can tell which to close.
 	portalsMade int64
 	// requestStart is when the client's latest message began to run.
@@ -94,7 +96,7 @@ func (e *Engine) connect(login Login, own bool) (*Session, error) {
 	user := view.Current()
 	s := &Session{
 		engine: e, login: login, identity: identity, key: user.Key, id: e.lastID.Add(1), start: time.Now(), own: own,
-		prepared: map[string]*prepared{}, portals: map[string]*portal{},
+		prepared: map[string]*prepared{}, portals: map[string]*portal{}, preparedFootprint: e.memory.NewFootprint(),
 	}
 	if s.roles.Store(view); login.Client.IsValid() {
 		s.clientAddress = login.Client.Addr().Unmap().String()
@@ -188,6 +190,7 @@ func (s *Session) Close() {
 	s.rollback()
 	s.closePortals(func(*portal) bool { return true })
 	s.locks.UnlockAll()
+	s.preparedFootprint.Release()
 	s.connection.Close()
 	s.connection = nil
 	s.engine.roster.remove(s)

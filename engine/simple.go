@@ -12,7 +12,9 @@ func (s *Session) Run(ctx context.Context, sql string, w ResultWriter) error {
 	s.CloseStatement("")
 	s.ClosePortal("")
 	return s.request(ctx, sql, func(ctx context.Context) error {
-		statements, err := parser.Parse(sql)
+		trees := s.engine.memory.NewFootprint()
+		defer trees.Release()
+		statements, err := parser.ParseWithin(sql, trees)
 		if err != nil {
 			s.beginEntry(parser.Redact(sql))
 			return err

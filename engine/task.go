@@ -7,6 +7,7 @@ import (
 
 	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
@@ -36,6 +37,8 @@ type task struct {
 	// binding stops the work of binding the statement.
 	binding  context.Context
 	warnings *warningLog
+	// footprint stands for the memory of the bound statement and its plans.
+	footprint *memory.Footprint
 }
 
 // newTask lets ctx stop the reading of files that binding may need. parsed may be nil. The caller must end the task.
@@ -59,7 +62,7 @@ func (s *Session) newTaskAs(ctx context.Context, parsed *parser.Statement, owner
 	style.Objects, s.style.Objects = snapshot.System(), snapshot.System()
 	facts.snapshot = snapshot
 	s.roles.Store(snapshot.Access())
-	return &task{session: s, snapshot: snapshot, settings: values, binding: ctx, warnings: warnings, env: function.Env{
+	return &task{session: s, snapshot: snapshot, settings: values, binding: ctx, warnings: warnings, footprint: s.engine.memory.NewFootprint(), env: function.Env{
 		Style: &style, StatementStart: s.requestStart,
 		Session: facts, Server: facts, Catalog: snapshot.System(),
 		Sequences: snapshot.Sequences(values.ReadOnly), Locks: advisoryLocks{s, values.LockTimeout},
@@ -82,15 +85,20 @@ func isolation(values *settings.Values, parsed *parser.Statement) sources.Isolat
 
 func (t *task) end() {
 	if !t.outlived {
-		t.snapshot.Close()
+		t.release()
 	}
+}
+
+func (t *task) release() {
+	t.snapshot.Close()
+	t.footprint.Release()
 }
 
 // suspend makes a portal of a query, which keeps the task's snapshot until it is closed.
 func (t *task) suspend(name string, p *portal, q *query) error {
 	err := t.session.addPortal(name, p)
 	if err == nil {
-		q.snapshot, t.outlived = t.snapshot, true
+		q.release, t.outlived = t.release, true
 	}
 	return err
 }
@@ -98,7 +106,7 @@ func (t *task) suspend(name string, p *portal, q *query) error {
 func (t *task) environment() parser.Environment {
 	s, roles := t.session, t.snapshot.Access()
 	return parser.Environment{
-		Objects: t.snapshot.Objects(), TrustsBodies: t.settings.TrustsBodies,
+		Footprint: t.footprint, Objects: t.snapshot.Objects(), TrustsBodies: t.settings.TrustsBodies,
 		Catalog: t.snapshot, Sampled: t.snapshot.Sampled, Prepared: t.parametersOf,
 		Style: t.env.Style, Database: s.login.Database, User: roles.User, SessionUser: roles.Authorized,
 		Evaluate:  func(q *plan.Query) ([]types.Value, error) { return t.evaluate(t.binding, q) },

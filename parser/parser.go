@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pail/pail/internal/function/builtin"
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
@@ -22,8 +23,11 @@ type Statement struct{ tree syntax.Statement }
 
 // Parse splits sql into statements: none if it holds only blanks and comments.
 // The positions in its errors, and in those of Bind, count bytes of sql.
-func Parse(sql string) ([]*Statement, error) {
-	trees, err := syntax.Parse(sql)
+func Parse(sql string) ([]*Statement, error) { return ParseWithin(sql, nil) }
+
+// ParseWithin is Parse for a client's text. It adds the statements' Bytes to a footprint, and fails if that lacks room.
+func ParseWithin(sql string, footprint *memory.Footprint) ([]*Statement, error) {
+	trees, err := syntax.Parse(sql, footprint)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +57,9 @@ func UpgradeView(env Environment, r *statement.Relation) (_ *statement.View, err
 	defer sqlerr.Recover(&err)
 	return bind.UpgradeView(bind.Input{Environment: env, Registry: builtin.Registry()}, r)
 }
+
+// Bytes is about the memory that the statement keeps alive, which includes all of the text that it was parsed from.
+func (s *Statement) Bytes() int64 { return s.tree.Bytes() + int64(len(s.tree.Source)) }
 
 // Text is the statement's own SQL.
 func (s *Statement) Text() string { return s.tree.Text() }

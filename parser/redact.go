@@ -15,7 +15,8 @@ func (s *Statement) RedactedText() string { return Redact(s.Text()) }
 
 // Redact returns any text with '?' for each string and with no comments, since any of them may hold a secret.
 func Redact(text string) string {
-	if len(text) > syntax.MaxLength { // which must be refused quickly
+	const mostTokens = 20_000
+	if len(text) > syntax.MaxLength || syntax.MostTokens(text) > mostTokens { // which would take long, and much memory, to scan
 		return firstWords(text)
 	}
 	scanned, err := pg.Scan(text)

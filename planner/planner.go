@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/builtin"
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/remote"
@@ -39,6 +40,8 @@ type Options struct {
 	Spark remote.Server
 	// Conceal is set if the user may not see all of some table. Errors in reading it then do not say what they met.
 	Conceal bool
+	// Footprint, unless nil, is told of the memory that the plan takes.
+	Footprint *memory.Footprint
 	// Views are the materialized views that may serve the query.
 	Views []plan.MaterializedView
 	// Appending is set for the query of a refresh that Appends. It is then limited to the rows that the view lacks.
@@ -55,7 +58,7 @@ func newDraft(query *plan.Query, options Options) *draft.Draft {
 	return &draft.Draft{
 		Root: plan.Arm{Input: query.Root, Columns: query.Output}, Columns: query.Factory,
 		Settings: options.Settings, Exprs: &expr.Context{Env: &options.Env}, Functions: builtin.Registry(),
-		Guarded: len(query.Guards) > 0, Conceal: options.Conceal,
+		Guarded: len(query.Guards) > 0, Conceal: options.Conceal, Footprint: options.Footprint,
 	}
 }
 

@@ -23,11 +23,24 @@ type Column struct {
 }
 
 // ColumnFactory numbers the columns of one statement.
-type ColumnFactory struct{ count ColumnID }
+type ColumnFactory struct {
+	count ColumnID
+	// growth is about the memory of the columns, nodes and expressions that were made since TakeGrowth.
+	growth int64
+}
+
+// What a column, and a copied node or expression, come to take through planning and execution.
+const columnBytes, nodeBytes, exprBytes = 700, 1500, 100
+
+// TakeGrowth returns about how much the plan has grown since the last call.
+func (f *ColumnFactory) TakeGrowth() (bytes int64) {
+	bytes, f.growth = f.growth, 0
+	return bytes
+}
 
 // New defines a column.
 func (f *ColumnFactory) New(name string, t types.Type) *Column {
-	f.count++
+	f.count, f.growth = f.count+1, f.growth+columnBytes
 	return &Column{ID: f.count, Name: name, Type: t}
 }
 

@@ -163,7 +163,10 @@ func (a Arm) Copy(factory *ColumnFactory) Arm {
 	outer := OuterReferences(a.Input)
 	copies := map[*Column]*Column{}
 	var r Rebuilder
-	r.Input = func(n Node) Node { return r.Rebuild(n) } //nolint:gocritic // the method value would copy r before it is complete
+	r.Input = func(n Node) Node {
+		factory.growth += nodeBytes
+		return r.Rebuild(n)
+	}
 	r.Column = func(c *Column) *Column {
 		if outer.Has(c) {
 			return c
@@ -175,6 +178,7 @@ func (a Arm) Copy(factory *ColumnFactory) Arm {
 	}
 	r.Expr = func(e Expr) Expr {
 		return Transform(e, func(e Expr) Expr {
+			factory.growth += exprBytes
 			switch e := e.(type) {
 			case *Column:
 				return r.Column(e)

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
@@ -22,6 +23,8 @@ type Environment struct {
 	RefusePolicies bool
 	// Overwrites is set if an INSERT replaces rows, as pail.insert_mode may have it.
 	Overwrites bool
+	// Footprint, unless nil, is told of the memory that the bound statement takes.
+	Footprint *memory.Footprint
 	// Style reads literals.
 	Style *codec.Style
 	// Database is the only name that may stand before a schema's.

@@ -69,6 +69,9 @@ func (b *Binder) nestedQuery(s *pg.SelectStmt) result {
 }
 
 func (b *Binder) query(s *pg.SelectStmt) result {
+	if err := b.in.Footprint.Add(b.factory.TakeGrowth()); err != nil {
+		b.Fail(nowhere, err)
+	}
 	if b.failed() {
 		return placeholderResult()
 	}

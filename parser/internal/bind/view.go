@@ -58,7 +58,12 @@ func (b *Binder) inStoredText(sql string, at int32, bind func(*pg.SelectStmt)) {
 	if b.failed() {
 		return
 	}
-	trees, err := syntax.Parse(sql)
+	// A view that names another twice doubles its size, so a short statement may come to a vast plan.
+	trees, err := syntax.Parse(sql, b.in.Footprint)
+	if sqlerr.Is(err, sqlerr.OutOfMemory) {
+		b.Fail(nowhere, err)
+		return
+	}
 	if err != nil || len(trees) != 1 || trees[0].Node.GetSelectStmt() == nil {
 		b.Errorf(at, sqlerr.InvalidObjectDefinition, "stored SQL is not a query: %s", sql)
 		return

@@ -31,6 +31,9 @@ func Bind(tree syntax.Statement, env statement.Environment, parameters []types.T
 		n.GetCreateTableAsStmt().GetObjtype() == pg.ObjectType_OBJECT_MATVIEW {
 		parameters, more = nil, false // their SQL is stored, and outlives any parameter
 	}
+	if err := env.Footprint.Add(tree.PlanBytes()); err != nil {
+		return nil, nil, err
+	}
 	in := bind.Input{Environment: env, Registry: builtin.Registry(), Source: tree.Source, Parameters: parameters, MoreParameters: more}
 	return bind.Run(in, func(b *bind.Binder) statement.Statement {
 		s := translator{b, env, tree}.statement(tree.Node)

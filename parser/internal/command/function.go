@@ -110,7 +110,7 @@ func (t translator) createFunction(n *pg.CreateFunctionStmt) statement.Statement
 	case f.Body.SQL == "":
 		t.invalidFunction("no function body specified")
 	default:
-		trees, err := syntax.Parse(f.Body.SQL)
+		trees, err := syntax.Parse(f.Body.SQL, t.env.Footprint)
 		if err != nil {
 			t.Errorf(nowhere, sqlerr.From(err).Code, "%v", err)
 		}

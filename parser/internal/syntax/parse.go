@@ -5,12 +5,14 @@ package syntax
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 	grammar "github.com/pganalyze/pg_query_go/v5/parser"
 
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 )
 
@@ -23,6 +25,7 @@ type Statement struct {
 	// Source is the whole text that was parsed. The tree's locations count its bytes.
 	Source     string
 	start, end int
+	tokenCount int
 }
 
 // Text is the statement's own part of Source.
@@ -34,11 +37,20 @@ func (s Statement) Inner(node *pg.Node) Statement {
 	return s
 }
 
-// Parse returns the statements of sql.
-func Parse(sql string) ([]Statement, error) {
+// Parse returns the statements of sql. It adds their Bytes to a footprint, which may be nil, and fails if that lacks room to parse them.
+func Parse(sql string, footprint *memory.Footprint) ([]Statement, error) {
 	if err := guard(sql); err != nil {
 		return nil, err
 	}
+	starts, err := tokenStarts(sql, footprint)
+	if err != nil {
+		return nil, err
+	}
+	peak := parsingBytes*int64(max(len(starts), min(len(sql), maxDepth)/shortestToken)) + parsingCopies*int64(len(sql))
+	if err := footprint.Add(peak); err != nil {
+		return nil, err
+	}
+	defer func() { _ = footprint.Add(-max(peak, 0)) }()
 	tree, err := pg.Parse(blankTries(sql))
 	if err != nil {
 		return nil, translate(err, sql)
@@ -49,7 +61,12 @@ func Parse(sql string) ([]Statement, error) {
 		if raw.StmtLen == 0 {
 			end = len(sql)
 		}
-		statements[i] = Statement{Node: raw.Stmt, Source: sql, start: start, end: end}
+		count, _ := slices.BinarySearch(starts, int32(end))
+		if len(sql) <= maxDepth {
+			count = (end - start) / shortestToken
+		}
+		statements[i], starts = Statement{Node: raw.Stmt, Source: sql, start: start, end: end, tokenCount: count}, starts[min(count, len(starts)):]
+		peak -= statements[i].Bytes()
 	}
 	return statements, nil
 }
@@ -64,17 +81,31 @@ func guard(sql string) error {
 			return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x%02x`, sql[i])
 		}
 	}
+	return nil
+}
+
+// tokenStarts refuses a text that nests too deeply. It returns nil for one that is too short for that, or for its size to matter.
+func tokenStarts(sql string, footprint *memory.Footprint) ([]int32, error) {
 	if len(sql) <= maxDepth {
-		return nil
+		return nil, nil
 	}
+	bytes := scannedBytes * int64(MostTokens(sql))
+	if err := footprint.Add(bytes); err != nil {
+		return nil, err
+	}
+	defer func() { _ = footprint.Add(-bytes) }()
 	scanned, err := pg.Scan(sql)
 	if err != nil {
-		return translate(err, sql)
+		return nil, translate(err, sql)
 	}
 	if depthBound(scanned.Tokens) > maxDepth {
-		return TooDeep()
+		return nil, TooDeep()
 	}
-	return nil
+	starts := make([]int32, len(scanned.Tokens))
+	for i, t := range scanned.Tokens {
+		starts[i] = t.Start
+	}
+	return starts, nil
 }
 
 // TooDeep is the error for a statement that nests beyond a limit.

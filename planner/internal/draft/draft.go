@@ -7,6 +7,7 @@ import (
 
 	"github.com/pail/pail/internal/expr"
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/rule"
@@ -25,6 +26,8 @@ type Draft struct {
 	Settings  settings.Query
 	Exprs     *expr.Context
 	Functions *function.Registry
+	// Footprint, unless nil, is told of the memory that the plan takes.
+	Footprint *memory.Footprint
 	// Guarded is set if the query has barriers. Conceal is as in the planner's options.
 	Guarded, Conceal bool
 

@@ -65,6 +65,7 @@ func (v *view) refuse(reason physical.Reason, because string) {
 func normalize(like *draft.Draft, q *plan.Query) (*draft.Draft, error) {
 	d := &draft.Draft{
 		Root: plan.Arm{Input: q.Root, Columns: q.Output}, Columns: q.Factory, Settings: like.Settings, Exprs: like.Exprs, Functions: like.Functions,
+		Footprint: like.Footprint,
 	}
 	return d, d.Run(func(d *draft.Draft) {
 		lower.Run(d, nil)
