@@ -94,11 +94,12 @@ func (t *fileTable) claimID(f *dataFile, columns []int, what string) claimID {
 
 func (t *fileTable) falseLayout(f *dataFile, format string, args ...any) error {
 	remedy := "Correct the table's options bucketed_by, bucket_count, bucket_hash and sorted_by"
-	if t.fieldIDs != nil {
+	switch {
+	case t.fieldIDs != nil:
 		remedy = "Its table's metadata says otherwise. Rewrite the file"
-	} else if t.options.recorded {
+	case t.options.recorded:
 		remedy = "The COPY that wrote it has recorded otherwise. Give the files their names back, write the folder again"
-	} else if t.options.cataloged {
+	case t.options.cataloged:
 		remedy = "Its table's record in the catalog says otherwise. Correct that"
 	}
 	return sqlerr.New(sqlerr.DataCorrupted, "file %q %s", f.stored.Path, fmt.Sprintf(format, args...)).

@@ -54,7 +54,7 @@ func originOf(path string) string {
 
 // withCurrentStore lets a table in an object store follow the changes to its server and its user mapping.
 func (w *Warehouse) withCurrentStore(t *Table, s *state) *state {
-	if !s.isRemote() {
+	if !s.folder.Managed || !s.isRemote() { // a catalog's table keeps the credentials that it was opened with
 		return s
 	}
 	if now := w.stores(); storage.ScopeOf(now) != storage.ScopeOf(s.folder.System) {

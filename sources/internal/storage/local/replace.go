@@ -19,8 +19,8 @@ type replacement struct {
 }
 
 // StageReplacement implements storage.Stager.
-func (store Store) StageReplacement(ctx context.Context, folder string) (storage.Staging, error) {
-	plain, err := store.Stage(ctx, folder)
+func (s Store) StageReplacement(ctx context.Context, folder string) (storage.Staging, error) {
+	plain, err := s.Stage(ctx, folder)
 	if !sqlerr.Is(err, storage.DuplicateFile) {
 		return plain, err
 	}
