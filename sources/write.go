@@ -102,11 +102,12 @@ func (w Writes) writable(name statement.Name) (*catalog.Relation, connector.Writ
 		return nil, nil, err
 	}
 	r := w.s.names.Relation(name)
-	if r == nil || w.s.names.Outage() != nil {
+	switch {
+	case r == nil || w.s.names.Outage() != nil:
 		return nil, nil, cmp.Or(w.s.names.Outage(), catalog.NoRelation(name))
-	} else if !r.IsListed() {
+	case !r.IsListed():
 		return nil, nil, catalog.WrongKind(statement.TableObject, name)
-	} else if r.View != nil {
+	case r.View != nil:
 		return nil, nil, sqlerr.Unsupported("writing to view %q", name.Name)
 	}
 	session, err := w.s.session(r.Server)

@@ -78,7 +78,7 @@ func TestSessionHoldsAreCountedApartFromTheTransactions(t *testing.T) {
 	for _, scope := range []Scope{Session, Transaction, Session, Transaction} {
 		o.Try(c, scope)
 	}
-	if !o.Unlock(c) || !o.Unlock(c) || o.Unlock(c) || other.Try(c, Session) {
+	if first, second, third := o.Unlock(c), o.Unlock(c), o.Unlock(c); !first || !second || third || other.Try(c, Session) {
 		t.Error("two unlocks must succeed, and leave the transaction's hold")
 	}
 	if o.ReleaseSince(0); !other.Try(c, Session) {

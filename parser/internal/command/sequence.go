@@ -211,7 +211,7 @@ func (a *alteration) identityCommand(n *pg.AlterTableCmd) bool {
 	default:
 		options := n.Def.GetList().GetItems()
 		if when := a.sequenceOptions(options).given["generated"]; when != nil {
-			c.Identity = statement.Identity(rune(when.Arg.GetInteger().GetIval()))
+			c.Identity = statement.Identity(when.Arg.GetInteger().GetIval())
 		}
 		a.alterOwnedSequence(c, options)
 	}

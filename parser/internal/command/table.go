@@ -177,7 +177,7 @@ func (t translator) truncate(n *pg.TruncateStmt) statement.Statement {
 		add(t.Name(relation.GetRangeVar()))
 	}
 	t.Permit(s)
-	for i := 0; i < len(found); i++ {
+	for i := 0; i < len(found); i++ { //nolint:intrange // found grows on the way
 		for _, child := range found[i].Referrers {
 			before := len(found)
 			if add(child); len(found) > before && n.Behavior != pg.DropBehavior_DROP_CASCADE {

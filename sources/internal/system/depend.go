@@ -28,8 +28,8 @@ func (r *relation) asObject() object {
 }
 
 // depend adds a row of pg_depend.
-func (out *rows) depend(o, needed object, kind string) {
-	out.add().oid("classid", classOID(o.class)).oid("objid", o.oid).int("objsubid", o.column).
+func (r *rows) depend(o, needed object, kind string) {
+	r.add().oid("classid", classOID(o.class)).oid("objid", o.oid).int("objsubid", o.column).
 		oid("refclassid", classOID(needed.class)).oid("refobjid", needed.oid).int("refobjsubid", needed.column).text("deptype", kind)
 }
 
@@ -68,11 +68,11 @@ func dependencyRows(v *View, out *rows) {
 	}
 }
 
-func (out *rows) dependOnType(o object, t types.Type) {
+func (r *rows) dependOnType(o object, t types.Type) {
 	if d := t.Definition(); d != nil && d.Table != 0 {
-		out.depend(o, object{class: "pg_class", oid: d.Table}, "n")
+		r.depend(o, object{class: "pg_class", oid: d.Table}, "n")
 	} else if d != nil {
-		out.depend(o, object{class: "pg_type", oid: d.OID}, "n")
+		r.depend(o, object{class: "pg_type", oid: d.OID}, "n")
 	}
 }
 
