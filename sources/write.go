@@ -245,6 +245,9 @@ func (w Writes) RollBack(table string, options []statement.Option) (*TableWriter
 	if err != nil {
 		return nil, err
 	}
+	if r.Materialized != nil { // whose rows must stay those of its last refresh
+		return nil, catalog.WrongKind(statement.TableObject, r.Name)
+	}
 	restorer, ok := writer.(connector.Restorer)
 	if !ok {
 		return nil, sqlerr.Unsupported("rolling back %q, which is neither a managed table nor a REST catalog's,", r.Name.Name)

@@ -76,6 +76,12 @@ func TestCopysBucketsAreFoundAndVerified(t *testing.T) {
 	wantRows(t, c, `SELECT DISTINCT count FROM (`+query+`) q`, "6")
 }
 
+func TestTheOrderOfPaddedTextIsNotClaimed(t *testing.T) {
+	c, _ := inLake(t)
+	c.Must(`COPY (SELECT s::char(2) FROM (VALUES ('a'), (e'a\t')) v(s)) TO 't' (FORMAT parquet, sorted_by 's')`)
+	wantRows(t, c, `SELECT array_agg(ascii(substr(s, 2))) FROM (SELECT s FROM t ORDER BY s NULLS FIRST OFFSET 0) q`, "{9,32}")
+}
+
 func TestCopyOverwritesAllAtOnce(t *testing.T) {
 	c, lake := inLake(t)
 	const overwrite = `COPY (SELECT g %% 8 AS p, %d AS n FROM generate_series(1, 16) g) TO 't' (FORMAT parquet, partitioned_by 'p', overwrite)`

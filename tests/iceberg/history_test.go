@@ -92,6 +92,7 @@ func TestRollback(t *testing.T) {
 	}
 	wantCode(t, c, `CALL pail.rollback('t')`, sqlerr.InvalidParameterValue)
 	wantCode(t, c, `CREATE TEMP TABLE x (); CALL pail.rollback('x', 1)`, sqlerr.FeatureNotSupported)
+	wantCode(t, c, `CREATE MATERIALIZED VIEW m AS TABLE t; CALL pail.rollback('m', 1)`, sqlerr.WrongObjectType)
 	c.Must(`CREATE ROLE clerk; GRANT ALL ON t TO clerk`)
 	wantCode(t, c, `SET LOCAL ROLE clerk; CALL pail.rollback('t', `+current()+`)`, sqlerr.InsufficientPrivilege)
 	c.Must(`ALTER TABLE t OWNER TO clerk; SET LOCAL ROLE clerk; CALL pail.rollback('t', ` + current() + `)`)

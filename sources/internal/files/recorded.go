@@ -27,9 +27,9 @@ type recordedType struct {
 	Modifier int32  `json:"typmod"`
 }
 
-// recordedAs returns the type that a column has when it is read back.
+// recordedAs returns the type that a column has when it is read back. A char(n) keeps its own, since it compares otherwise than that text.
 func recordedAs(t types.Type) recordedType {
-	if t.Category() == types.StringCategory {
+	if t.Category() == types.StringCategory && t.ID != types.BpcharID {
 		t = types.Text
 	} else if t.ID != types.NumericID {
 		t = t.Base()
