@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pail/pail/engine"
+	"github.com/pail/pail/internal/sqlerr"
 )
 
 func TestStatementsTooLargeForTheMemoryAreRefused(t *testing.T) {
@@ -17,7 +18,9 @@ func TestStatementsTooLargeForTheMemoryAreRefused(t *testing.T) {
 		ctes += fmt.Sprintf(", c%d AS NOT MATERIALIZED (TABLE c%d UNION ALL TABLE c%[2]d)", i+1, i)
 	}
 	for _, sql := range []string{list(50_000), views, ctes + " TABLE c40"} {
-		c.sql(sql, "53200")
+		if err := c.Run(t.Context(), sql, c); !sqlerr.Is(err, sqlerr.OutOfMemory) {
+			t.Errorf("%.40s: got %v", sql, err)
+		}
 	}
 
 	// What a statement took comes back when it ends, or when it is no longer prepared.

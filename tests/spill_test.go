@@ -128,6 +128,17 @@ func TestWideValuesAreMadeAFewAtATime(t *testing.T) {
 	}
 }
 
+func TestWideRowsThatLieTogetherAreReadAFewAtATime(t *testing.T) {
+	lake := t.TempDir()
+	sqltest.Open(t, lake).Connect(t).Must(`COPY (SELECT i, CASE WHEN i BETWEEN 30001 AND 30400 THEN repeat('x', 100000) || i ELSE i::text END AS s
+		FROM generate_series(1, 60000) i) TO '` + filepath.Join(lake, "t") + `' (FORMAT parquet)`)
+	small := sqltest.OpenWith(t, engine.Config{Lake: lake, MemoryLimit: 16 << 20, Threads: 1}).Connect(t)
+	got := small.Run("SELECT count(*), sum(i), sum(length(s)) FROM t WHERE i % 2 = 0")
+	if want := "30000|900030000|20144449"; got.Err != nil || !slices.Equal(got.Lines(), []string{want}) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestAQueryRunsAheadOfItsIdleClientWhenAnotherNeedsItsMemory(t *testing.T) {
 	server := openSmall(t)
 	idle, other := server.Connect(t, "pail.batch_rows=256"), server.Connect(t)

@@ -70,6 +70,7 @@ func TestDemoShowsItsDecisionsAndThenServes(t *testing.T) {
 	if !regexp.MustCompile(`(?s)exchange_skipped.*merged.*merge_declined.*view_used`).MatchString(d.printed) {
 		t.Fatalf("the demo printed:\n%s", d.printed)
 	}
+	d.must(t, "SET pail.result_cache = off") // the demo has just run the queries, and a kept result takes no plan
 	before := get(t, d.page+"metrics")
 	for _, q := range sample.Queries() {
 		if tag, err := d.conn.Exec(t.Context(), q.SQL); err != nil || tag.RowsAffected() == 0 {

@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"cmp"
+
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/plan"
@@ -20,16 +22,23 @@ type cursor struct {
 	ahead  *readAhead
 	splits []table.Split
 	reader table.Reader
+	// current is the reader's split, and done how many of its rows have been dealt with. skip is how many the reader has yet to pass of those.
+	current    table.Split
+	done, skip int
+	// batchRows is 0 unless the split is being read again, in smaller batches. mayReopen says that it gives the same rows each time.
+	batchRows int
+	mayReopen bool
 	// decoded holds the current batch's vectors that have been asked for, and nil for the others.
 	decoded []*vector.Vector
 	batch   vector.Batch
 }
 
 func (o *Operator) newCursor(columns []*plan.Column) *cursor {
-	outputs := plan.Positions(o.Scan.Columns, columns)
+	outputs, source := plan.Positions(o.Scan.Columns, columns), o.Scan.Source
 	return &cursor{
 		query: o.Query, options: o.readOptions, ahead: o.ahead, steps: o.newSteps(), outputs: outputs, picker: pipeline.NewPicker(outputs),
-		decoded: make([]*vector.Vector, len(o.Scan.Columns)),
+		mayReopen: source.Version != nil && !source.Lenient && !source.ProjectionSensitive,
+		decoded:   make([]*vector.Vector, len(o.Scan.Columns)),
 	}
 }
 
@@ -49,19 +58,51 @@ func (c *cursor) drain(splits []table.Split, partition int, next pipeline.Consum
 
 // advance fills batch with the next rows that pass the filters. It is false at the end, and on an error.
 func (c *cursor) advance() (bool, error) {
+	for {
+		more, err := c.tryAdvance()
+		if !pipeline.Refused(err) || !c.mayReopen || c.reader == nil || c.batchRows == 1 {
+			return more, err
+		}
+		if err := c.reopenNarrower(); err != nil {
+			return false, err
+		}
+	}
+}
+
+// reopenNarrower follows a batch that did not fit in memory. Batches are sized by the mean width of their block's rows,
+// which says nothing of a few wide rows that lie together.
+func (c *cursor) reopenNarrower() (err error) {
+	const shrink = 64
+	c.close()
+	clear(c.decoded)
+	options := c.options()
+	options.BatchRows = max(cmp.Or(c.batchRows, options.BatchRows)/shrink, 1)
+	c.batchRows, c.skip = options.BatchRows, c.done
+	c.reader, err = c.current.Open(c.query.Context, options)
+	return err
+}
+
+func (c *cursor) tryAdvance() (bool, error) {
 	for c.batch.Rows = nil; len(c.batch.Rows) == 0; {
 		n, err := c.nextBatch()
 		if n == 0 || err != nil {
 			return false, err
 		}
-		c.query.Scanned.Add(int64(n))
-		if c.batch.Rows, err = c.filter(vector.All(n)); err != nil {
+		rows := vector.All(n)[min(c.skip, n):]
+		if c.skip -= n - len(rows); len(rows) == 0 {
+			continue
+		}
+		if c.batch.Rows, err = c.filter(rows); err == nil && len(c.batch.Rows) > 0 {
+			err = c.decode(c.outputs, c.batch.Rows)
+		}
+		if err != nil {
 			return false, err
 		}
+		c.done += len(rows)
+		c.query.Scanned.Add(int64(len(rows)))
 	}
-	err := c.decode(c.outputs, c.batch.Rows)
 	c.batch.Columns = c.picker.Pick(c.decoded)
-	return err == nil, err
+	return true, nil
 }
 
 func (c *cursor) nextBatch() (n int, err error) {
@@ -82,7 +123,8 @@ func (c *cursor) nextBatch() (n int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		c.reader, c.splits = reader, c.splits[1:]
+		c.reader, c.current, c.splits = reader, c.splits[0], c.splits[1:]
+		c.done, c.skip, c.batchRows = 0, 0, 0
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/avro/ocf"
 
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/format/formattest"
 )
 
@@ -97,6 +99,25 @@ func TestBlocksAreReadApart(t *testing.T) {
 	}
 	if _, _, err := read(t, data[:len(data)-1], 9); !sqlerr.Is(err, sqlerr.DataCorrupted) {
 		t.Fatalf("a file cut short gave %v", err)
+	}
+}
+
+func TestABatchOfWideRowsEndsEarly(t *testing.T) {
+	wide := strings.Repeat("x", batchBytes/2)
+	f, err := formattest.Describe(t.Context(), Format{}, encode(t, `"string"`, []any{wide, wide, "a", wide, "b"}, ocf.WithCodec(ocf.SnappyCodec())))
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := table.ReadOptions{BatchRows: 100, Account: format.Unmetered{}}
+	r, err := f.Open(t.Context(), format.Span{To: 5}, format.ReadOptions{ReadOptions: options, Columns: []int{0}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	for _, want := range []int{2, 3, 0} {
+		if n, err := r.Next(); n != want || err != nil {
+			t.Fatalf("got %d rows and %v, want %d", n, err, want)
+		}
 	}
 }
 

@@ -16,6 +16,9 @@ import (
 	"github.com/pail/pail/sources/internal/storage"
 )
 
+// batchBytes ends a batch of wide rows early. A container does not say how large its rows are once decompressed.
+const batchBytes = 4 << 20
+
 // reader reads one stretch of a container, as if it were all that followed the header.
 type reader struct {
 	file      *file
@@ -55,27 +58,42 @@ func (f *file) Open(ctx context.Context, span format.Span, options format.ReadOp
 
 // Next implements table.Reader.
 func (r *reader) Next() (int, error) {
-	rows := int(min(r.end-r.next, int64(r.options.BatchRows)))
-	r.first, r.next = r.next, r.next+int64(rows)
+	most := int(min(r.end-r.next, int64(r.options.BatchRows)))
 	for _, column := range r.options.Columns {
-		r.vectors[column].Reset(r.file.columns[column].Type.Storage(), rows)
+		r.vectors[column].Reset(r.file.columns[column].Type.Storage(), most)
 	}
-	for _, i := range vector.All(rows) {
-		if err := r.decode(); err != nil {
+	rows := 0
+	for held := 0; rows < most && held < batchBytes; rows++ {
+		bytes, err := r.readRow(uint32(rows))
+		if err != nil {
+			return 0, err
+		}
+		held += bytes
+	}
+	for _, column := range r.options.Columns {
+		r.vectors[column].Shorten(rows)
+	}
+	r.first, r.next = r.next, r.next+int64(rows)
+	return rows, nil
+}
+
+// readRow puts the next record at a position of the batch, and returns the length of its strings.
+func (r *reader) readRow(position uint32) (bytes int, err error) {
+	if err := r.decode(); err != nil {
+		return 0, r.file.blame(err)
+	}
+	for _, column := range r.options.Columns {
+		c, root := r.file.columns[column], r.file.root
+		v, err := r.converter.value(root.parts[column], c.Type, r.record[root.names[column]])
+		if e, ok := errors.AsType[*sqlerr.Error](err); ok {
+			return 0, sqlerr.New(e.Code, "could not read column %q of file %q: %s", c.Name, r.file.stored.Path, e.Message)
+		} else if err != nil {
 			return 0, r.file.blame(err)
 		}
-		for _, column := range r.options.Columns {
-			c, root := r.file.columns[column], r.file.root
-			v, err := r.converter.value(root.parts[column], c.Type, r.record[root.names[column]])
-			if e, ok := errors.AsType[*sqlerr.Error](err); ok {
-				return 0, sqlerr.New(e.Code, "could not read column %q of file %q: %s", c.Name, r.file.stored.Path, e.Message)
-			} else if err != nil {
-				return 0, r.file.blame(err)
-			}
-			r.vectors[column].Set(i, v)
-		}
+		r.vectors[column].Set(position, v)
+		bytes += len(v.String)
 	}
-	return rows, nil
+	return bytes, nil
 }
 
 // FirstRow is the place of the current batch within its block.
