@@ -169,7 +169,8 @@ func TestCompressionProperties(t *testing.T) {
 	} {
 		h.with("c", "write.parquet.compression-codec", c[0], "write.parquet.compression-level", c[1],
 			"write.delete.mode", "merge-on-read", "write.delete.parquet.compression-codec", "snappy")
-		h.Must("INSERT INTO shop.c" + manyRows + " WHERE g <= 5000; DELETE FROM shop.c WHERE id = 1")
+		h.Must("INSERT INTO shop.c" + manyRows + " WHERE g <= 5000")
+		h.Must("DELETE FROM shop.c WHERE id = 1") // in one transaction the two would be merged, leaving no file of deletes
 		want(t, h.Conn, "SELECT count(DISTINCT note), sum(id) FROM shop.c", "4999|12502499")
 		data, deletes := h.catalog.Files("c")
 		for f, codec := range map[iceberg.DataFile]string{data[0]: c[2], deletes[0]: "SNAPPY"} {
