@@ -44,6 +44,8 @@ class Server:
     port: int
 
     def connect(self, name: str, *settings: str) -> Contender:
+        """A benchmark times work, so no query is given a stored result."""
+        settings = ("pail.result_cache=off", *settings)
         db = psycopg.connect(host="127.0.0.1", port=self.port, user="pail", dbname="pail", autocommit=True, prepare_threshold=None,
                              options=" ".join(f"-c {setting}" for setting in settings))
         return Contender(name, lambda sql: cursor.fetchall() if (cursor := db.execute(sql)).description else [], psycopg.Error)

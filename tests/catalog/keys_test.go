@@ -231,3 +231,21 @@ func TestAlterForeignTable(t *testing.T) {
 	c.Must("CREATE SCHEMA s; ALTER FOREIGN TABLE f SET SCHEMA s; ALTER FOREIGN TABLE s.f ALTER b TYPE varchar(3)")
 	want(t, c, "TABLE v", "a: 2")
 }
+
+func TestKeysOutlastARestart(t *testing.T) {
+	fresh := t.TempDir()
+	open(t, fresh, "").Must(sqltest.ReadFile(t, "testdata/keys.sql"))
+	for _, dataDir := range []string{"testdata/data-directory-7", fresh} {
+		c := open(t, copyOf(t, dataDir), "")
+		wantError(t, c, "INSERT INTO accounts (email) VALUES ('a@example.com')", sqlerr.UniqueViolation)
+		wantError(t, c, "INSERT INTO visits (n, account) VALUES (0, 9)", sqlerr.ForeignKeyViolation)
+		wantError(t, c, "UPDATE visits SET pages = 0", sqlerr.CheckViolation)
+		want(t, c, "INSERT INTO accounts (email) VALUES ('c@example.net') RETURNING id > 2 AS later, host", "later|host: t|example.net")
+		want(t, c, "INSERT INTO visits (account, pages) VALUES (1, nextval('tickets')) RETURNING n, doubled(pages)", "n|doubled: 3|220")
+		want(t, c, "SELECT indexname FROM pg_indexes WHERE tablename = 'visits'", "indexname: visits_by_account")
+		want(t, c, "TABLE totals", "who|pages: 1|100 2|5")
+		want(t, c, "SELECT account, sum(pages) FROM visits GROUP BY 1", "account|sum: 1|210 2|5")
+		want(t, c, "DELETE FROM accounts WHERE id = 2; REFRESH MATERIALIZED VIEW totals; TABLE totals", "who|pages: 1|210")
+		want(t, c, "SELECT refresh_every FROM pail.materialized_views", "refresh_every: 01:00:00")
+	}
+}

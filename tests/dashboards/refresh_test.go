@@ -63,7 +63,8 @@ func TestARefreshReadsOnlyWhatItMust(t *testing.T) {
 		if read := refresh("", "unchanged") + refresh("INSERT INTO t VALUES (7, -2147483000)", kind); kind == "incremental" && read > 10_000 {
 			t.Errorf("%s: %d bytes were read for one new row", query, read)
 		}
-		refresh("DELETE FROM t WHERE k = 7", "unchanged")
+		refresh("DELETE FROM t WHERE k = 8", "unchanged") // no row has it
+		refresh("DELETE FROM t WHERE k = 7", "full")
 		refresh("DELETE FROM t WHERE h = (SELECT max(h) FROM t)", "full")
 		conn.Must("DROP MATERIALIZED VIEW v")
 	}
