@@ -182,7 +182,10 @@ func (w *world) compare(conn *sqltest.Conn, sql string) {
 	conn.Run("BEGIN ISOLATION LEVEL REPEATABLE READ")
 	defer conn.Run("ROLLBACK")
 	got := conn.Run(sql)
-	facts, _ := conn.Facts(sql)
+	facts, err := conn.Facts(sql)
+	if err != nil && got.Err == nil {
+		w.t.Errorf("EXPLAIN %s: %v", sql, err)
+	}
 	conn.Run(allOff)
 	if want := conn.Run(sql); got.Err != nil || want.Err != nil || !slices.Equal(got.Columns, want.Columns) || !slices.Equal(got.SortedLines(), want.SortedLines()) {
 		var views []string
