@@ -18,6 +18,8 @@ type alteration struct {
 	using map[string]*pg.Node
 	// materialized is set if the table is a materialized view's.
 	materialized bool
+	// inferred is set for a foreign table that was declared with no columns, and so takes those of its source.
+	inferred bool
 	// creates is set for CREATE TABLE, which alters a table that has nothing yet. comments are those that its LIKE copies.
 	creates  bool
 	comments []statement.Option
@@ -105,6 +107,9 @@ func (t translator) renameColumn(n *pg.RenameStmt) statement.Statement {
 }
 
 func (a *alteration) place(name string) int {
+	if a.inferred {
+		a.Unsupported(nowhere, "changing the columns of %q, which its source gives,", a.AlterTable.Name.Name)
+	}
 	return slices.IndexFunc(a.Columns, func(c statement.AlteredColumn) bool { return c.Name == name })
 }
 

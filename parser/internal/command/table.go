@@ -111,7 +111,7 @@ func (a *alteration) like(n *pg.TableLikeClause) {
 
 // alterForeign makes an ALTER TABLE of a foreign table, which changes only what pail knows of it.
 func (t translator) alterForeign(declared *statement.CreateForeignTable, edit func(*alteration)) *statement.AlterTable {
-	a := &alteration{translator: t, using: map[string]*pg.Node{}, AlterTable: &statement.AlterTable{
+	a := &alteration{translator: t, inferred: len(declared.Columns) == 0, using: map[string]*pg.Node{}, AlterTable: &statement.AlterTable{
 		Name: declared.Name, Kind: statement.ForeignTableObject, IsForeign: true,
 	}}
 	for i, c := range declared.Columns {
@@ -120,10 +120,10 @@ func (t translator) alterForeign(declared *statement.CreateForeignTable, edit fu
 	edit(a)
 	a.addPending()
 	switch a.refuseOnForeignTable(); {
-	case len(declared.Columns) == 0 && len(a.Columns) > 0:
-		t.Unsupported(nowhere, "adding a column to %q, whose columns its files give,", declared.Name.Name)
 	case len(declared.Columns) > 0 && len(a.Columns) == 0:
 		t.Unsupported(nowhere, "a table with no columns")
+	case len(a.Set) > 0 && a.inferred:
+		t.Unsupported(nowhere, "changing the layout of %q, which its source gives,", declared.Name.Name)
 	case len(a.Set) > 0:
 		t.Fail(nowhere, sqlerr.New(sqlerr.WrongObjectType, `"%s" is a foreign table`, declared.Name.Name).WithHint("Use OPTIONS to change its options."))
 	case slices.ContainsFunc(slices.Collect(maps.Values(a.using)), func(using *pg.Node) bool { return using != nil }):

@@ -66,6 +66,7 @@ func Matching(on []plan.Expr, left, right Relation, leftColumns plan.ColumnSet) 
 	pairs := 1 / spread
 	if len(rest) > 0 {
 		both := left.With(right)
+		both.Rows = max(both.Rows, 1) // a filter may have left none, of which no share can be taken
 		pairs *= both.Filter(rest).Rows / both.Rows
 	}
 	return Match{Pairs: pairs, Left: min(covered, pairs*right.Rows)}
