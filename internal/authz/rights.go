@@ -106,7 +106,9 @@ var (
 )
 
 // InPailSchema reports whether a name is one of those three.
-func InPailSchema(name statement.Name) bool { return name == History || name == Refreshes || name == Advice }
+func InPailSchema(name statement.Name) bool {
+	return name == History || name == Refreshes || name == Advice
+}
 
 func isSystemSchema(name string) bool { return name == "pg_catalog" || name == "information_schema" }
 

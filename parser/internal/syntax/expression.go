@@ -32,7 +32,7 @@ func SpellQuery(query *pg.Node) (string, error) {
 
 // Expression undoes Spell.
 func Expression(sql string) (*pg.Node, error) {
-	trees, err := Parse(selectPrefix + sql, nil)
+	trees, err := Parse(selectPrefix+sql, nil)
 	if err != nil {
 		return nil, err
 	}
