@@ -173,7 +173,7 @@ func (r Relation) Expr(e plan.Expr) Column {
 	distinct := 1.0
 	plan.Walk(e, func(e plan.Expr) bool {
 		if c, ok := e.(*plan.Column); ok {
-			distinct = min(distinct*r.Column(c).Distinct, r.Rows)
+			distinct = min(distinct*r.Column(c).Distinct, max(r.Rows, 1))
 		}
 		return true
 	})
