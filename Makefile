@@ -66,7 +66,8 @@ test-delta:
 # The race detector does not see C, which compiles far sooner unoptimized.
 test-race: export CGO_CFLAGS += -O0
 test-race:
-	go test -race ./wire ./executor/...
+	go test -race ./wire ./executor/... ./engine/internal/... ./sources/internal/sharing
+	go test -race ./tests/dashboards -run 'Random|Share|Concurrent' -queries 100
 	go test -race ./tests -run 'Spill|TestCases/(bucketing|execution)/.*/spilling'
 
 # Runs each fuzz target of the packages in FUZZ, one after another.

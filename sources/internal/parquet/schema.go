@@ -31,7 +31,7 @@ type Column struct {
 
 // Schema is the columns of files to write.
 type Schema struct {
-	root *schema.GroupNode
+	stored *schema.Schema
 	// leaves are in the order of the file's chunks.
 	leaves []leafPath
 }
@@ -58,8 +58,13 @@ func NewSchema(columns []Column) (_ *Schema, err error) {
 			return nil, err
 		}
 	}
-	s.root, err = schema.NewGroupNode("schema", parquet.Repetitions.Required, fields, -1)
-	return s, err
+	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, fields, -1)
+	if err != nil {
+		return nil, err
+	}
+	// Arrow's nodes note their paths at first use. This is that use, so writers that run at once only read them.
+	s.stored = schema.NewSchema(root)
+	return s, nil
 }
 
 // addNode returns the node at the end of a path, and adds the leaves under it.

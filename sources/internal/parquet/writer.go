@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	arrowfile "github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/sqlerr"
@@ -46,7 +45,7 @@ func (w *Writer) begin(first Source) (err error) {
 	if w.writer != nil {
 		return nil
 	}
-	properties, stored := w.options.ofFile(), schema.NewSchema(w.schema.root)
+	properties, stored := w.options.ofFile(), w.schema.stored
 	for i := 0; first != nil && i < len(w.schema.leaves); i++ {
 		path, name := &w.schema.leaves[i], stored.Column(i).Path()
 		v, rows := first(path.column)
@@ -61,7 +60,7 @@ func (w *Writer) begin(first Source) (err error) {
 		}
 	}
 	chosen := arrowfile.WithWriterProps(parquet.NewWriterProperties(properties...))
-	w.writer, err = arrowfile.NewParquetWriterWithError(w.out, w.schema.root, chosen)
+	w.writer, err = arrowfile.NewParquetWriterWithError(w.out, stored.Root(), chosen)
 	if err == nil && w.options.Layout != "" {
 		err = w.writer.AppendKeyValueMetadata(layoutKey, w.options.Layout)
 	}
