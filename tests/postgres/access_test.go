@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/tests/internal/pgserver"
 	"github.com/pail/pail/tests/internal/sqltest"
@@ -102,7 +103,8 @@ func accessTables(t *testing.T, postgres reference, round uint64) *sqltest.Conn 
 	t.Helper()
 	lake := t.TempDir()
 	settings := append([]string{"pail.exchange_elision=off", "pail.union_partitioning=off"}, pailSettings...)
-	pail := sqltest.Open(t, lake).Connect(t, strings.Fields(settings[round%uint64(len(settings))])...)
+	chosen := strings.Replace(settings[round%uint64(len(settings))], "pail.disabled_rules=all", allRulesThatAnyoneMayDisable(), 1)
+	pail := sqltest.Open(t, lake).Connect(t, strings.Fields(chosen)...)
 	if round > 0 {
 		postgres.must("RESET ROLE; DROP TABLE a, b, c, m, members CASCADE; DROP OWNED BY " + accessRoles + "; DROP ROLE " + accessRoles)
 	}
@@ -199,4 +201,15 @@ func TestAccessAgreesWithPostgres(t *testing.T) {
 	if t.Logf("of %d statements, %d ran beside poisoned rows and %d were refused", count, overPoison, refused); min(overPoison, refused) < count/20 {
 		t.Error("too few")
 	}
+}
+
+// allRulesThatAnyoneMayDisable leaves out the one that a restricted user is refused.
+func allRulesThatAnyoneMayDisable() string {
+	var names []string
+	for _, r := range rule.Optional() {
+		if r != rule.PruneColumns {
+			names = append(names, r.Name)
+		}
+	}
+	return "pail.disabled_rules=" + strings.Join(names, ",")
 }
