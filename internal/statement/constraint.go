@@ -182,3 +182,11 @@ type Objects interface {
 	// Comments are those on a relation, by column.
 	Comments(Name) map[string]string
 }
+
+// Determinant returns the primary key, if it holds at all times, and so determines the table's other columns.
+func (c Constraints) Determinant() *Index {
+	if i := slices.IndexFunc(c.Indexes, func(x Index) bool { return x.Kind == PrimaryKey && x.Timing == "" }); i >= 0 {
+		return &c.Indexes[i]
+	}
+	return nil
+}

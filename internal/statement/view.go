@@ -32,6 +32,8 @@ type Use struct {
 	Columns []UsedColumn
 	// WholeRow is set if the view takes the relation's row as one value. As in PostgreSQL, that has today's columns.
 	WholeRow bool
+	// ByKey is set if the view groups by the relation's primary key and names other columns, which only the key allows.
+	ByKey    bool
 	Mentions []Mention
 }
 

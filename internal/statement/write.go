@@ -79,7 +79,8 @@ type AlterTable struct {
 	// Constraints are all that the table is to have. Added names those that its rows must be checked against.
 	Constraints Constraints
 	Added       []string
-	// DropsReferences lets the foreign keys go that refer to a key which is dropped.
+	// Dropped names those that go. DropsReferences lets the foreign keys and views go too that rely on them.
+	Dropped         []string
 	DropsReferences bool
 	// Sequences are made, and SequenceChanges made, before the table is altered.
 	Sequences       []*CreateSequence

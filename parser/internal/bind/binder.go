@@ -80,8 +80,8 @@ type Binder struct {
 	writingWith *pg.WithClause
 	// overriding is set under OVERRIDING SYSTEM VALUE.
 	overriding bool
-	// determinants has, for each column of a table that has a primary key, the columns of that.
-	determinants map[*plan.Column][]*plan.Column
+	// determinants has, for each column of a table that has a primary key, that key.
+	determinants map[*plan.Column]*determinant
 	// inBody is set within a function's body. inlinings counts the calls so far, and inlined has what each declares of its body.
 	inBody    *frame
 	inlinings int

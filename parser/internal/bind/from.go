@@ -212,9 +212,10 @@ func (b *Binder) rangeVar(n *pg.RangeVar) fromItem {
 		b.watch(demand, []attribute{{name: table.FileColumn, column: s.file}})
 	}
 	b.noteOrigins(r, s.columns)
-	b.notePrimaryKey(r, s.columns)
+	key := b.notePrimaryKey(r, s.columns)
 	if b.isRecording() {
 		s = b.recording.use(statement.Use{Written: written}, r, s, b.recording.tokens.Relation(n))
+		key.use = s.use
 	} else if use != nil {
 		node, s = b.asRecorded(use, r, node, s, n.Location)
 	}

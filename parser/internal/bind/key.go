@@ -285,20 +285,25 @@ func uniqueKeys(r *statement.Relation) (keys [][]int) {
 	return keys
 }
 
-// notePrimaryKey records that a table's primary key determines its other columns.
-func (b *Binder) notePrimaryKey(r *statement.Relation, columns []attribute) {
-	for _, x := range r.Constraints.Indexes {
-		if x.Kind != statement.PrimaryKey || x.Timing != "" || b.failed() {
-			continue
-		}
+// determinant is the primary key of a table in FROM. use is set while a view of the table is being recorded.
+type determinant struct {
+	columns []*plan.Column
+	use     *recordedUse
+}
+
+// notePrimaryKey records that a table's primary key, if it has one, determines its other columns.
+func (b *Binder) notePrimaryKey(r *statement.Relation, columns []attribute) *determinant {
+	d := &determinant{}
+	if key := r.Constraints.Determinant(); key != nil && !b.failed() {
 		if b.determinants == nil {
-			b.determinants = map[*plan.Column][]*plan.Column{}
+			b.determinants = map[*plan.Column]*determinant{}
 		}
-		key := columnsNamed(columns, x.Columns())
+		d.columns = columnsNamed(columns, key.Columns())
 		for _, a := range columns {
-			b.determinants[a.column] = key
+			b.determinants[a.column] = d
 		}
 	}
+	return d
 }
 
 // groupByDetermined adds a column to every grouping set if they all have the primary key of its table, which leaves the
@@ -309,12 +314,15 @@ func (b *Binder) groupByDetermined(c *plan.Column) bool {
 		return false
 	}
 	for _, set := range g.sets {
-		if slices.ContainsFunc(key, func(part *plan.Column) bool { return !slices.Contains(set, g.find(part)) }) {
+		if slices.ContainsFunc(key.columns, func(part *plan.Column) bool { return !slices.Contains(set, g.find(part)) }) {
 			return false
 		}
 	}
 	if g.find(c) >= 0 {
 		return true
+	}
+	if key.use != nil {
+		key.use.ByKey = true
 	}
 	added := groupKey{value: typed(c), input: c, output: c}
 	if g.setNumber != nil {

@@ -156,7 +156,7 @@ func (b *Binder) routineArguments(c invocation) []plan.Expr {
 // bindOnce returns what stands for each of some arguments, and the items that compute those which are no constants.
 func (b *Binder) bindOnce(arguments []plan.Expr) (values []plan.Expr, items []plan.Item) {
 	for _, e := range arguments {
-		switch e.(type) {
+		switch plan.Uncast(e).(type) {
 		case *plan.Const, *plan.Param:
 			values = append(values, e)
 		default:

@@ -340,6 +340,7 @@ func (a *alteration) dropConstraint(n *pg.AlterTableCmd) {
 		c.Indexes = slices.DeleteFunc(c.Indexes, func(x statement.Index) bool { return x.Name == n.Name && x.Kind != "" })
 		c.Checks = slices.DeleteFunc(c.Checks, func(x statement.Check) bool { return x.Name == n.Name })
 		c.ForeignKeys = slices.DeleteFunc(c.ForeignKeys, func(x statement.ForeignKey) bool { return x.Name == n.Name })
+		a.Dropped = append(a.Dropped, n.Name)
 		a.DropsReferences = a.DropsReferences || n.Behavior == pg.DropBehavior_DROP_CASCADE
 	case n.MissingOk:
 		a.Skipped = append(a.Skipped, err.Error()+", skipping")

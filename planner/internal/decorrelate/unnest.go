@@ -31,6 +31,9 @@ func (u *unnester) unnest(n plan.Node) unnested {
 	case *plan.Aggregate:
 		return u.aggregate(n)
 	case *plan.Window:
+		if slices.ContainsFunc(n.Calls, hasCorrelatedFrame) {
+			u.Fail(sqlerr.Unsupported("a frame offset that varies with an outer query or a function's argument"))
+		}
 		r, keys := u.keyed(u.ready(u.unnest(n.Input), plan.Expressions(n)))
 		return u.above(r, &plan.Window{PartitionBy: union(keys, n.PartitionBy), OrderBy: n.OrderBy, Calls: n.Calls})
 	case *plan.Limit:
@@ -198,4 +201,11 @@ func (u *unnester) fullyJoined(n *plan.Join, left, right unnested) unnested {
 		items[i] = plan.Item{Column: c, Expr: &plan.Coalesce{Args: []plan.Expr{left.domain[i], right.domain[i]}, Type: c.Type}}
 	}
 	return u.withDomain(plan.Extend(&plan.Join{Kind: plan.FullJoin, Left: left.node, Right: right.node, On: on}, items...), domain)
+}
+
+// hasCorrelatedFrame relies on the binder, which lets an offset use no column of its own query.
+func hasCorrelatedFrame(call plan.WindowCall) bool {
+	return slices.ContainsFunc([]plan.Bound{call.Frame.Start, call.Frame.End}, func(b plan.Bound) bool {
+		return b.Offset != nil && !plan.References(b.Offset).Empty()
+	})
 }

@@ -38,6 +38,9 @@ func (e *Editor) Alter(seen *Relation, a *statement.AlterTable) error {
 	if err := e.releaseColumns(old, a, old.Lifetime); err != nil {
 		return err
 	}
+	if err := e.releasePrimaryKey(old, a); err != nil {
+		return err
+	}
 	altered := *old
 	altered.Constraints = a.Constraints
 	if altered.Columns = a.Definitions(); a.RefreshEvery != nil {

@@ -218,3 +218,20 @@ func storedTexts(c statement.Constraints) (texts []string) {
 	}
 	return texts
 }
+
+// releasePrimaryKey fails if an ALTER TABLE drops a key that some view's GROUP BY relies on, or with CASCADE drops the view.
+func (e *Editor) releasePrimaryKey(table *Relation, a *statement.AlterTable) error {
+	key := table.Constraints.Determinant()
+	if key == nil || !slices.Contains(a.Dropped, key.Name) {
+		return nil
+	}
+	readers := slices.DeleteFunc(e.viewsOf(table.Name), func(view *Relation) bool {
+		return !slices.ContainsFunc(view.Query().Uses, func(use statement.Use) bool { return use.ByKey && use.Name == table.Name })
+	})
+	subject, doomed := "constraint "+key.Name+" on "+table.describe(), slices.Concat(readers, e.dependents(readers))
+	lost := describeDependents(nil, doomed)
+	for i := range readers {
+		lost[i].needs = subject
+	}
+	return e.dropWith([]string{subject}, lost, doomed, a.DropsReferences)
+}

@@ -61,6 +61,7 @@ type savedUse struct {
 	ID       uint32         `json:"id,omitempty"`
 	Columns  []savedColumn  `json:"columns,omitempty"`
 	WholeRow bool           `json:"whole_row,omitempty"`
+	ByKey    bool           `json:"by_key,omitempty"`
 	Mentions []savedMention `json:"mentions,omitempty"`
 }
 
@@ -108,7 +109,7 @@ func encodeColumn(c statement.ColumnDefinition) savedColumn {
 }
 
 func encodeUse(use statement.Use) savedUse {
-	saved := savedUse{Written: savedName(use.Written), Call: use.Call, Resolved: savedName(use.Name), ID: use.OID, WholeRow: use.WholeRow}
+	saved := savedUse{Written: savedName(use.Written), Call: use.Call, Resolved: savedName(use.Name), ID: use.OID, WholeRow: use.WholeRow, ByKey: use.ByKey}
 	for _, c := range use.Columns {
 		saved.Columns = append(saved.Columns, savedColumn{
 			ID: c.ID, Name: c.Name, Type: c.Type.Stored().CatalogName(), Modifier: c.Type.Stored().Modifier(),
@@ -182,7 +183,10 @@ func decodeQuery(saved savedRelation) (_ *statement.View, err error) {
 }
 
 func decodeUse(saved savedUse, view savedRelation) (statement.Use, error) {
-	use := statement.Use{Written: statement.Name(saved.Written), Call: saved.Call, Name: statement.Name(saved.Resolved), OID: saved.ID, WholeRow: saved.WholeRow}
+	use := statement.Use{
+		Written: statement.Name(saved.Written), Call: saved.Call, Name: statement.Name(saved.Resolved), OID: saved.ID,
+		WholeRow: saved.WholeRow, ByKey: saved.ByKey,
+	}
 	for _, c := range saved.Columns {
 		column, err := c.decode(view.Name)
 		if err != nil {
