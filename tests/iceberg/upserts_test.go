@@ -117,6 +117,9 @@ func TestConcurrentUpsertsUnderSIGKILLKeepKeysAndRows(t *testing.T) {
 		if round == *kills {
 			return
 		}
+		if round%4 == 3 { // no server lives long enough to compact the table by itself
+			mustQuery(t, c, "VACUUM t")
+		}
 		var running sync.WaitGroup
 		commits := make(chan struct{})
 		for _, w := range writers {
