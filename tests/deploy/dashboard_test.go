@@ -144,13 +144,28 @@ func hasData(t *testing.T, address, query string) bool {
 
 // workload moves every series that the dashboard shows.
 const workload = `
+	BEGIN;
+	SELECT count(*) FROM orders;
+	SELECT count(*), now() FROM orders; -- never the same plan twice
+	SET LOCAL pail.result_cache = off;
+	SELECT segment, count(*) FROM orders JOIN customers USING (customer_id) GROUP BY 1;
+	SELECT coupon, count(*) FROM orders JOIN customers USING (customer_id) GROUP BY 1;
+	REFRESH MATERIALIZED VIEW daily_sales;
+	CREATE TABLE uncached WITH (partitioned_by = 'bucket(16, n)') AS SELECT n, lpad(n::text, 200) AS s FROM generate_series(1, 200000) n;
+	DECLARE slow NO SCROLL CURSOR FOR TABLE uncached;
+	FETCH 1 FROM slow;
+	SELECT max(s) FROM uncached;
+	FETCH ALL FROM slow; -- takes what max has decoded, which is too large for the column cache
+	CLOSE slow;
+	DROP TABLE uncached;
 	SELECT order_id, count(*) FROM orders JOIN order_items USING (order_id) GROUP BY 1 ORDER BY 2 LIMIT 1;
 	SELECT order_id FROM orders ORDER BY 1 LIMIT 1;
 	SELECT max(n) FROM (SELECT row_number() OVER (PARTITION BY order_id) AS n FROM order_items) t;
 	SELECT (SELECT sum(total) FROM orders), (SELECT count(*) FROM orders), (SELECT count(*) FROM orders WHERE random() < 0.1);
 	SET LOCAL pail.query_memory = '1kB';
 	SET LOCAL pail.ignore_missing_files = on; -- such reads pass the cache by
-	SELECT customer_id FROM orders GROUP BY 1 ORDER BY sum(total) OFFSET 1000000`
+	SELECT customer_id FROM orders GROUP BY 1 ORDER BY sum(total) OFFSET 1000000;
+	COMMIT`
 
 func TestEveryDashboardQueryHasData(t *testing.T) {
 	var dashboard struct {
@@ -170,6 +185,7 @@ func TestEveryDashboardQueryHasData(t *testing.T) {
 		lacking["count("+series+")"] = true
 	}
 
+	t.Setenv("PAIL_CACHE_SIZE", "16MiB")
 	target, conn := serveDemo(t, t.TempDir())
 	address := prometheus(t, target)
 	for deadline := time.Now().Add(time.Minute); len(lacking) > 0; time.Sleep(time.Second) {
