@@ -19,7 +19,7 @@ const queriesPerWorld = 100
 
 var (
 	queries = flag.Int("queries", 1000, "how many random queries to compare")
-	quick   = flag.Bool("quick", false, "compare only one setting with the reference, and not all")
+	quick   = flag.Bool("quick", false, "compare one setting with the reference, and not all, and count the optimizations of one query in ten")
 	seed    = flag.Uint64("seed", 1, "the seed of the first set of tables")
 )
 
@@ -39,7 +39,7 @@ func someRulesOff(r *rand.Rand) string {
 	return "pail.disabled_rules=" + strings.Join(names, ",")
 }
 
-type tally struct{ queries, elided, merged, either atomic.Int64 }
+type tally struct{ compared, explained, elided, merged, either atomic.Int64 }
 
 func TestRandomQueriesAgreeWithEachOptimizationOff(t *testing.T) {
 	var counts tally
@@ -51,9 +51,10 @@ func TestRandomQueriesAgreeWithEachOptimizationOff(t *testing.T) {
 			})
 		}
 	})
-	all := counts.queries.Load()
-	t.Logf("%d queries: %d skipped a shuffle or a sort, %d merged subplans, %d did either", all, counts.elided.Load(), counts.merged.Load(), counts.either.Load())
-	if *queries >= 10*queriesPerWorld && 3*counts.either.Load() < all {
+	explained := counts.explained.Load()
+	t.Logf("%d queries agreed. Of %d that were explained, %d skipped a shuffle or a sort, %d merged subplans, and %d did either",
+		counts.compared.Load(), explained, counts.elided.Load(), counts.merged.Load(), counts.either.Load())
+	if explained >= 10*queriesPerWorld && 3*counts.either.Load() < explained {
 		t.Error("under a third of the queries reached an optimization")
 	}
 }
@@ -86,7 +87,10 @@ func compareInWorld(t *testing.T, seed uint64, counts *tally) {
 				t.Fatalf("with %s and %v:\n%s\ngave %.2000s\nwant %.2000s\n%s", name, common, sql, got, strings.Join(want, "\n"), conn.Run("EXPLAIN (COSTS OFF) "+sql))
 			}
 		}
-		counts.add(optimized.Must("EXPLAIN " + sql).String())
+		counts.compared.Add(1)
+		if !*quick || i%10 == 0 {
+			counts.add(optimized.Must("EXPLAIN " + sql).String())
+		}
 	}
 }
 
@@ -100,7 +104,7 @@ func linesOf(r sqltest.Result, ordered bool) []string {
 func (c *tally) add(plan string) {
 	elided := strings.Contains(plan, "needs no shuffle") || strings.Contains(plan, "uses the order of the files")
 	merged := strings.Contains(plan, "shares another's scan") || strings.Contains(plan, "takes its result from another")
-	c.queries.Add(1)
+	c.explained.Add(1)
 	c.elided.Add(int64(vector.Bit(elided)))
 	c.merged.Add(int64(vector.Bit(merged)))
 	c.either.Add(int64(vector.Bit(elided || merged)))

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/pail/pail/internal/plan"
@@ -43,7 +44,7 @@ func (c *logical) requireColumns(user string, used, available plan.ColumnSet) {
 // node checks n, which may also use the columns of outer queries, and returns its output.
 func (c *logical) node(n plan.Node, outer plan.ColumnSet) plan.ColumnSet {
 	c.draft.Checkpoint()
-	name := fmt.Sprintf("%T", n)
+	name := reflect.TypeOf(n).String()
 	var inputs plan.ColumnSet
 	for i, input := range plan.Inputs(n) {
 		visible := outer
@@ -62,10 +63,11 @@ func (c *logical) node(n plan.Node, outer plan.ColumnSet) plan.ColumnSet {
 	}
 	c.requireColumns(name, c.keysOf(n), inputs)
 	visible := inputs.Union(outer)
-	for _, e := range plan.Expressions(n) {
+	exprs := plan.Expressions(n)
+	for _, e := range exprs {
 		c.expr(e, visible)
 	}
-	c.requireColumns(name, plan.References(plan.Expressions(n)...), visible)
+	c.requireColumns(name, plan.References(exprs...), visible)
 	return plan.SetOf(n.Output()...)
 }
 
