@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pail/pail/internal/authz"
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -58,7 +59,7 @@ func (e *Engine) Account(name string) (*Account, error) {
 	if a.listed == nil || role.Supersedes == a.listed.Password {
 		a.Verifier, err = users.ParseVerifier(role.Verifier)
 	}
-	if err != nil || role.ValidUntil != nil && *role.ValidUntil < time.Now().UnixMicro() {
+	if err != nil || role.ValidUntil != nil && *role.ValidUntil < datetime.FromTime(time.Now()) {
 		a.Verifier = decoy
 	}
 	return a, nil

@@ -17,7 +17,6 @@ import (
 
 const (
 	jsonbVersion = 1
-	epochMicros  = datetime.BinaryEpoch * datetime.MicrosPerDay
 
 	negativeNumeric = 0x4000
 	nanNumeric      = 0xC000
@@ -63,7 +62,7 @@ func AppendBinary(dst []byte, t types.Type, v types.Value) []byte {
 		return append(dst, CharByte(v.String))
 	case types.BoolID:
 		return append(dst, byte(vector.Bit(v.Bool)))
-	case types.Int2ID, types.Int4ID, types.Int8ID, types.TimeID:
+	case types.Int2ID, types.Int4ID, types.Int8ID, types.TimeID, types.TimestampID, types.TimestamptzID:
 		return appendInteger(dst, v.Int, int(t.Size()))
 	case types.Float4ID:
 		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Float)))
@@ -73,11 +72,6 @@ func AppendBinary(dst []byte, t types.Type, v types.Value) []byte {
 		return appendBinaryNumeric(dst, v.Numeric)
 	case types.DateID:
 		return appendBinaryDate(dst, v.Int)
-	case types.TimestampID, types.TimestamptzID:
-		if datetime.IsFinite(v.Int) {
-			v.Int -= epochMicros
-		}
-		return appendInteger(dst, v.Int, 8)
 	case types.TimetzID:
 		micros, offset := datetime.SplitZonedTime(v.Int)
 		return appendInteger(appendInteger(dst, micros, 8), int64(-offset), 4)
@@ -103,7 +97,7 @@ func appendBinaryDate(dst []byte, days int64) []byte {
 	if !datetime.IsFinite(days) {
 		return appendInteger(dst, days>>32, 4)
 	}
-	return appendInteger(dst, days-datetime.BinaryEpoch, 4)
+	return appendInteger(dst, days-datetime.PostgresEpoch, 4)
 }
 
 func appendBinaryNumeric(dst []byte, n numeric.Numeric) []byte {

@@ -79,7 +79,7 @@ func (r *binaryReader) value(t types.Type) (v types.Value, err error) {
 	case types.NumericID:
 		v.Numeric, err = r.number()
 	case types.DateID, types.TimeID, types.TimestampID, types.TimestamptzID:
-		v.Int, err = fromBinaryEpoch(t, r.integer(int(t.Size())))
+		v.Int, err = fromPostgresEpoch(t, r.integer(int(t.Size())))
 	case types.TimetzID:
 		v.Int, err = r.zonedTime()
 	case types.BitID, types.VarbitID:
@@ -115,7 +115,7 @@ func (r *binaryReader) text(t types.Type) (types.Value, error) {
 
 func (r *binaryReader) zonedTime() (int64, error) {
 	const offsetLimit = 16 * 3600
-	micros, err := fromBinaryEpoch(types.Time, r.integer(8))
+	micros, err := fromPostgresEpoch(types.Time, r.integer(8))
 	west := r.integer(4)
 	if err == nil && max(west, -west) >= offsetLimit {
 		err = sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, "time zone displacement out of range")
@@ -123,7 +123,7 @@ func (r *binaryReader) zonedTime() (int64, error) {
 	return datetime.ZonedTime(micros, int(-west)), err
 }
 
-func fromBinaryEpoch(t types.Type, n int64) (int64, error) {
+func fromPostgresEpoch(t types.Type, n int64) (int64, error) {
 	var valid bool
 	switch {
 	case t.ID == types.TimeID:
@@ -131,14 +131,13 @@ func fromBinaryEpoch(t types.Type, n int64) (int64, error) {
 	case !datetime.IsFinite(n):
 		return n, nil
 	case t.ID != types.DateID:
-		n += epochMicros
 		valid = datetime.ValidTimestamp(n)
 	case n == math.MaxInt32:
 		return datetime.Infinity, nil
 	case n == math.MinInt32:
 		return datetime.NegativeInfinity, nil
 	default:
-		n += datetime.BinaryEpoch
+		n += datetime.PostgresEpoch
 		valid = datetime.ValidDate(n)
 	}
 	if !valid {

@@ -117,7 +117,7 @@ type Abbreviation struct {
 func Abbreviations(now time.Time) (all []Abbreviation) {
 	for _, word := range slices.Sorted(maps.Keys(abbreviations)) {
 		a := abbreviations[word]
-		local := now.In(a.zone().At(now.UnixMicro()))
+		local := now.In(a.zone().At(FromTime(now)))
 		_, offset := local.Zone()
 		all = append(all, Abbreviation{strings.ToUpper(word), offset, a.kind == daylightTime || local.IsDST()})
 	}
@@ -131,7 +131,7 @@ func traceAbbreviation(word, zoneName string) NamedZone {
 	z.Location, _ = findZone(zoneName) // the program carries the database
 	for t := time.Date(firstYear, 1, 1, 0, 0, 0, 0, z.Location); t.Year() < lastYear; {
 		if name, offset := t.Zone(); strings.EqualFold(name, word) {
-			z.meanings = append(z.meanings, meaning{t.UnixMicro(), time.FixedZone(name, offset)})
+			z.meanings = append(z.meanings, meaning{FromTime(t), time.FixedZone(name, offset)})
 		}
 		_, end := t.ZoneBounds()
 		if !end.After(t) {

@@ -33,8 +33,9 @@ func AddInterval(instant int64, v Interval, zone *time.Location) (int64, error) 
 // At returns the instant of a date and a time of day in a zone.
 func At(days, micros int64, zone *time.Location) (int64, error) {
 	local, err := Join(days, micros)
-	if days == minDate-1 && zone != time.UTC { // west of Greenwich, the first instant falls on the day before
-		local, err = days*MicrosPerDay+micros, nil
+	// West of Greenwich, the first instant falls on the day before. East of it, the last falls on the day after.
+	if (days == minDate-1 || days == endDay) && zone != time.UTC {
+		local, err = Midnight(days)+micros, nil
 	}
 	if err != nil || zone == time.UTC {
 		return local, err
@@ -96,7 +97,7 @@ func Truncate(instant int64, unit Unit, zone *time.Location) (int64, error) {
 	if unit == Day && zone == time.UTC {
 		return instant - FloorMod(instant, MicrosPerDay), nil
 	}
-	return At(TruncateDate(FloorDiv(local, MicrosPerDay), unit), 0, zone)
+	return At(TruncateDate(DateOf(local), unit), 0, zone)
 }
 
 // DateField returns a whole-numbered field of a finite date, and false for a unit that is none.

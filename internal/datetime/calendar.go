@@ -25,53 +25,21 @@ const (
 const (
 	// JulianEpoch is the Julian day of 1970-01-01.
 	JulianEpoch = 2440588
-	// BinaryEpoch is the date 2000-01-01, from which the binary forms count.
-	BinaryEpoch = 10957
 
-	minDate = -JulianEpoch              // 4714-11-24 BC
-	endDate = 2147483494 - JulianEpoch  // 5874898-01-01
-	endDay  = Infinity/MicrosPerDay - 1 // in the year 294247, where microseconds since 1970 run out
+	minDate = -JulianEpoch             // 4714-11-24 BC
+	endDate = 2147483494 - JulianEpoch // 5874898-01-01
+	endDay  = 109203528 - JulianEpoch  // 294277-01-01, where timestamps end
 )
 
 // IsFinite reports whether a date or timestamp is not an infinity.
 func IsFinite(v int64) bool { return v != Infinity && v != NegativeInfinity }
-
-func greatestStored(isDate bool) int64 {
-	if isDate {
-		return math.MaxInt32
-	}
-	return math.MaxInt64
-}
-
-// Stored returns the integer for a date or a timestamp in a file. As DuckDB does, it writes infinity as the greatest
-// that the column can hold, and minus infinity as the negative of that.
-func Stored(v int64, isDate bool) int64 {
-	switch v {
-	case Infinity:
-		return greatestStored(isDate)
-	case NegativeInfinity:
-		return -greatestStored(isDate)
-	}
-	return v
-}
-
-// FromStored undoes Stored.
-func FromStored(n int64, isDate bool) int64 {
-	switch greatest := greatestStored(isDate); {
-	case n >= greatest:
-		return Infinity
-	case n <= -greatest:
-		return NegativeInfinity
-	}
-	return n
-}
 
 // ValidDate reports whether a finite date is in range.
 func ValidDate(days int64) bool { return minDate <= days && days < endDate }
 
 // ValidTimestamp reports whether a finite timestamp is in range.
 func ValidTimestamp(micros int64) bool {
-	return minDate*MicrosPerDay <= micros && micros < endDay*MicrosPerDay
+	return (minDate-PostgresEpoch)*MicrosPerDay <= micros && micros < (endDay-PostgresEpoch)*MicrosPerDay
 }
 
 // OutOfRange is the error for a result that its type cannot hold.
@@ -149,8 +117,8 @@ func ISOWeekStart(year, week int) int64 {
 
 // Split parts a finite timestamp into its date and its time of day.
 func Split(timestamp int64) (days, micros int64) {
-	days = FloorDiv(timestamp, MicrosPerDay)
-	return days, timestamp - days*MicrosPerDay
+	days = DateOf(timestamp)
+	return days, timestamp - Midnight(days)
 }
 
 // Join is the inverse of Split. It keeps infinities, and checks the range.
@@ -158,10 +126,10 @@ func Join(days, micros int64) (int64, error) {
 	if !IsFinite(days) {
 		return days, nil
 	}
-	if days < minDate-1 || days >= endDay || !ValidTimestamp(days*MicrosPerDay+micros) {
+	if days < minDate-1 || days >= endDay || !ValidTimestamp(Midnight(days)+micros) {
 		return 0, OutOfRange("timestamp")
 	}
-	return days*MicrosPerDay + micros, nil
+	return Midnight(days) + micros, nil
 }
 
 // Clock parts a length of time. All parts have its sign.
@@ -183,8 +151,7 @@ func RoundTimestamp(timestamp int64, precision int) int64 {
 	if !IsFinite(timestamp) {
 		return timestamp
 	}
-	const epoch = BinaryEpoch * MicrosPerDay
-	return RoundMicros(timestamp-epoch, precision) + epoch
+	return RoundMicros(timestamp, precision)
 }
 
 var (

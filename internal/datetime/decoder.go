@@ -373,7 +373,7 @@ func (d *decoder) finishZone() fault {
 	case d.named && !d.has(dateParts) && !isFixed(d.zone):
 		return badSyntax
 	case d.saving:
-		_, offset := ZoneAt(d.zone, 0)
+		_, offset := ZoneAt(d.zone, UnixEpoch)
 		d.zone = time.FixedZone("", offset+3600)
 	case changes && d.has(dateParts):
 		if local, err := Join(d.days, d.micros); err == nil {

@@ -16,9 +16,9 @@ type Parser struct {
 
 func (p Parser) now() int64 {
 	if p.Clock == nil {
-		return time.Now().UnixMicro()
+		return FromTime(time.Now())
 	}
-	return p.Clock().UnixMicro()
+	return FromTime(p.Clock())
 }
 
 // Date reads a date.
@@ -101,9 +101,9 @@ func plainDate(s string) (int64, bool) {
 func plainTimestamp(s string) (int64, bool) {
 	days, ok := plainDate(s)
 	if !ok || len(s) != len(time.DateTime) {
-		return days * MicrosPerDay, ok && len(s) == len(time.DateOnly)
+		return Midnight(days), ok && len(s) == len(time.DateOnly)
 	}
 	hour, minute, second := twoDigits(s, 11), twoDigits(s, 14), twoDigits(s, 17)
 	ok = (s[10] == ' ' || s[10] == 'T') && s[13] == ':' && s[16] == ':' && uint(hour) < 24 && uint(minute) < 60 && uint(second) < 60
-	return days*MicrosPerDay + int64(hour*3600+minute*60+second)*MicrosPerSecond, ok
+	return Midnight(days) + int64(hour*3600+minute*60+second)*MicrosPerSecond, ok
 }

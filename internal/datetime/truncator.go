@@ -65,7 +65,7 @@ func (t *Truncator) around(instant int64) (start, from int64, width uint64, err 
 		from = instant - FloorMod(local, length)
 		start = from
 	} else {
-		day := FloorDiv(local, MicrosPerDay)
+		day := DateOf(local)
 		known := &t.days[uint64(day)%uint64(len(t.days))]
 		if !known.known || known.day != day {
 			if start, err = At(TruncateDate(day, t.unit), 0, t.zone); err != nil {
@@ -73,7 +73,7 @@ func (t *Truncator) around(instant int64) (start, from int64, width uint64, err 
 			}
 			*known = truncatedDay{true, day, start}
 		}
-		start, from = known.start, day*MicrosPerDay-span.offset
+		start, from = known.start, Midnight(day)-span.offset
 	}
 	// The differences are taken as unsigned, since the ends of a span may be those of all time.
 	before, after := uint64(instant-from), uint64(length-(instant-from))
@@ -91,14 +91,14 @@ func (t *Truncator) spanOf(instant int64) offsetSpan {
 	if at < len(t.offsets) && t.offsets[at].from <= instant {
 		return t.offsets[at]
 	}
-	moment := time.UnixMicro(instant).In(t.zone)
+	moment := ToTime(instant).In(t.zone)
 	_, seconds := moment.Zone()
 	start, end := moment.ZoneBounds()
 	if span.offset = int64(seconds) * MicrosPerSecond; !start.IsZero() {
-		span.from = start.UnixMicro()
+		span.from = FromTime(start)
 	}
 	if !end.IsZero() {
-		span.to = end.UnixMicro()
+		span.to = FromTime(end)
 	}
 	if span.from > instant || span.to <= instant { // at the ends of the calendar, or of a year whose rules are extended
 		return offsetSpan{instant, instant + 1, span.offset}

@@ -25,7 +25,7 @@ func TestATruncatorAgreesWithTruncate(t *testing.T) {
 				instants, rows, spread := make([]int64, 20), make([]uint32, 20), int64(2)<<random.IntN(50)
 				want := make([]int64, len(rows))
 				for i := range instants {
-					if instants[i], rows[i] = near.UnixMicro()+random.Int64N(spread)-spread/2, uint32(i); random.IntN(200) == 0 {
+					if instants[i], rows[i] = FromTime(near)+random.Int64N(spread)-spread/2, uint32(i); random.IntN(200) == 0 {
 						instants[i] = []int64{Infinity, NegativeInfinity, Infinity - 1e12}[random.IntN(3)]
 					}
 					want[i], _ = Truncate(instants[i], unit, zone)

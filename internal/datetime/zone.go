@@ -142,7 +142,7 @@ func ZoneAt(zone *time.Location, instant int64) (abbreviation string, offset int
 	if zone == time.UTC {
 		return "UTC", 0
 	}
-	return time.Unix(FloorDiv(instant, MicrosPerSecond), 0).In(zone).Zone()
+	return ToTime(instant).In(zone).Zone()
 }
 
 // ToLocal returns what clocks in a zone show at an instant.

@@ -45,11 +45,9 @@ func PostgresHashOf(t types.Type, v types.Value) uint64 {
 	case t.ID == types.BoolID:
 		n = int64(vector.Bit(v.Bool))
 	case t.ID == types.DateID && finite:
-		n -= datetime.BinaryEpoch
+		n -= datetime.PostgresEpoch
 	case t.ID == types.DateID:
 		n >>= 32
-	case finite && (t.ID == types.TimestampID || t.ID == types.TimestamptzID):
-		n -= datetime.BinaryEpoch * datetime.MicrosPerDay
 	}
 	// The halves are folded so that an integer hashes alike at every width.
 	var word [4]byte

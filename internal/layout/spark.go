@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"math/bits"
 
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -92,8 +93,12 @@ func (h *SparkHasher) hashKey(t types.Type, v *vector.Vector, rows vector.Select
 		h.hashNarrow(v, rows, math.MaxInt16, out)
 	case types.Int4ID, types.DateID:
 		h.hashNarrow(v, rows, math.MaxInt32, out)
-	case types.Int8ID, types.TimestampID, types.TimestamptzID:
+	case types.Int8ID:
 		h.hashLong(v, rows, out)
+	case types.TimestampID, types.TimestamptzID:
+		for _, i := range rows {
+			out[i] = murmur64(out[i], uint64(datetime.ToUnix(v.Ints[i])))
+		}
 	case types.Float4ID, types.Float8ID:
 		for _, i := range rows {
 			out[i] = hashFloat(out[i], v.Floats[i], t.ID == types.Float4ID)

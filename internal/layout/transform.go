@@ -64,11 +64,11 @@ func (t Transform) Apply(source types.Type, v types.Value) types.Value {
 	case t.Kind == Truncate:
 		return truncate(source, v, t.Width)
 	case t.Kind == Hour:
-		return types.Value{Int: datetime.FloorDiv(v.Int, datetime.MicrosPerHour)}
+		return types.Value{Int: datetime.FloorDiv(datetime.ToUnix(v.Int), datetime.MicrosPerHour)}
 	}
 	days := v.Int
 	if source.ID != types.DateID {
-		days = datetime.FloorDiv(days, datetime.MicrosPerDay)
+		days = datetime.DateOf(v.Int)
 	}
 	if t.Kind == Day {
 		return types.Value{Int: days}
@@ -82,7 +82,7 @@ func (t Transform) Apply(source types.Type, v types.Value) types.Value {
 
 // ApplyToRows gives some rows of out the keys of those of a vector.
 func (t Transform) ApplyToRows(source types.Type, v *vector.Vector, rows vector.Selection, out *vector.Vector) {
-	if t.Kind == Bucket && v.Storage == types.AsInt && v.Nulls == nil {
+	if t.Kind == Bucket && v.Storage == types.AsInt && v.Nulls == nil && !source.IsTimestamp() {
 		for _, i := range rows {
 			out.Ints[i] = int64(murmur64(0, uint64(v.Ints[i])) & math.MaxInt32 % uint32(t.Width))
 		}
@@ -97,6 +97,9 @@ func (t Transform) ApplyToRows(source types.Type, v *vector.Vector, rows vector.
 func icebergHash(t types.Type, v types.Value) uint32 {
 	switch t.Storage() {
 	case types.AsInt:
+		if t.IsTimestamp() {
+			v.Int = datetime.ToUnix(v.Int)
+		}
 		return murmur64(0, uint64(v.Int))
 	case types.AsString:
 		return murmurBytes(0, v.String)

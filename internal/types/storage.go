@@ -16,7 +16,7 @@ const (
 	// AsBool holds bool.
 	AsBool
 	// AsInt holds integers of every width, dates as days since 1970, times as
-	// microseconds since midnight and timestamps as microseconds since 1970.
+	// microseconds since midnight and timestamps as microseconds since 2000.
 	// The least and greatest int64 are a date's or timestamp's infinities.
 	// A timetz is a datetime.ZonedTime, and an enum the place of its label.
 	AsInt

@@ -226,6 +226,9 @@ func (t Type) Element() Type {
 // IsInteger reports whether t is int2, int4 or int8.
 func (t Type) IsInteger() bool { return t.ID == Int2ID || t.ID == Int4ID || t.ID == Int8ID }
 
+// IsTimestamp reports whether t is timestamp, with or without time zone.
+func (t Type) IsTimestamp() bool { return t.ID == TimestampID || t.ID == TimestamptzID }
+
 // IsFloat reports whether t is float4 or float8.
 func (t Type) IsFloat() bool { return t.ID == Float4ID || t.ID == Float8ID }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
@@ -68,7 +69,7 @@ func (t *trial) plan(sql string, views ...plan.MaterializedView) *physical.Plan 
 	options.Params, options.Views = make([]types.Value, len(parameters)), append(options.Views, views...)
 	for i, parameter := range parameters {
 		if parameter.ID == types.TimestamptzID {
-			options.Params[i].Int = time.Date(2000, 1, 1, 0, 0, 0, 0, options.Env.Style.Zone).UnixMicro()
+			options.Params[i].Int = datetime.FromTime(time.Date(2000, 1, 1, 0, 0, 0, 0, options.Env.Style.Zone))
 		}
 	}
 	p, err := planner.Plan(query, options)

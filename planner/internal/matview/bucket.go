@@ -164,7 +164,7 @@ func (b bucket) deriveRange(e *plan.Compare) plan.Expr {
 	}
 	before, from := b.bucketOf(first-1), b.bucketOf(first)
 	if before == nil || from == nil || before.Value.Int >= from.Value.Int ||
-		limit.Type.ID == types.TimestamptzID && dateRegressesNear(time.UnixMicro(first).In(b.Exprs.Env.Style.Zone)) {
+		limit.Type.ID == types.TimestamptzID && dateRegressesNear(datetime.ToTime(first).In(b.Exprs.Env.Style.Zone)) {
 		return nil
 	}
 	return &plan.Compare{Op: op, Left: b.column, Right: from}

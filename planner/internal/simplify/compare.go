@@ -1,8 +1,6 @@
 package simplify
 
 import (
-	"math"
-
 	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/plan"
@@ -67,11 +65,8 @@ func narrowed(e plan.Expr, bound *plan.Const) (operand plan.Expr, floor *plan.Co
 			_, exact = bound.Value.Numeric.Int64At(0)
 			return operand, plan.NewInt8(whole), exact
 		}
-	case from == types.Date && cast.Type == types.Timestamp && micros != math.MinInt64 && micros != math.MaxInt64:
-		days, rest := micros/datetime.MicrosPerDay, micros%datetime.MicrosPerDay
-		if rest < 0 {
-			days--
-		}
+	case from == types.Date && cast.Type == types.Timestamp && datetime.IsFinite(micros):
+		days, rest := datetime.Split(micros)
 		return operand, &plan.Const{Type: types.Date, Value: types.Value{Int: days}}, rest == 0
 	}
 	return nil, nil, false

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pail/pail/internal/authz"
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/statement"
 )
 
@@ -93,7 +94,11 @@ func encodeAccess(s *authz.State) (saved savedAccess) {
 		return saved
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Roles)) {
-		saved.Roles = append(saved.Roles, savedRole(*s.Roles[name]))
+		role := savedRole(*s.Roles[name])
+		if role.ValidUntil != nil {
+			role.ValidUntil = new(datetime.ToUnix(*role.ValidUntil))
+		}
+		saved.Roles = append(saved.Roles, role)
 	}
 	for m := range s.AllMemberships() {
 		saved.Memberships = append(saved.Memberships, savedMembership(m))
@@ -145,6 +150,9 @@ func decodeAccess(saved savedAccess) *authz.State {
 		Defaults: map[authz.DefaultScope]authz.ACL{}, Settings: map[authz.SettingScope][]statement.Option{},
 	}
 	for _, r := range saved.Roles {
+		if r.ValidUntil != nil {
+			r.ValidUntil = new(datetime.FromUnix(*r.ValidUntil))
+		}
 		s.Roles[r.Name] = new(authz.Role(r))
 	}
 	for _, m := range saved.Memberships {

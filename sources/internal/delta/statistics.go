@@ -90,7 +90,7 @@ func bound(t types.Type, written jsonb.Value, side side) (v types.Value, ok bool
 // which some zones had until 1972.
 func timestampSlack(micros int64, side side) int64 {
 	switch {
-	case micros < datetime.Date(1973, 1, 1)*datetime.MicrosPerDay:
+	case micros < datetime.Midnight(datetime.Date(1973, 1, 1)):
 		return datetime.MicrosPerMinute
 	case side == upper:
 		return microsPerMilli - 1

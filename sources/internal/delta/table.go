@@ -45,7 +45,7 @@ func parseChoice(options []statement.Option) (choice, error) {
 	if err != nil {
 		return choice{}, format.Invalid(options[0], "a timestamp")
 	}
-	return choice{options[0], datetime.FloorDiv(at.Int, microsPerMilli)}, nil
+	return choice{options[0], datetime.FloorDiv(datetime.ToUnix(at.Int), microsPerMilli)}, nil
 }
 
 // foundTable implements tableformat.Table.

@@ -32,8 +32,12 @@ func Widen(v types.Value, from, to types.Type) types.Value {
 		v.Numeric = v.Numeric.Round(scale)
 	case from.IsInteger():
 		return types.Value{Float: float64(v.Int)}
-	case from == types.Date && datetime.IsFinite(v.Int):
-		v.Int *= datetime.MicrosPerDay
+	case from == types.Date:
+		midnight, err := datetime.Join(v.Int, 0)
+		if err != nil {
+			midnight = datetime.Infinity
+		}
+		v.Int = midnight
 	}
 	return v
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -29,8 +30,8 @@ func (s *Snapshot) History() table.Table {
 			summary = types.Null
 		}
 		for i, v := range []types.Value{
-			{Int: snapshot.ID}, parent, {Int: snapshot.Sequence}, {Int: snapshot.Millis * 1000}, {String: snapshot.Summary["operation"]},
-			{Bool: s.Table.SnapshotID != nil && snapshot.ID == *s.Table.SnapshotID}, summary,
+			{Int: snapshot.ID}, parent, {Int: snapshot.Sequence}, {Int: datetime.FromUnix(snapshot.Millis * 1000)},
+			{String: snapshot.Summary["operation"]}, {Bool: s.Table.SnapshotID != nil && snapshot.ID == *s.Table.SnapshotID}, summary,
 		} {
 			vectors[i].Fill(columns[i].Type, v, 1)
 		}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
@@ -117,7 +118,7 @@ func chosenID(t *metadata.Table, option statement.Option) (id int64, err error) 
 			return 0, format.Invalid(option, "a timestamp")
 		}
 		for _, entry := range t.Log {
-			if entry.Millis <= at.Int/1000 {
+			if entry.Millis <= datetime.ToUnix(at.Int)/1000 {
 				id = entry.SnapshotID
 			}
 		}

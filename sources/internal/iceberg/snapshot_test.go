@@ -141,7 +141,7 @@ func TestPruningAllowsForPartitionValuesThatAreOff(t *testing.T) {
 	}{
 		{"date", "month", 0, datetime.Date(1969, 12, 31), true, false},
 		{"date", "year", -1, datetime.Date(1968, 6, 1), true, false},
-		{"timestamp", "day", -1, -datetime.MicrosPerDay - 1, true, false},
+		{"timestamp", "day", -1, datetime.Midnight(-1) - 1, true, false},
 		{"date", "month", 0, datetime.Date(1969, 11, 30), false, false},
 		{"date", "month", 2, datetime.Date(1970, 2, 1), false, true},
 		{"int", "truncate[10]", math.MaxInt32 - 1, math.MinInt32, true, true},

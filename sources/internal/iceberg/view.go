@@ -121,21 +121,23 @@ func (f *File) identityOf(c *metadata.Column) int {
 	return f.placeOf(&metadata.Key{Field: metadata.PartitionField{SourceID: c.Field.ID}, Transform: layout.Transform{}})
 }
 
-// keepNanoseconds makes a column give nanoseconds, which SQL's microseconds do not tell apart.
+// keepNanoseconds makes a column give nanoseconds since 1970, which SQL's microseconds do not tell apart.
 func (b *binding) keepNanoseconds(column int) {
 	const nanosPerMicro = 1000
 	s, kept := &b.sources[column], false
-	if s.Value.Int *= nanosPerMicro; s.Own < 0 {
+	if s.Value.Int = datetime.ToUnix(s.Value.Int) * nanosPerMicro; s.Own < 0 {
 		return
 	}
 	if b.content, kept = b.content.KeepNanoseconds(s.Own); kept {
 		return
 	}
-	factor := int64(nanosPerMicro)
-	if b.content.Columns()[s.Own].Type == types.Date {
-		factor *= datetime.MicrosPerDay
+	isDate := b.content.Columns()[s.Own].Type == types.Date
+	s.Convert = func(stored types.Value) (types.Value, error) {
+		if isDate {
+			stored.Int = datetime.Midnight(stored.Int)
+		}
+		return types.Value{Int: datetime.ToUnix(stored.Int) * nanosPerMicro}, nil
 	}
-	s.Convert = func(stored types.Value) (types.Value, error) { return types.Value{Int: stored.Int * factor}, nil }
 }
 
 func (b *binding) sourceOf(f *File, c *metadata.Column, own int, fields []format.Field) (s view.Source) {
@@ -198,7 +200,8 @@ func holds(found, stored types.Type) bool {
 }
 
 func promoteDate(v types.Value) (types.Value, error) {
-	return types.Value{Int: v.Int * datetime.MicrosPerDay}, nil
+	midnight, err := datetime.Join(v.Int, 0)
+	return types.Value{Int: midnight}, err
 }
 
 func parseAs(t types.Type) view.Conversion {

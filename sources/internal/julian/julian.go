@@ -13,8 +13,8 @@ import (
 const (
 	// firstGregorianDay is 1582-10-15.
 	firstGregorianDay = -141_427
-	// firstZonedInstant is 1900-01-01 UTC. Before it, Java's old time zones know only their standard offset.
-	firstZonedInstant = -25_567 * datetime.MicrosPerDay
+	// firstZonedSecond is 1900-01-01 UTC, in Unix time. Before it, Java's old time zones know only their standard offset.
+	firstZonedSecond = -25_567 * datetime.SecondsPerDay
 )
 
 // Calendar is the legacy calendar in a writer's time zone.
@@ -71,7 +71,7 @@ func FirstUnchanged(t types.Type) int64 {
 	if t == types.Date {
 		return firstGregorianDay
 	}
-	return firstZonedInstant
+	return datetime.FromUnix(firstZonedSecond * datetime.MicrosPerSecond)
 }
 
 // Rebase gives an old date or instant the same year, month, day and time in the Gregorian calendar.
@@ -84,8 +84,8 @@ func (c *Calendar) Rebase(t types.Type, v int64) (int64, error) {
 	case c.zone == nil:
 		return 0, sqlerr.Unsupported("an instant before 1900 in the legacy calendar of time zone %q", c.zoneName)
 	}
-	day := datetime.FloorDiv(v+c.zone.standard, datetime.MicrosPerDay)
-	return v + (RebaseDay(day)-day)*datetime.MicrosPerDay + c.zone.shiftAt(v), nil
+	day := datetime.DateOf(v + c.zone.standard)
+	return v + (RebaseDay(day)-day)*datetime.MicrosPerDay + c.zone.shiftAt(datetime.ToUnix(v)), nil
 }
 
 // RebaseDay gives a day the same year, month and day in the Gregorian calendar. It counts in years that begin on

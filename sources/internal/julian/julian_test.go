@@ -46,7 +46,8 @@ func TestWritersSayWhatIsLegacy(t *testing.T) {
 func TestInstantsFollowJavasZones(t *testing.T) {
 	rebase := func(zone string, stored int64) (int64, error) {
 		keys := map[string]string{"org.apache.spark.legacyDateTime": "", "org.apache.spark.timeZone": zone}
-		return calendarsOf(keys).Instant.Rebase(types.Timestamptz, stored*datetime.MicrosPerSecond)
+		rebased, err := calendarsOf(keys).Instant.Rebase(types.Timestamptz, datetime.FromUnix(stored*datetime.MicrosPerSecond))
+		return datetime.ToUnix(rebased), err
 	}
 	for _, c := range []struct {
 		zone         string

@@ -27,7 +27,7 @@ type zone struct {
 	periods  []period
 }
 
-// period is a stretch of time, until some instant, in which the two models differ by a shift. Both are in microseconds.
+// period is a stretch of time, until some instant of Unix time, in which the two models differ by a shift. Both are in microseconds.
 type period struct{ shift, until int64 }
 
 func (z *zone) shiftAt(instant int64) int64 {
@@ -119,9 +119,8 @@ type Offset struct{ Seconds, From, To int64 }
 
 // OffsetAt returns the offset at a second of Unix time. Java's legacy classes know only the standard one before 1900.
 func (z Zone) OffsetAt(second int64, legacy bool) Offset {
-	const firstZoned = firstZonedInstant / datetime.MicrosPerSecond
-	if legacy && second < firstZoned {
-		return Offset{z.standard, math.MinInt64, firstZoned}
+	if legacy && second < firstZonedSecond {
+		return Offset{z.standard, math.MinInt64, firstZonedSecond}
 	}
 	moment := time.Unix(second, 0).In(z.location)
 	_, seconds := moment.Zone()
@@ -134,7 +133,7 @@ func (z Zone) OffsetAt(second int64, legacy bool) Offset {
 		offset.To = end.Unix()
 	}
 	if legacy {
-		offset.From = max(offset.From, firstZoned)
+		offset.From = max(offset.From, firstZonedSecond)
 	}
 	return offset
 }

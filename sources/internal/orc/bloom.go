@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/julian"
 	"github.com/pail/pail/sources/internal/orc/meta"
@@ -29,6 +30,9 @@ func (f *file) hashesOf(n *node, values []types.Value) (hashes []uint64, ok bool
 		case meta.Short, meta.Int, meta.Long, meta.Date:
 			if n.typ == types.Interval || n.kind == meta.Date && f.writer.julian && v.Int < julian.FirstUnchanged(types.Date) {
 				return nil, false
+			}
+			if n.typ.IsTimestamp() {
+				v.Int = datetime.ToUnix(v.Int)
 			}
 			hashes = append(hashes, hashInteger(v.Int))
 		default:

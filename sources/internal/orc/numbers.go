@@ -84,6 +84,10 @@ func (n *integers) decode(out *vector.Vector, rows vector.Selection) error {
 	}
 	if out.Storage == types.AsInterval {
 		n.makeIntervals(out, rows)
+	} else if n.node.typ.IsTimestamp() {
+		for _, i := range rows {
+			out.Ints[i] = datetime.FromUnix(out.Ints[i])
+		}
 	}
 	return nil
 }

@@ -87,8 +87,11 @@ func TestClocksAreTheWriters(t *testing.T) {
 	wantTable(t, sample(t, "times"), "day:date|clock:"+clock+"|plain:"+clock+"|months:interval|hours:interval", want...)
 
 	summaries, first := describe(t, sample(t, "times")).Blocks()[0].Columns, datetime.Date(1, 1, 1)
-	if day, clock := summaries[0], summaries[1]; day.Min.Int != first || !clock.Bounded || clock.Min.Int > first*datetime.MicrosPerDay {
+	if day, clock := summaries[0], summaries[1]; day.Min.Int != first || !clock.Bounded || clock.Min.Int > datetime.Midnight(first) {
 		t.Errorf("the bounds %+v and %+v were not rebased", day, clock)
+	}
+	if plain := summaries[2]; !plain.Bounded || plain.Min.Int != datetime.Midnight(first) {
+		t.Errorf("the timestamps that Spark stores as integers have the bounds %+v", plain)
 	}
 }
 

@@ -96,7 +96,9 @@ func (f *file) rangeOf(n *node, s *meta.Statistics, rows int64, zoned bool) (r p
 			r.Min.Int, r.Max.Int = julian.RebaseDay(r.Min.Int), julian.RebaseDay(r.Max.Int)
 		}
 	default: // where C++ has an unsigned char, it has made bounds above 127 of negative tinyints
-		r.Min.Int, r.Max.Int = s.Min.Int, s.Max.Int
+		if r.Min.Int, r.Max.Int = s.Min.Int, s.Max.Int; n.typ.IsTimestamp() {
+			r.Min.Int, r.Max.Int = datetime.FromUnix(s.Min.Int), datetime.FromUnix(s.Max.Int)
+		}
 		r.Bounded = n.typ != types.Interval && (n.kind != meta.Byte || s.Max.Int <= math.MaxInt8)
 	}
 	r.Bounded = r.Bounded && codec.Compare(n.typ, r.Min, r.Max) <= 0
@@ -146,10 +148,11 @@ func (f *file) boundTimestamps(r *prune.Range, s *meta.Statistics, zoned bool) {
 	if zoned {
 		margin = datetime.MicrosPerDay
 	}
-	r.Min.Int, r.Max.Int, r.Bounded = s.Min.Int*microsPerMilli-margin, s.Max.Int*microsPerMilli+margin, true
+	r.Min.Int, r.Max.Int = datetime.FromUnix(s.Min.Int*microsPerMilli-margin), datetime.FromUnix(s.Max.Int*microsPerMilli+margin)
+	r.Bounded = true
 	// Rebasing joins some days, and so keeps the order of days but not of their times.
-	if first := datetime.FloorDiv(r.Min.Int, datetime.MicrosPerDay); f.writer.julian && first < julian.FirstUnchanged(types.Date) {
-		last := datetime.FloorDiv(r.Max.Int, datetime.MicrosPerDay)
-		r.Min.Int, r.Max.Int = julian.RebaseDay(first)*datetime.MicrosPerDay, (julian.RebaseDay(last)+1)*datetime.MicrosPerDay
+	if first := datetime.DateOf(r.Min.Int); f.writer.julian && first < julian.FirstUnchanged(types.Date) {
+		last := datetime.DateOf(r.Max.Int)
+		r.Min.Int, r.Max.Int = datetime.Midnight(julian.RebaseDay(first)), datetime.Midnight(julian.RebaseDay(last)+1)
 	}
 }

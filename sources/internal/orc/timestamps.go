@@ -83,7 +83,7 @@ func (t *timestamps) decode(out *vector.Vector, rows vector.Selection) error {
 		if t.node.inNanoseconds {
 			out.Ints[i] = second*nanosPerSecond + nanos
 		} else {
-			out.Ints[i] = second*datetime.MicrosPerSecond + datetime.FloorDiv(nanos, nanosPerMicro)
+			out.Ints[i] = second*datetime.MicrosPerSecond + datetime.FloorDiv(nanos, nanosPerMicro) + datetime.UnixEpoch
 		}
 	}
 	return nil

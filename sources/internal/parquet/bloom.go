@@ -6,6 +6,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/parquet/thrift"
 )
@@ -81,6 +82,8 @@ func (l *leaf) encodePlain(v types.Value) (plain []byte, ok bool) {
 	n := v.Int
 	if ok = true; l.typ.ID == types.NumericID {
 		n, ok = v.Numeric.Int64At(l.scale)
+	} else if l.inUnixTime {
+		n = datetime.ToUnix(n)
 	}
 	switch l.stored {
 	case storedInt32, storedUint32:

@@ -14,7 +14,7 @@ import (
 	"github.com/pail/pail/sources/internal/julian"
 )
 
-// converts reports whether finish has anything to do.
+// converts reports whether finish has more to do than to move timestamps to another epoch.
 func (l *leaf) converts() bool {
 	return l.convert != convertNothing || l.julian != nil || l.mayBeInfinite
 }
@@ -45,6 +45,12 @@ func (l *leaf) finish(v *vector.Vector, rows vector.Selection) error {
 	case convertJSON:
 		if slices.ContainsFunc(rows, func(i uint32) bool { return !json.Valid([]byte(v.Strings[i])) }) {
 			return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type json")
+		}
+	}
+	if l.inUnixTime {
+		values := v.Ints
+		for _, i := range rows {
+			values[i] = datetime.FromUnix(values[i])
 		}
 	}
 	if l.julian == nil {

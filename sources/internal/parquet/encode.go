@@ -143,8 +143,7 @@ func writeValues[T any](w chunkWriter[T], r *run, scratch *[]T, store func(uint3
 	for k, i := range r.present {
 		var ok bool
 		if values[k], ok = store(i); !ok {
-			return sqlerr.New(sqlerr.NumericValueOutOfRange, "a value of column %q cannot be stored in Parquet", r.name).
-				WithDetail("Its decimals have no infinity and no NaN.")
+			return r.unstorable()
 		}
 	}
 	repetitions := r.repetitions
@@ -153,6 +152,14 @@ func writeValues[T any](w chunkWriter[T], r *run, scratch *[]T, store func(uint3
 	}
 	_, err := w.WriteBatch(values, r.definitions, repetitions)
 	return err
+}
+
+func (r *run) unstorable() error {
+	code, detail := sqlerr.NumericValueOutOfRange, "Its decimals have no infinity and no NaN."
+	if r.typ.IsTimestamp() {
+		code, detail = sqlerr.DatetimeFieldOverflow, "Its timestamps end in the year 294247."
+	}
+	return sqlerr.New(code, "a value of column %q cannot be stored in Parquet", r.name).WithDetail("%s", detail)
 }
 
 // bytesOf views s as bytes, which arrow-go only reads.
@@ -169,8 +176,10 @@ func (r *run) integers() func(uint32) (int64, bool) {
 	switch _, scale, decimal := r.typ.PrecisionScale(); {
 	case decimal && (v.Storage != types.AsDecimal || v.Scale != scale):
 		return func(i uint32) (int64, bool) { return v.NumericAt(i).Int64At(scale) }
-	case r.typ.Category() == types.DatetimeCategory:
-		return func(i uint32) (int64, bool) { return datetime.Stored(v.Ints[i], r.typ == types.Date), true }
+	case r.typ == types.Date:
+		return func(i uint32) (int64, bool) { return datetime.ToDate32(v.Ints[i]), true }
+	case r.typ.IsTimestamp():
+		return func(i uint32) (int64, bool) { return datetime.ToUnix(v.Ints[i]), datetime.FitsUnix(v.Ints[i]) }
 	}
 	return func(i uint32) (int64, bool) { return v.Ints[i], true }
 }

@@ -55,7 +55,7 @@ func (f *file) KeepNanoseconds(column int) (format.Evolvable, bool) {
 	}
 	exact := *f
 	exact.leaves, exact.inNanoseconds = slices.Clone(f.leaves), true
-	exact.leaves[own.firstLeaf].convert = convertNothing
+	exact.leaves[own.firstLeaf].convert, exact.leaves[own.firstLeaf].inUnixTime = convertNothing, false
 	return &exact, true
 }
 

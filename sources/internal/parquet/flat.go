@@ -28,7 +28,7 @@ func (c *cursor) read(first int64, n int, rows vector.Selection) (*vector.Vector
 		}
 		rest = rest[inPage:]
 	}
-	if !c.leaf.converts() {
+	if !c.leaf.converts() && !c.leaf.inUnixTime {
 		return &c.out, nil
 	}
 	if c.out.Nulls != nil {

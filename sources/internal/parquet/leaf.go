@@ -52,6 +52,8 @@ type leaf struct {
 	scale   int
 	// unit is that of convertDuration.
 	unit durationUnit
+	// inUnixTime is set for timestamps that count from 1970, as all but INT96 do.
+	inUnixTime bool
 	// mayBeInfinite is set if the greatest stored integer, or its negative, may be among dates or timestamps.
 	mayBeInfinite bool
 	// keepsZeroBytes is set if text may have them.
@@ -113,7 +115,8 @@ func (l *leaf) annotate(logical schema.LogicalType) {
 	case schema.TimeLogicalType:
 		l.typ, l.convert = types.Time, toMicros(t.TimeUnit())
 	case schema.TimestampLogicalType:
-		if l.typ, l.convert = types.Timestamp, toMicros(t.TimeUnit()); t.IsAdjustedToUTC() {
+		l.typ, l.convert, l.inUnixTime = types.Timestamp, toMicros(t.TimeUnit()), true
+		if t.IsAdjustedToUTC() {
 			l.typ = types.Timestamptz
 		}
 	case schema.IntLogicalType:

@@ -8,16 +8,11 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/simd"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/parquet/page"
-)
-
-const (
-	microsPerDay = 86_400_000_000
-	// julianDayOf1970 is the Julian day number of the epoch.
-	julianDayOf1970 = 2_440_588
 )
 
 // decodePlain sets the rows of out from from up to to, and returns the rest of src.
@@ -67,7 +62,7 @@ func (l *leaf) decodeInts(out []int64, src []byte) {
 	case storedInt96:
 		for i := range out {
 			nanos, day := int64(binary.LittleEndian.Uint64(src[12*i:])), int32(binary.LittleEndian.Uint32(src[12*i+8:]))
-			out[i] = (int64(day)-julianDayOf1970)*microsPerDay + nanos/1000
+			out[i] = datetime.Midnight(int64(day)-datetime.JulianEpoch) + nanos/1000
 		}
 	default:
 		for i := range out {

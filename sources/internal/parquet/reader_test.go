@@ -17,6 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
@@ -89,7 +90,7 @@ func arrowValue(column arrow.Array, i int) types.Value {
 	case *array.Decimal128:
 		return types.Value{Numeric: numeric.FromBig(c.Value(i).BigInt(), int(c.DataType().(*arrow.Decimal128Type).Scale))}
 	case *array.Timestamp:
-		return types.Value{Int: c.Value(i).ToTime(c.DataType().(*arrow.TimestampType).Unit).UnixMicro()}
+		return types.Value{Int: datetime.FromTime(c.Value(i).ToTime(c.DataType().(*arrow.TimestampType).Unit))}
 	}
 	return types.Value{String: string(column.(interface{ Value(int) []byte }).Value(i))}
 }

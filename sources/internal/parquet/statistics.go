@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/pail/pail/internal/codec"
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
@@ -75,7 +76,7 @@ func (l *leaf) bounds(low, high []byte) (least, greatest types.Value, ok bool) {
 	least, lowOK := l.bound(low)
 	greatest, highOK := l.bound(high)
 	// Rebasing joins some days, and so does not keep the order of their times.
-	rebased := l.julian != nil && least.Int < julian.FirstUnchanged(l.typ)+int64(vector.Bit(l.typ != types.Date))*microsPerDay
+	rebased := l.julian != nil && least.Int < julian.FirstUnchanged(l.typ)+int64(vector.Bit(l.typ != types.Date))*datetime.MicrosPerDay
 	return least, greatest, lowOK && highOK && !rebased && codec.Compare(l.typ, least, greatest) <= 0
 }
 

@@ -203,6 +203,7 @@ func scalarOfVariant(v variant.Value) (t types.Type, out types.Value, err error)
 		if v.Type() == variant.TimestampNanos || v.Type() == variant.TimestampNanosNTZ {
 			out.Int = datetime.FloorDiv(out.Int, 1000)
 		}
+		out.Int = datetime.FromUnix(out.Int)
 	default:
 		out, err = types.Null, fmt.Errorf("a variant has a value of type %T", s)
 	}

@@ -65,7 +65,7 @@ func (d *decoder) setWord(row int, word uint32) bool {
 	case d.sent.ID == types.Int4ID:
 		d.Ints[row] = int64(n)
 	case d.sent.ID == types.DateID && n != math.MinInt32 && n != math.MaxInt32:
-		d.Ints[row] = int64(n) + datetime.BinaryEpoch
+		d.Ints[row] = int64(n) + datetime.PostgresEpoch
 	case d.sent.ID == types.Float4ID:
 		d.Floats[row] = float64(math.Float32frombits(word))
 	default:
@@ -75,14 +75,11 @@ func (d *decoder) setWord(row int, word uint32) bool {
 }
 
 func (d *decoder) setLong(row int, long uint64) bool {
-	const epoch, usual = datetime.BinaryEpoch * datetime.MicrosPerDay, 1 << 57 // about 4,500 years
 	switch n, id := int64(long), d.sent.ID; {
-	case id == types.Int8ID:
+	case id == types.Int8ID, d.sent.IsTimestamp() && datetime.ValidTimestamp(n):
 		d.Ints[row] = n
 	case id == types.Float8ID:
 		d.Floats[row] = math.Float64frombits(long)
-	case (id == types.TimestampID || id == types.TimestamptzID) && -usual < n && n < usual:
-		d.Ints[row] = n + epoch
 	default:
 		return false
 	}

@@ -75,7 +75,7 @@ func textOf(t types.Type, v types.Value) string {
 	case bytesKind:
 		return hex.EncodeToString([]byte(v.String))
 	case dateKind:
-		return datetimeText(v.Int*microsPerDay, time.DateOnly)
+		return datetimeText(datetime.Midnight(v.Int), time.DateOnly)
 	case momentKind:
 		return datetimeText(v.Int, "2006-01-02 15:04:05.999999")
 	}
@@ -90,7 +90,7 @@ func text(s string) remote.SQL {
 func ordinary(t types.Type, v types.Value) bool {
 	day := v.Int
 	if kindOf(t) == momentKind {
-		day = datetime.FloorDiv(v.Int, microsPerDay)
+		day = datetime.DateOf(v.Int)
 	}
 	return datetime.Date(1, 1, 1) <= day && day <= datetime.Date(9999, 12, 31)
 }

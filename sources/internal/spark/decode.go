@@ -28,7 +28,7 @@ func decode(out *vector.Vector, t types.Type, in arrow.Array, from, to int) erro
 	case *array.Date32:
 		widen(out.Ints, in.Values()[from:to])
 	case *array.Timestamp:
-		widen(out.Ints, in.Values()[from:to])
+		collect(out.Ints, from, to, func(i int) int64 { return datetime.FromUnix(int64(in.Value(i))) })
 	case *array.Float32:
 		storage = types.AsFloat
 		widen(out.Floats, in.Values()[from:to])

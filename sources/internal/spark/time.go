@@ -4,16 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/remote"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 )
-
-const microsPerDay = 86_400_000_000
 
 var timeRules = rules{
 	"+(date,int)":        addDays("unix_date($1) + bigint($2)"),
@@ -51,7 +49,7 @@ func zoned(inUTC rule) rule {
 }
 
 func datetimeText(micros int64, layout string) string {
-	return time.UnixMicro(micros).UTC().Format(layout)
+	return datetime.ToTime(micros).UTC().Format(layout)
 }
 
 func addDays(day string) rule {
@@ -66,7 +64,7 @@ func shift(moment int, operator string) rule {
 	return func(c *call) (remote.Term, error) {
 		v, fixed := c.constant(1 - moment)
 		by := v.Interval
-		if days := []int64{int64(by.Months) * 31, int64(by.Days), by.Micros / microsPerDay}; !fixed || slices.Max(days) > longest || slices.Min(days) < -longest {
+		if days := []int64{int64(by.Months) * 31, int64(by.Days), by.Micros / datetime.MicrosPerDay}; !fixed || slices.Max(days) > longest || slices.Min(days) < -longest {
 			return c.refuse()
 		}
 		return c.spell(fmt.Sprintf("(CAST($%d AS %s) %s make_interval(0, %d, 0, %d, 0, 0, %sBD))",

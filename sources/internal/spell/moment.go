@@ -46,7 +46,7 @@ type moment struct {
 
 func readISO(s string) (m moment) {
 	days, ok := Date(s[:min(len(s), dateLength)])
-	switch m.local = days * datetime.MicrosPerDay; {
+	switch m.local = datetime.Midnight(days); {
 	case !ok:
 		return moment{}
 	case len(s) == dateLength:

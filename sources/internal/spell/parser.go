@@ -102,7 +102,7 @@ func (p *Parser) moment(s string) (types.Value, error) {
 			month, day = day, month
 		}
 		if datetime.ValidCivil(year, month, day) {
-			return p.fit(datetime.Date(year, month, day)*datetime.MicrosPerDay + clock)
+			return p.fit(datetime.Midnight(datetime.Date(year, month, day)) + clock)
 		}
 	}
 	if p.style.DateStyle.Order = datetime.MDY; notation == European {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 )
@@ -69,7 +70,7 @@ func (r *rows) optional(column, s string) *rows {
 
 // time is null for the zero time.
 func (r *rows) time(column string, t time.Time) *rows {
-	return r.set(column, types.Value{Int: t.UnixMicro(), Null: t.IsZero()})
+	return r.set(column, types.Value{Int: datetime.FromTime(t), Null: t.IsZero()})
 }
 
 // yes is information_schema's boolean.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
@@ -142,5 +143,5 @@ func (g *generator) favour(choices []string) string { return choices[g.skewed(le
 func integer(n int) types.Value       { return types.Value{Int: int64(n)} }
 func text(s string) types.Value       { return types.Value{String: s} }
 func cents(n int) types.Value         { return types.Value{Numeric: numeric.FromScaled(int64(n), 2)} }
-func instant(t time.Time) types.Value { return types.Value{Int: t.UnixMicro()} }
+func instant(t time.Time) types.Value { return types.Value{Int: datetime.FromTime(t)} }
 func date(t time.Time) types.Value    { return types.Value{Int: t.Unix() / int64(day.Seconds())} }

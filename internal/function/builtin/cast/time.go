@@ -112,7 +112,7 @@ func dateOf(timestamp int64) int64 {
 	if !datetime.IsFinite(timestamp) {
 		return timestamp
 	}
-	return datetime.FloorDiv(timestamp, datetime.MicrosPerDay)
+	return datetime.DateOf(timestamp)
 }
 
 func timestampToDate(t int64, zone *time.Location) (int64, error) {
@@ -144,7 +144,7 @@ func instantToZonedTime(t int64, zone *time.Location) (int64, error) {
 }
 
 func timeToZonedTime(c *lift.Call, v types.Value) (types.Value, error) {
-	today := dateOf(datetime.ToLocal(c.Env.TransactionStart().UnixMicro(), c.Zone()))
+	today := dateOf(datetime.ToLocal(datetime.FromTime(c.Env.TransactionStart()), c.Zone()))
 	zoned, err := datetime.InZone(today, v.Int, c.Zone())
 	return lift.Int(zoned), err
 }

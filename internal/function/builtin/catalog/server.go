@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/types"
 )
@@ -16,7 +17,7 @@ func server() lift.Set {
 		lift.Values("pg_cancel_backend(int4) bool volatile", signal(false)),
 		lift.Values("pg_terminate_backend(pid int4, timeout int8 = 0) bool volatile", signal(true)),
 		lift.Values("pg_postmaster_start_time() timestamptz stable", func(c *lift.Call, _ []types.Value) (types.Value, error) {
-			return lift.Int(c.Env.Server.Started().UnixMicro()), nil
+			return lift.Int(datetime.FromTime(c.Env.Server.Started())), nil
 		}),
 	}
 }

@@ -59,7 +59,7 @@ func connection() lift.Set {
 				return sleep(c, float64(days)*datetime.SecondsPerDay+float64(micros)/datetime.MicrosPerSecond)
 			}),
 			lift.With1("pg_sleep_until(timestamptz) void volatile", func(c *lift.Call, t int64) (string, error) {
-				return sleep(c, (float64(t)-float64(time.Now().UnixMicro()))/datetime.MicrosPerSecond)
+				return sleep(c, (float64(t)-float64(datetime.FromTime(time.Now())))/datetime.MicrosPerSecond)
 			}),
 		},
 	)

@@ -146,10 +146,12 @@ func field(v int64, id types.ID, unit datetime.Unit, zone *time.Location) (int64
 		return datetime.DateField(v, unit)
 	case id == types.TimetzID:
 		return zonedTimeField(v, unit)
-	case unit == datetime.Epoch:
+	case id == types.TimeID && unit == datetime.Epoch:
 		return v, true
 	case id == types.TimeID:
 		return clockField(v, unit)
+	case unit == datetime.Epoch:
+		return datetime.ToUnix(v), datetime.FitsUnix(v)
 	case unit >= datetime.ZoneOffset:
 		_, offset := datetime.ZoneAt(zone, v)
 		return offsetField(offset, unit), id == types.TimestamptzID
@@ -215,7 +217,11 @@ func extractNumber(v types.Value, t types.Type, unit datetime.Unit, zone *time.L
 		}
 		_, ok := field(0, t.ID, unit, zone)
 		return numeric.NaN(), ok || unit >= datetime.ZoneOffset && t.ID != types.DateID
-	case unit == datetime.Julian && (t.ID == types.TimestampID || t.ID == types.TimestamptzID):
+	case unit == datetime.Epoch && t.IsTimestamp() && !datetime.FitsUnix(v.Int): // PostgreSQL divides, and so loses digits
+		micros := numeric.Sub(numeric.FromInt(v.Int), numeric.FromInt(datetime.UnixEpoch))
+		seconds, _ := numeric.Div(micros, numeric.FromInt(datetime.MicrosPerSecond))
+		return seconds.Round(fieldScale(unit, t)), true
+	case unit == datetime.Julian && t.IsTimestamp():
 		days, micros := datetime.Split(datetime.ToLocal(v.Int, zone))
 		fraction, _ := numeric.Div(numeric.FromInt(micros), numeric.FromInt(datetime.MicrosPerDay))
 		return numeric.Add(numeric.FromInt(days+datetime.JulianEpoch), fraction), true

@@ -50,7 +50,7 @@ func makeTimestamp(c *lift.Call, args []types.Value) (result types.Value, err er
 	micros, err2 := makeTime(args[3].Int, args[4].Int, args[5].Float)
 	zone := zoneOf(c.Result, c.Env)
 	if len(args) > 6 {
-		zone, err = zoneOrOffset(c, args[6].String, days*datetime.MicrosPerDay+micros)
+		zone, err = zoneOrOffset(c, args[6].String, datetime.Midnight(days)+micros)
 	}
 	if err = cmp.Or(err1, err2, err); err == nil {
 		result.Int, err = datetime.At(days, micros, zone)
@@ -86,7 +86,6 @@ func makeInterval(_ *lift.Call, args []types.Value) (types.Value, error) {
 }
 
 func fromEpoch(seconds float64) (int64, error) {
-	const shift = datetime.BinaryEpoch * datetime.SecondsPerDay // PostgreSQL rounds from there
 	switch {
 	case math.IsNaN(seconds):
 		return 0, fieldOverflow("timestamp cannot be NaN")
@@ -95,9 +94,9 @@ func fromEpoch(seconds float64) (int64, error) {
 	case math.IsInf(seconds, -1):
 		return datetime.NegativeInfinity, nil
 	}
-	t := int64(math.RoundToEven((seconds-shift)*datetime.MicrosPerSecond)) + shift*datetime.MicrosPerSecond
-	if math.Abs(seconds) >= math.MaxInt64/datetime.MicrosPerSecond || !datetime.ValidTimestamp(t) {
+	micros := math.RoundToEven((seconds - datetime.PostgresEpoch*datetime.SecondsPerDay) * datetime.MicrosPerSecond)
+	if math.Abs(micros) >= math.MaxInt64 || !datetime.ValidTimestamp(int64(micros)) {
 		return 0, fieldOverflow(`timestamp out of range: "%g"`, seconds)
 	}
-	return t, nil
+	return int64(micros), nil
 }

@@ -70,7 +70,7 @@ func timestampOperators() lift.Set {
 			lift.Try2(of("-(T, T) interval"), subtractTimestamps),
 			lift.With2(of("age(T, T) interval")+stability(t), age),
 			lift.With1(of("age(T) interval stable"), func(c *lift.Call, at int64) (interval, error) {
-				today, _ := datetime.Split(datetime.ToLocal(c.Env.TransactionStart().UnixMicro(), c.Zone()))
+				today, _ := datetime.Split(datetime.ToLocal(datetime.FromTime(c.Env.TransactionStart()), c.Zone()))
 				midnight, _ := datetime.At(today, 0, zoneOf(t, c.Env))
 				return age(c, midnight, at)
 			}),

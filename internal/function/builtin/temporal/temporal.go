@@ -46,7 +46,7 @@ func fieldOverflow(format string, args ...any) error {
 func clocks() lift.Set {
 	clock := func(signature string, read func(*function.Env) time.Time) *function.Function {
 		return lift.Values(signature+" safe", func(c *lift.Call, _ []types.Value) (types.Value, error) {
-			return lift.Int(read(c.Env).UnixMicro()), nil
+			return lift.Int(datetime.FromTime(read(c.Env))), nil
 		})
 	}
 	return append(

@@ -33,7 +33,7 @@ func zonedTimes() lift.Set {
 			if err != nil {
 				return 0, err
 			}
-			now := c.Env.TransactionStart().UnixMicro()
+			now := datetime.FromTime(c.Env.TransactionStart())
 			_, offset := datetime.ZoneAt(zone.At(now), now)
 			return atOffset(t, offset), nil
 		}),

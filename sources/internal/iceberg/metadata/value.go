@@ -52,8 +52,11 @@ func (c *Column) Bound(raw []byte) (v types.Value, ok bool) {
 	default:
 		return v, false
 	}
-	if c.Stored.Category() == types.DatetimeCategory {
-		v.Int = datetime.FromStored(v.Int, c.Stored == types.Date)
+	switch {
+	case c.Stored == types.Date:
+		v.Int = datetime.FromDate32(v.Int)
+	case c.Stored.IsTimestamp():
+		v.Int = datetime.FromUnix(v.Int)
 	}
 	return v, !math.IsNaN(v.Float)
 }
@@ -61,17 +64,18 @@ func (c *Column) Bound(raw []byte) (v types.Value, ok bool) {
 // EncodeBound returns a bound on stored values. That of a text or a bytea has at most length characters or bytes,
 // and is nil if there is none so short.
 func EncodeBound(stored types.Type, v types.Value, upper bool, length int) []byte {
-	if stored.Category() == types.DatetimeCategory {
-		v.Int = datetime.Stored(v.Int, stored == types.Date)
-	}
 	switch stored.ID {
 	case types.BoolID:
 		if v.Bool {
 			return []byte{1}
 		}
 		return []byte{0}
-	case types.Int4ID, types.DateID:
+	case types.Int4ID:
 		return binary.LittleEndian.AppendUint32(nil, uint32(v.Int))
+	case types.DateID:
+		return binary.LittleEndian.AppendUint32(nil, uint32(datetime.ToDate32(v.Int)))
+	case types.TimestampID, types.TimestamptzID:
+		return binary.LittleEndian.AppendUint64(nil, uint64(datetime.ToUnix(v.Int)))
 	case types.Float4ID:
 		return binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(v.Float)))
 	case types.Float8ID:
@@ -154,7 +158,7 @@ func (c *Column) encodeKey(t layout.Transform, v types.Value) any {
 	case types.TimeID:
 		return iceberg.Time(v.Int)
 	case types.TimestampID, types.TimestamptzID:
-		return iceberg.Timestamp(v.Int)
+		return iceberg.Timestamp(datetime.ToUnix(v.Int))
 	case types.NumericID:
 		return decimalOf(c.Stored, v)
 	case types.UUIDID:
@@ -210,6 +214,8 @@ func (c *Column) decodeKey(t layout.Transform, key any) (v types.Value, err erro
 		return v, nil
 	case c.Spelled() || c.Stored == types.UUID && len(v.String) != len(uuid.UUID{}):
 		return codec.ParseText(c.Type, v.String, codec.DefaultStyle())
+	case c.Stored.IsTimestamp():
+		v.Int = datetime.FromUnix(v.Int)
 	}
 	return v, nil
 }

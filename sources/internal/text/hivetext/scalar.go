@@ -129,7 +129,7 @@ func parseTimestamp(s string) (int64, bool) {
 	}
 	days, rest, ok := cutDate(s)
 	if !ok || rest == "" {
-		return days * datetime.MicrosPerDay, ok
+		return datetime.Midnight(days), ok
 	}
 	m := clockPattern.FindStringSubmatch(rest)
 	if m == nil {
@@ -162,7 +162,7 @@ func moment(days int64, hour, minute, second int, fraction string) (micros int64
 			micros += int64(fraction[i] - '0')
 		}
 	}
-	return days*datetime.MicrosPerDay + micros, hour < 24 && minute < 60 && second < 60
+	return datetime.Midnight(days) + micros, hour < 24 && minute < 60 && second < 60
 }
 
 // parseInstant takes a zone after the time, and else UTC.
