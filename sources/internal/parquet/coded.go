@@ -57,7 +57,13 @@ func writeIntegers[T int32 | int64](c *coder, chunk codedChunk, t types.Type, v 
 	for _, i := range rows {
 		least, greatest = min(least, v.Ints[i]), max(greatest, v.Ints[i])
 	}
-	fits := func(n int64) bool { return int64(T(n)) == n && datetime.IsFinite(n) }
+	var epoch int64
+	if t.IsTimestamp() {
+		epoch = datetime.UnixEpoch
+	}
+	fits := func(n int64) bool {
+		return int64(T(n)) == n && datetime.IsFinite(n) && (!t.IsTimestamp() || datetime.FitsUnix(n))
+	}
 	if !fits(least) || !fits(greatest) || uint64(greatest-least) >= uint64(slotsPerRow*len(rows)) {
 		return false, nil
 	}
@@ -66,7 +72,7 @@ func writeIntegers[T int32 | int64](c *coder, chunk codedChunk, t types.Type, v 
 	for k, i := range rows {
 		slot := &c.slots[v.Ints[i]-least]
 		if *slot == 0 {
-			values = append(values, T(v.Ints[i]))
+			values = append(values, T(v.Ints[i]-epoch))
 			*slot = int32(len(values))
 		}
 		c.codes[k] = *slot - 1

@@ -48,8 +48,11 @@ func writeGroups(t *testing.T, c Column, options *WriteOptions, v *vector.Vector
 // A vector that has flags for nulls, though it has no nulls, takes the usual way.
 func TestOwnDictionariesGiveTheUsualValuesAndStatistics(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	kinds := []types.Type{types.Int2, types.Int4, types.Int8, types.Date, types.NumericOf(9, 2), types.NumericOf(18, 2), types.Text, types.Bytea}
-	for i := range 48 {
+	kinds := []types.Type{
+		types.Int2, types.Int4, types.Int8, types.Date, types.Timestamp,
+		types.NumericOf(9, 2), types.NumericOf(18, 2), types.Text, types.Bytea,
+	}
+	for i := range 54 {
 		c := Column{Name: "c", ID: 1, Type: kinds[i%len(kinds)], Required: random.IntN(2) == 0}
 		options := &WriteOptions{PageBytes: 5000 * random.Int64N(3), DictionaryBytes: 3000 * random.Int64N(2)}
 		options.Leaves = map[int]LeafOptions{1: {Bloom: random.IntN(2) == 0, NoStatistics: random.IntN(8) == 0}}
