@@ -82,7 +82,7 @@ func (e *execution) scanOf(s *physical.Scan) *scan.Operator {
 // bound returns a new bound, which its scan then heeds.
 func (e *execution) bound(b physical.Bound) *keys.Bound {
 	bound, bounded := keys.NewBound(b.Direction), e.scanOf(b.Scan)
-	bounded.Bounds = append(bounded.Bounds, scan.Bound{Bound: bound, Column: b.Column})
+	bounded.Bounds = append(bounded.Bounds, scan.Bound{Bound: bound, Column: b.Column, Rows: b.Rows})
 	return bound
 }
 

@@ -136,6 +136,8 @@ type Bound struct {
 	Scan   *Scan
 	Column *plan.Column
 	types.Direction
+	// Rows, if above 0, is how many are enough. It is set only if every row that the scan gives counts toward them.
+	Rows int64
 }
 
 // Sort orders each partition of its input.

@@ -1,6 +1,13 @@
 package shortcuts
 
-import "testing"
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/pail/pail/engine"
+	"github.com/pail/pail/tests/internal/sqltest"
+)
 
 func TestExtremesAndFirstRowsLeaveMostFilesUnread(t *testing.T) {
 	conn := open(t, 1) // more workers would each begin a file before any had a bound
@@ -22,6 +29,49 @@ func TestExtremesAndFirstRowsLeaveMostFilesUnread(t *testing.T) {
 		if got, all := bytesRead(unfenced(sql)), bytesRead(fenced(sql)); got > all/2 {
 			t.Errorf("%s read %d bytes of %d", sql, got, all)
 		}
+	}
+}
+
+// openScattered returns a connection to a table of 24 files, each of which has keys from all over their range.
+func openScattered(t *testing.T, threads int) *sqltest.Conn {
+	t.Helper()
+	lake := t.TempDir()
+	sqltest.Open(t, lake).Connect(t).Must(fmt.Sprintf(`
+		COPY (SELECT id %% 24 AS part, id, k, k / 300000 AS tied, CASE WHEN id <> 77 THEN k END AS one_null,
+		             CASE WHEN id IN (5, 6) THEN id END AS rare, md5(id::text) || md5((-id)::text) AS wide
+		      FROM generate_series(1, 72000) id, LATERAL (SELECT ('x' || left(md5(id::text), 8))::bit(32)::int4) hashed (k))
+		TO '%s' (FORMAT parquet, partitioned_by 'part')`, filepath.Join(lake, "scattered")))
+	return sqltest.OpenWith(t, engine.Config{Lake: lake, Threads: threads}).Connect(t)
+}
+
+func TestOnlyTheSplitsOfATopNsWinnersAreReadInFull(t *testing.T) {
+	conn := openScattered(t, 1)
+	bytesRead := func(sql string) int {
+		before := conn.Counters()["pail_scan_bytes_total"]
+		conn.Must(sql)
+		return conn.Counters()["pail_scan_bytes_total"] - before
+	}
+	got := bytesRead("SELECT wide FROM scattered ORDER BY k LIMIT 4")
+	keys, all := bytesRead("SELECT sum(k) FROM scattered"), bytesRead("SELECT sum(k), max(wide) FROM scattered")
+	if most := keys + all*9/2/24; got > most { // the keys, and four of the files
+		t.Errorf("read %d bytes, want at most %d", got, most)
+	}
+}
+
+func TestScoutingKeepsEveryRowThatMatters(t *testing.T) {
+	conn := openScattered(t, 3)
+	for _, sql := range []string{
+		"SELECT id, wide FROM (SELECT * FROM scattered @) s ORDER BY k LIMIT 1",
+		"SELECT id, wide FROM (SELECT * FROM scattered @) s ORDER BY k DESC LIMIT 7 OFFSET 9",
+		"SELECT id, wide FROM (SELECT * FROM scattered @) s ORDER BY tied, id DESC LIMIT 3",
+		"SELECT id, wide FROM (SELECT * FROM scattered @) s ORDER BY one_null DESC LIMIT 3",
+		"SELECT id, wide FROM (SELECT * FROM scattered @) s ORDER BY one_null DESC NULLS LAST LIMIT 3",
+		"SELECT id, wide FROM (SELECT * FROM scattered @) s ORDER BY rare, id LIMIT 5",
+		"SELECT id, wide FROM (SELECT * FROM scattered WHERE id % 5 = 0 @) s ORDER BY k LIMIT 5",
+		"SELECT id, wide FROM (SELECT * FROM scattered JOIN (VALUES (1), (2), (3), (4)) v (id) USING (id) @) s ORDER BY k LIMIT 3",
+		"SELECT id, wide FROM (SELECT * FROM scattered WHERE id % 9000 NOT IN (SELECT generate_series(1, 8999)) @) s ORDER BY k LIMIT 3",
+	} {
+		checkAnswer(t, conn, sql)
 	}
 }
 

@@ -19,6 +19,8 @@ const reorderedRows = 1 << 16
 type Bound struct {
 	*keys.Bound
 	Column *plan.Column
+	// Rows is as in physical.Bound.
+	Rows int64
 }
 
 // bestFirst orders tasks so that each bound tightens soonest.

@@ -34,10 +34,10 @@ type cursor struct {
 }
 
 func (o *Operator) newCursor(columns []*plan.Column) *cursor {
-	outputs, source := plan.Positions(o.Scan.Columns, columns), o.Scan.Source
+	outputs := plan.Positions(o.Scan.Columns, columns)
 	return &cursor{
 		query: o.Query, options: o.readOptions, ahead: o.ahead, steps: o.newSteps(), outputs: outputs, picker: pipeline.NewPicker(outputs),
-		mayReopen: source.Version != nil && !source.Lenient && !source.ProjectionSensitive,
+		mayReopen: o.repeatable(),
 		decoded:   make([]*vector.Vector, len(o.Scan.Columns)),
 	}
 }

@@ -76,6 +76,12 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if len(o.Bounds) > 0 && rows > reorderedRows {
 		o.bestFirst(tasks)
 	}
+	if rows > reorderedRows && o.repaysScouting(tasks) {
+		var err error
+		if tasks, err = o.scout(tasks, rows); err != nil {
+			return err
+		}
+	}
 	if o.ahead != nil {
 		o.ahead.expect(tasks, sink.Serial || len(o.Bounds) > 0)
 	}
@@ -100,6 +106,12 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 		}
 		return read(worker, tasks[i], next)
 	})
+}
+
+// repeatable reports whether reading the scan again gives the same rows, whichever columns are asked for.
+func (o *Operator) repeatable() bool {
+	source := o.Scan.Source
+	return source.Version != nil && !source.Lenient && !source.ProjectionSensitive
 }
 
 func splitsOf(tasks []task) (splits []int) {

@@ -36,11 +36,25 @@ func (p *placer) keepingFirst(n *physical.Node, rows int64) *physical.Node {
 		if n.Partitioning.Single && p.Enabled(rule.BoundScans) {
 			top.Bound = boundOn(n.Inputs[0], op.Keys[0])
 		}
+		if top.Bound != nil && givesEveryScannedRow(n.Inputs[0]) {
+			top.Bound.Rows = rows
+		}
 		out.Operator = top
 	case *physical.Project:
 		out.Inputs = []*physical.Node{p.keepingFirst(n.Inputs[0], rows)}
 	}
 	return &out
+}
+
+// givesEveryScannedRow reports whether n has exactly one row for each that a scan gives, and the same ones if it is run again.
+func givesEveryScannedRow(n *physical.Node) bool {
+	switch op := n.Operator.(type) {
+	case *physical.Scan:
+		return !slices.ContainsFunc(op.Conditions, plan.IsVolatile)
+	case *physical.Project, *physical.Exchange, *physical.Regroup:
+		return givesEveryScannedRow(n.Inputs[0])
+	}
+	return false
 }
 
 // keepingRanks tells the sort under a window that only each partition's first rows are needed, if
