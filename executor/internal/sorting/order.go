@@ -12,7 +12,7 @@ import (
 )
 
 // BytesPerRow is the memory that Order needs for each row.
-const BytesPerRow = 2*16 + 4
+const BytesPerRow = 2*16 + 4 + 2
 
 const (
 	// wordBytes of a string go into each word. The last byte says how many remain.
@@ -40,10 +40,7 @@ func Order(keys []Key, n int, canceled func() error) ([]uint32, error) {
 
 // newSorter also returns an entry for each row.
 func newSorter(keys []Key, n int, canceled func() error) (sorter, []entry) {
-	s := sorter{keys: slices.Clone(keys), spare: make([]entry, n), canceled: canceled}
-	for k := range s.keys {
-		s.keys[k].Column = inWords(s.keys[k])
-	}
+	s := sorter{keys: keysInWords(keys), spare: make([]entry, n), canceled: canceled}
 	entries := make([]entry, n)
 	for i := range entries {
 		entries[i].row = uint32(i)
@@ -57,6 +54,14 @@ func rowsOf(entries []entry) []uint32 {
 		rows[i] = e.row
 	}
 	return rows
+}
+
+func keysInWords(keys []Key) []Key {
+	keys = slices.Clone(keys)
+	for k := range keys {
+		keys[k].Column = inWords(keys[k])
+	}
+	return keys
 }
 
 // inWords returns a key's column in a form whose words order as its values do.
@@ -90,8 +95,6 @@ func inWords(key Key) *vector.Vector {
 type entry struct {
 	word uint64
 	row  uint32
-	// inRange lies in what would be padding.
-	inRange uint8
 }
 
 type sorter struct {

@@ -54,28 +54,39 @@ func (e *caller) ranks(page []position) (*vector.Vector, error) {
 	return out, nil
 }
 
+// ntile fills in a tile at a time.
 func (e *caller) ntile(page []position) (*vector.Vector, error) {
 	out := &e.out
 	out.Reset(types.AsInt, len(page))
-	for i := range page {
+	for i := 0; i < len(page); {
 		p := &page[i]
 		tiles := e.value(e.args[0], p.partition.from)
 		if tiles.Null {
 			out.SetNull(uint32(i))
+			i++
 			continue
 		}
 		if tiles.Int <= 0 {
 			return nil, sqlerr.New(sqlerr.InvalidArgumentForNtile, "argument of ntile must be greater than zero")
 		}
-		// The first tiles take one row more, until the remainder is used up.
-		index, size, larger := int64(p.row-p.partition.from), int64(p.partition.size())/tiles.Int, int64(p.partition.size())%tiles.Int
-		if inLarger := larger * (size + 1); index < inLarger {
-			out.Ints[i] = index/(size+1) + 1
-		} else {
-			out.Ints[i] = larger + (index-inLarger)/size + 1
+		tile, rest := tileOf(int64(p.row-p.partition.from), int64(p.partition.size()), tiles.Int)
+		for end := min(i+int(rest), len(page)); i < end; i++ {
+			out.Ints[i] = tile
 		}
 	}
 	return out, nil
+}
+
+// tileOf returns the tile of the row at an index from 0, and how many of that tile's rows begin with it.
+// The first tiles take one row more than the others, until the remainder is used up.
+func tileOf(index, rows, tiles int64) (tile, rest int64) {
+	size, larger := rows/tiles, rows%tiles
+	inLarger := larger * (size + 1)
+	if index < inLarger {
+		return index/(size+1) + 1, size + 1 - index%(size+1)
+	}
+	index -= inLarger
+	return larger + index/size + 1, size - index%size
 }
 
 // shifted is lag and lead.
