@@ -178,6 +178,13 @@ func divide(a, b Numeric, scale int, round bool) Numeric {
 		}
 		return fromSmall(quotient, a.negative != b.negative, scale)
 	}
+	if shift > 0 && y.hi == 0 && a.large == nil && b.large == nil { // as when one quotient is divided by another
+		quotient, remainder, fits := a.small.shiftedQuoRem(shift, y.lo)
+		rounded, stillFits := quotient.add(uint128{lo: bit(round && remainder >= y.lo-remainder)})
+		if fits && stillFits {
+			return fromSmall(rounded, a.negative != b.negative, scale)
+		}
+	}
 	divisor := b.coefficient(b.Scale() + max(-shift, 0))
 	quotient, remainder := new(big.Int).QuoRem(a.coefficient(a.Scale()+max(shift, 0)), divisor, new(big.Int))
 	if round && remainder.Lsh(remainder, 1).CmpAbs(divisor) >= 0 {

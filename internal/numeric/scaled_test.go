@@ -3,6 +3,7 @@ package numeric
 import (
 	"math"
 	"math/big"
+	"math/rand/v2"
 	"testing"
 )
 
@@ -23,6 +24,19 @@ func FuzzDivScaled(f *testing.F) {
 			t.Fatalf("%s / %s gave %s, want %s", x, y, got, want)
 		}
 	})
+}
+
+func TestLongDivisionAgreesWithBigIntegers(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 20000 {
+		a := fromSmall(uint128{random.Uint64() >> random.IntN(65), random.Uint64()}, random.IntN(2) == 0, random.IntN(25))
+		b := fromSmall(uint128{lo: random.Uint64()>>random.IntN(64) | 1<<random.IntN(3)}, random.IntN(2) == 0, random.IntN(25))
+		scale, round := random.IntN(45), random.IntN(2) == 0
+		long := b.pad(b.Scale() + 50) // the same number, with digits that need a big.Int
+		if got, want := divide(a, b, scale, round), divide(a, long, scale, round); got.String() != want.String() {
+			t.Fatalf("%s / %s at scale %d gave %s, want %s", a, b, scale, got, want)
+		}
+	}
 }
 
 func FuzzRoundedRoot(f *testing.F) {

@@ -84,6 +84,23 @@ func (a uint128) quoRem(b uint128) (quotient, remainder uint128) {
 	return quotient, remainder
 }
 
+// shiftedQuoRem divides a times 10^shift, which need not fit, by long division. It is false if the quotient does not fit.
+func (a uint128) shiftedQuoRem(shift int, b uint64) (quotient uint128, remainder uint64, ok bool) {
+	quotient, rest := a.quoRem(uint128{lo: b})
+	remainder = rest.lo
+	for ; shift > 0; shift -= MaxWordPower {
+		factor := powers[min(shift, MaxWordPower)]
+		hi, lo := bits.Mul64(remainder, factor.lo)
+		var digits uint128
+		digits.lo, remainder = bits.Div64(hi, lo, b)
+		shifted, fits := quotient.mul(factor)
+		if quotient, ok = shifted.add(digits); !fits || !ok {
+			return quotient, 0, false
+		}
+	}
+	return quotient, remainder, true
+}
+
 // roundedRoot returns the whole number nearest to the square root of a, which is below 2^124.
 func (a uint128) roundedRoot() uint64 {
 	if a.isZero() {

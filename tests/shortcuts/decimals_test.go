@@ -26,7 +26,7 @@ func TestDecimalsAgreeWithNumericsOfAnySize(t *testing.T) {
 		rows := fmt.Sprintf("(1, '%d'::int8, '%d'::int8), (2, '%d', '%d')", digits(), digits(), digits(), digits())
 		for call := range strings.SplitSeq("round(a); round(a, 1); round(a, -2); trunc(a); trunc(a, -18); floor(a); ceil(a); abs(a); a % b; a / b; "+
 			"greatest(a, b); least(a, b, a); a::int2; a::int4; a::int8; a::numeric(3, 1); a::numeric(20, 3); a::numeric(2, -1); a::text; "+
-			"var_pop(a) OVER (PARTITION BY k)", "; ") {
+			"var_pop(a) OVER (PARTITION BY k); stddev(a) OVER (PARTITION BY k > 0); avg(a) OVER (PARTITION BY k > 0)", "; ") {
 			const sql = `SELECT k, %s AS result FROM (
 				SELECT k, CASE k WHEN 0 THEN 1e-40 ELSE x * %s END AS a, CASE k WHEN 0 THEN 1e-40 ELSE y * %s END AS b
 				FROM (VALUES %s) v(k, x, y) OFFSET 0) t ORDER BY k DESC`

@@ -2,6 +2,8 @@ package aggregate
 
 import (
 	"cmp"
+	"math"
+	"math/bits"
 
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/numeric"
@@ -65,6 +67,10 @@ func (a *exactSpread) Merge(to []uint32, other function.Accumulator, from []uint
 func (a *exactSpread) Result(out *vector.Vector, first, n int) (err error) {
 	out.Reset(types.AsNumeric, n)
 	for i := 0; i < n && err == nil; i++ {
+		var done bool
+		if out.Numerics[i], done = a.ofNarrow(first + i); done {
+			continue
+		}
 		if values := a.values.wide(first + i); values.count > int64(a.sample) {
 			out.Numerics[i], err = a.of(values, a.squares.wide(first+i).sum)
 		} else {
@@ -73,6 +79,25 @@ func (a *exactSpread) Result(out *vector.Vector, first, n int) (err error) {
 	}
 	out.Narrow(vector.All(n))
 	return err
+}
+
+// ofNarrow is of for a group whose arithmetic fits 64 bits, and is otherwise false.
+func (a *exactSpread) ofNarrow(group int) (_ numeric.Numeric, ok bool) {
+	sum, count, sumFits := a.values.narrow(group)
+	squares, _, squaresFit := a.squares.narrow(group)
+	high, product := bits.Mul64(uint64(count), uint64(squares))
+	if !sumFits || !squaresFit || high != 0 || product > math.MaxInt64 || count <= int64(a.sample) || count > math.MaxInt32 {
+		return numeric.Numeric{}, false
+	}
+	numerator := int64(product) - sum*sum // the square of a sum is at most count times the sum of the squares
+	if numerator == 0 {
+		return numeric.Numeric{}, true
+	}
+	result, ok := numeric.DivScaled(numerator, a.squares.scale, count*(count-int64(a.sample)), 0)
+	if a.root {
+		result = result.SqrtAt(result.Scale())
+	}
+	return result, ok
 }
 
 func (a *exactSpread) of(values wideTotal, squares numeric.Numeric) (numeric.Numeric, error) {

@@ -174,6 +174,12 @@ func (a *exactSum) Merge(to []uint32, other function.Accumulator, from []uint32)
 	return nil
 }
 
+// narrow is wide for a group that has values, whose sum at a's scale fits 64 bits.
+func (a *exactSum) narrow(group int) (sum, count int64, ok bool) {
+	t := &a.totals[group]
+	return int64(t.lo), t.count, t.count > 0 && t.fitsInt64() && len(a.others) == 0
+}
+
 // wide returns the sum of all of a group's values.
 func (a *exactSum) wide(group int) (all wideTotal) {
 	if t := a.totals[group]; t.count > 0 {
@@ -194,6 +200,11 @@ func (a *exactSum) Result(out *vector.Vector, first, n int) (err error) {
 	}
 	out.Reset(types.AsNumeric, n)
 	for i := 0; i < n && err == nil; i++ {
+		if sum, count, ok := a.narrow(first + i); ok && a.average {
+			if out.Numerics[i], ok = numeric.DivScaled(sum, a.scale, count, 0); ok {
+				continue
+			}
+		}
 		switch t := a.wide(first + i); {
 		case t.count == 0:
 			out.SetNull(uint32(i))
