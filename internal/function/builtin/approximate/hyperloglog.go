@@ -71,10 +71,17 @@ func (s *hyperLogLog) makeRoom() {
 
 // compact removes repeated codes, and changes to registers if too many are left.
 func (s *hyperLogLog) compact() {
-	const few = 16
-	if len(s.codes) <= few {
+	// Each table has a constant size, so that it lies on the stack. Clearing the largest would cost a few codes too much.
+	const few, some = 16, 128
+	switch {
+	case len(s.codes) <= few:
 		s.codes = withoutRepeats(s.codes, make([]uint32, 4*few))
-	} else if s.codes = withoutRepeats(s.codes, make([]uint32, 8*maxCodes)); len(s.codes) > maxCodes {
+	case len(s.codes) <= some:
+		s.codes = withoutRepeats(s.codes, make([]uint32, 8*some))
+	default:
+		s.codes = withoutRepeats(s.codes, make([]uint32, 8*maxCodes))
+	}
+	if len(s.codes) > maxCodes {
 		s.densify()
 	}
 }
