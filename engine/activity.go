@@ -14,14 +14,14 @@ import (
 	"github.com/pail/pail/sources"
 )
 
-// roster is an engine's open sessions.
-type roster struct {
+// sessionList is an engine's open sessions.
+type sessionList struct {
 	mutex    sync.Mutex
 	sessions map[int32]*Session
 }
 
-// add is false if the session's role has reached its limit of connections.
-func (r *roster) add(s *Session, user *authz.Rights) bool {
+// add registers a session. It returns false if the session's role has reached its connection limit.
+func (r *sessionList) add(s *Session, user *authz.Rights) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if room := user.ConnectionLimit; room >= 0 && !user.Superuser {
@@ -39,13 +39,13 @@ func (r *roster) add(s *Session, user *authz.Rights) bool {
 	return true
 }
 
-func (r *roster) remove(s *Session) {
+func (r *sessionList) remove(s *Session) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	delete(r.sessions, s.id)
 }
 
-func (r *roster) list() []*Session {
+func (r *sessionList) list() []*Session {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return slices.SortedFunc(maps.Values(r.sessions), func(a, b *Session) int { return cmp.Compare(a.id, b.id) })
@@ -80,7 +80,7 @@ func (s *Session) leave() {
 	}
 }
 
-// loginRole returns the rights of the role that s has logged in as, in a state of access. Those of a dropped one are none.
+// loginRole returns the rights that the session's login role has in a version of the roles. A dropped role has none.
 func (s *Session) loginRole(roles *authz.View) *authz.Rights {
 	view, _ := s.identity.View(roles.Shared, nil)
 	return view.Current()
@@ -93,7 +93,7 @@ func (s *Session) oversees(other *Session, predefined string) bool {
 	return user.Has(predefined) || user.Has(other.loginRole(roles).Name)
 }
 
-// maySignal keeps the connections of superusers for superusers to stop.
+// maySignal reports whether s may cancel or end another session. Only a superuser may signal a superuser.
 func (s *Session) maySignal(other *Session) bool {
 	roles := s.roles.Load()
 	return roles.Current().Superuser || !other.loginRole(roles).Superuser && s.oversees(other, authz.SignalBackend)
@@ -128,7 +128,7 @@ func (s *Session) backend(viewer *Session) sources.Backend {
 
 // signal is pg_cancel_backend, or pg_terminate_backend.
 func (s *Session) signal(processID int32, terminate bool) (bool, error) {
-	sessions := s.engine.roster.list()
+	sessions := s.engine.sessions.list()
 	i := slices.IndexFunc(sessions, func(other *Session) bool { return other.id == processID })
 	switch {
 	case i < 0:

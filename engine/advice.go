@@ -18,7 +18,9 @@ func (e *Engine) advise(ctx context.Context, visible func(*history.Entry) bool) 
 		t := s.newTask(ctx, nil)
 		defer t.end()
 		shapes := advisor.Workload(ctx, e.history.Segments(), visible, t.snapshot.System().ExistingSchemas)
-		enter := func(shape *advisor.Shape, work func(advisor.Setting)) error { return s.inSettingOf(ctx, shape, work) }
+		enter := func(shape *advisor.Shape, work func(advisor.Setting)) error {
+			return s.withSettingsOf(ctx, shape, work)
+		}
 		advice = advisor.Advise(ctx, shapes, enter, func(name string) (query string, taken bool) {
 			r, _ := t.snapshot.Target(statement.Name{Name: name}) // a relation that cannot be opened has its name all the same
 			if r != nil && r.Materialized != nil {
@@ -31,8 +33,8 @@ func (e *Engine) advise(ctx context.Context, visible func(*history.Entry) bool) 
 	return advice, err
 }
 
-// inSettingOf lets some work plan queries as those of a shape were planned.
-func (s *Session) inSettingOf(ctx context.Context, shape *advisor.Shape, work func(advisor.Setting)) error {
+// withSettingsOf runs some work under the search path and the time zone that the queries of a shape had.
+func (s *Session) withSettingsOf(ctx context.Context, shape *advisor.Shape, work func(advisor.Setting)) error {
 	schemas := make([]string, len(shape.SearchPath))
 	for i, schema := range shape.SearchPath {
 		schemas[i] = textual.QuoteIdentifier(schema)

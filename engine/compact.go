@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/sqlerr"
@@ -11,7 +10,7 @@ import (
 	"github.com/pail/pail/sources"
 )
 
-// compactor returns how the task copies the rows of files into those that replace them.
+// compactor returns the function that copies the rows of some files into the files that replace them.
 func (t *task) compactor(ctx context.Context, counted bool) sources.Fill {
 	return func(writer *sources.TableWriter, compacted table.Table) error {
 		if compacted == nil {
@@ -45,7 +44,7 @@ func (t *task) vacuum(ctx context.Context, v *statement.Vacuum) error {
 	})
 }
 
-// mergeWritten keeps a transaction of many small writes from collecting as many files.
+// mergeWritten merges the small files that a transaction has written so far, so that many small writes do not leave as many files.
 func (t *task) mergeWritten(ctx context.Context) error {
 	s := t.session
 	if !t.snapshot.Wrote() {
@@ -53,7 +52,7 @@ func (t *task) mergeWritten(ctx context.Context) error {
 	}
 	release := len(s.transaction.savepoints) == 0
 	for _, p := range s.portals {
-		release = release && (p.rows == nil || p.spent)
+		release = release && (p.rows == nil || p.done)
 	}
 	return t.snapshot.Writes().MergeWritten(release, t.compactor(ctx, false))
 }
@@ -66,39 +65,4 @@ func (s *Session) mergeBeforeCommit(ctx context.Context) error {
 	t := s.newTask(ctx, nil)
 	defer t.end()
 	return t.snapshot.Writes().MergeForCommit(t.compactor(ctx, false))
-}
-
-// compactWritten is the worker that compacts the tables which commits have written to, at most once in each delay.
-// A compaction is a write too, so a table is looked at until there is nothing left to do.
-func (e *Engine) compactWritten(ctx context.Context, delay time.Duration) {
-	const delaysAfterFailure = 12
-	for wait := delay; ; {
-		select {
-		case <-e.catalog.Written():
-		case <-ctx.Done():
-		}
-		if !pause(ctx, wait) {
-			return
-		}
-		wait = delay
-		for _, name := range e.catalog.TakeWritten() {
-			err := e.inBackground("pail compaction", func(s *Session) error { return s.compact(ctx, name) })
-			if ctx.Err() != nil {
-				return
-			} else if err != nil {
-				e.logger.WarnContext(ctx, "could not compact a table", "table", name.String(), "error", err)
-				wait = delaysAfterFailure * delay
-			}
-		}
-	}
-}
-
-func (s *Session) compact(ctx context.Context, name statement.Name) error {
-	s.begin()
-	t := s.newTask(ctx, nil)
-	defer t.end()
-	if err := t.snapshot.Writes().Compact(name, t.compactor(ctx, false)); err != nil {
-		return err
-	}
-	return s.commit(ctx)
 }

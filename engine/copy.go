@@ -2,16 +2,20 @@ package engine
 
 import (
 	"context"
+	"io"
 
+	"github.com/pail/pail/engine/internal/copyin"
 	"github.com/pail/pail/engine/internal/copyout"
 	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/internal/charset"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources"
 )
 
-// CopyWriter is what a ResultWriter needs besides, to take COPY TO STDOUT. Complete follows EndCopy.
+// CopyWriter is implemented by a ResultWriter that supports COPY TO STDOUT. Complete follows EndCopy.
 type CopyWriter interface {
 	BeginCopy(binary bool, columns int) error
 	// CopyData borrows one row.
@@ -87,4 +91,83 @@ func sorted(q plan.Query, order []table.SortKey) plan.Query {
 		q.Root = sort
 	}
 	return q
+}
+
+// CopyReader is implemented by a ResultWriter that supports COPY FROM STDIN.
+type CopyReader interface {
+	// BeginCopyIn asks the client for rows, and returns what it sends. A read stops when ctx ends.
+	BeginCopyIn(ctx context.Context, binary bool, columns int) io.Reader
+}
+
+// copyIn reads the client's rows on the session's goroutine, so that a slow client holds no worker.
+// It collects them in a spool, and writes that to the table whenever it is full.
+func (t *task) copyIn(ctx context.Context, c *statement.CopyIn, w ResultWriter) (string, error) {
+	client, ok := w.(CopyReader)
+	if !ok {
+		return "", sqlerr.Unsupported("COPY FROM STDIN on this connection")
+	}
+	appender, err := t.snapshot.Writes().Write(c.Target.Name, statement.Append)
+	if err == nil {
+		err = t.mayWriteTo(appender, "COPY FROM")
+	}
+	if err != nil {
+		return "", err
+	}
+	writer := &written{TableWriter: appender}
+	writer.include(c.Write)
+	encoding, err := t.session.copyEncoding(c.CopyStyle)
+	if err != nil {
+		return "", err
+	}
+	data := client.BeginCopyIn(ctx, c.Format == statement.BinaryCopy, len(c.Source.Columns))
+	reader := copyin.New(c, t.env.Style, encoding.Reader(data))
+	spool := sources.NewSpool(t.session.engine.memory, c.Source.Table.Columns())
+	defer spool.Clear()
+	var total int64
+	for ended := false; !ended; {
+		batch, err := reader.Next()
+		if ended = batch == nil; !ended {
+			err = spool.Add(batch)
+		}
+		if err != nil {
+			return "", err
+		}
+		if !ended && !spool.Full() {
+			continue
+		}
+		c.Source.Table = spool.Table()
+		rows, err := t.execute(ctx, into(writer.Target, *c.Query), cursor.Skip)
+		if err != nil {
+			return "", err
+		}
+		total += rows
+		spool.Clear()
+	}
+	return counted("COPY", total), t.finish(ctx, writer)
+}
+
+// copyEncoding is COPY's option, or else the client's encoding.
+func (s *Session) copyEncoding(style statement.CopyStyle) (charset.Charset, error) {
+	found := s.ClientEncoding()
+	if style.Encoding != "" {
+		found, _ = charset.Find(style.Encoding) // SQL_ASCII is none
+	}
+	if found.Converts() && style.Format == statement.BinaryCopy {
+		return found, sqlerr.Unsupported("binary COPY in encoding %q", found.Name).WithHint("Give the option ENCODING 'UTF8'.")
+	}
+	return found, nil
+}
+
+// encodingRows converts each row of COPY on its way to send.
+func encodingRows(to charset.Charset, send func([]byte) error) func([]byte) error {
+	if !to.Converts() {
+		return send
+	}
+	return func(row []byte) error {
+		raw, err := to.Encode(string(row))
+		if err != nil {
+			return err
+		}
+		return send([]byte(raw))
+	}
 }

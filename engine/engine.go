@@ -12,12 +12,14 @@ import (
 	"log/slog"
 	"math"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/pail/pail/engine/internal/lock"
 	"github.com/pail/pail/engine/internal/results"
+	"github.com/pail/pail/engine/internal/schedule"
+	"github.com/pail/pail/engine/internal/worker"
+	"github.com/pail/pail/engine/internal/xid"
 	"github.com/pail/pail/executor"
 	"github.com/pail/pail/internal/cores"
 	"github.com/pail/pail/internal/history"
@@ -84,7 +86,7 @@ type Engine struct {
 	catalog   *sources.Catalog
 	executor  *executor.Executor
 	results   *results.Cache
-	refresher refresher
+	refreshes schedule.Refreshes
 	spark     *sources.Spark
 	memory    *memory.Pool
 	metrics   *metrics.Server
@@ -94,15 +96,15 @@ type Engine struct {
 	start     time.Time
 	logger    *slog.Logger
 	slowQuery time.Duration
-	roster    roster
+	sessions  sessionList
 	locks     lock.Manager
 	lastID    atomic.Int32
 	// lastStatement begins at the time in microseconds, so that no statement has the ID of one before a restart.
 	lastStatement atomic.Int64
 
 	warnOfLoss     bool
-	transactionIDs *transactionIDs
-	background     background
+	transactionIDs *xid.Registry
+	background     worker.Group
 }
 
 // Open opens an engine.
@@ -131,8 +133,8 @@ func Open(config Config) (*Engine, error) {
 	e := &Engine{catalog: catalog, spark: spark, memory: pool, metrics: config.Metrics, trusted: config.Trusted, users: config.Users, start: time.Now()}
 	e.lastStatement.Store(e.start.UnixMicro())
 	e.logger, e.slowQuery = cmp.Or(config.Logger, slog.Default()), config.SlowQuery
-	e.warnOfLoss, e.transactionIDs = config.WarnOfLoss, newTransactionIDs()
-	e.metrics.Watch(pool, shown{e}, catalog.CacheUsage)
+	e.warnOfLoss, e.transactionIDs = config.WarnOfLoss, xid.NewRegistry()
+	e.metrics.Watch(pool, monitored{e}, catalog.CacheUsage)
 	e.results = results.NewCache(config.CacheSize/resultsPart, pool)
 	e.metrics.WatchReuse(e.results.Bytes, e.viewStates)
 	e.metrics.WatchDiskCache(func() metrics.DiskCache { return metrics.DiskCache(catalog.DiskCacheUsage()) })
@@ -145,37 +147,15 @@ func Open(config Config) (*Engine, error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	if config.CompactionDelay > 0 {
-		e.background.start(func(ctx context.Context) { e.compactWritten(ctx, config.CompactionDelay) })
+		e.background.Start(func(ctx context.Context) { e.compactWritten(ctx, config.CompactionDelay) })
 	}
 	return e, nil
-}
-
-// StartRefreshing carries out the option refresh_every of materialized views. It follows the start-up scripts, whose tables they may read.
-func (e *Engine) StartRefreshing() { e.background.start(e.refreshDue) }
-
-// RunInit runs a start-up script. It may name any location, and what it defines is not saved.
-func (e *Engine) RunInit(ctx context.Context, sql string) error {
-	s, err := e.connect(Login{User: initName, Database: initName}, true)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	s.initializing = true
-	return s.Run(ctx, sql, discard{})
-}
-
-// UnhintedIcebergTables names the lake's Iceberg tables that fail because they have no version hint: those found before ctx ends.
-func (e *Engine) UnhintedIcebergTables(ctx context.Context) (names []string) {
-	for _, name := range e.catalog.UnhintedIcebergTables(ctx) {
-		names = append(names, strings.TrimPrefix(name.String(), "public."))
-	}
-	return names
 }
 
 // Tables names all relations, with the schema unless it is public.
 func (e *Engine) Tables() []string {
 	var names []string
-	for _, entry := range (shown{e}).Relations() {
+	for _, entry := range (monitored{e}).Relations() {
 		if entry.Name.Schema == "public" {
 			entry.Name.Schema = ""
 		}
@@ -186,6 +166,11 @@ func (e *Engine) Tables() []string {
 
 // Close stops the work in the background, and releases the data directory.
 func (e *Engine) Close() error {
-	e.background.stop()
+	e.background.Stop()
 	return errors.Join(e.history.Close(), e.catalog.Close())
+}
+
+// Backup copies the data directory of a configuration, which a server may be using, to a folder that is absent or empty.
+func Backup(ctx context.Context, config Config, to string) error {
+	return sources.Backup(ctx, sources.Config{DataDir: config.DataDir, SecretsFolder: config.SecretsFolder}, to)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/pail/pail/engine/internal/classify"
 	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/explain"
 	"github.com/pail/pail/internal/sqlerr"
@@ -35,7 +36,7 @@ func (t *task) explain(ctx context.Context, e *statement.Explain, emit cursor.Em
 	options := explain.Options{
 		Verbose: e.Verbose, Costs: e.Costs, Timing: e.Timing, Summary: e.Summary, Style: t.env.Style, PlanningTime: q.planning,
 	}
-	if t.snapshot.Restricted() && len(queryOf(t.statement).Guards) > 0 {
+	if t.snapshot.Restricted() && len(classify.Query(t.statement).Guards) > 0 {
 		options.Costs = false // the estimates come from the least and greatest values of all rows, hidden ones too
 	}
 	if e.Analyze {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pail/pail/engine/internal/xid"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/history"
 	"github.com/pail/pail/internal/settings"
@@ -17,7 +18,7 @@ import (
 type sessionFacts struct {
 	session     *Session
 	snapshot    *sources.Snapshot
-	transaction *transactionID
+	transaction *xid.Transaction
 }
 
 func (f sessionFacts) User() string     { return f.snapshot.Access().User }
@@ -50,7 +51,7 @@ func (f sessionFacts) Signal(processID int32, terminate bool) (bool, error) {
 func (f sessionFacts) History() []history.Segment { return f.session.engine.history.Segments() }
 
 func (f sessionFacts) RefreshFailure(oid uint32) *sources.RefreshFailure {
-	return f.session.engine.refresher.failureOf(oid)
+	return f.session.engine.refreshes.Failure(oid)
 }
 
 func (f sessionFacts) Advice(ctx context.Context, visible func(*history.Entry) bool) ([]history.Advice, error) {
@@ -60,7 +61,7 @@ func (f sessionFacts) Advice(ctx context.Context, visible func(*history.Entry) b
 func (f sessionFacts) Settings() []settings.State { return f.session.settings.States() }
 
 func (f sessionFacts) Backends() (all []sources.Backend) {
-	for _, s := range f.session.engine.roster.list() {
+	for _, s := range f.session.engine.sessions.list() {
 		all = append(all, s.backend(f.session))
 	}
 	return all

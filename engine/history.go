@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +16,7 @@ import (
 	"github.com/pail/pail/parser"
 )
 
-// longestRoutine is the time from which even SET or a query of the catalog deserves an operator's attention.
+// longestRoutine is the duration from which even SET or a query of the catalog no longer counts as routine.
 const longestRoutine = time.Second
 
 // entry is a statement on its way into the history. Other goroutines read only running, and the fields that beginEntryAt sets.
@@ -50,7 +51,8 @@ func (m measuredPlan) report(wanted bool) *history.Report {
 	return r
 }
 
-// historyText hides the strings of a statement that takes a password. The history looks through the others later, off the statement's path.
+// historyText returns a statement's SQL, with its strings redacted if it is of a kind that takes a password.
+// The history checks other statements for secrets later, in the background.
 func historyText(parsed *parser.Statement) string {
 	if parsed.MayHoldSecret() {
 		return parsed.RedactedText()
@@ -169,7 +171,7 @@ func (s *Session) recordingCommit(commit func() error) error {
 	return err
 }
 
-// resumeEntry starts or continues that of a portal, whose time runs from its Bind, where a query is planned.
+// resumeEntry starts or continues a portal's entry. Its time counts from Bind, because that is when a query is planned.
 func (s *Session) resumeEntry(p *portal) {
 	switch {
 	case p.entry != nil:
@@ -265,4 +267,24 @@ func (s *Session) recordClosed(q *query) {
 			e.longest = q.measured()
 		}
 	}
+}
+
+// maxLoggedBytes is how much of a slow statement's SQL is logged.
+const maxLoggedBytes = 2048
+
+// logIfSlow logs a statement that took long. It gives only an error's code, because the message may quote a value.
+func (s *Session) logIfSlow(ctx context.Context, err error) {
+	if s.engine.slowQuery == 0 || !s.activity.active || s.activity.statement == nil {
+		return
+	}
+	took, code := time.Since(s.requestStart), sqlerr.Code("00000")
+	if took < s.engine.slowQuery {
+		return
+	}
+	if err != nil {
+		code = sqlerr.From(err).Code
+	}
+	sql := s.activity.statement.RedactedText()
+	s.engine.logger.WarnContext(ctx, "slow query", "seconds", took.Seconds(), "user", s.login.User, "pid", s.id, "sqlstate", string(code),
+		"sql", strings.ToValidUTF8(sql[:min(len(sql), maxLoggedBytes)], ""))
 }

@@ -46,7 +46,8 @@ func (t *task) finish(ctx context.Context, writes ...*written) error {
 			return err
 		}
 	}
-	// New keys come first: an action would take a new row that refers to nothing for one whose parent has just gone.
+	// New keys are checked first. Otherwise an ON DELETE action would mistake a new row that refers to nothing
+	// for a row whose parent has just been deleted.
 	for _, w := range writes {
 		added := w.change
 		added.Removed = false
@@ -139,7 +140,7 @@ func (t *task) applyAction(ctx context.Context, child statement.Name, k statemen
 func (s *Session) checkKeysAtCommit(ctx context.Context) error {
 	own := s.transaction.catalog
 	if tables := own.TablesOfKeys(); tables != nil {
-		// A transaction that has a table to itself must not find this one holding the lock while it waits for its turn.
+		// Wait for any retrying transaction that has exclusive use of a table before taking the locks, since it may need them too.
 		if err := own.AwaitTurn(ctx); err != nil {
 			return err
 		}

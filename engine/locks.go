@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pail/pail/engine/internal/classify"
 	"github.com/pail/pail/engine/internal/lock"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/sqlerr"
@@ -28,7 +29,7 @@ func (t *task) acquire(ctx context.Context, r sources.Lockable, mode statement.L
 	return true, locks.Acquire(ctx, claim, lock.Transaction, t.settings.LockTimeout)
 }
 
-// lockTable is acquire for a name, which need not mean anything.
+// lockTable is acquire for a name. It does nothing if no relation has that name.
 func (t *task) lockTable(ctx context.Context, name statement.Name, mode statement.LockMode) (waited bool, _ error) {
 	if r, ok := t.snapshot.Lockable(name); ok {
 		return t.acquire(ctx, r, mode)
@@ -36,51 +37,10 @@ func (t *task) lockTable(ctx context.Context, name statement.Name, mode statemen
 	return false, nil
 }
 
-// changedBy returns the tables that a statement changes, and the lock that it takes on them. Writers and DDL do not wait for
-// each other, since their conflicts are found at the commit. But a new constraint must see every row, so it keeps writers out.
-func changedBy(s statement.Statement) (tables []statement.Name, _ statement.LockMode) {
-	for _, step := range stepsOf(s) {
-		if step.Write != nil {
-			tables = append(tables, step.Write.Target.Name)
-		}
-	}
-	switch s := s.(type) {
-	case *statement.Write:
-		tables = append(tables, s.Target.Name)
-	case *statement.CopyIn:
-		tables = append(tables, s.Target.Name)
-	case *statement.Truncate:
-		tables = s.Tables
-	case *statement.Refresh:
-		tables = append(tables, s.Name)
-	case *statement.Drop:
-		if s.Kind != statement.SchemaObject && s.Kind != statement.ServerObject && s.Kind != statement.IndexObject && !s.Kind.IsType() {
-			tables = s.Names
-		}
-	case *statement.AlterTable:
-		if tables = append(tables, s.Name); s.Added == nil {
-			break
-		}
-		for _, k := range s.Constraints.ForeignKeys {
-			if slices.Contains(s.Added, k.Name) {
-				tables = append(tables, k.Parent(s.Name))
-			}
-		}
-		return tables, statement.ShareRowExclusiveLock
-	case *statement.CreateTable:
-		for _, k := range s.Constraints.ForeignKeys {
-			if k.Table != (statement.Name{}) {
-				tables = append(tables, k.Table)
-			}
-		}
-	}
-	return tables, statement.RowExclusiveLock
-}
-
-// lockBound takes the locks of a statement that has been bound. If it had to wait, the statement is stale: it must see what
-// the holder has committed.
+// lockBound takes the locks of a bound statement. If it had to wait, the statement is stale: it must be bound again,
+// so that it sees what the lock's holder has committed.
 func (t *task) lockBound(ctx context.Context, bound statement.Statement) (stale bool, _ error) {
-	tables, mode := changedBy(bound)
+	tables, mode := classify.ChangedTables(bound)
 	for _, name := range tables {
 		if waited, err := t.lockTable(ctx, name, mode); waited {
 			return true, err

@@ -96,7 +96,7 @@ func (e *Engine) outsiders() map[string]authz.Outsider {
 		}
 		return found
 	}
-	for _, s := range e.roster.list() {
+	for _, s := range e.sessions.list() {
 		if self := s.identity.Self; self != nil {
 			found[self.Name] = *self
 		}
@@ -111,7 +111,7 @@ func (s *Session) actingAs(authorization, role string) authz.Identity {
 	return identity
 }
 
-// assume is the check of SET ROLE and of SET SESSION AUTHORIZATION.
+// assume checks that SET ROLE or SET SESSION AUTHORIZATION is allowed, and reports whether the new user is a superuser.
 func (s *Session) assume(authorization, role string) (superuser bool, _ error) {
 	view, err := s.actingAs(authorization, role).View(s.roles.Load().Shared, nil)
 	return view.Current().Superuser, err

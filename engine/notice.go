@@ -1,6 +1,8 @@
 package engine
 
-import "github.com/pail/pail/internal/sqlerr"
+import (
+	"github.com/pail/pail/internal/sqlerr"
+)
 
 type notice struct {
 	severity Severity

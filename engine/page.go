@@ -16,10 +16,10 @@ import (
 	"github.com/pail/pail/sources"
 )
 
-// shown is an engine as the query page sees it. It implements metrics.Engine.
-type shown struct{ *Engine }
+// monitored is an engine as the query page sees it. It implements metrics.Engine.
+type monitored struct{ *Engine }
 
-func (e shown) Relations() (entries []metrics.Relation) {
+func (e monitored) Relations() (entries []metrics.Relation) {
 	transaction := e.catalog.Connect().Begin()
 	defer transaction.Rollback()
 	for _, entry := range transaction.Snapshot(sources.Access{}).Relations() {
@@ -28,7 +28,7 @@ func (e shown) Relations() (entries []metrics.Relation) {
 	return entries
 }
 
-func (e shown) Inspect(ctx context.Context, name statement.Name, show func(table.Table) error) (err error) {
+func (e monitored) Inspect(ctx context.Context, name statement.Name, show func(table.Table) error) (err error) {
 	defer sqlerr.Recover(&err)
 	transaction := e.catalog.Connect().Begin()
 	defer transaction.Rollback()
@@ -44,14 +44,14 @@ func (e shown) Inspect(ctx context.Context, name statement.Name, show func(table
 	return show(relation.Table)
 }
 
-func (e shown) History() *history.Log { return e.history }
+func (e monitored) History() *history.Log { return e.history }
 
-func (e shown) Advice(ctx context.Context) ([]history.Advice, error) {
+func (e monitored) Advice(ctx context.Context) ([]history.Advice, error) {
 	return e.advise(ctx, func(*history.Entry) bool { return true })
 }
 
-func (e shown) Running(withPlan int64) (running []history.Entry) {
-	for _, s := range e.roster.list() {
+func (e monitored) Running(withPlan int64) (running []history.Entry) {
+	for _, s := range e.sessions.list() {
 		s.mutex.Lock()
 		unfinished := slices.Clone(s.unfinished)
 		s.mutex.Unlock()
@@ -74,10 +74,25 @@ func (e shown) Running(withPlan int64) (running []history.Entry) {
 
 // Progress is how much of its tables the oldest running query has read, from 0 to 1.
 func (e *Engine) Progress() (share float64, running bool) {
-	for _, statement := range (shown{e}).Running(0) {
+	for _, statement := range (monitored{e}).Running(0) {
 		if statement.Unsaved != nil {
 			return statement.Unsaved.Progress, true
 		}
 	}
 	return 0, false
+}
+
+// viewStates tells the metrics of every materialized view.
+func (e *Engine) viewStates() (states []metrics.MaterializedView) {
+	for _, v := range e.catalog.MaterializedViews() {
+		state := metrics.MaterializedView{Name: v.Name.String()}
+		if v.Last != nil {
+			state.Refreshed = v.Last.At
+		}
+		if failure := e.refreshes.Failure(v.OID); failure != nil && failure.At.After(state.Refreshed) {
+			state.SQLState = failure.SQLState
+		}
+		states = append(states, state)
+	}
+	return states
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pail/pail/engine/internal/binding"
 	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -15,7 +16,7 @@ import (
 	"github.com/pail/pail/parser"
 )
 
-// portal is what Bind or DECLARE makes. The two share their names.
+// portal is what Bind or DECLARE makes. Portals and cursors share one namespace.
 type portal struct {
 	number  int64
 	created time.Time
@@ -27,8 +28,8 @@ type portal struct {
 	// tag is that of a portal that has rows. Each Execute gives it its own count.
 	tag          string
 	hold, scroll bool
-	// spent is set once the portal has failed, or has run a statement that leaves no rows to read.
-	spent bool
+	// done is set once the portal has failed, or has run a statement that leaves no rows to read.
+	done bool
 
 	// The statement of a portal that has no rows yet.
 	prepared   *prepared
@@ -37,12 +38,15 @@ type portal struct {
 	entry *entry
 }
 
+// Binding is the content of a Bind message.
+type Binding = binding.Message
+
 // Bind makes a portal.
 func (s *Session) Bind(portal, statement string, b Binding) error {
 	return s.request(context.Background(), "", func(ctx context.Context) error {
 		p, err := s.findPrepared(statement)
 		if err == nil {
-			err = b.check(statement, p)
+			err = b.Check(statement, len(p.parameters))
 		}
 		if err == nil {
 			err = s.admit(p.parsed)
@@ -60,17 +64,17 @@ func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b 
 	defer t.end()
 	p := &portal{prepared: source, parsed: source.parsed}
 	source.executions++
-	if b, err = b.decoded(t.parameterTypes(source), t.session.ClientEncoding()); err != nil {
+	if b, err = b.Decoded(t.parameterTypes(source), t.session.ClientEncoding()); err != nil {
 		return err
 	}
-	if p.parameters, err = b.values(source.parameters, t.env.Style); err != nil {
+	if p.parameters, err = b.Values(source.parameters, t.env.Style); err != nil {
 		return err
 	}
 	if source.parsed != nil && source.parsed.ReturnsRows() {
 		if err := t.rebind(ctx, source, p.parameters); err != nil {
 			return err
 		}
-		if p.columns, err = b.formatted(t.columns()); err != nil {
+		if p.columns, err = withFormats(t.columns(), b); err != nil {
 			return err
 		}
 	}
@@ -83,6 +87,21 @@ func (t *task) bindPortal(ctx context.Context, name string, source *prepared, b 
 		return t.suspend(name, p, q)
 	}
 	return t.session.addPortal(name, p)
+}
+
+// withFormats returns a copy of a result's columns, in the formats that the client has asked for.
+func withFormats(columns []Column, b Binding) ([]Column, error) {
+	if columns == nil {
+		return nil, nil
+	}
+	if err := b.CheckResults(len(columns)); err != nil {
+		return nil, err
+	}
+	columns = slices.Clone(columns)
+	for i := range columns {
+		columns[i].Binary = b.WantsBinary(i)
+	}
+	return columns, nil
 }
 
 func (s *Session) newCursor(source cursor.Source, columns []Column, keep int64) *cursor.Cursor {
@@ -102,7 +121,7 @@ func (s *Session) addPortal(name string, p *portal) error {
 	return nil
 }
 
-// findPortal calls it a portal or a cursor, as the client does.
+// findPortal looks a portal up. noun, "portal" or "cursor", is for the error.
 func (s *Session) findPortal(noun, name string) (*portal, error) {
 	if p := s.portals[name]; p != nil {
 		return p, nil
@@ -147,8 +166,8 @@ func (s *Session) executePortal(ctx context.Context, name string, maxRows int64,
 	}
 	s.enter(p.parsed)
 	s.resumeEntry(p)
-	if client, ok := w.(SyncAware); ok && p.rows == nil && s.mayRepeat(p.parsed) && client.SyncFollows() {
-		return s.executeRepeating(ctx, p, maxRows, w)
+	if client, ok := w.(SyncAware); ok && p.rows == nil && s.mayRetry(p.parsed) && client.SyncFollows() {
+		return s.executeWithRetries(ctx, p, maxRows, w)
 	}
 	s.transaction.answered = true
 	if p.columns != nil {
@@ -181,10 +200,11 @@ func (s *Session) executePortal(ctx context.Context, name string, maxRows int64,
 
 // enterPortal opens a transaction in which to run a portal.
 func (s *Session) enterPortal(name string, p *portal) error {
-	if s.begin(); s.transaction.failed && (p.prepared == nil || !p.prepared.parsed.EndsTransaction()) {
+	s.begin()
+	if s.transaction.failed && (p.prepared == nil || !p.prepared.parsed.EndsTransaction()) {
 		return abortedError()
 	}
-	if p.spent {
+	if p.done {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
 	}
 	return nil
@@ -192,7 +212,7 @@ func (s *Session) enterPortal(name string, p *portal) error {
 
 // startPortal runs the whole of a statement that is not a query. If its result is to be read in parts, the portal keeps it.
 func (s *Session) startPortal(ctx context.Context, p *portal, inParts bool, w ResultWriter) (string, error) {
-	p.spent = true
+	p.done = true
 	t := s.newTask(ctx, p.parsed)
 	defer t.end()
 	if err := t.rebind(ctx, p.prepared, p.parameters); err != nil {
@@ -209,26 +229,26 @@ func (s *Session) startPortal(ctx context.Context, p *portal, inParts bool, w Re
 	}
 	p.rows = s.newCursor(nil, p.columns, cursor.KeepAll)
 	if inParts {
-		w = keeper{rows: p.rows}
+		w = cursorWriter{rows: p.rows}
 	}
 	tag, err := t.run(ctx, w)
-	p.tag, p.spent = tag, err != nil
+	p.tag, p.done = tag, err != nil
 	return tag, err
 }
 
-// keeper is the writer that copies rows into a cursor.
-type keeper struct {
+// cursorWriter is the writer that copies rows into a cursor.
+type cursorWriter struct {
 	discard
 	rows *cursor.Cursor
 }
 
-func (k keeper) Rows(batch *vector.Batch) error { return k.rows.Append(batch) }
+func (k cursorWriter) Rows(batch *vector.Batch) error { return k.rows.Append(batch) }
 
-// fetch spends the portal if it fails.
+// fetch reads the portal's rows. After a failure the portal cannot be read again.
 func (p *portal) fetch(ctx context.Context, direction statement.Direction, count int64, emit cursor.Emit) (rows int64, err error) {
 	defer func() {
 		if err != nil {
-			p.spent = true
+			p.done = true
 			p.rows.Close(err)
 		}
 	}()
@@ -254,4 +274,71 @@ func (s *Session) closePortals(chosen func(*portal) bool) {
 
 func (s *Session) closePortalsAfter(number int64) {
 	s.closePortals(func(p *portal) bool { return p.number > number })
+}
+
+func (t *task) declare(ctx context.Context, d *statement.Declare) error {
+	s := t.session
+	if !d.Hold && s.transaction.block == noBlock {
+		return outsideBlock("DECLARE CURSOR")
+	}
+	q, err := t.plan(ctx, d.Query)
+	if err != nil {
+		return err
+	}
+	p := &portal{columns: queryColumns(d.Query), tag: "SELECT 0", hold: d.Hold, scroll: !d.NoScroll, parsed: t.parsed}
+	for i := range p.columns {
+		p.columns[i].Binary = d.Binary
+	}
+	// Drivers stream large results through cursors that say neither, so those can go back only while they are small.
+	keep := int64(cursor.KeepSome)
+	if d.Scroll {
+		keep = cursor.KeepAll
+	} else if d.NoScroll {
+		keep = cursor.KeepNone
+	}
+	p.rows = s.newCursor(q, p.columns, keep)
+	return t.suspend(d.Name, p, q)
+}
+
+func (s *Session) fetch(ctx context.Context, f *statement.Fetch, emit cursor.Emit) (string, error) {
+	p, err := s.findPortal("cursor", f.Cursor)
+	if err == nil {
+		err = s.enterPortal(f.Cursor, p)
+	}
+	if err != nil {
+		return "", err
+	}
+	if p.rows == nil {
+		return "", sqlerr.Unsupported("fetching from a portal that is not a query")
+	}
+	command := "FETCH"
+	if f.Move {
+		command, emit = "MOVE", cursor.Skip
+	}
+	rows, err := p.fetch(ctx, f.Direction, f.Count, emit)
+	return counted(command, rows), err
+}
+
+func (s *Session) closeCursor(name string) (string, error) {
+	if name == "" {
+		s.closePortals(func(*portal) bool { return true })
+		return "CLOSE CURSOR ALL", nil
+	}
+	_, err := s.findPortal("cursor", name)
+	s.ClosePortal(name)
+	return "CLOSE CURSOR", err
+}
+
+// holdPortals finishes the queries of the cursors that outlive a commit.
+func (s *Session) holdPortals(ctx context.Context) error {
+	for _, p := range s.portals {
+		if !p.hold {
+			continue
+		}
+		if err := p.rows.Hold(ctx); err != nil {
+			p.rows.Close(err)
+			return err
+		}
+	}
+	return nil
 }

@@ -26,7 +26,7 @@ type prepared struct {
 	// bound, if set, is a query that depends on no catalog. It holds for as long as boundUnder are the settings.
 	bound      *statement.Select
 	boundUnder *settings.Values
-	// planned, if set, is bound's plan, which every execution would make alike.
+	// planned, if set, is bound's plan, which is the same for every execution.
 	planned *physical.Plan
 
 	created    time.Time
@@ -42,7 +42,7 @@ func (p *prepared) bytes() int64 {
 	return 2 * p.parsed.Bytes()
 }
 
-// Prepare is Parse.
+// Prepare handles a Parse message.
 func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
 	return s.request(context.Background(), sql, func(ctx context.Context) error {
 		if name == "" {
@@ -71,7 +71,7 @@ func (s *Session) Prepare(name, sql string, parameterOIDs []uint32) error {
 		if p.parameters, err = t.declaredTypes(parameterOIDs); err != nil {
 			return err
 		}
-		return s.recordIfFailed(p.parsed, t.keep(ctx, name, p))
+		return s.recordIfFailed(p.parsed, t.addPrepared(ctx, name, p))
 	})
 }
 
@@ -101,11 +101,11 @@ func (t *task) parameterTypes(p *prepared) []types.Type {
 
 // prepare is PREPARE.
 func (t *task) prepare(ctx context.Context, c *statement.Prepare) error {
-	return t.keep(ctx, c.Name, &prepared{parsed: t.parsed.Body(), parameters: c.Parameters, fromSQL: true})
+	return t.addPrepared(ctx, c.Name, &prepared{parsed: t.parsed.Body(), parameters: c.Parameters, fromSQL: true})
 }
 
-// keep infers a statement's parameters and columns, and gives it a name.
-func (t *task) keep(ctx context.Context, name string, p *prepared) error {
+// addPrepared infers a statement's parameters and columns, and gives it a name.
+func (t *task) addPrepared(ctx context.Context, name string, p *prepared) error {
 	if p.parsed != nil {
 		declared := p.parameters
 		err := t.bind(ctx, func() (bound statement.Statement, plannable bool, err error) {

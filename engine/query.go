@@ -2,9 +2,13 @@ package engine
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/pail/pail/engine/internal/constant"
 	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/engine/internal/results"
 	"github.com/pail/pail/executor"
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
@@ -41,8 +45,8 @@ type query struct {
 
 func (t *task) plan(ctx context.Context, bound *plan.Query) (*query, error) {
 	t.session.settings.FixModes()
-	if q := t.trial; q != nil && t.trialOf == bound {
-		t.trial = nil
+	if q := t.earlyPlan; q != nil && t.earlyPlanOf == bound {
+		t.earlyPlan = nil
 		return q, nil
 	}
 	return t.newPlan(ctx, bound)
@@ -92,7 +96,7 @@ func (t *task) planPrepared(ctx context.Context, p *prepared, selection *stateme
 		return t.newQuery(p.planned, 0), nil
 	}
 	q, err := t.plan(ctx, selection.Query)
-	if err == nil && selection == p.bound && plansAlike(selection.Query.Root) {
+	if err == nil && selection == p.bound && constant.PlanIsReusable(selection.Query.Root) {
 		p.planned = q.plan
 	}
 	return q, err
@@ -119,8 +123,9 @@ func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 		}
 		q.watchClock()
 		q.session.engine.metrics.CountPlan(q.plan)
-		row := foldedRow(q.plan)
-		if q.session.recordPlan(q.plan, row != nil); row != nil && !q.analyzed {
+		row := constant.Row(q.plan)
+		q.session.recordPlan(q.plan, row != nil)
+		if row != nil && !q.analyzed {
 			return row, nil
 		}
 		q.options.Env.Context, q.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -140,7 +145,8 @@ func (q *query) Next(ctx context.Context) (*vector.Batch, error) {
 
 // Close counts the query unless it failed: the session counts each error, whatever its stage.
 func (q *query) Close(err error) {
-	if q.reuse.close(); q.running != nil {
+	q.reuse.close()
+	if q.running != nil {
 		q.running.Close()
 		q.session.engine.metrics.CountSharedScans(q.running.JoinedScans())
 		q.cancel(nil)
@@ -174,4 +180,94 @@ func (q *query) drain(ctx context.Context, emit cursor.Emit) (rows int64, err er
 		rows += int64(len(batch.Rows))
 	}
 	return rows, context.Cause(ctx)
+}
+
+// resultsPart is the size of the column cache divided by that of the result cache.
+const resultsPart = 4
+
+// reuse is a query's part in the result cache. At most one of replay and recording is set.
+type reuse struct {
+	// warnings are those of its statement. concealed is as in results.Circumstances.
+	warnings  *warningLog
+	concealed bool
+	// readClock is set if the execution has asked the time, as a cast of the text 'today' does.
+	readClock atomic.Bool
+
+	replay    *results.Replay
+	recording *results.Recording
+	// earlierWarnings counts the warnings from before the execution. They are not cached, since each binding raises them again.
+	earlierWarnings int
+}
+
+// warningLog passes a statement's warnings on, and keeps them to be repeated with its result. It is safe for concurrent use.
+type warningLog struct {
+	session *Session
+	mutex   sync.Mutex
+	all     []*sqlerr.Error
+}
+
+func (l *warningLog) warn(e *sqlerr.Error) {
+	l.mutex.Lock()
+	l.all = append(l.all, e)
+	l.mutex.Unlock()
+	l.session.warn(e)
+}
+
+func (l *warningLog) list() []*sqlerr.Error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.all
+}
+
+// watchClock lets the query tell whether its execution, and not only its planning, has depended on the time.
+func (q *query) watchClock() {
+	style := *q.options.Env.Style
+	clock := style.Clock
+	style.Clock = func() time.Time {
+		q.readClock.Store(true)
+		return clock()
+	}
+	q.options.Env.Style = &style
+}
+
+// consultCache finds the query's result, or begins to record it, if it is of a kind that may be kept.
+func (q *query) consultCache(ctx context.Context) (err error) {
+	e, settings := q.session.engine, q.options.Settings
+	if e.results == nil || !settings.ResultCache || q.analyzed {
+		return nil
+	}
+	key, ok := results.KeyOf(q.plan, results.Circumstances{Style: q.options.Env.Style, Settings: settings, Concealed: q.concealed})
+	if !ok {
+		return nil
+	}
+	if q.replay, q.recording, err = e.results.Get(ctx, key, plan.TypesOf(q.plan.Root.Columns)); err != nil {
+		return err
+	}
+	e.metrics.CountResult(q.replay != nil)
+	if q.earlierWarnings = len(q.warnings.list()); q.replay != nil {
+		for _, warning := range q.replay.Warnings() {
+			q.session.warn(warning)
+		}
+	}
+	return nil
+}
+
+// nextRecorded returns the running plan's next batch.
+func (q *query) nextRecorded() (*vector.Batch, error) {
+	if q.recording == nil {
+		return q.running.Next()
+	}
+	return q.recording.Record(q.running.Next, func() ([]*sqlerr.Error, bool) {
+		return q.warnings.list()[q.earlierWarnings:], !q.readClock.Load()
+	})
+}
+
+func (r *reuse) close() {
+	if r.replay != nil {
+		r.replay.Close()
+	}
+	if r.recording != nil {
+		r.recording.Close()
+	}
+	r.replay, r.recording = nil, nil
 }

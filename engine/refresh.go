@@ -38,11 +38,11 @@ func (t *task) populate(ctx context.Context, created *sources.TableWriter) (rows
 	return t.refresh(ctx, &statement.Refresh{Name: created.Name})
 }
 
-// shapingSettings are those that can change the values which a query gives.
-var shapingSettings = []string{"TimeZone", "DateStyle", "IntervalStyle", "extra_float_digits", "bytea_output", "pail.text_encoding"}
+// resultSettings are the settings that can change the values in a result.
+var resultSettings = []string{"TimeZone", "DateStyle", "IntervalStyle", "extra_float_digits", "bytea_output", "pail.text_encoding"}
 
-func (t *task) shapingOptions() (options []statement.Option) {
-	for _, name := range shapingSettings {
+func (t *task) resultOptions() (options []statement.Option) {
+	for _, name := range resultSettings {
 		options = append(options, statement.Option{Name: name, Value: t.settings.Show(name)})
 	}
 	return options
@@ -85,7 +85,7 @@ func (t *task) refresh(ctx context.Context, c *statement.Refresh) (rows int64, e
 	if !c.NoData {
 		return t.bringUpToDate(ctx, view)
 	}
-	writer, err := t.snapshot.Writes().Refresh(c.Name, statement.Overwrite, t.shapingOptions(), nil)
+	writer, err := t.snapshot.Writes().Refresh(c.Name, statement.Overwrite, t.resultOptions(), nil)
 	if err != nil {
 		return 0, err
 	}
@@ -109,7 +109,7 @@ func (t *task) bringUpToDate(ctx context.Context, view *statement.Relation) (row
 	if how.Appends || how.Kind == statement.NeedlessRefresh {
 		mode = statement.Append
 	}
-	writer, err := t.snapshot.Writes().Refresh(view.Name, mode, t.shapingOptions(), record)
+	writer, err := t.snapshot.Writes().Refresh(view.Name, mode, t.resultOptions(), record)
 	if err != nil {
 		return 0, err
 	}
@@ -133,7 +133,8 @@ func (t *task) bringUpToDate(ctx context.Context, view *statement.Relation) (row
 	return rows, t.finish(ctx, replacing(writer))
 }
 
-// planRefresh lets a view that cannot be appended to serve its own query, which then adds the new files to its groups.
+// planRefresh plans the query of a refresh. If the view cannot be appended to but can be refreshed incrementally, the plan
+// reads the view's present rows, and combines them with those of the new files.
 func (t *task) planRefresh(
 	ctx context.Context, view *statement.Relation, bound plan.MaterializedView, writer *sources.TableWriter, how *planner.Refresh,
 ) (*query, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/engine/internal/lock"
 	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/codec"
@@ -15,6 +16,7 @@ import (
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources"
 )
 
@@ -35,12 +37,12 @@ type Login struct {
 	Notify func(Severity, *sqlerr.Error)
 }
 
-// Session is one connection. All but Cancel and ProcessID serve one goroutine.
+// Session is one connection. Only Cancel and ProcessID may be called from other goroutines.
 type Session struct {
 	engine   *Engine
 	login    Login
 	identity authz.Identity
-	// key is that of the role that has logged in. roles is the state of access as the latest statement saw it.
+	// key identifies the role that has logged in. roles is the version of the roles that the latest statement saw.
 	key           string
 	roles         atomic.Pointer[authz.View]
 	id            int32
@@ -98,13 +100,14 @@ func (e *Engine) connect(login Login, own bool) (*Session, error) {
 		engine: e, login: login, identity: identity, key: user.Key, id: e.lastID.Add(1), start: time.Now(), own: own,
 		prepared: map[string]*prepared{}, portals: map[string]*portal{}, preparedFootprint: e.memory.NewFootprint(),
 	}
-	if s.roles.Store(view); login.Client.IsValid() {
+	s.roles.Store(view)
+	if login.Client.IsValid() {
 		s.clientAddress = login.Client.Addr().Unmap().String()
 	}
 	if s.settings, err = s.newSettings(view); err != nil {
 		return nil, err
 	}
-	if !e.roster.add(s, user) {
+	if !e.sessions.add(s, user) {
 		return nil, sqlerr.New(sqlerr.TooManyConnections, `too many connections for role "%s"`, login.User)
 	}
 	e.metrics.CountConnections(1)
@@ -112,7 +115,8 @@ func (e *Engine) connect(login Login, own bool) (*Session, error) {
 	return s, nil
 }
 
-// request does the work of one message, about some SQL, where Cancel can stop it. An error aborts the transaction.
+// request runs the work of one protocol message, which Cancel can stop. An error aborts the transaction.
+// sql is the text that the error's position refers to, or is empty.
 func (s *Session) request(ctx context.Context, sql string, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -161,7 +165,7 @@ func inCharacters(e *sqlerr.Error, sql string) *sqlerr.Error {
 	return &converted
 }
 
-// Style is not to be changed.
+// Style returns how the session formats values as text. The caller must not change it.
 func (s *Session) Style() *codec.Style {
 	objects := s.style.Objects
 	s.style = s.settings.Current().Style
@@ -193,6 +197,84 @@ func (s *Session) Close() {
 	s.preparedFootprint.Release()
 	s.connection.Close()
 	s.connection = nil
-	s.engine.roster.remove(s)
+	s.engine.sessions.remove(s)
 	s.engine.metrics.CountConnections(-1)
+}
+
+// A session may have at most so many named prepared statements, and so many named portals.
+const maxPrepared, maxPortals = 10_000, 10_000
+
+func tooMany(things string, limit int) error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "a connection can have at most %d %s", limit, things).WithHint("Close those that are no longer needed.")
+}
+
+// IdleTimeout returns how long the client may now stay silent, or 0, and the error that then ends its connection.
+func (s *Session) IdleTimeout() (time.Duration, error) {
+	switch values, idle := s.settings.Current(), s.Status() == 'I'; {
+	case idle && values.IdleSessionTimeout > 0:
+		return values.IdleSessionTimeout, sqlerr.New(sqlerr.IdleSessionTimeout, "terminating connection due to idle-session timeout")
+	case !idle && values.IdleTransactionTimeout > 0:
+		return values.IdleTransactionTimeout, sqlerr.New(sqlerr.IdleInTransactionTimeout, "terminating connection due to idle-in-transaction timeout")
+	}
+	return 0, nil
+}
+
+// command runs the statements that touch only the session.
+func (s *Session) command(ctx context.Context, bound statement.Statement, emit cursor.Emit) (string, error) {
+	switch c := bound.(type) {
+	case *statement.Set:
+		return "SET", s.set(c)
+	case *statement.SetTransaction:
+		return "SET", s.setTransaction(c)
+	case *statement.Reset:
+		return "RESET", s.reset(c.Name)
+	case *statement.Show:
+		return "SHOW", s.show(c.Name, emit)
+	case *statement.Begin:
+		return s.beginBlock(c)
+	case *statement.Commit:
+		return s.endBlock(ctx, "COMMIT", c.Chain)
+	case *statement.Rollback:
+		return s.endBlock(ctx, "ROLLBACK", c.Chain)
+	case *statement.Savepoint:
+		return "SAVEPOINT", s.savepoint(c.Name)
+	case *statement.Release:
+		return "RELEASE", s.release(c.Name)
+	case *statement.RollbackTo:
+		return "ROLLBACK", s.rollbackTo(c.Name)
+	case *statement.Deallocate:
+		return s.deallocate(c.Name)
+	case *statement.Fetch:
+		return s.fetch(ctx, c, emit)
+	case *statement.Close:
+		return s.closeCursor(c.Cursor)
+	case *statement.Nothing:
+		return c.Tag, nil
+	case *statement.Discard:
+		return "DISCARD " + string(c.Target), s.discard(c.Target)
+	}
+	return "", sqlerr.Internal("cannot run a %T", bound)
+}
+
+// discard has nothing to do for plans, which are never kept.
+func (s *Session) discard(target statement.DiscardTarget) error {
+	if target == statement.DiscardAll {
+		if s.transaction.block != noBlock {
+			return sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
+		}
+		s.closePortals(func(*portal) bool { return true })
+		s.deallocateAll()
+		if err := s.settings.ResetIdentity(); err != nil {
+			return err
+		}
+		s.settings.ResetAll()
+		s.locks.UnlockAll()
+	}
+	if target == statement.DiscardAll || target == statement.DiscardSequences {
+		s.connection.DiscardSequences()
+	}
+	if target == statement.DiscardAll || target == statement.DiscardTemp {
+		s.transaction.catalog.DiscardTemporary()
+	}
+	return nil
 }

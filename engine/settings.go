@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/internal/charset"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/statement"
 )
@@ -87,3 +88,6 @@ func (s *Session) show(name string, emit cursor.Emit) error {
 	}
 	return emitText(emit, names, values, descriptions)
 }
+
+// ClientEncoding is that of the SQL and the results on the wire. The session converts only parameters and COPY's data itself.
+func (s *Session) ClientEncoding() charset.Charset { return s.settings.Current().ClientEncoding }

@@ -26,7 +26,8 @@ func (s *Session) Run(ctx context.Context, sql string, w ResultWriter) error {
 			return w.Empty()
 		}
 		for i, parsed := range statements {
-			if s.begin(); len(statements) > 1 && s.transaction.block == noBlock {
+			s.begin()
+			if len(statements) > 1 && s.transaction.block == noBlock {
 				s.transaction.block = implicitBlock
 			}
 			s.beginEntry(historyText(parsed))
@@ -49,8 +50,8 @@ func (s *Session) runStatement(ctx context.Context, parsed *parser.Statement, la
 	}
 	s.enter(parsed)
 	run := func(w ResultWriter) (string, error) { return s.bindAndRun(ctx, parsed, w) }
-	if last && s.mayRepeat(parsed) {
-		held, tag, err := s.commitRepeating(ctx, run)
+	if last && s.mayRetry(parsed) {
+		held, tag, err := s.commitWithRetries(ctx, run)
 		if err != nil {
 			return err
 		}

@@ -13,17 +13,6 @@ import (
 	"github.com/pail/pail/sources"
 )
 
-// stepsOf returns those that come before a statement's own query.
-func stepsOf(s statement.Statement) []statement.Step {
-	switch s := s.(type) {
-	case *statement.Write:
-		return s.Steps
-	case *statement.WritingSelect:
-		return s.Steps
-	}
-	return nil
-}
-
 // writeSet has one writer for each table that a statement writes, so that all its writes start from the same rows.
 type writeSet struct {
 	writers []*written
@@ -98,7 +87,7 @@ func (t *task) modeOf(w *statement.Write) statement.WriteMode {
 	return statement.WriteMode(t.settings.InsertMode)
 }
 
-// runSteps also fails if the transaction may not make the set's writes.
+// runSteps runs the steps that precede a statement's main query, after checking that the transaction may write.
 func (t *task) runSteps(ctx context.Context, steps []statement.Step, set *writeSet, command string) error {
 	for _, w := range set.writers {
 		if err := t.mayWriteTo(w.TableWriter, command); err != nil {
@@ -130,7 +119,8 @@ func (t *task) runSteps(ctx context.Context, steps []statement.Step, set *writeS
 	return nil
 }
 
-// claimPicker applies a step's Claims. Their values number rows, so they are dense enough for bitmaps.
+// claimPicker applies a step's Claims: it keeps a row only if no row kept before has the same value in one of those columns.
+// The values are row numbers, so they are dense enough for bitmaps.
 type claimPicker struct {
 	taken  []roaring64.Bitmap
 	picked vector.Selection

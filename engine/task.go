@@ -2,15 +2,15 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
-	"github.com/pail/pail/engine/internal/cursor"
+	"github.com/pail/pail/engine/internal/classify"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/settings"
-	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser"
@@ -29,12 +29,12 @@ type task struct {
 	parameters []types.Value
 	// selected is the plan of a Select, once the task is ready.
 	selected *query
-	// trial, if set, is the plan that bind has already made of trialOf.
-	trial   *query
-	trialOf *plan.Query
-	// outlived is set once a portal's query has taken over the snapshot.
+	// earlyPlan, if set, is the plan that bind has already made of the query earlyPlanOf.
+	earlyPlan   *query
+	earlyPlanOf *plan.Query
+	// outlived is set once a portal has taken over the snapshot, and will release it in place of end.
 	outlived bool
-	// binding stops the work of binding the statement.
+	// binding is the context of any query that the binder has to run.
 	binding  context.Context
 	warnings *warningLog
 	// footprint stands for the memory of the bound statement and its plans.
@@ -55,21 +55,26 @@ func (s *Session) newTaskAs(ctx context.Context, parsed *parser.Statement, owner
 		Context: ctx, Settings: values.Query, SearchPath: values.SearchPath, Warn: warnings.warn, Notify: s.inform,
 		Trusted: s.engine.trusted || s.initializing, Transient: s.initializing, Server: facts,
 		Identity: s.onBehalfOf(owner, s.actingAs(values.Authorization, values.Role)),
-		Latest:   s.transaction.committing, Isolation: isolation(values, parsed), AllFooters: s.upgrading || owner != "" || parsed != nil && parsed.StoresQuery(),
+		Latest:   s.transaction.committing, Isolation: isolation(values, parsed),
+		AllFooters: s.upgrading || owner != "" || parsed != nil && parsed.StoresQuery(),
 	})
 	style, start := values.Style, s.transaction.start
 	style.Clock = func() time.Time { return start }
 	style.Objects, s.style.Objects = snapshot.System(), snapshot.System()
 	facts.snapshot = snapshot
 	s.roles.Store(snapshot.Access())
-	return &task{session: s, snapshot: snapshot, settings: values, binding: ctx, warnings: warnings, footprint: s.engine.memory.NewFootprint(), env: function.Env{
+	env := function.Env{
 		Style: &style, StatementStart: s.requestStart,
 		Session: facts, Server: facts, Catalog: snapshot.System(),
 		Sequences: snapshot.Sequences(values.ReadOnly), Locks: advisoryLocks{s, values.LockTimeout},
-	}}
+	}
+	return &task{
+		session: s, snapshot: snapshot, settings: values, env: env, binding: ctx, warnings: warnings,
+		footprint: s.engine.memory.NewFootprint(),
+	}
 }
 
-// isolation is the transaction's level, for a statement that may fix what the transaction sees.
+// isolation returns the transaction's level. A statement that takes no snapshot, such as SET, always gets READ COMMITTED.
 func isolation(values *settings.Values, parsed *parser.Statement) sources.Isolation {
 	if parsed == nil || !parsed.TakesSnapshot() {
 		return sources.ReadCommitted
@@ -201,68 +206,45 @@ func (t *task) dispatch(ctx context.Context, w ResultWriter) (string, error) {
 	case *statement.Declare:
 		return "DECLARE CURSOR", t.declare(ctx, bound)
 	}
-	if definitionTag(t.statement) != "" {
+	if classify.DefinitionTag(t.statement) != "" {
 		return t.define(ctx)
 	}
 	return t.session.command(ctx, t.statement, w.Rows)
 }
 
-// command runs the statements that touch only the session.
-func (s *Session) command(ctx context.Context, bound statement.Statement, emit cursor.Emit) (string, error) {
-	switch c := bound.(type) {
-	case *statement.Set:
-		return "SET", s.set(c)
-	case *statement.SetTransaction:
-		return "SET", s.setTransaction(c)
-	case *statement.Reset:
-		return "RESET", s.reset(c.Name)
-	case *statement.Show:
-		return "SHOW", s.show(c.Name, emit)
-	case *statement.Begin:
-		return s.beginBlock(c)
-	case *statement.Commit:
-		return s.endBlock(ctx, "COMMIT", c.Chain)
-	case *statement.Rollback:
-		return s.endBlock(ctx, "ROLLBACK", c.Chain)
-	case *statement.Savepoint:
-		return "SAVEPOINT", s.savepoint(c.Name)
-	case *statement.Release:
-		return "RELEASE", s.release(c.Name)
-	case *statement.RollbackTo:
-		return "ROLLBACK", s.rollbackTo(c.Name)
-	case *statement.Deallocate:
-		return s.deallocate(c.Name)
-	case *statement.Fetch:
-		return s.fetch(ctx, c, emit)
-	case *statement.Close:
-		return s.closeCursor(c.Cursor)
-	case *statement.Nothing:
-		return c.Tag, nil
-	case *statement.Discard:
-		return "DISCARD " + string(c.Target), s.discard(c.Target)
-	}
-	return "", sqlerr.Internal("cannot run a %T", bound)
-}
-
-// discard has nothing to do for plans, which are never kept.
-func (s *Session) discard(target statement.DiscardTarget) error {
-	if target == statement.DiscardAll {
-		if s.transaction.block != noBlock {
-			return sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
+// bind binds the task's statement, and takes its locks.
+//
+// A large table's columns may come from a sample of its files, and only planning shows which files a query reads.
+// So a statement on such a table is planned at once, if it can be, and is bound again if those files have other columns.
+func (t *task) bind(ctx context.Context, bind func() (_ statement.Statement, plannable bool, _ error)) error {
+	for {
+		bound, plannable, err := bind()
+		if t.snapshot.Reconsider(err) {
+			continue
 		}
-		s.closePortals(func(*portal) bool { return true })
-		s.deallocateAll()
-		if err := s.settings.ResetIdentity(); err != nil {
+		if err == nil {
+			var stale bool
+			if stale, err = t.lockBound(ctx, bound); stale && err == nil {
+				t.renew(ctx)
+				continue
+			}
+		}
+		t.statement, t.earlyPlan, t.earlyPlanOf = bound, nil, classify.Query(bound)
+		if err != nil || !plannable || t.earlyPlanOf == nil || !t.snapshot.Sampled() {
 			return err
 		}
-		s.settings.ResetAll()
-		s.locks.UnlockAll()
+		var trial *query
+		steps := append(slices.Clip(classify.Steps(bound)), statement.Step{Query: t.earlyPlanOf})
+		for i := 0; i < len(steps) && err == nil; i++ {
+			read := *steps[i].Query
+			read.Write = nil // which has no target yet
+			trial, err = t.newPlan(ctx, &read)
+		}
+		if !t.snapshot.Reconsider(err) {
+			if t.earlyPlanOf.Write == nil && len(steps) == 1 {
+				t.earlyPlan = trial
+			}
+			return nil // any other error comes again when the statement is planned for its execution
+		}
 	}
-	if target == statement.DiscardAll || target == statement.DiscardSequences {
-		s.connection.DiscardSequences()
-	}
-	if target == statement.DiscardAll || target == statement.DiscardTemp {
-		s.transaction.catalog.DiscardTemporary()
-	}
-	return nil
 }

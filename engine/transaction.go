@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pail/pail/engine/internal/xid"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -26,7 +27,7 @@ const (
 
 type transaction struct {
 	catalog *sources.Transaction
-	id      *transactionID
+	id      *xid.Transaction
 	start   time.Time
 	block   block
 	failed  bool
@@ -51,13 +52,14 @@ type savepoint struct {
 func (s *Session) begin() {
 	if s.transaction == nil {
 		s.transaction = &transaction{catalog: s.connection.Begin(), start: s.requestStart, portalsBefore: s.portalsMade}
-		s.transaction.id = &transactionID{all: s.engine.transactionIDs}
+		s.transaction.id = s.engine.transactionIDs.Begin()
 	}
 }
 
 // admit opens a transaction for a statement, which is nil if it is empty. A failed one admits only its own end.
 func (s *Session) admit(parsed *parser.Statement) error {
-	if s.begin(); s.transaction.failed && parsed != nil && !parsed.EndsTransaction() {
+	s.begin()
+	if s.transaction.failed && parsed != nil && !parsed.EndsTransaction() {
 		return abortedError()
 	}
 	return nil
@@ -93,7 +95,7 @@ func (s *Session) tryCommit(ctx context.Context) error {
 	}
 	s.closePortals(func(p *portal) bool { return !p.hold })
 	s.settings.EndTransaction(true)
-	s.transaction.id.end(true)
+	s.transaction.id.End(true)
 	s.locks.ReleaseSince(0)
 	s.transaction = nil
 	return nil
@@ -111,7 +113,7 @@ func (s *Session) rollback() {
 		s.closePortalsAfter(s.transaction.portalsBefore)
 		s.transaction.catalog.Rollback()
 		s.settings.EndTransaction(false)
-		s.transaction.id.end(false)
+		s.transaction.id.End(false)
 		s.locks.ReleaseSince(0)
 		s.transaction = nil
 	}

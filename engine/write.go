@@ -1,16 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"io"
-	"slices"
 	"time"
 
-	"github.com/pail/pail/engine/internal/copyin"
+	"github.com/pail/pail/engine/internal/classify"
 	"github.com/pail/pail/engine/internal/cursor"
 	"github.com/pail/pail/internal/plan"
-	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources"
@@ -57,7 +53,8 @@ func (t *task) finishWrite(ctx context.Context, w *sources.TableWriter) error {
 
 // mayWriteTo lets a read-only transaction write temporary tables alone.
 func (t *task) mayWriteTo(w *sources.TableWriter, command string) error {
-	if t.session.settings.FixModes(); w.Temporary {
+	t.session.settings.FixModes()
+	if w.Temporary {
 		return nil
 	}
 	return t.mayWrite(command)
@@ -90,7 +87,7 @@ func (t *task) write(ctx context.Context, w *statement.Write, emit cursor.Emit) 
 // Only the statement's own query is shown. With analyze, the steps that come before it are run.
 func (t *task) explainedWrites(ctx context.Context, analyze bool) (set *writeSet, err error) {
 	last, _ := t.statement.(*statement.Write)
-	steps, q := stepsOf(t.statement), queryOf(t.statement)
+	steps, q := classify.Steps(t.statement), classify.Query(t.statement)
 	if set, err = t.beginWrites(steps, last); err != nil || t.selected != nil || q == nil {
 		return set, err
 	}
@@ -117,108 +114,6 @@ func (t *task) explainedWrites(ctx context.Context, analyze bool) (set *writeSet
 		set.release()
 	}
 	return set, err
-}
-
-// CopyReader is what a ResultWriter needs besides, to take COPY FROM STDIN.
-type CopyReader interface {
-	// BeginCopyIn asks the client for rows, and returns what it sends. A read stops when ctx ends.
-	BeginCopyIn(ctx context.Context, binary bool, columns int) io.Reader
-}
-
-// copyIn waits for the client on the session's goroutine, where that holds no worker. It writes the rows a spool at a time.
-func (t *task) copyIn(ctx context.Context, c *statement.CopyIn, w ResultWriter) (string, error) {
-	client, ok := w.(CopyReader)
-	if !ok {
-		return "", sqlerr.Unsupported("COPY FROM STDIN on this connection")
-	}
-	appender, err := t.snapshot.Writes().Write(c.Target.Name, statement.Append)
-	if err == nil {
-		err = t.mayWriteTo(appender, "COPY FROM")
-	}
-	if err != nil {
-		return "", err
-	}
-	writer := &written{TableWriter: appender}
-	writer.include(c.Write)
-	encoding, err := t.session.copyEncoding(c.CopyStyle)
-	if err != nil {
-		return "", err
-	}
-	data := client.BeginCopyIn(ctx, c.Format == statement.BinaryCopy, len(c.Source.Columns))
-	reader := copyin.New(c, t.env.Style, encoding.Reader(data))
-	spool := sources.NewSpool(t.session.engine.memory, c.Source.Table.Columns())
-	defer spool.Clear()
-	var total int64
-	for ended := false; !ended; {
-		batch, err := reader.Next()
-		if ended = batch == nil; !ended {
-			err = spool.Add(batch)
-		}
-		if err != nil {
-			return "", err
-		}
-		if !ended && !spool.Full() {
-			continue
-		}
-		c.Source.Table = spool.Table()
-		rows, err := t.execute(ctx, into(writer.Target, *c.Query), cursor.Skip)
-		if err != nil {
-			return "", err
-		}
-		total += rows
-		spool.Clear()
-	}
-	return counted("COPY", total), t.finish(ctx, writer)
-}
-
-func (t *task) alterTable(ctx context.Context, a *statement.AlterTable) error {
-	for _, notice := range a.Skipped {
-		t.session.inform(sqlerr.New(sqlerr.SuccessfulCompletion, "%s", notice))
-	}
-	if a.Name == (statement.Name{}) {
-		return nil
-	}
-	err := cmp.Or(defineAll(t.snapshot, a.Sequences), defineAll(t.snapshot, a.SequenceChanges))
-	var rewritten *written
-	if err == nil {
-		rewritten, err = t.alterColumns(ctx, a)
-	}
-	if err == nil && a.Added != nil {
-		err = t.checkKeys(ctx, sources.KeyChange{KeyCheck: statement.KeyCheck{Table: a.Name, Added: true, New: a.Added}}, nil)
-	}
-	if err == nil && rewritten != nil && slices.ContainsFunc(a.Columns, func(c statement.AlteredColumn) bool { return c.Retyped }) {
-		err = t.checkKeys(ctx, rewritten.change, nil)
-	}
-	if err != nil || a.Security == nil {
-		return err
-	}
-	return t.snapshot.Define(a.Security)
-}
-
-// alterColumns returns nil unless it has written the table anew.
-func (t *task) alterColumns(ctx context.Context, a *statement.AlterTable) (*written, error) {
-	if a.Query == nil {
-		return nil, t.snapshot.Writes().AlterDefinition(a)
-	}
-	writer, rewrite, err := t.snapshot.Writes().Alter(a)
-	if err != nil {
-		return nil, err
-	} else if !rewrite {
-		return nil, writer.Finish()
-	}
-	if _, err := t.execute(ctx, into(writer.Target, *a.Query), cursor.Skip); err != nil {
-		return nil, err
-	}
-	return replacing(writer), t.finishWrite(ctx, writer)
-}
-
-func defineAll[S statement.Statement](snapshot *sources.Snapshot, definitions []S) error {
-	for _, d := range definitions {
-		if err := snapshot.Define(d); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // readAll returns the query for all of a table's rows, or nil for no table.

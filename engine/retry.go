@@ -13,31 +13,31 @@ import (
 )
 
 const (
-	// maxAttempts bounds how often a statement is run. From the second on it has its tables to itself, so only
-	// writers outside this server can make it need many.
+	// maxAttempts bounds how often a statement is run. From the second attempt on, this server's other commits to its
+	// tables wait, so only writers outside this server can make it need many.
 	maxAttempts = 8
-	// An attempt has them for leastMonopoly, and for slowdown times as long as the last one took.
-	leastMonopoly = time.Second
-	slowdown      = 4
+	// Those commits wait for at most minExclusiveTime, plus slowdown times as long as the last attempt took.
+	minExclusiveTime = time.Second
+	slowdown         = 4
 )
 
-// SyncAware is what a ResultWriter needs besides, for an Execute to be run again after a conflict.
+// SyncAware is implemented by a ResultWriter whose Execute may be retried after a conflict.
 type SyncAware interface {
 	// SyncFollows reports whether the client's next message ends the implicit transaction.
 	SyncFollows() bool
 }
 
-// mayRepeat reports whether a statement is all that its transaction has done, and is of a kind that may conflict with another's commit.
-func (s *Session) mayRepeat(parsed *parser.Statement) bool {
+// mayRetry reports whether a statement is all that its transaction has done, and is of a kind that may conflict with another's commit.
+func (s *Session) mayRetry(parsed *parser.Statement) bool {
 	if p := s.prepared[parsed.Executes()]; parsed.Executes() != "" && p != nil && p.parsed != nil {
 		parsed = p.parsed
 	}
 	return s.transaction.block == noBlock && !s.transaction.answered && parsed.MayConflict()
 }
 
-// commitRepeating runs a statement and commits, and does both again after a conflict. The client is told nothing of an attempt
-// that fails so: the result is held back, for the caller to send and close.
-func (s *Session) commitRepeating(ctx context.Context, run func(ResultWriter) (string, error)) (*heldResult, string, error) {
+// commitWithRetries runs a statement and commits, and does both again after a conflict. The client sees nothing of
+// a failed attempt, because the result is buffered. The caller must send and close it.
+func (s *Session) commitWithRetries(ctx context.Context, run func(ResultWriter) (string, error)) (*heldResult, string, error) {
 	s.sendNotices()
 	for attempt := 1; ; attempt++ {
 		held, start := &heldResult{session: s}, time.Now()
@@ -48,22 +48,23 @@ func (s *Session) commitRepeating(ctx context.Context, run func(ResultWriter) (s
 		if err == nil {
 			return held, tag, nil
 		}
-		if held.close(); attempt == maxAttempts || !sqlerr.Is(err, sqlerr.SerializationFailure) {
+		held.close()
+		if attempt == maxAttempts || !sqlerr.Is(err, sqlerr.SerializationFailure) {
 			return nil, "", err
 		}
 		tables := s.transaction.catalog.Changed()
 		s.rollback()
 		s.takeNotices()
 		s.begin()
-		if err := s.transaction.catalog.Monopolize(ctx, tables, leastMonopoly+slowdown*time.Since(start)); err != nil {
+		if err := s.transaction.catalog.Monopolize(ctx, tables, minExclusiveTime+slowdown*time.Since(start)); err != nil {
 			return nil, "", err
 		}
 	}
 }
 
-// executeRepeating is executePortal for one that is followed by the Sync which commits it.
-func (s *Session) executeRepeating(ctx context.Context, p *portal, maxRows int64, w ResultWriter) (suspended bool, err error) {
-	held, tag, err := s.commitRepeating(ctx, func(w ResultWriter) (string, error) {
+// executeWithRetries is executePortal for one that is followed by the Sync which commits it.
+func (s *Session) executeWithRetries(ctx context.Context, p *portal, maxRows int64, w ResultWriter) (suspended bool, err error) {
+	held, tag, err := s.commitWithRetries(ctx, func(w ResultWriter) (string, error) {
 		if p.columns != nil {
 			_ = w.Columns(p.columns) // which a heldResult only notes
 		}

@@ -1,4 +1,5 @@
-package engine
+// Package constant recognizes queries such as SELECT 1, which need neither the executor nor a new plan at each execution.
+package constant
 
 import (
 	"slices"
@@ -9,9 +10,9 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// foldedRow returns the result of a plan that the planner has folded into one row of constants, and otherwise nil.
+// Row returns the result of a plan that the planner has folded into one row of constants, and otherwise nil.
 // Drivers and pools send many such queries, and waking a worker would cost more than all their other stages.
-func foldedRow(p *physical.Plan) *vector.Batch {
+func Row(p *physical.Plan) *vector.Batch {
 	project, ok := p.Root.Operator.(*physical.Project)
 	if !ok {
 		return nil
@@ -30,8 +31,9 @@ func foldedRow(p *physical.Plan) *vector.Batch {
 	return row
 }
 
-// plansAlike reports whether a query that names no table has the same plan at each execution: it has no parameter, and only immutable functions.
-func plansAlike(n plan.Node) bool {
+// PlanIsReusable reports whether a query that names no table gets the same plan at each execution.
+// It does if it has no parameters and calls only immutable functions. A query with a CTE is assumed not to.
+func PlanIsReusable(n plan.Node) bool {
 	varies := func(e plan.Expr) bool {
 		switch e := e.(type) {
 		case *plan.Param:
@@ -39,12 +41,12 @@ func plansAlike(n plan.Node) bool {
 		case *plan.Call:
 			return e.Function.Volatility != function.Immutable
 		case *plan.Subquery:
-			return !plansAlike(e.Input)
+			return !PlanIsReusable(e.Input)
 		}
 		return false
 	}
 	return !plan.ContainsNode(n, func(n plan.Node) bool {
-		_, unseen := n.(*plan.CTEScan)
-		return unseen || slices.ContainsFunc(plan.Expressions(n), func(e plan.Expr) bool { return plan.Contains(e, varies) })
+		_, readsCTE := n.(*plan.CTEScan)
+		return readsCTE || slices.ContainsFunc(plan.Expressions(n), func(e plan.Expr) bool { return plan.Contains(e, varies) })
 	})
 }
