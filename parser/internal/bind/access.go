@@ -20,7 +20,8 @@ type authorization struct {
 	role string
 	// unchecked is set while a query is bound that is not to be run.
 	unchecked bool
-	// demands are checked once the statement is bound, when each has all its columns. reads says which a column adds to.
+	// demands are the privileges that the statement needs. They are checked once it is bound, when all the columns that it uses are known.
+	// reads says to which demand the use of a column adds.
 	demands []*statement.Demand
 	reads   map[*plan.Column]columnRead
 	guards  []plan.Guard
@@ -33,7 +34,7 @@ type columnRead struct {
 	name   string
 }
 
-func (b *Binder) checks() bool {
+func (b *Binder) checksAccess() bool {
 	return b.in.Authority != nil && !b.in.Describing && !b.unchecked && b.recording == nil
 }
 
@@ -47,7 +48,7 @@ func (b *Binder) Unchecked(bind func()) {
 
 // Permit fails unless the user may make a statement's definitions.
 func (b *Binder) Permit(s statement.Statement) {
-	if b.checks() && !b.failed() {
+	if b.checksAccess() && !b.failed() {
 		if err := b.in.Authority.Permit(s); err != nil {
 			b.Fail(nowhere, err)
 		}
@@ -63,9 +64,10 @@ func (b *Binder) checkDemands() {
 	}
 }
 
-// failToOpen fails with why a relation cannot be opened, unless the role has no business with it anyway.
+// failToOpen reports why a relation cannot be opened. A role that lacks the privilege gets "permission denied" instead,
+// so that the error reveals nothing about the relation.
 func (b *Binder) failToOpen(r *statement.Relation, privilege statement.Privileges, at int32, err error) {
-	if r != nil && privilege != 0 && b.checks() {
+	if r != nil && privilege != 0 && b.checksAccess() {
 		if denied := b.in.Authority.Check(statement.Demand{Role: b.role, Relation: r, Privilege: privilege}); denied != nil {
 			at, err = nowhere, denied
 		}
@@ -79,15 +81,15 @@ func (b *Binder) demand(r *statement.Relation, privilege statement.Privileges, p
 	for _, place := range places {
 		d.Columns = append(d.Columns, r.Table.Columns()[place].Name)
 	}
-	if b.checks() {
+	if b.checksAccess() {
 		b.demands = append(b.demands, d)
 	}
 	return d
 }
 
-// watch has each use of some of a relation's columns add to a demand.
+// watch arranges that whenever the statement uses one of some columns, the column is added to a demand.
 func (b *Binder) watch(d *statement.Demand, columns []attribute) {
-	for i := 0; i < len(columns) && b.checks(); i++ {
+	for i := 0; i < len(columns) && b.checksAccess(); i++ {
 		if b.reads == nil {
 			b.reads = map[*plan.Column]columnRead{}
 		}
@@ -108,7 +110,8 @@ func (b *Binder) watchTarget(r *statement.Relation, columns []attribute) *statem
 	return d
 }
 
-// readsTarget follows the last expression that could read the target.
+// readsTarget reports whether the statement reads a column of the table that it writes, and if so demands SELECT.
+// It must be called after the last expression that could read one.
 func (b *Binder) readsTarget(d *statement.Demand) bool {
 	if len(d.Columns) > 0 {
 		b.demands = append(b.demands, d)
@@ -130,7 +133,7 @@ func (b *Binder) barrier(input plan.Node, guard plan.Guard) *plan.Barrier {
 	return &plan.Barrier{Input: input, Guard: guard}
 }
 
-// rowSecurity is that of one table, for the role that the binder is at.
+// rowSecurity applies the policies of one table, for the role whose rights are in force.
 type rowSecurity struct {
 	b        *Binder
 	table    *statement.Relation
@@ -139,7 +142,7 @@ type rowSecurity struct {
 
 // rowSecurity returns nil if none applies.
 func (b *Binder) rowSecurity(r *statement.Relation) *rowSecurity {
-	if !b.checks() || r.Table == nil || r.OID == 0 {
+	if !b.checksAccess() || r.Table == nil || r.OID == 0 {
 		return nil
 	}
 	policies, secured := b.in.Authority.Policies(b.role, r.Name)
@@ -152,7 +155,7 @@ func (b *Binder) rowSecurity(r *statement.Relation) *rowSecurity {
 	return &rowSecurity{b, r, policies}
 }
 
-// barrier returns one over some of the table's rows, which hide must then filter.
+// barrier puts a security barrier above the table's rows. The caller must then call hide, which adds the policies' filter.
 func (s *rowSecurity) barrier(rows plan.Node, command statement.Command) *plan.Barrier {
 	return s.b.barrier(rows, plan.Guard{Relation: s.table.OID, Role: s.b.role, Command: string(command)})
 }
@@ -197,7 +200,7 @@ func (s *rowSecurity) rules(rows *plan.Node, columns []attribute, command statem
 	return slices.Insert(rules, 0, rule{condition: plan.NewOr(permissive...)})
 }
 
-// condition binds a stored one. It needs no privilege on the table's own columns, but does on what its subqueries read.
+// condition binds a policy's stored condition. That needs no privilege on the table's own columns, but does on what its subqueries read.
 func (s *rowSecurity) condition(rows *plan.Node, columns []attribute, p *statement.Policy, stored *statement.View) plan.Expr {
 	b, use := s.b, &stored.Uses[0]
 	// As in PostgreSQL, a policy may read its own table only if the policies that then apply read nothing.
@@ -219,7 +222,8 @@ func (s *rowSecurity) condition(rows *plan.Node, columns []attribute, p *stateme
 	return condition
 }
 
-// hasSubquery reports whether a stored condition has one. Each begins with one of three words, and so does the query around it.
+// hasSubquery reports whether a stored condition has a subquery. The first token is skipped: it is the SELECT that
+// wraps the condition.
 func hasSubquery(sql string) bool {
 	return slices.ContainsFunc(syntax.Scan(sql)[1:], func(t *pg.ScanToken) bool {
 		return t.Token == pg.Token_SELECT || t.Token == pg.Token_TABLE || t.Token == pg.Token_VALUES
@@ -232,13 +236,14 @@ const (
 	badTargetRow = `target row violates row-level security policy%s (USING expression) for table "%s"`
 )
 
-// check makes the statement fail for a row that passes when, which may be nil, and not a command's policies.
+// check makes the statement fail at a row that a command's policies reject. If when is not nil, only the rows for which
+// it is true are checked.
 func (s *rowSecurity) check(rows plan.Node, columns []attribute, command statement.Privileges, failure string, when plan.Expr) plan.Node {
 	for _, rule := range s.rules(&rows, columns, command, failure == badNewRow && command != statement.MaySelect) {
 		if rule.policy != "" {
 			rule.policy = ` "` + rule.policy + `"`
 		}
-		test := s.b.hidden(plan.PolicyCheck, types.Bool, rule.condition, text(fmt.Sprintf(failure, rule.policy, s.table.Name.Name)))
+		test := s.b.internalCall(plan.PolicyCheck, types.Bool, rule.condition, text(fmt.Sprintf(failure, rule.policy, s.table.Name.Name)))
 		if when != nil {
 			test = ifElse(when, test, plan.NewBool(true))
 		}
@@ -261,7 +266,7 @@ func (b *Binder) guarded(r *statement.Relation, d *statement.Demand, rows plan.N
 		barrier := s.barrier(rows, "SELECT")
 		s.hide(barrier, columns, statement.MaySelect)
 		rows = barrier
-	} else if r.Barrier && b.checks() {
+	} else if r.Barrier && b.checksAccess() {
 		rows = b.barrier(rows, plan.Guard{Relation: r.OID, View: true})
 	}
 	b.watch(d, columns)
@@ -273,7 +278,7 @@ func (b *Binder) Named(n *pg.RangeVar) *statement.Relation {
 	return b.relation(b.in.Catalog.Target, b.Name(n), n.Location, 0)
 }
 
-// StoreCondition binds that of a policy on a table, for the catalog to keep.
+// StoreCondition binds the condition of a policy on a table, for the catalog to keep.
 func (b *Binder) StoreCondition(table statement.Name, sql string) *statement.View {
 	return new(b.StoreView(statement.ConditionPrefix(table) + sql))
 }

@@ -22,7 +22,7 @@ func (b *Binder) inOwningLevel(bind func() plan.Expr) plan.Expr {
 	for l := here; l != nil; l = l.parent {
 		before = append(before, *l)
 	}
-	// The trial runs as if aggregates were allowed here: it may prove to be none of this level's business.
+	// The first binding acts as if aggregates were allowed here, since this one may turn out to belong to an outer level.
 	here.clause, here.inAggregate, here.recursion = inSelect, false, nil
 	e := bind()
 	here.clause, here.inAggregate, here.recursion = before[0].clause, before[0].inAggregate, before[0].recursion
@@ -46,8 +46,8 @@ func (b *Binder) inOwningLevel(bind func() plan.Expr) plan.Expr {
 	return bind()
 }
 
-// watchLevels returns a function that tells how far out the innermost level is whose columns have been used since: 0 for
-// the present one, and -1 if there is none.
+// watchLevels returns a function that finds the innermost query level whose columns have been used since this call.
+// That gives 0 for the present level, 1 for its parent, and so on, or -1 if no column was used.
 func (b *Binder) watchLevels() (depth func() int) {
 	var levels []*level
 	for l := b.level; l != nil; l = l.parent {

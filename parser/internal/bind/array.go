@@ -28,7 +28,7 @@ func (b *Binder) array(n *pg.A_ArrayExpr, as types.Type) plan.Expr {
 				"cannot determine type of empty array")
 		}
 		values, common := b.unify(elements, "ARRAY")
-		return b.hidden("$array", b.arrayType(common, n.Location), values...)
+		return b.internalCall("$array", b.arrayType(common, n.Location), values...)
 	}
 	each := as.Element()
 	if slices.ContainsFunc(elements, func(o operand) bool { return o.typ.ID == types.ArrayID }) {
@@ -38,7 +38,7 @@ func (b *Binder) array(n *pg.A_ArrayExpr, as types.Type) plan.Expr {
 	if len(values) > 0 && as.Element() == types.Record {
 		as = types.ArrayOf(b.commonType(mapped(values, typed), "ARRAY"))
 	}
-	return b.hidden("$array", as, values...)
+	return b.internalCall("$array", as, values...)
 }
 
 func (b *Binder) arrayType(element types.Type, at int32) types.Type {
@@ -75,7 +75,7 @@ func leadingSubscripts(steps []*pg.Node) (indices []*pg.A_Indices) {
 
 func (b *Binder) subscript(container operand, indices []*pg.A_Indices) plan.Expr {
 	if container.typ == types.Name && len(indices) == 1 && !indices[0].IsSlice {
-		return b.hidden("$name_byte", types.Char, container.expr, b.arrayIndex(indices[0].Uidx, 0))
+		return b.internalCall("$name_byte", types.Char, container.expr, b.arrayIndex(indices[0].Uidx, 0))
 	}
 	subscripts := b.subscripts(container, indices)
 	args := append([]plan.Expr{container.expr}, subscripts...)
@@ -85,9 +85,9 @@ func (b *Binder) subscript(container operand, indices []*pg.A_Indices) plan.Expr
 	case container.typ == types.JSONB:
 		return b.jsonSubscript(container, subscripts)
 	case slices.ContainsFunc(indices, (*pg.A_Indices).GetIsSlice):
-		return b.hidden("$slice", types.ArrayOf(container.typ.Element()), args...)
+		return b.internalCall("$slice", types.ArrayOf(container.typ.Element()), args...)
 	}
-	return b.hidden("$subscript", container.typ.Element(), args...)
+	return b.internalCall("$subscript", container.typ.Element(), args...)
 }
 
 // subscripts binds those of one access. A slice has two for each dimension.

@@ -53,7 +53,7 @@ func (b *Binder) assignAll(r *statement.Relation, row []plan.Expr, destinations 
 	}
 	for place, c := range columns { // a domain is checked once all of its parts are set
 		if edited[place] {
-			row[place] = b.checked(row[place], c.Type)
+			row[place] = b.checkDomains(row[place], c.Type)
 		}
 	}
 	return row
@@ -90,7 +90,7 @@ func (b *Binder) assignPart(whole plan.Expr, name string, d destination, value o
 	}
 	d.path = d.path[1:]
 	return b.share(typed(whole), func(whole operand) plan.Expr {
-		return b.hidden("$set_field", t, whole.expr, b.assignPart(b.field(whole.expr, place), field, d, value), int4(place))
+		return b.internalCall("$set_field", t, whole.expr, b.assignPart(b.field(whole.expr, place), field, d, value), int4(place))
 	})
 }
 
@@ -107,9 +107,9 @@ func (b *Binder) assignSubscripted(whole operand, indices []*pg.A_Indices, name 
 	return b.shareAll(mapped(subscripts, typed), func(subscripts []operand) plan.Expr {
 		var old plan.Expr = plan.NewNull(part) // only a longer path needs it
 		if d.isPart() && setter == "$set_element" {
-			old = b.hidden("$subscript", part, append([]plan.Expr{whole.expr}, exprsOf(subscripts)...)...)
+			old = b.internalCall("$subscript", part, append([]plan.Expr{whole.expr}, exprsOf(subscripts)...)...)
 		}
-		return b.hidden(setter, whole.typ, append([]plan.Expr{whole.expr, b.assignPart(old, name, d, value)}, exprsOf(subscripts)...)...)
+		return b.internalCall(setter, whole.typ, append([]plan.Expr{whole.expr, b.assignPart(old, name, d, value)}, exprsOf(subscripts)...)...)
 	})
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/resolve"
+	"github.com/pail/pail/parser/internal/shape"
 )
 
 // nowhere is the location of what the SQL does not spell out.
@@ -67,13 +68,13 @@ type Binder struct {
 	headings map[*pg.SubLink]string
 	// origins hold, for the columns of tables and views, which they are.
 	origins map[*plan.Column]statement.Origin
-	// shapes are those of the jsonb columns that come from tables.
-	shapes map[*plan.Column]shaper
+	// shapes has the structure of the jsonb columns that come from nested columns of tables.
+	shapes shape.Tracker
 	// traits is nil while nothing has a domain or a collation.
 	traits map[*plan.Column]trait
-	// rows has what the expression that makes a record does not show.
+	// rows has, for each expression that makes a record, how the SQL wrote it.
 	rows      map[plan.Expr]writtenRow
-	functions map[madeFunction]*function.Function
+	functions map[functionKey]*function.Function
 
 	// steps must run before the statement's own query. writingWith is the one clause that may have writes.
 	steps       []statement.Step
@@ -106,8 +107,9 @@ func Run[T any](in Input, bind func(*Binder) T) (T, []types.Type, error) {
 			tableOIDs, filePaths = tableOIDs || b.namesTableOID, filePaths || b.namesFilePath
 			continue
 		}
-		b.settleParameters()
-		if b.checkDemands(); b.err != nil {
+		b.resolveParameters()
+		b.checkDemands()
+		if b.err != nil {
 			var none T
 			return none, nil, b.err
 		}
@@ -188,11 +190,11 @@ func (b *Binder) parameter(n *pg.ParamRef) plan.Expr {
 	if p.Type == types.Unknown {
 		b.untyped = append(b.untyped, p)
 	}
-	return b.checked(p, declared)
+	return b.checkDomains(p, declared)
 }
 
-// settleParameters gives the uses that asked for no type, such as $1 IS NULL, the one that others did.
-func (b *Binder) settleParameters() {
+// resolveParameters handles uses of a parameter that imply no type, such as $1 IS NULL. They get the type that its other uses implied.
+func (b *Binder) resolveParameters() {
 	if i := slices.Index(b.in.Parameters, types.Unknown); i >= 0 {
 		b.Errorf(nowhere, sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
 	}

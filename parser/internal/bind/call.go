@@ -69,7 +69,7 @@ func (b *Binder) scalarCall(c invocation) plan.Expr {
 	}
 	e := b.apply(c.match, c.args, c.Location)
 	if strings.HasSuffix(c.match.Function.Name, "_record") { // it has read the fields from JSON
-		return b.checked(e, b.filledType(c, c.match.Result))
+		return b.checkDomains(e, b.filledType(c, c.match.Result))
 	}
 	return e
 }
@@ -88,7 +88,7 @@ func (b *Binder) spreadCall(c invocation) plan.Expr {
 	return plan.NewCall(builtin.Spread(c.match.Function), c.match.Result, append(b.arguments(c.match, c.args)[:last], list)...)
 }
 
-// isAggregate tells by the name alone, since an aggregate's arguments are bound by other rules.
+// isAggregate decides by the name alone. It cannot wait for the arguments' types, since an aggregate's arguments are bound by other rules.
 func (b *Binder) isAggregate(n *pg.FuncCall) bool {
 	return slices.ContainsFunc(b.in.Registry.Overloads(syntax.Builtin(n.Funcname)),
 		func(f *function.Function) bool { return f.Aggregate != nil })
@@ -173,7 +173,7 @@ func (b *Binder) operatorCall(name string, c invocation) plan.Expr {
 	if symbol := builtin.SynonymOf(m.Function); symbol[0] != '$' {
 		return b.operator(symbol, c.Location, mapped(args, typed)...)
 	}
-	return b.hidden(builtin.SynonymOf(m.Function), m.Result, args...)
+	return b.internalCall(builtin.SynonymOf(m.Function), m.Result, args...)
 }
 
 // resolveCall finds the overload, and checks that the call is written as its kind requires.
@@ -282,7 +282,7 @@ func (b *Binder) checkPolymorphic(f *function.Function, place int, o operand) {
 // argument converts o to a parameter's type, which resolution has found it to fit.
 func (b *Binder) argument(o operand, param types.Type) plan.Expr {
 	if param == types.Any {
-		return b.settle(o).expr
+		return b.defaultToText(o).expr
 	}
 	if e := b.convert(o, param, function.Implicit); e != nil {
 		return e
@@ -300,8 +300,8 @@ func (b *Binder) call(name string, at int32, args ...operand) plan.Expr {
 	return b.apply(m, args, at)
 }
 
-// hidden applies a function that SQL cannot name, to arguments that already have their types.
-func (b *Binder) hidden(name string, result types.Type, args ...plan.Expr) plan.Expr {
+// internalCall applies a function that SQL cannot name, to arguments that already have their types.
+func (b *Binder) internalCall(name string, result types.Type, args ...plan.Expr) plan.Expr {
 	overloads := b.in.Registry.Overloads(name)
 	if len(overloads) == 0 {
 		return b.Unsupported(nowhere, "%s", strings.ToUpper(name[1:]))

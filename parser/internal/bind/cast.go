@@ -72,13 +72,13 @@ func (b *Binder) convert(o operand, to types.Type, context function.CastContext)
 	if e == nil {
 		return nil
 	}
-	return b.checked(e, to)
+	return b.checkDomains(e, to)
 }
 
 // convertValue is convert to a type that is no domain, and checks none.
 func (b *Binder) convertValue(o operand, to types.Type, context function.CastContext) plan.Expr {
 	if o.isUnknown() {
-		o = b.adopt(o, to)
+		o = b.coerceUnknown(o, to)
 	}
 	e := o.expr
 	gainsFields := to.Definition() != nil && o.typ.Definition() == nil
@@ -111,11 +111,11 @@ func (b *Binder) applyModifier(e plan.Expr, to types.Type, context function.Cast
 	return b.Unsupported(nowhere, "a modifier on type %s", to)
 }
 
-// adopt gives a type to a literal or a parameter that has none.
-func (b *Binder) adopt(o operand, to types.Type) operand {
+// coerceUnknown gives a type to a literal or a parameter that has none.
+func (b *Binder) coerceUnknown(o operand, to types.Type) operand {
 	if name := o.collation; name != "" {
 		o.collation = ""
-		if o = b.adopt(o, to); isCollatable(o.typ) {
+		if o = b.coerceUnknown(o, to); isCollatable(o.typ) {
 			o.expr = b.label(plan.ExplicitCollation, o.expr, text(name))
 		}
 		return o
@@ -150,10 +150,10 @@ func (b *Binder) literal(s string, t types.Type, at int32) plan.Expr {
 	return &plan.Const{Type: t, Value: value}
 }
 
-// settle makes text of an operand that nothing else has given a type.
-func (b *Binder) settle(o operand) operand {
+// defaultToText makes text of an operand that nothing else has given a type.
+func (b *Binder) defaultToText(o operand) operand {
 	if o.isUnknown() {
-		return b.adopt(o, types.Text)
+		return b.coerceUnknown(o, types.Text)
 	}
 	return o
 }
@@ -199,7 +199,7 @@ const (
 
 // comparable readies o to be a key for sorting or grouping.
 func (b *Binder) comparable(o operand, purpose string) operand {
-	if o = b.settle(o); !codec.Comparable(o.typ) {
+	if o = b.defaultToText(o); !codec.Comparable(o.typ) {
 		err := sqlerr.New(sqlerr.UndefinedFunction, "could not identify an %s operator for type %s", purpose, o.typ)
 		if purpose == forOrdering {
 			err = err.WithHint("Use an explicit ordering operator or modify the query.")

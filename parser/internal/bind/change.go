@@ -96,7 +96,7 @@ func (b *Binder) Update(n *pg.UpdateStmt) *statement.Write {
 	c.own.columns = slices.Clone(c.own.columns)
 	for i, value := range values {
 		if a := &c.own.columns[i]; value != a.column {
-			a.column = b.standIn(a.column.Name, a.column.Type, a.column)
+			a.column = b.columnFor(a.column.Name, a.column.Type, a.column)
 			updated = append(updated, plan.Item{Column: a.column, Expr: value})
 		}
 	}
@@ -152,7 +152,8 @@ func (b *Binder) finishChange(command statement.Command, c change, values []*pla
 	}
 	r.targets = append(r.targets, b.returning(returning)...)
 	if reads := b.readsTarget(c.read); c.security != nil {
-		if c.security.hide(c.barrier, c.scanned, writePrivileges[command]); reads {
+		c.security.hide(c.barrier, c.scanned, writePrivileges[command])
+		if reads {
 			c.security.hide(c.barrier, c.scanned, statement.MaySelect)
 		}
 		if command == statement.Update {

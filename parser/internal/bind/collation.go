@@ -166,7 +166,7 @@ func (b *Binder) compared(at int32, values ...plan.Expr) (name string, linguisti
 func (b *Binder) sortKeys(at int32, values []plan.Expr) bool {
 	name, linguistic := b.compared(at, values...)
 	for i := 0; i < len(values) && linguistic; i++ {
-		values[i] = b.hidden("$sort_key", values[i].ResultType().Base(), values[i], text(name))
+		values[i] = b.internalCall("$sort_key", values[i].ResultType().Base(), values[i], text(name))
 	}
 	return linguistic
 }
@@ -185,7 +185,7 @@ func (b *Binder) fromSortKey(e plan.Expr, keyed bool) plan.Expr {
 	if !keyed {
 		return e
 	}
-	return b.hidden("$from_sort_key", e.ResultType(), e)
+	return b.internalCall("$from_sort_key", e.ResultType(), e)
 }
 
 // orderArguments gives sort keys to an aggregate that orders its arguments, and reports whether its result is then one.
@@ -221,11 +221,12 @@ func (b *Binder) apply(m resolve.Match, operands []operand, at int32) plan.Expr 
 		b.compared(at, args...)
 	case d.name == "":
 	case name == "lower" || name == "upper" || name == "initcap":
-		if b.requireCollation(derivation{conflicts: d.conflicts}, at); changesCase {
-			return b.hidden("$"+name, types.Text, args[0], text(d.name))
+		b.requireCollation(derivation{conflicts: d.conflicts}, at)
+		if changesCase {
+			return b.internalCall("$"+name, types.Text, args[0], text(d.name))
 		}
 	case strings.HasSuffix(name, "~~*") && changesCase:
-		lowered := mapped(args, func(arg plan.Expr) operand { return typed(b.hidden("$lower", types.Text, arg, text(d.name))) })
+		lowered := mapped(args, func(arg plan.Expr) operand { return typed(b.internalCall("$lower", types.Text, arg, text(d.name))) })
 		return b.operator(strings.TrimSuffix(name, "*"), at, lowered...)
 	case m.Result == types.Bool || searches.MatchString(name):
 		b.requireCollation(d, at)

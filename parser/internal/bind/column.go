@@ -49,10 +49,10 @@ func isStar(fields []*pg.Node) bool { return syntax.Last(fields).GetAStar() != n
 // bareName binds a name with no qualifier: a column of the innermost level that has one, or else a FROM item.
 func (b *Binder) bareName(name string, fold bool, at int32) plan.Expr {
 	for l := b.level; l != nil; l = l.parent {
-		if a, ok := b.findColumn(l.open(), name, fold, at); ok {
+		if a, ok := b.findColumn(l.unqualified(), name, fold, at); ok {
 			return b.reference(l, a, at)
 		}
-		for _, s := range l.open() {
+		for _, s := range l.unqualified() {
 			b.requireAllColumns(s.columns, at)
 		}
 	}
@@ -65,16 +65,16 @@ func (b *Binder) bareName(name string, fold bool, at int32) plan.Expr {
 	return b.Fail(at, b.suggestColumn(sqlerr.New(sqlerr.UndefinedColumn, `column "%s" does not exist`, name), name))
 }
 
-// requireAllColumns is for a meaning that depends on which columns a FROM item lacks. It fails if
-// they may come from a sample of files. The engine then reads all footers, and binds the statement again.
+// requireAllColumns is called where the meaning of a name depends on a FROM item not having such a column. It fails if
+// the item's columns may come from a sample of its files. The engine then reads all footers, and binds the statement again.
 func (b *Binder) requireAllColumns(columns []attribute, at int32) {
 	if b.in.Sampled != nil && b.in.Sampled() && slices.ContainsFunc(columns, func(a attribute) bool { return a.foldable }) {
 		b.Errorf(at, sqlerr.UndefinedColumn, "the columns of a large table are not all known")
 	}
 }
 
-// open returns the sources whose columns need no qualifier.
-func (l *level) open() []source {
+// unqualified returns the sources whose columns need no qualifier.
+func (l *level) unqualified() []source {
 	return slices.DeleteFunc(slices.Clone(l.visible), func(s source) bool { return s.qualifiedOnly })
 }
 
@@ -82,7 +82,7 @@ func (b *Binder) findColumn(sources []source, name string, fold bool, at int32) 
 	var found []attribute
 	for _, s := range sources {
 		for _, i := range findAttributes(s.columns, name, fold) {
-			b.checkReach(s, s.columns[i].qualifier, at)
+			b.checkLateral(s, s.columns[i].qualifier, at)
 			found = append(found, s.columns[i])
 		}
 	}
@@ -96,8 +96,8 @@ func (b *Binder) findColumn(sources []source, name string, fold bool, at int32) 
 	return found[places[0]], true
 }
 
-func (b *Binder) checkReach(s source, name string, at int32) {
-	if s.outOfReach {
+func (b *Binder) checkLateral(s source, name string, at int32) {
+	if s.lateralForbidden {
 		b.Fail(at, sqlerr.New(sqlerr.InvalidColumnReference, `invalid reference to FROM-clause entry for table "%s"`, name).
 			WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."))
 	}
@@ -113,7 +113,7 @@ func (b *Binder) findSource(schema, name string, at int32) (*level, source, bool
 		if slices.ContainsFunc(l.visible[i+1:], named) {
 			b.Errorf(at, sqlerr.AmbiguousAlias, `table reference "%s" is ambiguous`, name)
 		}
-		b.checkReach(l.visible[i], name, at)
+		b.checkLateral(l.visible[i], name, at)
 		return l, l.visible[i], true
 	}
 	return b.level, source{name: name}, false
@@ -193,7 +193,7 @@ func (b *Binder) wholeRow(l *level, s source, at int32) plan.Expr {
 		values = append(values, reference(l, a, at))
 	}
 	written := writtenRow{aliases: mapped(fields, func(f types.Field) string { return f.Name })}
-	row := b.noteRow(b.hidden("$row", b.rowType(s, fields), values...), written)
+	row := b.noteRow(b.internalCall("$row", b.rowType(s, fields), values...), written)
 	if !s.nullable {
 		return row
 	}

@@ -29,7 +29,7 @@ func (b *Binder) caseExpr(n *pg.CaseExpr) plan.Expr {
 		if n.Arg == nil {
 			return b.caseArms(n, func(when *pg.CaseWhen) plan.Expr { return b.require(b.expr(when.Expr), types.Bool, "CASE/WHEN") })
 		}
-		return b.share(b.settle(b.expr(n.Arg)), func(arg operand) plan.Expr {
+		return b.share(b.defaultToText(b.expr(n.Arg)), func(arg operand) plan.Expr {
 			return b.caseArms(n, func(when *pg.CaseWhen) plan.Expr { return b.test("=", when.Location, arg, b.expr(when.Expr)) })
 		})
 	})
@@ -66,7 +66,7 @@ func (b *Binder) extreme(n *pg.MinMaxExpr) plan.Expr {
 	args, common := b.unify(b.exprs(n.Args), keyword)
 	b.comparable(typed(args[0]), forOrdering)
 	keyed := b.sortKeys(n.Location, args)
-	return b.fromSortKey(b.hidden("$"+strings.ToLower(keyword), common, args...), keyed)
+	return b.fromSortKey(b.internalCall("$"+strings.ToLower(keyword), common, args...), keyed)
 }
 
 // nullIf has the type that = takes on its left.

@@ -71,7 +71,7 @@ func (b *Binder) arbiters(n *pg.InsertStmt, into *statement.Relation) []statemen
 		if found = append(found, x); x.Timing != "" {
 			b.Errorf(nowhere, sqlerr.ObjectNotInPrerequisiteState, "ON CONFLICT does not support deferrable unique constraints as arbiters")
 		}
-		if infer != nil && b.checks() {
+		if infer != nil && b.checksAccess() {
 			b.demand(into, statement.MaySelect).Columns = x.Reads
 		}
 	}
@@ -95,7 +95,7 @@ func (b *Binder) inference(n *pg.InsertStmt, into *statement.Relation) func(stat
 	listed := mapped(infer.IndexElems, func(node *pg.Node) plan.Expr {
 		element := node.GetIndexElem()
 		if element.Expr != nil {
-			return b.settle(b.rowExpr(inIndex, element.Expr, name, columns)).expr
+			return b.defaultToText(b.rowExpr(inIndex, element.Expr, name, columns)).expr
 		}
 		if findAttributes(columns, element.Name, false) == nil {
 			return b.Errorf(infer.Location, sqlerr.UndefinedColumn, `column "%s" does not exist`, element.Name)
@@ -111,7 +111,7 @@ func (b *Binder) inference(n *pg.InsertStmt, into *statement.Relation) func(stat
 			if part.Column != "" {
 				return columnNamed(columns, part.Column)
 			}
-			return b.settle(b.overRow(inIndex, part.SQL, columns)).expr
+			return b.defaultToText(b.overRow(inIndex, part.SQL, columns)).expr
 		})
 		return allAmong(parts, listed) && allAmong(listed, parts) &&
 			(x.Where == "" || allAmong(conjuncts(nil, b.overRow(inIndex, x.Where, columns).expr), known))
@@ -218,7 +218,7 @@ func (b *Binder) doUpdate(u *upsert) *statement.Write {
 
 	row, items := slices.Clone(proposed), make([]plan.Item, len(proposed))
 	for i, a := range proposed {
-		row[i].column = b.standIn(a.name, a.column.Type, a.column)
+		row[i].column = b.columnFor(a.name, a.column.Type, a.column)
 		items[i] = plan.Item{Column: row[i].column, Expr: &plan.Case{
 			Whens: []plan.When{{Condition: conflicts, Result: updated[i]}}, Else: a.column, Type: a.column.Type,
 		}}

@@ -50,12 +50,13 @@ const (
 	PredicateUse
 )
 
-// StoreRowExpression binds one over some columns, and returns it as the catalog is to keep it. into is the column that it generates.
+// StoreRowExpression binds an expression over a table's columns, and returns its SQL as the catalog is to keep it.
+// For GeneratedUse, into is the generated column.
 func (b *Binder) StoreRowExpression(use RowUse, sql string, columns []statement.ColumnDefinition, into statement.ColumnDefinition) string {
 	return b.storeExpression(sql, func(inner *Binder, node *pg.Node) {
 		row := mapped(columns, func(c statement.ColumnDefinition) attribute {
 			value := inner.declaredAs(plan.NewNull(c.SQLType().Underlying()), c.SQLType(), c.Collation)
-			return attribute{name: c.Name, column: inner.standIn(c.Name, value.ResultType(), value)}
+			return attribute{name: c.Name, column: inner.columnFor(c.Name, value.ResultType(), value)}
 		})
 		switch use {
 		case CheckUse:
@@ -65,7 +66,7 @@ func (b *Binder) StoreRowExpression(use RowUse, sql string, columns []statement.
 			inner.assign(value, into)
 			inner.requireImmutable(value.expr, "generation expression is not immutable")
 		case IndexUse:
-			value := inner.comparable(inner.settle(inner.rowExpr(inIndex, node, "", row)), forEquality)
+			value := inner.comparable(inner.defaultToText(inner.rowExpr(inIndex, node, "", row)), forEquality)
 			inner.requireImmutable(value.expr, "functions in index expression must be marked IMMUTABLE")
 		case PredicateUse:
 			test := inner.require(inner.rowExpr(inIndex, node, "", row), types.Bool, "WHERE")
@@ -80,7 +81,8 @@ func (b *Binder) RequireEquality(c statement.ColumnDefinition) {
 	if b.failed() {
 		return
 	}
-	if b.comparable(typed(value), forEquality); b.failed() {
+	b.comparable(typed(value), forEquality)
+	if b.failed() {
 		b.err = sqlerr.New(sqlerr.UndefinedObject, `data type %s has no default operator class for access method "btree"`, c.SQLType())
 	}
 }
@@ -91,7 +93,8 @@ func (b *Binder) Comparable(x, y statement.ColumnDefinition) bool {
 	return err == nil
 }
 
-// requireImmutable takes the word of a function that SQL has defined, as PostgreSQL does.
+// requireImmutable fails unless an expression is immutable. As in PostgreSQL, a function that SQL has defined is judged
+// by its declared volatility, and not by its body.
 func (b *Binder) requireImmutable(e plan.Expr, message string) {
 	plan.Walk(e, func(e plan.Expr) bool {
 		volatility, isInlined := b.inlined[e]
@@ -105,7 +108,7 @@ func (b *Binder) requireImmutable(e plan.Expr, message string) {
 	})
 }
 
-// definitionOf is zero, but for a name and a type, if the table's source gives its columns.
+// definitionOf returns the definition of a table's column. It has only a name and a type if the table's source gives the columns.
 func definitionOf(r *statement.Relation, place int) statement.ColumnDefinition {
 	if r.Columns != nil {
 		return r.Columns[place]
@@ -153,7 +156,7 @@ func (b *Binder) override(kind pg.OverridingKind) (leave func()) {
 
 func (b *Binder) nextIdentity(c statement.ColumnDefinition) plan.Expr {
 	sequence := &plan.Const{Type: types.Regclass, Value: types.Value{Int: int64(c.Sequence)}}
-	return b.assign(typed(b.hidden(system.IdentityValue, types.Int8, sequence)), c)
+	return b.assign(typed(b.internalCall(system.IdentityValue, types.Int8, sequence)), c)
 }
 
 // hasRowRules reports whether a table's new rows need generateColumns or checkRow.
@@ -172,7 +175,7 @@ func (b *Binder) generateColumns(definitions []statement.ColumnDefinition, node 
 		if when != nil {
 			value = ifElse(when, value, plan.NewNull(value.ResultType()))
 		}
-		items = append(items, plan.Item{Column: b.standIn(c.Name, c.SQLType().Underlying(), value), Expr: value})
+		items = append(items, plan.Item{Column: b.columnFor(c.Name, c.SQLType().Underlying(), value), Expr: value})
 		row[place].column = items[len(items)-1].Column
 	}
 	return plan.Extend(node, items...)

@@ -24,7 +24,7 @@ type commonTable struct {
 
 	// work is set while the arm that may read the query itself is bound.
 	work *plan.WorkTable
-	// barriers is how many of the binder's lie outside that arm.
+	// barriers is the length of Binder.barriers when that arm began.
 	barriers int
 	// reader is the level whose FROM has read it.
 	reader *level
@@ -116,7 +116,7 @@ func (b *Binder) readCTE(c *commonTable, at int32) (plan.Node, []attribute) {
 		return plan.OneRow(), nil
 	}
 	columns := mapped(c.columns, func(a attribute) attribute {
-		a.column = b.standIn(a.name, a.column.Type, a.column)
+		a.column = b.columnFor(a.name, a.column.Type, a.column)
 		return a
 	})
 	if isSelfReference {
@@ -159,8 +159,8 @@ func (b *Binder) recursiveUnion(c *commonTable) result {
 		if t.value.isUnknown() {
 			t.value.typ = types.Text
 		}
-		column := b.standIn(t.name, t.value.typ, t.value.expr)
-		delete(b.shapes, column) // the recursive term may give it others
+		column := b.columnFor(t.name, t.value.typ, t.value.expr)
+		b.shapes.Forget(column) // the recursive term may give it others
 		b.leaveQuery(column)
 		return attribute{name: t.name, foldable: t.foldable, column: column}
 	})
@@ -284,7 +284,7 @@ func (b *Binder) traversedColumns(c *commonTable, list []*pg.Node, keyword strin
 func (b *Binder) readWorkTable(c *commonTable, columns []attribute) plan.Node {
 	extra := columns[len(columns)-c.extraColumns():]
 	for i := range extra {
-		extra[i].unstarred = true
+		extra[i].hiddenFromStar = true
 	}
 	c.reader, b.level.recursion, b.level.carried = b.level, c, extra
 	scan := &plan.WorkScan{Work: c.work, Columns: columnsOf(columns)}
@@ -336,7 +336,7 @@ func (b *Binder) traversalValues(t traversal, own, previous []operand) []plan.Ex
 // extendPath appends a row to the path at a place of previous, or starts one.
 func (b *Binder) extendPath(previous []operand, place int, row plan.Expr) plan.Expr {
 	if len(previous) == 0 {
-		return b.hidden("$array", types.ArrayOf(row.ResultType()), row)
+		return b.internalCall("$array", types.ArrayOf(row.ResultType()), row)
 	}
 	return b.call("array_append", nowhere, previous[place], typed(row))
 }

@@ -51,10 +51,10 @@ func (b *Binder) namedType(n *pg.TypeName) types.Type {
 	return t
 }
 
-// checked holds a value of t's underlying type to the constraints of the domains in t.
-func (b *Binder) checked(e plan.Expr, t types.Type) plan.Expr {
+// checkDomains holds a value of t's underlying type to the constraints of the domains in t.
+func (b *Binder) checkDomains(e plan.Expr, t types.Type) plan.Expr {
 	if guard.IsConstrained(t) && !b.failed() {
-		e = plan.NewCall(b.made("check", t, t, func() *function.Function {
+		e = plan.NewCall(b.cachedFunction("check", t, t, func() *function.Function {
 			constraints := map[types.Type]guard.Constraints{}
 			t.Contains(func(part types.Type) bool {
 				if guard.IsDomain(part) {
@@ -82,7 +82,7 @@ func (b *Binder) Validations(domain types.Type, added types.Definition) (queries
 		tests := result{node: node}
 		for i, c := range columnsToWrite(r) {
 			if t := withOnly(c.Type, domain.OID(), added); guard.IsConstrained(t) {
-				tests.targets = append(tests.targets, target{name: c.Name, value: typed(b.checked(s.columns[i].column, t))})
+				tests.targets = append(tests.targets, target{name: c.Name, value: typed(b.checkDomains(s.columns[i].column, t))})
 			}
 		}
 		queries = append(queries, b.finish(tests))
@@ -106,17 +106,17 @@ func withOnly(t types.Type, domain uint32, constraints types.Definition) types.T
 	return t.Redefined(d)
 }
 
-// madeFunction identifies a function that the binder has made for a pair of types.
-type madeFunction struct {
+// functionKey identifies a function that the binder has made for a pair of types.
+type functionKey struct {
 	purpose  string
 	from, to types.Type
 }
 
-// made returns the same function at each use in a statement, so that equal calls are seen to be equal.
-func (b *Binder) made(purpose string, from, to types.Type, build func() *function.Function) *function.Function {
-	key := madeFunction{purpose, from, to}
+// cachedFunction returns the same function at each use in a statement, so that equal calls are seen to be equal.
+func (b *Binder) cachedFunction(purpose string, from, to types.Type, build func() *function.Function) *function.Function {
+	key := functionKey{purpose, from, to}
 	if b.functions == nil {
-		b.functions = map[madeFunction]*function.Function{}
+		b.functions = map[functionKey]*function.Function{}
 	}
 	f, known := b.functions[key]
 	switch {
@@ -188,12 +188,12 @@ func (b *Binder) conversion(from, to types.Type, context function.CastContext, a
 
 // tryCast binds TRY_CAST, which gives null for a value that CAST would fail on.
 func (b *Binder) tryCast(o operand, to types.Type, at int32) operand {
-	o = b.settle(o)
+	o = b.defaultToText(o)
 	c := b.conversion(o.typ, to, function.Explicit, at)
 	if b.failed() {
 		return o
 	}
-	f := b.made("try", o.typ, to, c.OrNull)
+	f := b.cachedFunction("try", o.typ, to, c.OrNull)
 	return o.with(b.declaredAs(plan.NewCall(f, to.Underlying(), o.expr), to, ""))
 }
 
@@ -217,7 +217,7 @@ func (b *Binder) inputTest(c invocation) plan.Expr {
 		t = types.ArrayOf(t)
 	}
 	conversion := b.conversion(types.Text, t, function.Assignment, c.Location)
-	f := b.made(name, types.Text, t, func() *function.Function {
+	f := b.cachedFunction(name, types.Text, t, func() *function.Function {
 		if c.match.Result == types.Bool {
 			return conversion.IsValid()
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/pail/pail/parser/internal/syntax"
 )
 
-// operand is a bound expression, with what its user needs to convert it or complain of it.
+// operand is a bound expression, with what is needed to convert it or to report an error in it.
 type operand struct {
 	expr plan.Expr
 	// typ is expr's type, less a modifier that a cast has dropped.
@@ -206,15 +206,15 @@ func (b *Binder) nullTest(n *pg.NullTest) plan.Expr {
 	negated := n.Nulltesttype == pg.NullTestType_IS_NOT_NULL
 	arg := b.expr(n.Arg)
 	if _, isParameter := arg.expr.(*plan.Param); !isParameter {
-		arg = b.settle(arg)
+		arg = b.defaultToText(arg)
 	}
 	switch {
 	case arg.typ.ID != types.RecordID:
 		return &plan.IsNull{Arg: arg.expr, Negated: negated}
 	case negated:
-		return b.hidden("$row_is_not_null", types.Bool, arg.expr)
+		return b.internalCall("$row_is_not_null", types.Bool, arg.expr)
 	}
-	return b.hidden("$row_is_null", types.Bool, arg.expr)
+	return b.internalCall("$row_is_null", types.Bool, arg.expr)
 }
 
 func (b *Binder) booleanTest(n *pg.BooleanTest) plan.Expr {
@@ -236,7 +236,7 @@ func (b *Binder) share(o operand, body func(operand) plan.Expr) plan.Expr {
 	case *plan.Column, *plan.Const, *plan.Param:
 		return body(o)
 	}
-	column := b.standIn(b.heading(o.node), o.typ, o.expr)
+	column := b.columnFor(b.heading(o.node), o.typ, o.expr)
 	return &plan.Let{Column: column, Value: o.expr, Body: body(o.with(column))}
 }
 

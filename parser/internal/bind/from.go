@@ -112,7 +112,7 @@ func (b *Binder) named(node plan.Node, s source, alias *pg.Alias) fromItem {
 	}
 	s.columns = b.renamed(s.columns, syntax.Strings(alias.GetColnames()), `table "`+s.name+`"`, nowhere)
 	if s.file != nil {
-		s.columns = append(slices.Clip(s.columns), attribute{name: table.FileColumn, column: s.file, unstarred: true})
+		s.columns = append(slices.Clip(s.columns), attribute{name: table.FileColumn, column: s.file, hiddenFromStar: true})
 	}
 	for i := range s.columns {
 		if s.columns[i].qualifier = s.name; s.name == "" {
@@ -241,22 +241,10 @@ func (b *Binder) read(r *statement.Relation, s source, alias *pg.Alias, at int32
 		if own := len(r.Table.Columns()); len(s.columns) > own {
 			s.columns, s.file = s.columns[:own], s.columns[own].column
 		}
-		b.noteTableShapes(r.Table, s.columns)
+		b.shapes.NoteTable(r.Table, columnsOf(s.columns))
 		node = b.asDeclared(r, node, s.columns)
 	}
 	return node, s
-}
-
-const tableOID = "tableoid"
-
-// withTableOID adds the one system column that all of pail's tables have, if the statement needs it.
-func (b *Binder) withTableOID(r *statement.Relation, item fromItem) fromItem {
-	if s := &item.sources[0]; b.tableOIDs && !slices.ContainsFunc(s.columns, func(a attribute) bool { return a.name == tableOID }) {
-		column := b.factory.New(tableOID, types.OID)
-		s.columns = append(s.columns, attribute{name: tableOID, qualifier: s.name, column: column, unstarred: true})
-		item.node = plan.Extend(item.node, plan.Item{Column: column, Expr: &plan.Const{Type: types.OID, Value: types.Value{Int: int64(r.OID)}}})
-	}
-	return item
 }
 
 // noteOrigins notes that some columns are those of a relation.

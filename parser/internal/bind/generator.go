@@ -38,7 +38,7 @@ func (b *Binder) generatorCall(c invocation) plan.Expr {
 	if c.match.Function.Result.ID != types.RecordID {
 		return g.Columns[0]
 	}
-	return b.checked(b.hidden("$row", c.match.Result, plan.ColumnExprs(g.Columns)...), b.filledType(c, c.match.Result))
+	return b.checkDomains(b.internalCall("$row", c.match.Result, plan.ColumnExprs(g.Columns)...), b.filledType(c, c.match.Result))
 }
 
 // newGeneratorCall defines a column for each field of a function that is declared to return several, or else one.
@@ -51,7 +51,7 @@ func (b *Binder) newGeneratorCall(c invocation, result types.Type) plan.Generato
 	args := b.arguments(c.match, c.args)
 	columns := mapped(fields, func(field types.Field) *plan.Column { return b.resultOf(field.Name, field.Type, args) })
 	if f.Name == "jsonb_array_elements" {
-		b.noteElementShape(columns[0], args[0])
+		b.shapes.NoteElements(columns[0], args[0])
 	}
 	return plan.GeneratorCall{Columns: columns, Function: f, Args: args}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/syntax"
 )
@@ -99,7 +100,7 @@ func (b *Binder) groupBy(s *pg.SelectStmt, items []selectItem) {
 			k.input = b.computeOnce(&l.inputs, k.value)
 		}
 		if k.output = k.input; g.setNumber != nil {
-			k.output = b.standIn(k.input.Name, k.input.Type, k.input)
+			k.output = b.columnFor(k.input.Name, k.input.Type, k.input)
 		}
 	}
 }
@@ -166,8 +167,8 @@ func (b *Binder) groupKeys(node *pg.Node, items []selectItem) []int {
 	if name, ok := plainName(node); !ok || !b.isInputColumn(name) {
 		same := func(i, j int) bool { return plan.Equal(items[i].bind().expr, items[j].bind().expr) }
 		place = b.outputNamed(node, inGroupBy, mapped(items, func(item selectItem) string { return item.name }), same)
-		for i := 0; ok && place >= 0 && i < len(b.level.open()); i++ {
-			b.requireAllColumns(b.level.open()[i].columns, syntax.Start(node))
+		for i := 0; ok && place >= 0 && i < len(b.level.unqualified()); i++ {
+			b.requireAllColumns(b.level.unqualified()[i].columns, syntax.Start(node))
 		}
 	}
 	if place < 0 {
@@ -183,7 +184,7 @@ func (b *Binder) groupKeys(node *pg.Node, items []selectItem) []int {
 }
 
 func (b *Binder) isInputColumn(name string) bool {
-	return slices.ContainsFunc(b.level.open(), func(s source) bool { return findAttributes(s.columns, name, true) != nil })
+	return slices.ContainsFunc(b.level.unqualified(), func(s source) bool { return findAttributes(s.columns, name, true) != nil })
 }
 
 func (b *Binder) addKey(o operand) int {
@@ -333,4 +334,54 @@ func (b *Binder) overGroups(e plan.Expr) plan.Expr {
 		b.Errorf(at, sqlerr.GroupingError, `column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, name)
 	}
 	return plan.MapOperands(e, b.overGroups)
+}
+
+// determinant is the primary key of a table in FROM. use is set while a view of the table is being recorded.
+type determinant struct {
+	columns []*plan.Column
+	use     *recordedUse
+}
+
+// notePrimaryKey records that a table's primary key, if it has one, determines its other columns.
+func (b *Binder) notePrimaryKey(r *statement.Relation, columns []attribute) *determinant {
+	d := &determinant{}
+	if key := r.Constraints.Determinant(); key != nil && !b.failed() {
+		if b.determinants == nil {
+			b.determinants = map[*plan.Column]*determinant{}
+		}
+		d.columns = columnsNamed(columns, key.Columns())
+		for _, a := range columns {
+			b.determinants[a.column] = d
+		}
+	}
+	return d
+}
+
+// groupByDetermined adds a column to every grouping set if they all have the primary key of its table, which leaves the
+// groups as they are. It reports whether it did.
+func (b *Binder) groupByDetermined(c *plan.Column) bool {
+	g, key := &b.level.grouping, b.determinants[c]
+	if key == nil || g.sets == nil {
+		return false
+	}
+	for _, set := range g.sets {
+		if slices.ContainsFunc(key.columns, func(part *plan.Column) bool { return !slices.Contains(set, g.find(part)) }) {
+			return false
+		}
+	}
+	if g.find(c) >= 0 {
+		return true
+	}
+	if key.use != nil {
+		key.use.ByKey = true
+	}
+	added := groupKey{value: typed(c), input: c, output: c}
+	if g.setNumber != nil {
+		added.output = b.columnFor(c.Name, c.Type, c)
+	}
+	for i, set := range g.sets {
+		g.sets[i] = append(slices.Clip(set), len(g.keys))
+	}
+	g.keys = append(g.keys, added)
+	return true
 }

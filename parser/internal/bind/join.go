@@ -28,7 +28,7 @@ func (b *Binder) join(n *pg.JoinExpr, before []source) fromItem {
 	padsLeft, padsRight := kind == plan.RightJoin || kind == plan.FullJoin, kind == plan.LeftJoin || kind == plan.FullJoin
 	left := b.joinSide(n.Larg, before, padsLeft)
 	right := b.joinSide(n.Rarg, slices.Concat(before, mapped(left.sources, func(s source) source {
-		s.outOfReach = padsLeft
+		s.lateralForbidden = padsLeft
 		return s
 	})), padsRight)
 	b.checkAliases(left.sources, right.sources)
@@ -104,7 +104,7 @@ func (b *Binder) mergeColumns(join *plan.Join, n *pg.JoinExpr, left, right []att
 		merged := l
 		value := b.mergedValue(join.Kind, l.column, r.column)
 		if merged.column, _ = value.expr.(*plan.Column); merged.column == nil || merged.column.Type != value.typ {
-			merged.column = b.standIn(name, value.typ, value.expr)
+			merged.column = b.columnFor(name, value.typ, value.expr)
 			m.computed = append(m.computed, plan.Item{Column: merged.column, Expr: value.expr})
 		}
 		m.columns = append(m.columns, merged)

@@ -15,11 +15,11 @@ import (
 // jsonSubscript follows a path, as #> does: each step is a key or a place, as the value there requires.
 func (b *Binder) jsonSubscript(container operand, steps []plan.Expr) plan.Expr {
 	path := mapped(steps, func(step plan.Expr) plan.Expr { return b.cast(typed(step), types.Text, nowhere).expr })
-	return b.operator("#>", container.at(), container, typed(b.hidden("$array", types.ArrayOf(types.Text), path...)))
+	return b.operator("#>", container.at(), container, typed(b.internalCall("$array", types.ArrayOf(types.Text), path...)))
 }
 
 func (b *Binder) jsonStep(index *pg.A_Indices) plan.Expr {
-	step := b.settle(b.expr(index.Uidx))
+	step := b.defaultToText(b.expr(index.Uidx))
 	if !b.resolver.Implicit(step.typ, types.Int4) && !b.resolver.Implicit(step.typ, types.Text) {
 		return b.hinted(step.at(), sqlerr.DatatypeMismatch, "jsonb subscript must be coercible to either integer or text.",
 			"subscript type %s is not supported", step.typ)
@@ -29,7 +29,7 @@ func (b *Binder) jsonStep(index *pg.A_Indices) plan.Expr {
 
 // isJSON binds IS JSON to $is_json(text, kind, unique), where kind is any, object, array or scalar.
 func (b *Binder) isJSON(n *pg.JsonIsPredicate) plan.Expr {
-	arg := b.settle(b.expr(n.Expr))
+	arg := b.defaultToText(b.expr(n.Expr))
 	switch {
 	case arg.typ == types.Bytea:
 		arg = arg.with(b.call("convert_from", n.Location, arg, typed(text("UTF8"))))
@@ -37,7 +37,7 @@ func (b *Binder) isJSON(n *pg.JsonIsPredicate) plan.Expr {
 		return b.Errorf(arg.at(), sqlerr.DatatypeMismatch, "cannot use type %s in IS JSON predicate", arg.typ)
 	}
 	kind := strings.ToLower(strings.TrimPrefix(n.ItemType.String(), "JS_TYPE_"))
-	return b.hidden("$is_json", types.Bool, b.convert(arg, types.Text, function.Explicit), text(kind), plan.NewBool(n.UniqueKeys))
+	return b.internalCall("$is_json", types.Bool, b.convert(arg, types.Text, function.Explicit), text(kind), plan.NewBool(n.UniqueKeys))
 }
 
 // jsonObject binds JSON_OBJECT to $json_object(absentOnNull, unique, key, value, ...).
@@ -45,9 +45,9 @@ func (b *Binder) jsonObject(n *pg.JsonObjectConstructor) plan.Expr {
 	args := []plan.Expr{plan.NewBool(n.AbsentOnNull), plan.NewBool(n.Unique)}
 	for _, node := range n.Exprs {
 		pair := node.GetJsonKeyValue()
-		args = append(args, b.settle(b.expr(pair.Key)).expr, b.jsonValue(pair.Value))
+		args = append(args, b.defaultToText(b.expr(pair.Key)).expr, b.jsonValue(pair.Value))
 	}
-	return b.jsonOutput(b.hidden("$json_object", types.JSON, args...), args, n.Output, n.Location)
+	return b.jsonOutput(b.internalCall("$json_object", types.JSON, args...), args, n.Output, n.Location)
 }
 
 // jsonArray binds JSON_ARRAY to $json_array(absentOnNull, value, ...).
@@ -56,11 +56,11 @@ func (b *Binder) jsonArray(n *pg.JsonArrayConstructor) plan.Expr {
 	for _, node := range n.Exprs {
 		args = append(args, b.jsonValue(node.GetJsonValueExpr()))
 	}
-	return b.jsonOutput(b.hidden("$json_array", types.JSON, args...), args, n.Output, n.Location)
+	return b.jsonOutput(b.internalCall("$json_array", types.JSON, args...), args, n.Output, n.Location)
 }
 
 func (b *Binder) jsonValue(n *pg.JsonValueExpr) plan.Expr {
-	value := b.settle(b.expr(n.RawExpr))
+	value := b.defaultToText(b.expr(n.RawExpr))
 	if n.Format.GetEncoding() > pg.JsonEncoding_JS_ENC_DEFAULT && value.typ != types.Bytea {
 		return b.Errorf(n.Format.Location, sqlerr.DatatypeMismatch, "JSON ENCODING clause is only allowed for bytea input type")
 	}
@@ -158,7 +158,7 @@ func (b *Binder) jsonArrayOfQuery(n *pg.JsonArrayQueryConstructor) plan.Expr {
 	if len(r.targets) != 1 {
 		return b.Errorf(n.Location, sqlerr.SyntaxError, "subquery must return only one column")
 	}
-	element := b.formatted(b.settle(r.targets[0].value), n.Format)
+	element := b.formatted(b.defaultToText(r.targets[0].value), n.Format)
 	call := plan.AggregateCall{
 		Column: b.factory.New("json_array", types.JSON), Function: b.in.Registry.Overloads("json_agg_strict")[0],
 		Args: []plan.Expr{element}, OrderBy: r.order,

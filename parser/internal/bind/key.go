@@ -49,11 +49,11 @@ func (b *Binder) withKey(x statement.Index, node plan.Node, columns []attribute)
 		if part.Column != "" {
 			return columnNamed(columns, part.Column)
 		}
-		value := b.settle(b.overRow(inIndex, part.SQL, columns)).expr
+		value := b.defaultToText(b.overRow(inIndex, part.SQL, columns)).expr
 		if tests != nil { // it may fail for the rows that the index leaves out
 			value = ifElse(tests[0], value, plan.NewNull(value.ResultType()))
 		}
-		items = append(items, plan.Item{Column: b.standIn("key", value.ResultType(), value), Expr: value})
+		items = append(items, plan.Item{Column: b.columnFor("key", value.ResultType(), value), Expr: value})
 		return items[len(items)-1].Column
 	})
 	if !x.NullsEqual {
@@ -259,8 +259,8 @@ func (b *Binder) ReferentialAction(child statement.Name, k statement.ForeignKey)
 	var nulls []plan.Item
 	for i, a := range row {
 		if slices.Contains(k.Columns, a.name) {
-			row[i].column = b.standIn(a.name, a.column.Type, a.column)
-			nulls = append(nulls, plan.Item{Column: row[i].column, Expr: b.checked(plan.NewNull(a.column.Type), r.Columns[i].Declared)})
+			row[i].column = b.columnFor(a.name, a.column.Type, a.column)
+			nulls = append(nulls, plan.Item{Column: row[i].column, Expr: b.checkDomains(plan.NewNull(a.column.Type), r.Columns[i].Declared)})
 		}
 	}
 	node = b.generateColumns(r.Columns, plan.Extend(node, nulls...), row, nil)
@@ -283,54 +283,4 @@ func uniqueKeys(r *statement.Relation) (keys [][]int) {
 		}
 	}
 	return keys
-}
-
-// determinant is the primary key of a table in FROM. use is set while a view of the table is being recorded.
-type determinant struct {
-	columns []*plan.Column
-	use     *recordedUse
-}
-
-// notePrimaryKey records that a table's primary key, if it has one, determines its other columns.
-func (b *Binder) notePrimaryKey(r *statement.Relation, columns []attribute) *determinant {
-	d := &determinant{}
-	if key := r.Constraints.Determinant(); key != nil && !b.failed() {
-		if b.determinants == nil {
-			b.determinants = map[*plan.Column]*determinant{}
-		}
-		d.columns = columnsNamed(columns, key.Columns())
-		for _, a := range columns {
-			b.determinants[a.column] = d
-		}
-	}
-	return d
-}
-
-// groupByDetermined adds a column to every grouping set if they all have the primary key of its table, which leaves the
-// groups as they are. It reports whether it did.
-func (b *Binder) groupByDetermined(c *plan.Column) bool {
-	g, key := &b.level.grouping, b.determinants[c]
-	if key == nil || g.sets == nil {
-		return false
-	}
-	for _, set := range g.sets {
-		if slices.ContainsFunc(key.columns, func(part *plan.Column) bool { return !slices.Contains(set, g.find(part)) }) {
-			return false
-		}
-	}
-	if g.find(c) >= 0 {
-		return true
-	}
-	if key.use != nil {
-		key.use.ByKey = true
-	}
-	added := groupKey{value: typed(c), input: c, output: c}
-	if g.setNumber != nil {
-		added.output = b.standIn(c.Name, c.Type, c)
-	}
-	for i, set := range g.sets {
-		g.sets[i] = append(slices.Clip(set), len(g.keys))
-	}
-	g.keys = append(g.keys, added)
-	return true
 }

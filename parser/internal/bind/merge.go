@@ -87,7 +87,7 @@ func (b *Binder) mergedRow(c change, r result, adds plan.Expr) (result, []attrib
 	var items []plan.Item
 	added := slices.Clone(c.scanned)
 	for i, t := range r.targets {
-		added[i].column = b.standIn(t.name, t.value.typ, added[i].column)
+		added[i].column = b.columnFor(t.name, t.value.typ, added[i].column)
 		items = append(items, plan.Item{Column: added[i].column, Expr: t.value.expr})
 	}
 	node := b.generateColumns(c.relation.Columns, plan.Extend(r.node, items...), added, adds)

@@ -138,7 +138,8 @@ func (b *Binder) quantified(symbol string, all bool, left, array operand, at int
 		return b.membership(m, left, items, all)
 	}
 	args := []plan.Expr{b.argument(left, m.Params[0]), b.argument(array, types.ArrayOf(m.Params[1]))}
-	if b.compared(at, args...); ordersByCollation(m.Function) {
+	b.compared(at, args...)
+	if ordersByCollation(m.Function) {
 		b.sortKeys(at, args)
 	}
 	return plan.NewCall(builtin.Quantified(m.Function, all), types.Bool, args...)
@@ -240,7 +241,7 @@ func (b *Binder) between(n *pg.A_Expr, negated, symmetric bool) plan.Expr {
 func (b *Binder) distinctFrom(n *pg.A_Expr, op types.Comparison) plan.Expr {
 	for _, pair := range [][2]*pg.Node{{n.Lexpr, n.Rexpr}, {n.Rexpr, n.Lexpr}} {
 		if pair[1].GetAConst().GetIsnull() {
-			return &plan.IsNull{Arg: b.settle(b.expr(pair[0])).expr, Negated: op == types.NotEqual}
+			return &plan.IsNull{Arg: b.defaultToText(b.expr(pair[0])).expr, Negated: op == types.NotEqual}
 		}
 	}
 	tests := b.pairwise(b.side(n.Lexpr), b.side(n.Rexpr), n.Location, func(left, right operand) plan.Expr {
@@ -258,7 +259,8 @@ func (b *Binder) nullSafe(op types.Comparison, left, right operand, at int32) pl
 		return plan.NewNull(types.Bool)
 	}
 	args := b.arguments(m, []operand{left, right})
-	if b.compared(at, args...); m.Function.Comparison != 0 {
+	b.compared(at, args...)
+	if m.Function.Comparison != 0 {
 		return &plan.Compare{Op: op, Left: args[0], Right: args[1], NullSafe: true}
 	}
 	return b.shareAll(mapped(args, typed), func(args []operand) plan.Expr {

@@ -13,7 +13,7 @@ import (
 
 // arrangement is a query's DISTINCT, ORDER BY and LIMIT. Its keys are places in targets.
 type arrangement struct {
-	// targets go on, after the first outputs, with the keys that are not output.
+	// targets has the query's outputs, and after them any sort keys that are not output. outputs counts the former.
 	targets []target
 	outputs int
 

@@ -3,12 +3,10 @@ package bind
 import (
 	"maps"
 	"slices"
-	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pail/pail/internal/codec"
-	"github.com/pail/pail/internal/datetime"
 	"github.com/pail/pail/internal/function/builtin/textual"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/settings"
@@ -16,6 +14,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/syntax"
+	"github.com/pail/pail/parser/internal/viewcompat"
 )
 
 // defaultPrefix makes a query of a column's default.
@@ -26,7 +25,7 @@ type recording struct {
 	tokens syntax.Tokens
 	// earlier, for an unbound view, says which relations its names meant. hidden has the columns that it must not see.
 	earlier []statement.Use
-	hidden  map[hiddenColumn]bool
+	hidden  map[viewcompat.HiddenColumn]bool
 	// isDefault is set for a default or a domain's constraint, which have no Uses.
 	isDefault bool
 
@@ -84,7 +83,7 @@ func (r *recording) use(written statement.Use, relation *statement.Relation, s s
 	var visible []attribute
 	var columns []statement.UsedColumn
 	for i, a := range s.columns {
-		if !r.hidden[hiddenColumn{written.Written, written.Call, a.name}] {
+		if !r.hidden[viewcompat.HiddenColumn{Written: written.Written, Call: written.Call, Column: a.name}] {
 			visible = append(visible, a)
 			columns = append(columns, statement.UsedColumn{ID: columnID(relation, i), Name: a.name, Type: a.column.Type, FromFile: a.foldable})
 		}
@@ -108,7 +107,7 @@ func (r *recording) use(written statement.Use, relation *statement.Relation, s s
 func (r *recording) view(sql string, outputs []*plan.Column) statement.View {
 	v := statement.View{SQL: sql, Positional: r.positional}
 	// A field that is taken from a row, here or by the view's reader, is found by its name. So that row cannot follow its table.
-	opened := r.opensRecords || slices.ContainsFunc(outputs, func(c *plan.Column) bool { return isRecord(c.Type) })
+	opened := r.opensRecords || slices.ContainsFunc(outputs, func(c *plan.Column) bool { return viewcompat.IsRecord(c.Type) })
 	for _, use := range r.uses {
 		if use.WholeRow && (opened || use.fixedRow) {
 			use.WholeRow, v.Positional = false, true
@@ -221,33 +220,11 @@ func (b *Binder) respell(text string, c *plan.Const, at int32) {
 		return
 	}
 	spelled := b.in.Source[place.Start:place.End]
-	if dependsOnSettings(text, c) {
+	if viewcompat.DependsOnSettings(text, c) {
 		spelled = textual.QuoteLiteral(codec.Format(c.Type, c.Value, codec.DefaultStyle()))
 	}
 	if other, ok := b.recording.literals[place]; ok && other != spelled {
 		b.Fail(at, sqlerr.Unsupported("storing the literal '%s', which is read as two types,", text).WithHint("Cast it to one of them."))
 	}
 	b.recording.literals[place] = spelled
-}
-
-// dependsOnSettings reads a literal under two styles that differ in every setting, and in the time.
-func dependsOnSettings(text string, c *plan.Const) bool {
-	switch c.Type {
-	case types.Regclass:
-		return true
-	case types.Regtype, types.Regproc, types.Regprocedure, types.Regnamespace, types.Regrole:
-		return false
-	}
-	t := c.Type
-	nested := t.ID == types.ArrayID || t.ID == types.RecordID || t.HasRanges()
-	if t.Category() != types.DatetimeCategory && t.ID != types.IntervalID && !nested || t.Element().NamesObject() {
-		return false
-	}
-	plain, other := codec.DefaultStyle(), codec.DefaultStyle()
-	plain.Clock, other.Clock = func() time.Time { return time.Unix(1, 0) }, func() time.Time { return time.Unix(1e6, 0) }
-	other.Zone, other.DateStyle.Order, other.IntervalStyle = time.FixedZone("", 3600), datetime.DMY, datetime.SQLStandardIntervals
-	return slices.ContainsFunc([]*codec.Style{plain, other}, func(style *codec.Style) bool {
-		value, err := codec.ParseText(c.Type, text, style)
-		return err != nil || codec.Format(c.Type, value, plain) != codec.Format(c.Type, c.Value, plain)
-	})
 }

@@ -143,7 +143,7 @@ func (b *Binder) routineArguments(c invocation) []plan.Expr {
 	inputs := c.routine.Inputs()
 	passed := make([]plan.Expr, len(inputs))
 	for i, place := range c.match.Places {
-		passed[place] = b.checked(b.argument(c.args[i], c.match.Params[place]), inputs[place].Declared)
+		passed[place] = b.checkDomains(b.argument(c.args[i], c.match.Params[place]), inputs[place].Declared)
 	}
 	for place, p := range inputs {
 		if passed[place] == nil {
@@ -153,14 +153,15 @@ func (b *Binder) routineArguments(c invocation) []plan.Expr {
 	return passed
 }
 
-// bindOnce returns what stands for each of some arguments, and the items that compute those which are no constants.
+// bindOnce makes sure that each argument is evaluated once. It returns the value to use for each, and the items that compute
+// those which are not constants or parameters.
 func (b *Binder) bindOnce(arguments []plan.Expr) (values []plan.Expr, items []plan.Item) {
 	for _, e := range arguments {
 		switch plan.Uncast(e).(type) {
 		case *plan.Const, *plan.Param:
 			values = append(values, e)
 		default:
-			items = append(items, plan.Item{Column: b.standIn("argument", e.ResultType(), e), Expr: e})
+			items = append(items, plan.Item{Column: b.columnFor("argument", e.ResultType(), e), Expr: e})
 			values = append(values, items[len(items)-1].Column)
 		}
 	}
@@ -248,7 +249,7 @@ func (b *Binder) inline(c invocation) plan.Expr {
 		return plan.NewNull(types.Unknown)
 	}
 	if returns.ID == types.RecordID {
-		rows.targets = []target{{value: typed(b.hidden("$row", returns, exprsOf(valuesOf(rows.targets))...))}}
+		rows.targets = []target{{value: typed(b.internalCall("$row", returns, exprsOf(valuesOf(rows.targets))...))}}
 	}
 	e := rows.targets[0].value.expr
 	if from, ok := rows.node.(*plan.Values); r.Set || !ok || len(from.Columns) > 0 {
@@ -264,7 +265,8 @@ func (b *Binder) inline(c invocation) plan.Expr {
 		b.inlined = map[plan.Expr]function.Volatility{}
 	}
 	e = withItems(e, items)
-	if b.noteInlined(e, r.Volatility, items); !r.Set {
+	b.noteInlined(e, r.Volatility, items)
+	if !r.Set {
 		return e
 	}
 	unnest := invocation{FuncCall: c.FuncCall, name: c.name, args: []operand{typed(e)}}

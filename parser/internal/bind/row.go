@@ -3,12 +3,14 @@ package bind
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 )
 
@@ -40,12 +42,12 @@ func (b *Binder) noteRow(e plan.Expr, written writtenRow) plan.Expr {
 
 // row makes a record whose fields are f1, f2 and so on.
 func (b *Binder) row(written []operand) plan.Expr {
-	values := mapped(written, b.settle)
+	values := mapped(written, b.defaultToText)
 	fields := make([]types.Field, len(values))
 	for i, v := range values {
 		fields[i] = b.fieldFor("f"+strconv.Itoa(i+1), v)
 	}
-	return b.noteRow(b.hidden("$row", types.RecordOf(fields), exprsOf(values)...), writtenRow{values: written})
+	return b.noteRow(b.internalCall("$row", types.RecordOf(fields), exprsOf(values)...), writtenRow{values: written})
 }
 
 func (b *Binder) fieldFor(name string, value operand) types.Field {
@@ -69,7 +71,7 @@ func (b *Binder) convertRow(o operand, to types.Type, context function.CastConte
 				WithDetail("Cannot cast type %s to %s in column %d.", written[i].typ, f.Type, i+1))
 		}
 	}
-	return b.hidden("$row", to, values...)
+	return b.internalCall("$row", to, values...)
 }
 
 // fieldNames are those by which a record's fields are selected.
@@ -86,7 +88,7 @@ func (b *Binder) field(record plan.Expr, place int) plan.Expr {
 		b.recording.opensRecords = true
 	}
 	f := record.ResultType().Fields()[place]
-	return b.declaredAs(b.hidden("$field", f.Type, record, int4(place)), f.Declared(), f.Collation)
+	return b.declaredAs(b.internalCall("$field", f.Type, record, int4(place)), f.Declared(), f.Collation)
 }
 
 // namedField binds (record).name.
@@ -183,4 +185,27 @@ func (b *Binder) orderRows(symbol string, left, right []operand, at int32) plan.
 		return ifElse(b.test("=", at, first[0], first[1]),
 			b.orderRows(symbol, left[1:], right[1:], at), b.test(symbol, at, first[0], first[1]))
 	})
+}
+
+// member binds (document).name. It is nil if the document is no struct. A name finds a member in another letter case, as it does a file's column.
+func (b *Binder) member(document operand, name string) plan.Expr {
+	shape, err := b.shapes.Of(document.expr)
+	if err != nil {
+		return b.Fail(document.at(), err)
+	} else if shape.Members == nil {
+		return nil
+	}
+	names := mapped(shape.Members, func(m table.Shape) string { return m.Name })
+	at := slices.Index(names, name)
+	if at < 0 {
+		at = slices.IndexFunc(names, func(other string) bool { return strings.ToLower(other) == name })
+	}
+	if at < 0 {
+		return b.Fail(document.at(), sqlerr.New(sqlerr.UndefinedColumn, `could not identify column "%s" in record data type`, name).Suggesting(name, names))
+	}
+	t := shape.Members[at].Type
+	if t == types.Unknown {
+		t = types.Text
+	}
+	return b.internalCall(plan.MemberFunction, t, document.expr, text(names[at]))
 }

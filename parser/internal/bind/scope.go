@@ -63,10 +63,10 @@ type source struct {
 	// nullable is set on the padded side of an outer join. present, if made, is null in padded rows.
 	nullable bool
 	present  *plan.Column
-	// outOfReach is set for the left side of a right or full join, as its right side sees it.
-	outOfReach bool
-	// today, in a view, are the columns that a relation has now, if its whole row is to have those.
-	today []attribute
+	// lateralForbidden is set for the left side of a right or full join, as its right side sees it.
+	lateralForbidden bool
+	// current is set, inside a view, if the relation's whole row is to have its current columns and not the recorded ones.
+	current []attribute
 	// file is the hidden column _file, until named adds it to the others.
 	file *plan.Column
 	// of is set for a relation, unless a view knows its columns by other names.
@@ -77,8 +77,8 @@ type source struct {
 
 // row returns the fields of the source's whole row.
 func (s source) row() []attribute {
-	if s.today != nil {
-		return s.today
+	if s.current != nil {
+		return s.current
 	}
 	return s.columns
 }
@@ -87,15 +87,15 @@ func (s source) row() []attribute {
 type attribute struct {
 	name, qualifier string
 	column          *plan.Column
-	// foldable lets an unquoted name in another letter case find it.
+	// foldable lets an unquoted name match it in any letter case. It is set for the columns of files.
 	foldable bool
-	// unstarred leaves it out of *.
-	unstarred bool
+	// hiddenFromStar leaves it out of *.
+	hiddenFromStar bool
 }
 
 // isSystem reports whether the attribute is one that a table has besides its columns.
 func (a attribute) isSystem() bool {
-	return a.unstarred && (a.name == tableOID || a.name == xmin || a.name == table.FileColumn)
+	return a.hiddenFromStar && (a.name == tableOID || a.name == xmin || a.name == table.FileColumn)
 }
 
 // columnUse is a place where a column is named.
@@ -179,7 +179,7 @@ func (b *Binder) compute(x *extension, name string, o operand) *plan.Column {
 	if c, ok := o.expr.(*plan.Column); ok && x.available.Has(c) {
 		return c
 	}
-	c := b.standIn(name, o.typ, o.expr)
+	c := b.columnFor(name, o.typ, o.expr)
 	x.items = append(x.items, plan.Item{Column: c, Expr: o.expr})
 	return c
 }

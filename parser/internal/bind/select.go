@@ -28,7 +28,7 @@ type target struct {
 	name     string
 	value    operand
 	foldable bool
-	// written is what the SQL says, where value is the group key that it has become.
+	// written is the expression as the SQL has it. It differs from value once that has been replaced by a group key.
 	written plan.Expr
 }
 
@@ -43,12 +43,12 @@ func (b *Binder) project(r result) plan.Arm {
 	input := r.node.Output()
 	unused := plan.SetOf(input...)
 	items := mapped(r.targets, func(t target) plan.Item {
-		value := b.settle(t.value)
+		value := b.defaultToText(t.value)
 		if c, ok := value.expr.(*plan.Column); ok && c.Type == value.typ && unused.Has(c) {
 			unused = unused.Minus(plan.SetOf(c))
 			return plan.Item{Column: c, Expr: c}
 		}
-		return plan.Item{Column: b.standIn(t.name, value.typ, value.expr), Expr: value.expr}
+		return plan.Item{Column: b.columnFor(t.name, value.typ, value.expr), Expr: value.expr}
 	})
 	columns := plan.ItemColumns(items)
 	for _, c := range columns {
@@ -184,7 +184,7 @@ func (b *Binder) expand(node *pg.Node) []selectItem {
 
 func (b *Binder) expandSources(ref *pg.ColumnRef, node *pg.Node) []selectItem {
 	b.notePositional()
-	l, sources := b.level, b.level.open()
+	l, sources := b.level, b.level.unqualified()
 	if qualifier := syntax.Strings(ref.Fields[:len(ref.Fields)-1]); len(qualifier) > 0 {
 		var s source
 		l, s = b.requireSource(qualifier, ref.Location)
@@ -195,7 +195,7 @@ func (b *Binder) expandSources(ref *pg.ColumnRef, node *pg.Node) []selectItem {
 	var items []selectItem
 	for _, s := range sources {
 		for _, a := range s.columns {
-			if !a.unstarred {
+			if !a.hiddenFromStar {
 				bind := func() operand { return operand{node: node}.with(b.reference(l, a, ref.Location)) }
 				items = append(items, selectItem{name: a.name, foldable: a.foldable, bind: bind})
 			}
@@ -240,7 +240,7 @@ func (b *Binder) values(lists []*pg.Node) result {
 		for i, cell := range cells {
 			n.Rows[i] = append(n.Rows[i], cell)
 		}
-		column := b.standIn("column"+strconv.Itoa(place+1), common, cells...)
+		column := b.columnFor("column"+strconv.Itoa(place+1), common, cells...)
 		n.Columns = append(n.Columns, column)
 		r.targets = append(r.targets, target{name: column.Name, value: rows[0][place].with(column)})
 	}
@@ -256,4 +256,8 @@ func (b *Binder) valueRows(lists []*pg.Node, bind func(selectItem) operand) [][]
 		}
 	}
 	return rows
+}
+
+func resultOf(node plan.Node, columns []attribute) result {
+	return result{node: node, targets: mapped(columns, func(a attribute) target { return target{name: a.name, value: typed(a.column)} })}
 }

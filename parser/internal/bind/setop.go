@@ -111,7 +111,7 @@ func (b *Binder) closeCombination(c combination) result {
 	r := result{node: n}
 	arms := mapped(c.arms, func(arm result) result { return b.converted(arm, c.types, keywordOf(c.op)) })
 	for i, t := range c.arms[0].targets {
-		column := b.standIn(t.name, c.types[i], mapped(arms, func(arm result) plan.Expr { return arm.targets[i].value.expr })...)
+		column := b.columnFor(t.name, c.types[i], mapped(arms, func(arm result) plan.Expr { return arm.targets[i].value.expr })...)
 		if d := b.collationOf(column); n.Kind != plan.Union || !n.All {
 			if d.conflicts != "" {
 				b.Errorf(t.value.at(), sqlerr.CollationMismatch, `collation mismatch between implicit collations "%s" and "%s"`, d.name, d.conflicts)

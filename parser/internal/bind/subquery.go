@@ -100,7 +100,7 @@ func (b *Binder) compareWithSubquery(symbol string, left side, link *pg.SubLink,
 
 // arraySubquery binds ARRAY(SELECT ...) as array_agg in the subquery's order. No rows make an empty array.
 func (b *Binder) arraySubquery(r result, at int32) plan.Expr {
-	element := b.settle(r.targets[0].value)
+	element := b.defaultToText(r.targets[0].value)
 	t := b.arrayType(element.typ, at)
 	m, err := b.resolver.Function("array_agg", []types.Type{element.typ}, nil)
 	if err != nil {
@@ -110,5 +110,5 @@ func (b *Binder) arraySubquery(r result, at int32) plan.Expr {
 	call.Column = b.resultOf("array", t, call.Args)
 	b.leaveQuery(call.Column)
 	all := &plan.Aggregate{Input: r.node, Calls: []plan.AggregateCall{call}}
-	return &plan.Coalesce{Args: []plan.Expr{scalarSubquery(plan.Arm{Input: all, Columns: all.Output()}), b.hidden("$array", t)}, Type: t}
+	return &plan.Coalesce{Args: []plan.Expr{scalarSubquery(plan.Arm{Input: all, Columns: all.Output()}), b.internalCall("$array", t)}, Type: t}
 }

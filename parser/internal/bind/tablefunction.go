@@ -2,13 +2,11 @@ package bind
 
 import (
 	"cmp"
-	"fmt"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
-	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/resolve"
 	"github.com/pail/pail/parser/internal/syntax"
@@ -90,7 +88,7 @@ func (b *Binder) fromCalls(n *pg.RangeFunction) []fromCall {
 func (b *Binder) addFunction(rows *functionRows, call fromCall, name string) {
 	n := call.node.GetFuncCall()
 	if n == nil || n.Over != nil || b.isAggregate(n) {
-		b.addScalar(rows, b.settle(b.expr(call.node)).expr, name)
+		b.addScalar(rows, b.defaultToText(b.expr(call.node)).expr, name)
 		return
 	}
 	c := b.invocation(n)
@@ -126,16 +124,16 @@ func (b *Binder) addFunction(rows *functionRows, call fromCall, name string) {
 	}
 	for i, column := range generated.Columns {
 		field := result.Fields()[i]
-		value := b.declaredAs(b.checked(column, field.Declared()), field.Declared(), field.Collation)
+		value := b.declaredAs(b.checkDomains(column, field.Declared()), field.Declared(), field.Collation)
 		if domain := b.filledType(c, result); domain.ID == types.DomainID {
-			value = b.field(b.checked(b.hidden("$row", result, plan.ColumnExprs(generated.Columns)...), domain), i)
+			value = b.field(b.checkDomains(b.internalCall("$row", result, plan.ColumnExprs(generated.Columns)...), domain), i)
 		}
 		rows.targets = append(rows.targets, target{name: column.Name, value: typed(value)})
 	}
 }
 
 func (b *Binder) addScalar(rows *functionRows, value plan.Expr, name string) {
-	column := b.standIn(name, value.ResultType(), value)
+	column := b.columnFor(name, value.ResultType(), value)
 	rows.scalars = append(rows.scalars, plan.Item{Column: column, Expr: value})
 	b.addValue(rows, column, name)
 }
@@ -214,7 +212,7 @@ func (b *Binder) sideBySide(rows functionRows, withOrdinality bool) result {
 	}
 	n := &plan.Generate{Input: plan.OneRow(), Calls: rows.calls}
 	for _, scalar := range rows.scalars {
-		array := b.hidden("$array", types.ArrayOf(scalar.Column.Type), scalar.Expr)
+		array := b.internalCall("$array", types.ArrayOf(scalar.Column.Type), scalar.Expr)
 		m, err := b.resolver.Function("unnest", []types.Type{array.ResultType()}, nil)
 		if err != nil || m.Result != scalar.Column.Type.Base() {
 			b.Unsupported(nowhere, "a function of type %s beside a set in ROWS FROM", scalar.Column.Type)
@@ -225,48 +223,4 @@ func (b *Binder) sideBySide(rows functionRows, withOrdinality bool) result {
 		n.Ordinality = ordinality
 	}
 	return r
-}
-
-// fileFunction binds read_parquet and the other read_ functions. Their arguments must be constants, since the files give the columns.
-func (b *Binder) fileFunction(n *pg.RangeFunction, calls []fromCall, function string) fromItem {
-	written, computed := setAside(calls[0].node.GetFuncCall())
-	c := b.invocation(written)
-	switch {
-	case len(calls) > 1 || n.Ordinality || calls[0].definitions != nil:
-		b.Unsupported(c.Location, "%s with ROWS FROM, ORDINALITY or a column definition list", c.name)
-	case len(c.args) != len(c.names)+1:
-		b.Fail(c.Location, functionError(nil, c).WithHint("Write %s('path', option => 'value', ...).", c.name))
-	}
-	if b.failed() {
-		return placeholderItem()
-	}
-	options := make([]statement.Option, len(c.args))
-	for i, name := range append([]string{"location"}, c.names...) {
-		value, ok := syntax.Literal(c.args[i].node)
-		if !ok {
-			b.Errorf(c.args[i].at(), sqlerr.InvalidParameterValue, "the arguments of %s must be plain literals, and not null", c.name)
-			return placeholderItem()
-		}
-		options[i] = statement.Option{Name: name, Value: value}
-	}
-	call := statement.Use{Call: fmt.Sprintf("%s%q", function, options)}
-	use := b.recordedUse(call)
-	if use != nil && use.Name != (statement.Name{}) {
-		options[0].Value = use.Name.String()
-	}
-	if options = b.computeVersion(options, computed); b.failed() {
-		return placeholderItem()
-	}
-	r, err := b.in.Catalog.TableFunction(b.role, function, options)
-	if err != nil {
-		b.Fail(c.Location, err)
-		return placeholderItem()
-	}
-	node, s := b.read(r, source{name: function}, n.Alias, c.Location)
-	if b.isRecording() {
-		s = b.recording.use(call, r, s, b.recording.tokens.Literal(c.args[0].at()))
-	} else if use != nil {
-		node, s = b.asRecorded(use, r, node, s, c.Location)
-	}
-	return b.named(node, s, n.Alias)
 }

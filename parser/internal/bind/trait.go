@@ -31,7 +31,7 @@ func (b *Binder) setTrait(c *plan.Column, t trait) *plan.Column {
 	return c
 }
 
-// noteTraits ends the shortcut that most statements take, in which nothing has a trait.
+// noteTraits allocates the map of traits. While that is nil, as in most statements, all work on domains and collations is skipped.
 func (b *Binder) noteTraits() {
 	if b.traits == nil {
 		b.traits = map[*plan.Column]trait{}
@@ -41,13 +41,13 @@ func (b *Binder) noteTraits() {
 // label applies one of the label functions.
 func (b *Binder) label(name string, e plan.Expr, what *plan.Const) plan.Expr {
 	b.noteTraits()
-	return b.hidden(name, e.ResultType(), e, what)
+	return b.internalCall(name, e.ResultType(), e, what)
 }
 
-// standIn defines a column that holds the value of one of some expressions.
-func (b *Binder) standIn(name string, t types.Type, arms ...plan.Expr) *plan.Column {
+// columnFor defines a column that holds the value of one of some expressions, and inherits their collation, domain and shape.
+func (b *Binder) columnFor(name string, t types.Type, arms ...plan.Expr) *plan.Column {
 	c := b.setTrait(b.factory.New(name, t), trait{b.commonCollation(t, arms), b.commonDomain(arms)})
-	b.noteCommonShape(c, arms)
+	b.shapes.NoteCommon(c, arms)
 	return c
 }
 
@@ -155,7 +155,7 @@ func (b *Binder) asDeclared(r *statement.Relation, node plan.Node, columns []att
 		if t := c.SQLType().Underlying(); t.Definition() != nil {
 			stored := a.column
 			a.column = b.factory.New(a.name, t)
-			read = append(read, plan.Item{Column: a.column, Expr: b.hidden(plan.FromStored, t, stored)})
+			read = append(read, plan.Item{Column: a.column, Expr: b.internalCall(plan.FromStored, t, stored)})
 		}
 		labeled := b.declaredAs(a.column, c.SQLType(), c.Collation)
 		b.setTrait(a.column, trait{b.collationOf(labeled), b.domainOf(labeled)})
@@ -167,7 +167,7 @@ func (b *Binder) asDeclared(r *statement.Relation, node plan.Node, columns []att
 func (b *Binder) toStored(targets []target, count int) {
 	for i, t := range targets[:min(count, len(targets))] {
 		if t.value.typ.Definition() != nil {
-			targets[i].value = typed(b.hidden("$to_stored", types.Text, t.value.expr))
+			targets[i].value = typed(b.internalCall("$to_stored", types.Text, t.value.expr))
 		}
 	}
 }
@@ -179,7 +179,7 @@ func (b *Binder) StoredQuery(s *pg.SelectStmt) (_ *plan.Query, outputs []*plan.C
 	b.toStored(r.targets, len(columns))
 	q := b.finish(r)
 	q.Shapes = func(output int) table.Shape {
-		shape, _ := b.shapeOf(columns[output].column) // a file that cannot be read fails the query too, unless that does without it
+		shape, _ := b.shapes.Of(columns[output].column) // a file that cannot be read fails the query too, unless that does without it
 		return shape
 	}
 	return q, columnsOf(columns)

@@ -3,7 +3,6 @@ package bind
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/parser/internal/syntax"
+	"github.com/pail/pail/parser/internal/viewcompat"
 )
 
 // maxViewDepth bounds how deeply views nest.
@@ -95,7 +95,7 @@ func (b *Binder) recordedUse(written statement.Use) *statement.Use {
 func (b *Binder) asRecorded(use *statement.Use, r *statement.Relation, node plan.Node, s source, at int32) (plan.Node, source) {
 	today := s.columns
 	if use.WholeRow {
-		s.today = today
+		s.current = today
 	}
 	s.columns = make([]attribute, len(use.Columns))
 	var computed []plan.Item
@@ -103,15 +103,15 @@ func (b *Binder) asRecorded(use *statement.Use, r *statement.Relation, node plan
 		a := attribute{name: c.Name, foldable: c.FromFile}
 		place := findRecorded(use, i, r, today)
 		switch {
-		case place >= 0 && sameType(today[place].column.Type, c.Type):
+		case place >= 0 && viewcompat.SameType(today[place].column.Type, c.Type):
 			a.column = today[place].column
 		case !c.Read: // it is only a name, which no expression reaches
 			a.column = b.factory.New(c.Name, c.Type)
 			computed = append(computed, plan.Item{Column: a.column, Expr: plan.NewNull(c.Type)})
-		case place >= 0 && c.Type == types.Text && wasText(today[place].column.Type):
+		case place >= 0 && c.Type == types.Text && viewcompat.WasText(today[place].column.Type):
 			a.column = b.factory.New(c.Name, c.Type)
-			computed = append(computed, plan.Item{Column: a.column, Expr: b.hidden("$to_stored", c.Type, today[place].column)})
-		case place >= 0 && fits(today[place].column.Type, c.Type):
+			computed = append(computed, plan.Item{Column: a.column, Expr: b.internalCall("$to_stored", c.Type, today[place].column)})
+		case place >= 0 && viewcompat.Fits(today[place].column.Type, c.Type):
 			a.column = b.factory.New(c.Name, c.Type)
 			computed = append(computed, plan.Item{Column: a.column, Expr: b.convert(typed(today[place].column), c.Type, function.Assignment)})
 			if read, ok := b.reads[today[place].column]; ok {
@@ -163,40 +163,57 @@ func (b *Binder) lostColumn(table string, c statement.UsedColumn, today []attrib
 	return err.WithHint("Drop the %s and make it again, or restore the column.", noun)
 }
 
-// sameType takes any two records as the same, since the catalog does not save the fields of an anonymous one.
-func sameType(a, b types.Type) bool {
-	return a == b || isRecord(a) && isRecord(b) && a.ID == b.ID || a.SameObject(b)
+// upgrades has the outcome for each view. It is zero while the view is being upgraded.
+type upgrades map[statement.Name]upgraded
+
+type upgraded struct {
+	view *statement.View
+	err  error
 }
 
-// wasText reports whether an earlier release read another server's column of a type as its text.
-func wasText(t types.Type) bool { return t.IsNetwork() || t.HasRanges() || t.ID == types.EnumID }
-
-func isRecord(t types.Type) bool { return t.ID == types.RecordID || t.Elem == types.RecordID }
-
-// fits reports whether each value of one type is exactly a value of another.
-func fits(from, to types.Type) bool {
-	wholeFrom, scaleFrom, exactFrom := from.Digits()
-	wholeTo, scaleTo, exactTo := to.Digits()
-	switch {
-	case from == to, from == types.Unknown:
-		return true
-	case from.ID == types.ArrayID && to.ID == types.ArrayID:
-		return fits(from.Element(), to.Element())
-	case exactFrom && exactTo:
-		return (from.IsInteger() || !to.IsInteger()) && wholeFrom <= wholeTo && scaleFrom <= scaleTo
-	case to == types.Numeric:
-		return exactFrom
-	case to == types.Float8:
-		return from == types.Float4 || from == types.Int2 || from == types.Int4
-	case to == types.Text:
-		return from.ID == types.VarcharID
-	case to == types.Timestamp:
-		return from == types.Date || from.ID == types.TimestampID
+func (b *Binder) upgrades() upgrades {
+	if b.upgraded == nil {
+		b.upgraded = upgrades{}
 	}
-	return from.Base() == to
+	return b.upgraded
 }
 
-// hasWord reports whether SQL may name a column. It errs towards true.
-func hasWord(sql, name string) bool {
-	return strings.Contains(strings.ToLower(sql), strings.ToLower(name))
+// UpgradeView binds a view that is Unbound.
+func UpgradeView(in Input, r *statement.Relation) (*statement.View, error) {
+	view, _, err := Run(in, func(b *Binder) *statement.View { return b.upgrade(r, nowhere).View })
+	return view, err
+}
+
+// upgrade returns r with its view bound, unless that fails.
+func (b *Binder) upgrade(r *statement.Relation, at int32) *statement.Relation {
+	outcome, known := b.upgrades()[r.Name]
+	if !known {
+		b.upgraded[r.Name] = upgraded{}
+		outcome.view, outcome.err = viewcompat.Upgrade(r, b.bindingWithout(r.View))
+		b.upgraded[r.Name] = outcome
+	}
+	switch {
+	case outcome.err != nil:
+		b.Fail(at, outcome.err)
+	case outcome.view == nil:
+		b.Fail(at, endlessView(r))
+	default:
+		r = new(*r)
+		r.View = outcome.view
+	}
+	return r
+}
+
+// bindingWithout returns the function that binds an unbound view with some columns hidden.
+func (b *Binder) bindingWithout(old *statement.View) viewcompat.Binder {
+	return func(hidden map[viewcompat.HiddenColumn]bool) (bound viewcompat.Bound, _ error) {
+		recorded, q, err := b.record(old.SQL, recording{earlier: old.Uses, hidden: hidden}, (*Binder).Query)
+		if err == nil {
+			bound.View, bound.Query = new(recorded.view(old.SQL, q.Output)), q
+		}
+		for _, use := range recorded.uses {
+			bound.Uses = append(bound.Uses, viewcompat.Use{Use: use.Use, InFolders: use.inFolders})
+		}
+		return bound, err
+	}
 }

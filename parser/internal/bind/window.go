@@ -252,7 +252,7 @@ func (b *Binder) frameOffset(w *window, node *pg.Node) plan.Expr {
 	}
 	if e := b.convert(offset, distance, function.Implicit); e != nil {
 		if key.ID == types.TimeID || key.ID == types.TimetzID {
-			return b.hidden("$clock_offset", distance, e)
+			return b.internalCall("$clock_offset", distance, e)
 		}
 		return e
 	}
@@ -300,9 +300,9 @@ func (b *Binder) withEdges(w *window, order []plan.SortKey) plan.WindowCall {
 		back := (bound.Kind == plan.Preceding) != order[0].Descending
 		switch bound.Key = key.expr; {
 		case key.typ.IsFloat():
-			bound.Edge = b.hidden("$float_edge", key.typ, key.expr, offset, plan.NewBool(back))
+			bound.Edge = b.internalCall("$float_edge", key.typ, key.expr, offset, plan.NewBool(back))
 		case key.typ.ID == types.TimetzID:
-			bound.Edge = b.hidden("$timetz_edge", key.typ, key.expr, offset, plan.NewBool(back))
+			bound.Edge = b.internalCall("$timetz_edge", key.typ, key.expr, offset, plan.NewBool(back))
 		case back:
 			bound.Edge = b.operator("-", w.at, key, typed(offset))
 		default:

@@ -137,11 +137,12 @@ func (b *Binder) CopyFrom(n *pg.RangeVar, names []*pg.Node, where *pg.Node) (*st
 		c.Type = c.Type.Underlying()
 		return c
 	})}
-	if b.demand(into, statement.MayInsert, placesOf(destinations)...); b.rowSecurity(into) != nil {
+	b.demand(into, statement.MayInsert, placesOf(destinations)...)
+	if b.rowSecurity(into) != nil {
 		b.Fail(nowhere, sqlerr.New(sqlerr.FeatureNotSupported, "COPY FROM not supported with row-level security").WithHint("Use INSERT statements instead."))
 	}
 	scan, columns := scanOf(&b.factory, sent, "stdin", nil)
-	row := b.completeRow(into, destinations, mapped(columns, func(a attribute) operand { return typed(b.checked(a.column, a.column.Type)) }))
+	row := b.completeRow(into, destinations, mapped(columns, func(a attribute) operand { return typed(b.checkDomains(a.column, a.column.Type)) }))
 	node, columns := b.derived(result{node: scan, targets: b.rowTargets(into, row)})
 	item := b.named(node, source{name: n.Relname, schema: into.Name.Schema, columns: columns}, nil)
 	b.level.visible = item.sources
@@ -154,7 +155,7 @@ func (b *Binder) returning(list []*pg.Node) []target {
 	b.level.clause = inReturning
 	return mapped(b.selectItems(list), func(item selectItem) target {
 		t := b.target(item)
-		t.value = b.settle(t.value)
+		t.value = b.defaultToText(t.value)
 		return t
 	})
 }
@@ -198,7 +199,8 @@ func (b *Binder) insertedValues(lists []*pg.Node, into *statement.Relation, name
 		b.level.clause = inInsertedRow
 	}
 	given := b.valueRows(lists, selectItem.valueOrDefault)
-	if b.checkWidth(given[0], named, listed); b.failed() {
+	b.checkWidth(given[0], named, listed)
+	if b.failed() {
 		return placeholderResult(), nil
 	}
 	var whole []destination
@@ -254,7 +256,7 @@ func (b *Binder) storedDefault(c statement.ColumnDefinition) plan.Expr {
 	case c.Identity != "":
 		return b.nextIdentity(c)
 	case sql == "":
-		return b.checked(value, c.Declared)
+		return b.checkDomains(value, c.Declared)
 	}
 	b.inDefinition(sql, func(node *pg.Node) { value = b.Default(node, c) })
 	return value

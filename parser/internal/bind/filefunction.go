@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"fmt"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -15,8 +16,8 @@ import (
 // computedValue stands in a call for an argument that is computed. A view then finds its record of the call, whatever the value.
 const computedValue = "(computed)"
 
-// setAside returns a call of read_iceberg or read_delta without the expressions that choose a table's version, and those by their names.
-func setAside(call *pg.FuncCall) (*pg.FuncCall, map[string]*pg.Node) {
+// withoutComputedVersion returns a call of read_iceberg or read_delta without the expressions that choose a table's version, and those by their names.
+func withoutComputedVersion(call *pg.FuncCall) (*pg.FuncCall, map[string]*pg.Node) {
 	plain, computed := &pg.FuncCall{Funcname: call.Funcname, Args: slices.Clone(call.Args), Location: call.Location}, map[string]*pg.Node{}
 	for i, arg := range call.Args {
 		named := arg.GetNamedArgExpr()
@@ -64,7 +65,8 @@ func (b *Binder) computeArgument(name string, node *pg.Node) (_ string, ok bool)
 	if b.failed() || b.unchecked || b.recording != nil || b.in.Evaluate == nil || describing && len(b.in.Parameters) > 0 {
 		return "", false
 	}
-	if b.checkDemands(); b.failed() {
+	b.checkDemands()
+	if b.failed() {
 		return "", false
 	}
 	r := placeholderResult()
@@ -78,4 +80,48 @@ func (b *Binder) computeArgument(name string, node *pg.Node) (_ string, ok bool)
 		return "", false
 	}
 	return codec.Format(t, row[0], codec.DefaultStyle()), true
+}
+
+// fileFunction binds read_parquet and the other read_ functions. Their arguments must be constants, since the files give the columns.
+func (b *Binder) fileFunction(n *pg.RangeFunction, calls []fromCall, function string) fromItem {
+	written, computed := withoutComputedVersion(calls[0].node.GetFuncCall())
+	c := b.invocation(written)
+	switch {
+	case len(calls) > 1 || n.Ordinality || calls[0].definitions != nil:
+		b.Unsupported(c.Location, "%s with ROWS FROM, ORDINALITY or a column definition list", c.name)
+	case len(c.args) != len(c.names)+1:
+		b.Fail(c.Location, functionError(nil, c).WithHint("Write %s('path', option => 'value', ...).", c.name))
+	}
+	if b.failed() {
+		return placeholderItem()
+	}
+	options := make([]statement.Option, len(c.args))
+	for i, name := range append([]string{"location"}, c.names...) {
+		value, ok := syntax.Literal(c.args[i].node)
+		if !ok {
+			b.Errorf(c.args[i].at(), sqlerr.InvalidParameterValue, "the arguments of %s must be plain literals, and not null", c.name)
+			return placeholderItem()
+		}
+		options[i] = statement.Option{Name: name, Value: value}
+	}
+	call := statement.Use{Call: fmt.Sprintf("%s%q", function, options)}
+	use := b.recordedUse(call)
+	if use != nil && use.Name != (statement.Name{}) {
+		options[0].Value = use.Name.String()
+	}
+	if options = b.computeVersion(options, computed); b.failed() {
+		return placeholderItem()
+	}
+	r, err := b.in.Catalog.TableFunction(b.role, function, options)
+	if err != nil {
+		b.Fail(c.Location, err)
+		return placeholderItem()
+	}
+	node, s := b.read(r, source{name: function}, n.Alias, c.Location)
+	if b.isRecording() {
+		s = b.recording.use(call, r, s, b.recording.tokens.Literal(c.args[0].at()))
+	} else if use != nil {
+		node, s = b.asRecorded(use, r, node, s, c.Location)
+	}
+	return b.named(node, s, n.Alias)
 }

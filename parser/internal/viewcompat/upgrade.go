@@ -1,4 +1,4 @@
-package bind
+package viewcompat
 
 import (
 	"cmp"
@@ -11,58 +11,39 @@ import (
 	"github.com/pail/pail/internal/statement"
 )
 
-// A data directory of format 4 or earlier has a view's SQL, and the names and types of its columns, but not
-// which columns its tables had. Those may have gained some since. So the query is bound with ever more of their
-// columns hidden, until it gives the columns that the view was made with.
-
 // maxTrials is how many choices of hidden columns are tried for one view, before no further column is hidden.
 const maxTrials = 3000
 
-// hiddenColumn is a column of the relation that a name or a call means.
-type hiddenColumn struct {
-	written      statement.Name
-	call, column string
+// HiddenColumn is a column of the relation that a name or a call means.
+type HiddenColumn struct {
+	Written      statement.Name
+	Call, Column string
 }
 
-// upgrades has the outcome for each view. It is zero while the view is being upgraded.
-type upgrades map[statement.Name]upgraded
-
-type upgraded struct {
-	view *statement.View
-	err  error
+// Use is a relation that a view's query names.
+type Use struct {
+	statement.Use
+	// InFolders is true of the columns whose values are in the names of folders.
+	InFolders map[string]bool
 }
 
-func (b *Binder) upgrades() upgrades {
-	if b.upgraded == nil {
-		b.upgraded = upgrades{}
-	}
-	return b.upgraded
+// Bound is the outcome of binding a view's query. After a failure it has only the Uses that were met until then.
+type Bound struct {
+	Uses  []Use
+	View  *statement.View
+	Query *plan.Query
 }
 
-// UpgradeView binds a view that is Unbound.
-func UpgradeView(in Input, r *statement.Relation) (*statement.View, error) {
-	view, _, err := Run(in, func(b *Binder) *statement.View { return b.upgrade(r, nowhere).View })
-	return view, err
-}
+// Binder binds a view's query as if its relations lacked some columns.
+type Binder func(hidden map[HiddenColumn]bool) (Bound, error)
 
-// upgrade returns r with its view bound, unless that fails.
-func (b *Binder) upgrade(r *statement.Relation, at int32) *statement.Relation {
-	outcome, known := b.upgrades()[r.Name]
-	if !known {
-		b.upgraded[r.Name] = upgraded{}
-		outcome.view, outcome.err = (&search{binder: b, of: r}).run()
-		b.upgraded[r.Name] = outcome
-	}
-	switch {
-	case outcome.err != nil:
-		b.Fail(at, outcome.err)
-	case outcome.view == nil:
-		b.Fail(at, endlessView(r))
-	default:
-		r = new(*r)
-		r.View = outcome.view
-	}
-	return r
+// Upgrade recovers the meaning of a view from a data directory of format 4 or earlier.
+//
+// Those formats have a view's SQL, and the names and types of its columns, but not which columns its tables had.
+// The tables may have gained some since. So the query is bound with more and more of their columns hidden, until
+// it gives the columns that the view was made with.
+func Upgrade(view *statement.Relation, bind Binder) (*statement.View, error) {
+	return (&search{bind: bind, of: view}).run()
 }
 
 // trial is a view's query, as it binds with some columns hidden.
@@ -75,10 +56,10 @@ type trial struct {
 
 // search finds the trial that renames the fewest outputs, and among those hides the fewest columns.
 type search struct {
-	binder *Binder
-	of     *statement.Relation
+	bind Binder
+	of   *statement.Relation
 	// uses are those that any trial has met, with all their columns.
-	uses []*recordedUse
+	uses []Use
 	best trial
 	// tied is set if another trial is as good as the best. failure is why the first was no good.
 	tied    bool
@@ -86,16 +67,15 @@ type search struct {
 	trials  int
 }
 
-func (s *search) try(hidden map[hiddenColumn]bool) {
+func (s *search) try(hidden map[HiddenColumn]bool) {
 	s.trials++
-	old := s.of.View
-	recorded, q, err := s.binder.record(old.SQL, recording{earlier: old.Uses, hidden: hidden}, (*Binder).Query)
+	bound, err := s.bind(hidden)
 	// A trial that fails may stop before it meets every relation. A later one then meets more.
-	s.uses = append(s.uses, recorded.uses[min(len(s.uses), len(recorded.uses)):]...)
+	s.uses = append(s.uses, bound.Uses[min(len(s.uses), len(bound.Uses)):]...)
 	t := trial{hidden: len(hidden)}
 	if err == nil {
-		t.view = new(recorded.view(old.SQL, q.Output))
-		t.renamed, err = compareOutputs(s.of, t.view, q)
+		t.view = bound.View
+		t.renamed, err = compareOutputs(s.of, t.view, bound.Query)
 	}
 	switch {
 	case err != nil:
@@ -146,7 +126,7 @@ func compareOutputs(r *statement.Relation, view *statement.View, q *plan.Query) 
 		switch {
 		case q.Names[i] != c.Name && starsFiles && (renamed < i || slices.Contains(q.Names, c.Name)):
 			return 0, sqlerr.New(sqlerr.InvalidObjectDefinition, `it gives column "%s" in place of "%s"`, q.Names[i], c.Name)
-		case !sameType(q.Output[i].Type, c.Type):
+		case !SameType(q.Output[i].Type, c.Type):
 			return 0, sqlerr.New(sqlerr.InvalidObjectDefinition, `column "%s" is of type %s, and not %s`, c.Name, q.Output[i].Type.FullName(), c.Type.FullName())
 		case q.Names[i] != c.Name:
 			renamed++
@@ -156,11 +136,11 @@ func compareOutputs(r *statement.Relation, view *statement.View, q *plan.Query) 
 }
 
 // choices yields each way to hide so many of the newest columns of some uses.
-func choices(r *statement.Relation, uses []*recordedUse, count int) iter.Seq[map[hiddenColumn]bool] {
-	return func(yield func(map[hiddenColumn]bool) bool) {
-		hidden := map[hiddenColumn]bool{}
-		var choose func(uses []*recordedUse, left int) bool
-		choose = func(uses []*recordedUse, left int) bool {
+func choices(r *statement.Relation, uses []Use, count int) iter.Seq[map[HiddenColumn]bool] {
+	return func(yield func(map[HiddenColumn]bool) bool) {
+		hidden := map[HiddenColumn]bool{}
+		var choose func(uses []Use, left int) bool
+		choose = func(uses []Use, left int) bool {
 			if len(uses) == 0 {
 				return left > 0 || yield(hidden)
 			}
@@ -182,14 +162,14 @@ func choices(r *statement.Relation, uses []*recordedUse, count int) iter.Seq[map
 
 // newestFirst lists the columns that a relation may have gained. A table or a view gains them at its end. Files may bring
 // them anywhere, so there the ones that the view shows no sign of knowing come first, and those of folders last.
-func newestFirst(r *statement.Relation, use *recordedUse) (newest []hiddenColumn) {
+func newestFirst(r *statement.Relation, use Use) (newest []HiddenColumn) {
 	rank := func(c statement.UsedColumn) int {
 		switch {
 		case c.ID != 0:
 			return 0
 		case hasWord(r.View.SQL, c.Name) || slices.ContainsFunc(r.Columns, func(own statement.ColumnDefinition) bool { return own.Name == c.Name }):
 			return 2
-		case use.inFolders[c.Name]:
+		case use.InFolders[c.Name]:
 			return 1
 		}
 		return 0
@@ -198,7 +178,12 @@ func newestFirst(r *statement.Relation, use *recordedUse) (newest []hiddenColumn
 	slices.Reverse(columns)
 	slices.SortStableFunc(columns, func(x, y statement.UsedColumn) int { return rank(x) - rank(y) })
 	for _, c := range columns[:max(len(columns)-1, 0)] {
-		newest = append(newest, hiddenColumn{use.Written, use.Call, c.Name})
+		newest = append(newest, HiddenColumn{use.Written, use.Call, c.Name})
 	}
 	return newest
+}
+
+// hasWord reports whether SQL may name a column. It errs towards true.
+func hasWord(sql, name string) bool {
+	return strings.Contains(strings.ToLower(sql), strings.ToLower(name))
 }

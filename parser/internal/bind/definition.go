@@ -9,11 +9,57 @@ import (
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/parser/internal/syntax"
 )
+
+// Referenced finds the table that a foreign key refers to. It returns nil if it has failed.
+func (b *Binder) Referenced(n *pg.RangeVar) *statement.Relation {
+	r := b.relation(b.in.Catalog.Target, b.Name(n), n.Location, statement.MayReference)
+	if r != nil && (r.View != nil || r.Materialized != nil || r.Sequence != nil || r.Columns == nil) {
+		b.Errorf(nowhere, sqlerr.WrongObjectType, `referenced relation "%s" is not a table`, r.Name.Name)
+		return nil
+	}
+	return r
+}
+
+// DemandReferences notes that the statement makes a foreign key to some columns.
+func (b *Binder) DemandReferences(r *statement.Relation, columns []string) {
+	b.demand(r, statement.MayReference).Columns = columns
+}
+
+// Copied finds the relation of a LIKE, all of which the user must be able to read. It returns nil if it has failed.
+func (b *Binder) Copied(n *pg.RangeVar) *statement.Relation {
+	r := b.relation(b.in.Catalog.Target, b.Name(n), n.Location, statement.MaySelect)
+	if r != nil {
+		b.demand(r, statement.MaySelect).Columns = mapped(b.ColumnsOf(r), func(c statement.ColumnDefinition) string { return c.Name })
+	}
+	return r
+}
+
+// ColumnsOf returns the columns of a relation of any kind.
+func (b *Binder) ColumnsOf(r *statement.Relation) []statement.ColumnDefinition {
+	if r.Columns != nil || r.Table == nil {
+		return r.Columns
+	}
+	columns := make([]statement.ColumnDefinition, len(r.Table.Columns()))
+	for place := range columns {
+		columns[place] = definitionOf(r, place)
+	}
+	return columns
+}
+
+// ParameterType is Type for a function's parameter or result, which may be polymorphic and has no modifier.
+func (b *Binder) ParameterType(n *pg.TypeName) types.Type {
+	if t, ok := types.ByName(syntax.Builtin(n.Names)); ok && (t.IsPseudo() || t == types.Void) && len(n.ArrayBounds) == 0 {
+		return t
+	}
+	return b.Type(n).Base()
+}
 
 const inUsing clause = "transform expressions"
 
-// Rewrite binds the query that computes an altered table's columns from its rows. using has the USING of some, by name.
+// Rewrite binds the query that computes an altered table's new rows from its present ones. using has the USING expressions, by column.
 func (b *Binder) Rewrite(r *statement.Relation, columns []statement.AlteredColumn, using map[string]*pg.Node) *plan.Query {
 	defer b.enter()()
 	// The rows replace the table's, so it is read as an UPDATE reads it, which skips no bad file.
@@ -73,4 +119,23 @@ func (b *Binder) Altered(n *pg.RangeVar, mayBeMissing bool) *statement.Relation 
 		return nil
 	}
 	return r
+}
+
+// Definition binds a materialized view's query. With stored, it gives the values that the view's table is to hold.
+func (b *Binder) Definition(r *statement.Relation, stored bool) *plan.Query {
+	defer b.enter()()
+	asView := *r
+	asView.View = &r.Materialized.View
+	rows := resultOf(b.view(&asView, nowhere))
+	if stored {
+		b.toStored(rows.targets, len(rows.targets))
+	}
+	return b.finish(rows)
+}
+
+// Rows binds a read of all of a table.
+func (b *Binder) Rows(r *statement.Relation) *plan.Query {
+	defer b.enter()()
+	node, s := b.read(r, source{name: r.Name.Name}, nil, nowhere)
+	return b.finish(resultOf(node, s.columns))
 }
