@@ -113,6 +113,7 @@ func TestNameMeansAColumnThatTheSampleLacks(t *testing.T) {
 		"SELECT (SELECT count(*) FROM t WHERE rare = 5 AND day < 5) FROM (VALUES (5)) o(rare)": "count:int8 0",
 		"SELECT count(*) FROM t NATURAL JOIN (VALUES (1, 5)) o(v, rare) WHERE day < 5":         "count:int8 0",
 		"SELECT day AS rare FROM t WHERE day < 5 GROUP BY rare":                                string(sqlerr.GroupingError),
+		"SELECT rare FROM t, (VALUES (5)) o(rare) WHERE day = 43":                              string(sqlerr.AmbiguousColumn),
 		"SELECT count(rare) FROM t rare WHERE day < 5":                                         "count:int8 0",
 		"SELECT (SELECT count(*) FROM t WHERE other = 5 AND day < 5) FROM (SELECT 5 other) o":  "count:int8 5",
 	} {
