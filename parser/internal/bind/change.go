@@ -73,15 +73,23 @@ func (b *Binder) chooseRows(command statement.Command, n *pg.RangeVar, with *pg.
 	return c
 }
 
-// assignments returns the value of each of the table's columns after a SET.
-func (b *Binder) assignments(c *change, list []*pg.Node) []plan.Expr {
+// assignments returns the value of each of the table's columns after a SET. Those values may read the columns of
+// subqueries, which the caller must compute first: one for each SET (a, b) = (SELECT ...).
+func (b *Binder) assignments(c *change, list []*pg.Node) (row []plan.Expr, subqueries []plan.Item) {
 	b.level.clause = inUpdate
 	destinations := b.destinations(c.relation, list)
 	b.demand(c.relation, statement.MayUpdate, placesOf(destinations)...)
-	values := mapped(list, func(node *pg.Node) operand { return b.assignedValue(node.GetResTarget()) })
+	values := mapped(list, func(node *pg.Node) operand { return b.assignedValue(node.GetResTarget(), &subqueries) })
 	b.checkGiven(c.relation, destinations, values, true)
 	c.changesKeys = c.changesKeys || changesKeys(c.relation, destinations)
-	return b.assignAll(c.relation, plan.ColumnExprs(columnsOf(c.own.columns)), destinations, values)
+	return b.assignAll(c.relation, plan.ColumnExprs(columnsOf(c.own.columns)), destinations, values), subqueries
+}
+
+// onlyWhen makes some items null, without evaluating them, in the rows for which a condition is not true.
+func onlyWhen(condition plan.Expr, items []plan.Item) []plan.Item {
+	return mapped(items, func(item plan.Item) plan.Item {
+		return plan.Item{Column: item.Column, Expr: ifElse(condition, item.Expr, plan.NewNull(item.Column.Type))}
+	})
 }
 
 // Update binds UPDATE.
@@ -92,7 +100,8 @@ func (b *Binder) Update(n *pg.UpdateStmt) *statement.Write {
 		return nil
 	}
 	var updated []plan.Item
-	values := b.assignments(&c, n.TargetList)
+	values, subqueries := b.assignments(&c, n.TargetList)
+	c.node = plan.Extend(c.node, subqueries...)
 	c.own.columns = slices.Clone(c.own.columns)
 	for i, value := range values {
 		if a := &c.own.columns[i]; value != a.column {
@@ -107,7 +116,10 @@ func (b *Binder) Update(n *pg.UpdateStmt) *statement.Write {
 }
 
 // assignedValue binds one column's new value, also from SET (a, b) = (x, y) or = (SELECT x, y).
-func (b *Binder) assignedValue(n *pg.ResTarget) operand {
+//
+// Such a subquery must run only once, or ORDER BY random() LIMIT 1 would take each column from another row. So the first
+// column adds it to subqueries, as a record, and each column reads a field of that.
+func (b *Binder) assignedValue(n *pg.ResTarget, subqueries *[]plan.Item) operand {
 	multiple := n.Val.GetMultiAssignRef()
 	if multiple == nil {
 		return b.exprOrDefault(n.Val)
@@ -119,9 +131,13 @@ func (b *Binder) assignedValue(n *pg.ResTarget) operand {
 			return items[place].valueOrDefault()
 		}
 	case link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK:
-		if r := b.subquery(link); len(r.targets) == count {
-			r.targets = r.targets[place : place+1]
-			return operand{node: multiple.Source}.with(scalarSubquery(b.project(r)))
+		if place == 0 {
+			value := b.rowSubquery(link)
+			*subqueries = append(*subqueries, plan.Item{Column: b.factory.New("row", value.ResultType()), Expr: value})
+		}
+		record := (*subqueries)[len(*subqueries)-1].Column
+		if len(record.Type.Fields()) == count {
+			return operand{node: multiple.Source}.with(b.field(record, int(place)))
 		}
 	default:
 		b.Errorf(n.Location, sqlerr.FeatureNotSupported, "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression")

@@ -204,7 +204,7 @@ func (b *Binder) doUpdate(u *upsert) *statement.Write {
 
 	c := change{relation: u.into, own: b.ownSource(u, old), read: b.watchTarget(u.into, old)}
 	b.level.visible = []source{c.own, b.named(plan.OneRow(), source{name: "excluded", columns: proposed}, nil).sources[0]}
-	updated := b.assignments(&c, clause.TargetList)
+	updated, subqueries := b.assignments(&c, clause.TargetList)
 	if wanted := b.conditions(inWhere, clause.WhereClause, "WHERE"); wanted != nil {
 		node = plan.NewFilter(node, ifElse(conflicts, plan.NewAnd(wanted...), plan.NewBool(true)))
 	}
@@ -216,6 +216,7 @@ func (b *Binder) doUpdate(u *upsert) *statement.Write {
 		return nil
 	}
 
+	node = plan.Extend(node, onlyWhen(conflicts, subqueries)...)
 	row, items := slices.Clone(proposed), make([]plan.Item, len(proposed))
 	for i, a := range proposed {
 		row[i].column = b.columnFor(a.name, a.column.Type, a.column)

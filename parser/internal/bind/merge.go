@@ -34,6 +34,7 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 	action, columns := b.factory.New("action", types.Int8), columnsToWrite(c.relation)
 	values, adds := make([][]plan.When, len(columns)), []plan.Expr(nil)
 	exhausted, takenBy := map[bool]bool{}, map[pg.CmdType][]plan.Expr{}
+	var subqueries []plan.Item
 	for i, node := range n.MergeWhenClauses {
 		when := node.GetMergeWhenClause()
 		if exhausted[when.Matched] {
@@ -50,7 +51,9 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 		choice.Whens = append(choice.Whens, plan.When{Condition: applies, Result: number})
 		taken := &plan.Compare{Op: types.Equal, Left: action, Right: number}
 		takenBy[when.CommandType] = append(takenBy[when.CommandType], taken)
-		for place, value := range b.mergedValues(&c, when) {
+		row, needed := b.mergedValues(&c, when)
+		subqueries = append(subqueries, onlyWhen(taken, needed)...)
+		for place, value := range row {
 			values[place] = append(values[place], plan.When{Condition: taken, Result: value})
 		}
 		if when.CommandType == pg.CmdType_CMD_UPDATE || when.CommandType == pg.CmdType_CMD_INSERT {
@@ -61,6 +64,7 @@ func (b *Binder) Merge(n *pg.MergeStmt) *statement.Write {
 		return nil
 	}
 	r := result{node: plan.NewFilter(plan.Extend(join, plan.Item{Column: action, Expr: choice}), &plan.IsNull{Arg: action, Negated: true})}
+	r.node = plan.Extend(r.node, subqueries...)
 	for place := 0; len(adds) > 0 && place < len(columns); place++ {
 		t := columns[place].Type.Underlying()
 		r.targets = append(r.targets, target{name: columns[place].Name, value: typed(&plan.Case{Whens: values[place], Else: plan.NewNull(t), Type: t})})
@@ -116,8 +120,8 @@ func (b *Binder) secureMerge(c change, node plan.Node, added []attribute, takenB
 	return node
 }
 
-// mergedValues returns the row that a clause adds, or nil.
-func (b *Binder) mergedValues(c *change, when *pg.MergeWhenClause) []plan.Expr {
+// mergedValues returns the row that a clause adds, or nil. subqueries are as for assignments.
+func (b *Binder) mergedValues(c *change, when *pg.MergeWhenClause) (row []plan.Expr, subqueries []plan.Item) {
 	switch when.CommandType {
 	case pg.CmdType_CMD_UPDATE:
 		return b.assignments(c, when.TargetList)
@@ -128,11 +132,11 @@ func (b *Binder) mergedValues(c *change, when *pg.MergeWhenClause) []plan.Expr {
 		defer b.override(when.Override)()
 		b.checkGiven(c.relation, places, given, false)
 		b.demand(c.relation, statement.MayInsert, placesOf(places[:min(len(places), len(given))])...)
-		return b.completeRow(c.relation, places, given)
+		return b.completeRow(c.relation, places, given), nil
 	case pg.CmdType_CMD_DELETE:
 		b.demand(c.relation, statement.MayDelete)
 	default:
 		b.demand(c.relation, statement.MaySelect)
 	}
-	return nil
+	return nil, nil
 }

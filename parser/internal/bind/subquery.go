@@ -81,15 +81,24 @@ func (b *Binder) compareWithColumns(symbol string, left side, columns []operand,
 	return b.applyToSides(symbol, side{left.values, true}, side{columns, true}, at)
 }
 
-// compareWithSubquery binds (a, b) op (SELECT x, y). The subquery's row travels as one record.
-func (b *Binder) compareWithSubquery(symbol string, left side, link *pg.SubLink, at int32) plan.Expr {
+// rowSubquery binds a scalar subquery of any number of columns, whose value is its row as one record.
+func (b *Binder) rowSubquery(link *pg.SubLink) plan.Expr {
 	r := b.subquery(link)
 	row := b.row(valuesOf(r.targets))
 	if b.failed() {
 		return row
 	}
 	r.targets = []target{{name: "row", value: typed(row)}}
-	return b.share(typed(scalarSubquery(b.project(r))), func(row operand) plan.Expr {
+	return scalarSubquery(b.project(r))
+}
+
+// compareWithSubquery binds (a, b) op (SELECT x, y).
+func (b *Binder) compareWithSubquery(symbol string, left side, link *pg.SubLink, at int32) plan.Expr {
+	subquery := b.rowSubquery(link)
+	if b.failed() {
+		return subquery
+	}
+	return b.share(typed(subquery), func(row operand) plan.Expr {
 		fields := make([]operand, len(row.typ.Fields()))
 		for i := range fields {
 			fields[i] = typed(b.field(row.expr, i))
