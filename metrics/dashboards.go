@@ -13,7 +13,7 @@ import (
 // FailedRefresh is the outcome of a refresh in the background that has failed.
 const FailedRefresh statement.RefreshKind = "failed"
 
-// reuseCounters count the work that queries have spared one another.
+// reuseCounters count the work saved by shared scans, the result cache and materialized views.
 type reuseCounters struct {
 	sharedScans, resultHits, resultMisses prometheus.Counter
 	refreshes                             map[statement.RefreshKind]prometheus.Counter
@@ -50,7 +50,7 @@ func (s *Server) CountResult(hit bool) {
 // CountRefresh counts a refresh of a materialized view.
 func (s *Server) CountRefresh(kind statement.RefreshKind) { s.refreshes[kind].Inc() }
 
-// MaterializedView is the state of one.
+// MaterializedView is what the metrics show of a materialized view.
 type MaterializedView struct {
 	Name string
 	// Refreshed is zero while it is not populated.

@@ -141,7 +141,7 @@ func (s *Statement) ResetsIdentity() bool {
 	return n.GetVariableSetStmt() != nil || n.GetTransactionStmt() != nil || n.GetDiscardStmt() != nil
 }
 
-// TakesSnapshot reports whether s fixes what a REPEATABLE READ transaction sees, if it is the first to do so.
+// TakesSnapshot reports whether s takes the snapshot of a REPEATABLE READ transaction that has none yet.
 func (s *Statement) TakesSnapshot() bool {
 	switch s.tree.Node.Node.(type) {
 	case *pg.Node_TransactionStmt, *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_ConstraintsSetStmt,

@@ -15,8 +15,8 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 )
 
-// farewellTimeout bounds the wait for a client that does not read its last message.
-const farewellTimeout = time.Second
+// finalWriteTimeout bounds the wait for a client that does not read its last message.
+const finalWriteTimeout = time.Second
 
 // connection is one client after start-up.
 type connection struct {
@@ -41,11 +41,11 @@ func (s *server) serve(accepting, working context.Context, socket net.Conn) {
 	ctx, hangUp := context.WithCancel(working)
 	defer hangUp()
 	in, out := newInput(socket, hangUp), &output{socket: socket}
-	hurry := func() { _ = socket.SetWriteDeadline(time.Now().Add(farewellTimeout)) }
+	hurry := func() { _ = socket.SetWriteDeadline(time.Now().Add(finalWriteTimeout)) }
 	defer context.AfterFunc(accepting, in.interrupt)()
 	defer context.AfterFunc(working, hurry)()
 
-	err := s.converse(ctx, in, out, func() { stopAccepting(); stopWorking() })
+	err := s.runSession(ctx, in, out, func() { stopAccepting(); stopWorking() })
 	if accepting.Err() != nil {
 		err = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command")
 	}
@@ -56,8 +56,8 @@ func (s *server) serve(accepting, working context.Context, socket net.Conn) {
 	}
 }
 
-// converse returns the reason why the connection ends.
-func (s *server) converse(ctx context.Context, in *input, out *output, terminate func()) (err error) {
+// runSession returns the reason why the connection ends.
+func (s *server) runSession(ctx context.Context, in *input, out *output, terminate func()) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.Logger.ErrorContext(ctx, "panic in a connection", "cause", cause, "stack", string(debug.Stack()))
@@ -154,6 +154,6 @@ func (c *connection) ready() {
 
 func (c *connection) reportParameters() {
 	for _, p := range c.session.ChangedParameters() {
-		c.out.send(&pgproto3.ParameterStatus{Name: p.Name, Value: c.out.spell(p.Value)})
+		c.out.send(&pgproto3.ParameterStatus{Name: p.Name, Value: c.out.toClientEncoding(p.Value)})
 	}
 }

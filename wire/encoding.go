@@ -10,8 +10,9 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// spell puts a name or a message into the client's encoding. A character that it lacks must not keep an error from the client.
-func (o *output) spell(s string) string {
+// toClientEncoding converts a name or a message. A character that the encoding lacks is replaced, so that the client
+// still gets its error.
+func (o *output) toClientEncoding(s string) string {
 	if s = printable(s); o.session == nil || !o.session.ClientEncoding().Converts() {
 		return s
 	}

@@ -14,11 +14,11 @@ import (
 
 const (
 	inputBufferBytes = 16 << 10
-	// watchDelay spares short statements the goroutine that watches the socket.
+	// watchDelay is how long a statement runs, at least, before a goroutine starts to watch for the client disconnecting.
 	watchDelay = 50 * time.Millisecond
 )
 
-// input is the reading side of a socket. All but interrupt serve one goroutine.
+// input is the reading side of a socket. Only interrupt may be called from other goroutines.
 type input struct {
 	socket net.Conn
 	// secure is set once reader reads through TLS.
@@ -32,8 +32,8 @@ type input struct {
 
 	mu          sync.Mutex
 	interrupted bool
-	// A timer ticks while statements run, and reads ahead for one that is still running at its second tick.
-	// Setting one for each statement would wake another thread each time.
+	// One timer ticks for as long as statements keep running, since setting a timer for each would wake another thread each time.
+	// A statement that is still running at its second tick gets a goroutine that reads ahead.
 	ticking, watching, noticed, reading bool
 }
 
@@ -58,14 +58,16 @@ func (in *input) next(n int) ([]byte, error) {
 	return data, err
 }
 
-// syncIsNext looks past any Flush. A client sends the messages up to a Sync together, so it waits only briefly for those that are on their way.
+// syncIsNext reports whether the next message, other than a Flush, is a Sync. Clients send all the messages up to a Sync
+// together, so it waits only briefly for one to arrive.
 func (in *input) syncIsNext() bool {
-	const patience, headBytes = 20 * time.Millisecond, 1 + lengthBytes
+	const wait, headBytes = 20 * time.Millisecond, 1 + lengthBytes
 	for at := 0; ; at += headBytes {
 		if in.reader.Buffered() <= at {
-			in.setDeadline(time.Now().Add(patience))
+			in.setDeadline(time.Now().Add(wait))
 			_, err := in.reader.Peek(at + 1)
-			if in.setDeadline(time.Time{}); err != nil {
+			in.setDeadline(time.Time{})
+			if err != nil {
 				return false
 			}
 		}
@@ -92,7 +94,7 @@ func (in *input) interrupt() {
 	_ = in.socket.SetReadDeadline(time.Now())
 }
 
-// watch looks out for the client's leaving. Nothing may be read until unwatch.
+// watch starts to check whether the client has disconnected. Nothing may be read until unwatch.
 func (in *input) watch() {
 	in.mu.Lock()
 	defer in.mu.Unlock()

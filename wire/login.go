@@ -104,7 +104,7 @@ func challenge(in *input, out *output, conversation *scram.ServerConversation, b
 	return string(body), err
 }
 
-// ask sends a request, and reads the body of the answer. It takes only a small one, since the client is still a stranger.
+// ask sends a request, and reads the body of the answer. That must be small, since the client has not logged in yet.
 func ask(in *input, out *output, request pgproto3.BackendMessage) ([]byte, error) {
 	out.send(request)
 	out.flush()

@@ -95,7 +95,7 @@ func decode(kind byte, body []byte) (pgproto3.FrontendMessage, error) {
 	return m, nil
 }
 
-// decodes survives the panics of pgproto3 on some malformed bodies, such as an empty Query.
+// decodes reports whether a body is well-formed. pgproto3 panics on some that are not, such as an empty Query.
 func decodes(m pgproto3.Message, body []byte) (ok bool) {
 	defer func() { _ = recover() }()
 	return m.Decode(body) == nil

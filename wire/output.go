@@ -14,7 +14,7 @@ import (
 const (
 	// flushBytes of messages are written without waiting for a Sync.
 	flushBytes = 64 << 10
-	// keptBytes is the largest buffer that outlives the wide row that needed it.
+	// A buffer that a wide row has grown beyond keptBytes is dropped once it is written.
 	keptBytes = 1 << 20
 )
 
@@ -24,7 +24,7 @@ const (
 )
 
 // output is the writing side of a socket, and is safe for concurrent use.
-// Its first failure sticks, so callers need ask only before costly work.
+// It remembers its first error, so callers need to check for one only before costly work.
 type output struct {
 	socket io.Writer
 	// session gives the client's encoding. It is nil during start-up.
@@ -44,14 +44,14 @@ func (o *output) send(m pgproto3.BackendMessage) {
 		o.err = err
 		return
 	}
-	o.keep(buffer)
+	o.setBuffer(buffer)
 }
 
 // sendBytes sends what pgproto3 has no message for.
 func (o *output) sendBytes(data ...byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.keep(append(o.buffer, data...))
+	o.setBuffer(append(o.buffer, data...))
 }
 
 func (o *output) flush() {
@@ -66,8 +66,8 @@ func (o *output) broken() error {
 	return o.err
 }
 
-// keep takes the buffer back with more messages in it. The caller holds the lock.
-func (o *output) keep(buffer []byte) {
+// setBuffer stores the buffer after messages were appended to it, and writes it if it is full. The caller holds the lock.
+func (o *output) setBuffer(buffer []byte) {
 	o.buffer = buffer
 	if len(buffer) >= flushBytes {
 		o.write()
@@ -100,13 +100,13 @@ func (o *output) response(severity engine.Severity, e *sqlerr.Error) *pgproto3.E
 		Severity:            string(severity),
 		SeverityUnlocalized: string(severity),
 		Code:                string(e.Code),
-		Message:             o.spell(e.Message),
-		Detail:              o.spell(e.Detail),
-		Hint:                o.spell(e.Hint),
+		Message:             o.toClientEncoding(e.Message),
+		Detail:              o.toClientEncoding(e.Detail),
+		Hint:                o.toClientEncoding(e.Hint),
 		Position:            int32(e.Position),
-		SchemaName:          o.spell(e.Schema),
-		TableName:           o.spell(e.Table),
-		ConstraintName:      o.spell(e.Constraint),
+		SchemaName:          o.toClientEncoding(e.Schema),
+		TableName:           o.toClientEncoding(e.Table),
+		ConstraintName:      o.toClientEncoding(e.Constraint),
 	}
 }
 

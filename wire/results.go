@@ -77,7 +77,7 @@ func (o *output) rowDescription(columns []engine.Column) *pgproto3.RowDescriptio
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
-			Name:                 []byte(o.spell(column.Name)),
+			Name:                 []byte(o.toClientEncoding(column.Name)),
 			TableOID:             column.Origin.Relation,
 			TableAttributeNumber: uint16(column.Origin.Column),
 			DataTypeOID:          column.Type.OID(),
@@ -100,7 +100,7 @@ func (o *output) sendRows(batch *vector.Batch, encoders []codec.Encoder) error {
 		if len(buffer)-len(o.buffer) > maxRowBytes {
 			return rowTooLong()
 		}
-		o.keep(buffer)
+		o.setBuffer(buffer)
 	}
 	return o.failure()
 }
@@ -149,7 +149,7 @@ func (o *output) sendCopyData(row []byte) error {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.keep(append(binary.BigEndian.AppendUint32(append(o.buffer, 'd'), uint32(lengthBytes+len(row))), row...))
+	o.setBuffer(append(binary.BigEndian.AppendUint32(append(o.buffer, 'd'), uint32(lengthBytes+len(row))), row...))
 	return o.failure()
 }
 

@@ -79,7 +79,7 @@ func (s *server) ensureCertificate(ctx context.Context) (err error) {
 	return nil
 }
 
-// guard asks for a superuser's login. Without users it checks the Host, since any web site can point a name of its own at loopback.
+// guard asks for a superuser's login. Without users it checks the Host header instead, against DNS rebinding.
 func (s *server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch client, _ := netip.ParseAddrPort(r.RemoteAddr); {
@@ -106,7 +106,7 @@ func (s *server) isSuperuser(r *http.Request, client netip.Addr) bool {
 	}
 	account, err := s.engine.Account(name)
 	passed := err == nil && s.throttle.Try(r.Context(), client, func() bool {
-		// Any role can choose its own verifier, and so how long that takes to check.
+		// A role can set its own verifier with any number of iterations, so checking one that cannot pass anyway could waste CPU.
 		if !account.Superuser {
 			account.Verifier = users.Decoy(nil, name)
 		}

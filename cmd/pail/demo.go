@@ -27,7 +27,7 @@ func demoCommand() *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolder,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.settle(nil); err != nil {
+			if err := o.complete(nil); err != nil {
 				return err
 			}
 			if len(args) > 0 {
@@ -48,7 +48,8 @@ func demo(cmd *cobra.Command, o *serveOptions, folder string) (err error) {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	line := progress.Start(cmd.ErrOrStderr(), func() string { return "Writing the sample lake" })
 	files, err := sample.Write(ctx, folder)
-	if line.Stop(); err != nil {
+	line.Stop()
+	if err != nil {
 		return err
 	}
 	o.lake = files.Lake

@@ -53,8 +53,8 @@ func (o *engineOptions) define(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.sparkPaths, "spark-path", nil, "`FROM=TO`: Spark sees the location FROM at TO, or nowhere if that is empty; repeatable")
 }
 
-// settle takes the lake from the arguments, checks the flags and fills in the memory limit.
-func (o *engineOptions) settle(args []string) error {
+// complete takes the lake from the arguments, checks the flags and fills in the memory limit.
+func (o *engineOptions) complete(args []string) error {
 	if len(args) > 0 {
 		o.lake = args[0]
 	}

@@ -31,7 +31,8 @@ func inspectCommand() *cobra.Command {
 			}
 			line := progress.Start(cmd.ErrOrStderr(), func() string { return "Checking every row against each possible layout" })
 			inspection, err := sources.Inspect(cmd.Context(), args[0], options)
-			if line.Stop(); err != nil {
+			line.Stop()
+			if err != nil {
 				return &scriptError{err: err}
 			}
 			return printInspection(cmd.OutOrStdout(), inspection)

@@ -43,7 +43,7 @@ func queryCommand() *cobra.Command {
 }
 
 func (o *queryOptions) run(cmd *cobra.Command, args []string) error {
-	if err := o.settle(args); err != nil {
+	if err := o.complete(args); err != nil {
 		return err
 	}
 	if o.diskCache.given && o.diskCache.bytes > 0 && o.dataDir == "" {

@@ -66,7 +66,7 @@ func (o *serveOptions) define(flags *pflag.FlagSet) {
 
 func (o *serveOptions) run(cmd *cobra.Command, args []string) error {
 	ctx := cmd.Context()
-	if err := o.settle(args); err != nil {
+	if err := o.complete(args); err != nil {
 		return err
 	}
 	if o.dataDir == "" {
@@ -83,8 +83,8 @@ func (o *serveOptions) run(cmd *cobra.Command, args []string) error {
 	return errors.Join(s.run(ctx, cmd.OutOrStdout()), s.engine.Close())
 }
 
-// settleLoad checks the flags about clients, and sets up the process's log.
-func (o *serveOptions) settleLoad() error {
+// applyServerFlags checks the flags about clients, and sets up the process's log.
+func (o *serveOptions) applyServerFlags() error {
 	switch {
 	case o.maxConnections < 0:
 		return errors.New("--max-connections must not be negative")

@@ -49,7 +49,7 @@ type server struct {
 
 // openServer binds nothing yet. The caller closes the engine.
 func openServer(ctx context.Context, o *serveOptions, scripts ...string) (s *server, err error) {
-	if err := o.settleLoad(); err != nil {
+	if err := o.applyServerFlags(); err != nil {
 		return nil, err
 	}
 	s = &server{metrics: metrics.New(), pprof: o.pprof, maxConnections: o.maxConnections}

@@ -19,14 +19,14 @@ import (
 	"github.com/pail/pail/planner"
 )
 
-// Setting is what the queries of one shape are planned in.
+// Setting is the environment in which the queries of one shape are planned.
 type Setting struct {
 	Environment parser.Environment
 	// Options gives the planner's, with the existing views of the tables that have been bound so far.
 	Options func() planner.Options
 }
 
-// Enter lends a shape's setting to some work.
+// Enter runs some work under a shape's search path and time zone.
 type Enter func(s *Shape, work func(Setting)) error
 
 // view is one that is advised.
@@ -42,8 +42,8 @@ type finding struct {
 	timeZone string
 }
 
-// Advise returns first what would have saved most. taken reports whether a relation has a name, and if that is a
-// materialized view, its query.
+// Advise returns advice for some shapes, starting with what would have saved the most time. taken reports whether a
+// relation has a name, and if that is a materialized view, its query.
 func Advise(ctx context.Context, shapes []*Shape, enter Enter, taken func(name string) (query string, ok bool)) []history.Advice {
 	var (
 		findings []finding

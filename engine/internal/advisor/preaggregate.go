@@ -23,7 +23,7 @@ const (
 
 var microsIn = map[string]float64{"day": datetime.MicrosPerDay, "hour": datetime.MicrosPerHour}
 
-// rollup is a proposal that the planner would use. It would have kept rows, of the read ones in its tables.
+// rollup is a proposal that the planner would use. kept estimates the view's rows, and read those of its tables.
 type rollup struct {
 	parser.Rollup
 	kept, read float64
@@ -76,7 +76,7 @@ func bestRollup(t *trial, s *Shape, alternatives []parser.Rollup) (best *rollup)
 		if r.kept > mostKept*r.read || best != nil && r.kept >= best.kept {
 			continue
 		}
-		v, ok := t.imagine(proposal.SQL, imaginedTable{})
+		v, ok := t.hypotheticalView(proposal.SQL, hypotheticalTable{})
 		if ok && !slices.ContainsFunc(s.samples, func(own *sample) bool { return !reads(t.plan(own.sql, v), v) }) {
 			best = &r
 		}

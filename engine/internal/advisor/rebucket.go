@@ -169,7 +169,7 @@ func (j *join) buckets() int {
 func (j *join) rebucket(t *trial, s *Shape) *finding {
 	f := &finding{Advice: history.Advice{Kind: history.Rebucket, Example: s.samples[0].sql, Statements: s.calls, Took: s.took}}
 	buckets, today := j.buckets(), t.plan(f.Example)
-	var imagined []plan.MaterializedView
+	var hypothetical []plan.MaterializedView
 	var copied, matched []string
 	for _, own := range slices.Compact(slices.Clone(j.sides[:])) {
 		if own.isIceberg && own.buckets == buckets {
@@ -177,14 +177,14 @@ func (j *join) rebucket(t *trial, s *Shape) *finding {
 			continue
 		}
 		advised := own.view(buckets)
-		v, ok := t.imagine(advised.query, imaginedTable{rows: own.rows, buckets: buckets})
+		v, ok := t.hypotheticalView(advised.query, hypotheticalTable{rows: own.rows, buckets: buckets})
 		if !ok {
 			return nil
 		}
-		f.views, imagined, copied = append(f.views, advised), append(imagined, v), append(copied, own.table.String()+" by "+own.key)
+		f.views, hypothetical, copied = append(f.views, advised), append(hypothetical, v), append(copied, own.table.String()+" by "+own.key)
 	}
-	with := t.plan(f.Example, imagined...)
-	if today == nil || imagined == nil || slices.ContainsFunc(imagined, func(v plan.MaterializedView) bool { return !reads(with, v) }) ||
+	with := t.plan(f.Example, hypothetical...)
+	if today == nil || hypothetical == nil || slices.ContainsFunc(hypothetical, func(v plan.MaterializedView) bool { return !reads(with, v) }) ||
 		joinsByBuckets(with) <= joinsByBuckets(today) {
 		return nil
 	}

@@ -79,9 +79,9 @@ func (t *trial) plan(sql string, views ...plan.MaterializedView) *physical.Plan 
 	return p
 }
 
-// imagine returns a view as it would be just after its refresh, with its rows in a table like the given one.
+// hypotheticalView returns a view as it would be just after its refresh, with its rows in a table like the given one.
 // It is false if the query is not valid, or if the planner could not rely on such a view.
-func (t *trial) imagine(sql string, stored imaginedTable) (v plan.MaterializedView, ok bool) {
+func (t *trial) hypotheticalView(sql string, stored hypotheticalTable) (v plan.MaterializedView, ok bool) {
 	definition, parameters := t.bind(sql)
 	if definition == nil || len(parameters) > 0 {
 		return v, false
@@ -111,7 +111,7 @@ func scansOf(p *physical.Plan) (scans []*physical.Scan) {
 	return scans
 }
 
-// reads reports whether a plan, which may be nil, reads an imagined view.
+// reads reports whether a plan, which may be nil, reads a hypothetical view.
 func reads(p *physical.Plan, v plan.MaterializedView) bool {
 	return p != nil && slices.ContainsFunc(scansOf(p), func(s *physical.Scan) bool { return s.Table.Identity() == v.Name })
 }
@@ -123,19 +123,19 @@ func rowsRead(p *physical.Plan) (rows float64) {
 	return rows
 }
 
-// imaginedTable implements table.Table. If it has buckets, its first column is their key, and each is sorted by that.
-type imaginedTable struct {
+// hypotheticalTable implements table.Table. If it has buckets, its first column is their key, and each is sorted by that.
+type hypotheticalTable struct {
 	sql     string
 	columns []table.Column
 	rows    int64
 	buckets int
 }
 
-func (t *imaginedTable) Name() string            { return "an imagined view" }
-func (t *imaginedTable) Identity() string        { return t.sql }
-func (t *imaginedTable) Columns() []table.Column { return t.columns }
+func (t *hypotheticalTable) Name() string            { return "a hypothetical view" }
+func (t *hypotheticalTable) Identity() string        { return t.sql }
+func (t *hypotheticalTable) Columns() []table.Column { return t.columns }
 
-func (t *imaginedTable) Scan(_ context.Context, request table.Request) (*table.Scan, error) {
+func (t *hypotheticalTable) Scan(_ context.Context, request table.Request) (*table.Scan, error) {
 	scan := &table.Scan{Rows: t.rows, Statistics: slices.Repeat([]table.Statistics{{Min: types.Null, Max: types.Null}}, len(request.Columns))}
 	if t.buckets == 0 {
 		return scan, nil
@@ -143,7 +143,7 @@ func (t *imaginedTable) Scan(_ context.Context, request table.Request) (*table.S
 	scheme := layout.NewKeyedBuilder([]types.Type{t.columns[0].Type}, []layout.Transform{{Kind: layout.Bucket, Width: t.buckets}})
 	var labels []int
 	for bucket := range t.buckets {
-		scan.Splits, labels = append(scan.Splits, imaginedSplit{}), append(labels, scheme.Label([]types.Value{{Int: int64(bucket)}}))
+		scan.Splits, labels = append(scan.Splits, hypotheticalSplit{}), append(labels, scheme.Label([]types.Value{{Int: int64(bucket)}}))
 	}
 	scan.Layouts = []*table.Layout{{Scheme: scheme.Scheme, Fields: []int{0}, Labels: labels}}
 	if key := slices.Index(request.Columns, 0); key >= 0 {
@@ -152,8 +152,8 @@ func (t *imaginedTable) Scan(_ context.Context, request table.Request) (*table.S
 	return scan, nil
 }
 
-// imaginedSplit is only planned with, and never read.
-type imaginedSplit struct{ table.Split }
+// hypotheticalSplit is only planned with, and never read.
+type hypotheticalSplit struct{ table.Split }
 
-func (imaginedSplit) Rows() int64                   { return 0 }
-func (imaginedSplit) MayMatch(table.Predicate) bool { return true }
+func (hypotheticalSplit) Rows() int64                   { return 0 }
+func (hypotheticalSplit) MayMatch(table.Predicate) bool { return true }

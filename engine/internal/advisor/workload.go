@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// Of the latest mostCounted shapes, the mostExamined that took longest are examined, each by mostSamples of its texts.
+	// Only the latest mostCounted shapes are counted. Of those, the mostExamined that took longest in total are examined,
+	// each through up to mostSamples of its SQL texts.
 	mostCounted  = 5000
 	mostExamined = 50
 	mostSamples  = 6

@@ -156,7 +156,8 @@ func (c *Cursor) Close(err error) {
 }
 
 func (c *Cursor) release() {
-	if c.memory.Close(); c.spill != nil {
+	c.memory.Close()
+	if c.spill != nil {
 		c.spill.Close()
 		c.spill = nil
 	}

@@ -89,7 +89,7 @@ type Owner struct {
 	waiting     []*request
 }
 
-// NewOwner returns one that holds nothing.
+// NewOwner returns an owner that holds no locks.
 func (m *Manager) NewOwner(processID int32) *Owner { return &Owner{manager: m, processID: processID} }
 
 func (m *Manager) stateOf(key Key) *state {
@@ -253,7 +253,7 @@ func (o *Owner) Mark() int {
 	return len(o.transaction)
 }
 
-// ReleaseSince with 0 ends the transaction.
+// ReleaseSince releases the locks that the transaction has taken since a Mark, or all of them if mark is 0.
 func (o *Owner) ReleaseSince(mark int) {
 	o.manager.mutex.Lock()
 	defer o.manager.mutex.Unlock()

@@ -44,14 +44,14 @@ func TestIdenticalQueriesWaitOnlyForOneThatIsGettingOn(t *testing.T) {
 		"it fails":         {func(r *Recording) { step(r, 1, nil); step(r, 0, errors.New("failed")) }, false, 0},
 		"it is closed":     {func(r *Recording) { step(r, 1, nil); r.Close() }, false, 0},
 		"it is too large":  {func(r *Recording) { step(r, vector.MaxRows, nil) }, false, 0},
-		"its client stops": {func(r *Recording) { step(r, 1, nil); time.Sleep(time.Hour); r.Close() }, false, patience},
+		"its client stops": {func(r *Recording) { step(r, 1, nil); time.Sleep(time.Hour); r.Close() }, false, maxClientWait},
 		"its client crawls": {func(r *Recording) {
 			for range 5 {
 				step(r, 1, nil)
-				time.Sleep(patience / 2)
+				time.Sleep(maxClientWait / 2)
 			}
 			r.Close()
-		}, false, patience},
+		}, false, maxClientWait},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			cache, start := NewCache(64<<10, memory.NewPool(1<<20)), time.Now()

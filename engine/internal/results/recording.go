@@ -9,8 +9,9 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// patience is how long identical queries wait on an execution's client, in all, before they run for themselves.
-const patience = 100 * time.Millisecond
+// maxClientWait is the total time that identical queries wait while the first one is held up by its client.
+// After that they run by themselves.
+const maxClientWait = 100 * time.Millisecond
 
 // Recording copies the rows of an execution as its client is given them. It serves one goroutine, which must Close it.
 type Recording struct {
@@ -39,7 +40,7 @@ func (r *Recording) Record(next func() (*vector.Batch, error), finish func() (wa
 	switch {
 	case r.ended:
 	case batch != nil && r.add(batch):
-		r.lent, r.timer = time.Now(), time.AfterFunc(patience-r.spent, r.releaseOthers)
+		r.lent, r.timer = time.Now(), time.AfterFunc(maxClientWait-r.spent, r.releaseOthers)
 	case batch == nil && err == nil:
 		var repeatable bool
 		if r.warnings, repeatable = finish(); repeatable && r.grow(entryBytes) {
@@ -90,7 +91,8 @@ func (r *Recording) releaseOthers() {
 		c := r.cache
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if close(r.awaited); c.running[r.key.sum] == r {
+		close(r.awaited)
+		if c.running[r.key.sum] == r {
 			delete(c.running, r.key.sum)
 		}
 	})
@@ -98,7 +100,8 @@ func (r *Recording) releaseOthers() {
 
 // Close gives up the result, unless it has been kept. It may be called again.
 func (r *Recording) Close() {
-	if r.releaseOthers(); r.timer != nil {
+	r.releaseOthers()
+	if r.timer != nil {
 		r.timer.Stop()
 	}
 	r.cache.account.Release(r.bytes)

@@ -49,7 +49,8 @@ func (t translator) alter(name *pg.RangeVar, mayBeMissing bool, edit func(*alter
 	}
 	a.materialized, a.before, a.Constraints = r.Materialized != nil, r.Constraints, r.Constraints.Clone()
 	edit(a)
-	if a.addPending(); r.Columns == nil && a.NeedsOwnTable() {
+	a.addPending()
+	if r.Columns == nil && a.NeedsOwnTable() {
 		t.Unsupported(nowhere, "a constraint, an index, or a serial, identity or generated column, on %q, a table of another catalog,", r.Name.Name)
 	}
 	if r.Columns == nil || !a.changesOnlyCatalog(columns) {
@@ -58,7 +59,7 @@ func (t translator) alter(name *pg.RangeVar, mayBeMissing bool, edit func(*alter
 	return a.AlterTable
 }
 
-// changesOnlyCatalog reports whether what the table's source knows of it stays as it is.
+// changesOnlyCatalog reports whether only pail's catalog changes, and the table's own metadata and rows stay as they are.
 func (a *alteration) changesOnlyCatalog(before []statement.ColumnDefinition) bool {
 	return len(a.Set) == 0 && a.RefreshEvery == nil && slices.EqualFunc(a.Columns, before, func(c statement.AlteredColumn, was statement.ColumnDefinition) bool {
 		return c.ID == was.ID && c.Name == was.Name && c.NotNull == was.NotNull && c.Default == was.Default && !c.Retyped

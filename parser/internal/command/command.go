@@ -72,7 +72,7 @@ func (t translator) statement(node *pg.Node) statement.Statement {
 		return t.call(n.CallStmt.Funccall)
 	}
 	for _, family := range [...]func(translator, *pg.Node) statement.Statement{
-		translator.connectionStatement, translator.roleDefinition, translator.protection, translator.typeDefinition,
+		translator.connectionStatement, translator.roleDefinition, translator.accessDefinition, translator.typeDefinition,
 		translator.serverDefinition, translator.materializedView, translator.indexDefinition, translator.sequenceDefinition,
 		translator.functionDefinition, translator.definition,
 	} {

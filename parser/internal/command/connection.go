@@ -164,7 +164,7 @@ func (t translator) transaction(n *pg.TransactionStmt) statement.Statement {
 	}
 }
 
-// prepare binds the body apart: its parameters are not those of the PREPARE itself.
+// prepare binds the body with a binder of its own, since its parameters are not those of the PREPARE itself.
 func (t translator) prepare(n *pg.PrepareStmt) statement.Statement {
 	var declared []types.Type
 	for _, node := range n.Argtypes {

@@ -17,7 +17,8 @@ import (
 	"github.com/pail/pail/parser/internal/syntax"
 )
 
-// pendingConstraint is one that waits until the statement's columns are all known. column is set if it was written with one.
+// pendingConstraint is a constraint that is added once all of the statement's columns are known.
+// column is set if it was written as part of a column's definition.
 type pendingConstraint struct {
 	*pg.Constraint
 	column string
@@ -109,12 +110,12 @@ func (a *alteration) rowExpression(use bind.RowUse, written *pg.Node, into state
 			reads = append(reads, parts[0])
 		}
 	}
-	return a.StoreRowExpression(use, a.spell(syntax.Spell, tree), a.Definitions(), into), reads
+	return a.StoreRowExpression(use, a.deparse(syntax.Deparse, tree), a.Definitions(), into), reads
 }
 
-// spell returns the SQL of a part of the statement's tree.
-func (t translator) spell(spell func(*pg.Node) (string, error), tree *pg.Node) string {
-	sql, err := spell(tree)
+// deparse returns the SQL of a part of the statement's tree.
+func (t translator) deparse(toSQL func(*pg.Node) (string, error), tree *pg.Node) string {
+	sql, err := toSQL(tree)
 	if err != nil {
 		t.Fail(nowhere, err)
 	} else if t.tree.HasTryCast() { // which the tree does not tell from CAST
@@ -134,7 +135,7 @@ func (a *alteration) generate(c *statement.AlteredColumn, expression *pg.Node) {
 	}
 }
 
-// hasConstraint reports whether the table has one of a name.
+// hasConstraint reports whether the table has a constraint of a name.
 func (a *alteration) hasConstraint(name string) bool {
 	own, _ := a.constraintNamed(name)
 	return own != nil
@@ -167,7 +168,8 @@ func (a *alteration) isTaken(name string) bool {
 		slices.ContainsFunc(a.Sequences, func(s *statement.CreateSequence) bool { return s.Name == qualified })
 }
 
-// chooseName makes one as PostgreSQL does: of the table's name, some columns' and a label, which is numbered until the name is free.
+// chooseName names an index, a constraint or a sequence as PostgreSQL does. It joins the table's name, some columns' names
+// and a label, and numbers the label until the name is free.
 func (a *alteration) chooseName(columns []string, label string, taken func(string) bool) string {
 	const maxNameBytes = 63
 	for number := 0; ; number++ {
@@ -228,7 +230,8 @@ func (a *alteration) addKey(n *pg.Constraint, columns []string) {
 		Name: n.Conname, Kind: statement.UniqueKey, Unique: true, NullsEqual: n.NullsNotDistinct, Timing: timingOf(n), Method: "btree",
 		Include: syntax.Strings(n.Including), Reads: columns,
 	}
-	if a.refuseIndexOptions(n.Options, n.Indexspace); n.Indexname != "" {
+	a.refuseIndexOptions(n.Options, n.Indexspace)
+	if n.Indexname != "" {
 		x = a.takeOverIndex(n, x)
 		columns = x.Reads
 	}
@@ -372,7 +375,7 @@ func (a *alteration) renameConstraint(from, to string) {
 	*own = a.constraintName(to, nil, "")
 }
 
-// renameInConstraints has all that names a column follow its rename.
+// renameInConstraints renames a column in all constraints, indexes and generated columns.
 func (a *alteration) renameInConstraints(from, to string) {
 	names := func(list []string) []string {
 		list = slices.Clone(list)
@@ -386,13 +389,13 @@ func (a *alteration) renameInConstraints(from, to string) {
 	c := &a.Constraints
 	for i := range c.Indexes {
 		x := &c.Indexes[i]
-		x.Parts, x.Include, x.Reads, x.Where = slices.Clone(x.Parts), names(x.Include), names(x.Reads), a.respelled(x.Where, from, to)
+		x.Parts, x.Include, x.Reads, x.Where = slices.Clone(x.Parts), names(x.Include), names(x.Reads), a.withColumnRenamed(x.Where, from, to)
 		for k, part := range x.Parts {
-			x.Parts[k].Column, x.Parts[k].SQL = names([]string{part.Column})[0], a.respelled(part.SQL, from, to)
+			x.Parts[k].Column, x.Parts[k].SQL = names([]string{part.Column})[0], a.withColumnRenamed(part.SQL, from, to)
 		}
 	}
 	for i, check := range c.Checks {
-		c.Checks[i].SQL, c.Checks[i].Reads = a.respelled(check.SQL, from, to), names(check.Reads)
+		c.Checks[i].SQL, c.Checks[i].Reads = a.withColumnRenamed(check.SQL, from, to), names(check.Reads)
 	}
 	for i, k := range c.ForeignKeys {
 		if c.ForeignKeys[i].Columns = names(k.Columns); k.Table == (statement.Name{}) {
@@ -401,7 +404,7 @@ func (a *alteration) renameInConstraints(from, to string) {
 	}
 	for i, column := range a.Columns {
 		if column.Generated {
-			a.Columns[i].Default = a.respelled(column.Default, from, to)
+			a.Columns[i].Default = a.withColumnRenamed(column.Default, from, to)
 		}
 	}
 }
@@ -419,7 +422,7 @@ func (t translator) referencesIn(sql, column string) (*pg.Node, []*pg.ColumnRef)
 	return tree, slices.DeleteFunc(syntax.ColumnRefs(tree), func(ref *pg.ColumnRef) bool { return ref.Fields[0].GetString_().GetSval() != column })
 }
 
-func (t translator) respelled(sql, from, to string) string {
+func (t translator) withColumnRenamed(sql, from, to string) string {
 	tree, refs := t.referencesIn(sql, from)
 	if len(refs) == 0 {
 		return sql
@@ -427,10 +430,10 @@ func (t translator) respelled(sql, from, to string) string {
 	for _, ref := range refs {
 		ref.Fields[0] = pg.MakeStrNode(to)
 	}
-	return t.spell(syntax.Spell, tree)
+	return t.deparse(syntax.Deparse, tree)
 }
 
-// generatedFrom returns the columns whose expressions read one.
+// generatedFrom returns the generated columns that read a column.
 func (a *alteration) generatedFrom(name string) (columns []string) {
 	for _, c := range a.Columns {
 		if !c.Generated {
@@ -443,7 +446,8 @@ func (a *alteration) generatedFrom(name string) (columns []string) {
 	return columns
 }
 
-// dropFromConstraints drops those that name a column, and with cascade the columns that are generated from it.
+// dropFromConstraints drops the constraints and indexes that use a column. With cascade, it also drops the columns that are
+// generated from it.
 func (a *alteration) dropFromConstraints(name string, cascade bool) {
 	for _, generated := range a.generatedFrom(name) {
 		if !cascade {
@@ -459,7 +463,8 @@ func (a *alteration) dropFromConstraints(name string, cascade bool) {
 	a.DropsReferences = a.DropsReferences || cascade
 }
 
-// recheckRetyped has the checks that read a column bound and tested anew. Keys are, whenever a table is written anew.
+// recheckRetyped binds the checks that read a retyped column again, and has them validated.
+// Keys need nothing here: they are validated whenever a table is rewritten.
 func (a *alteration) recheckRetyped(name string) {
 	if generated := a.generatedFrom(name); generated != nil {
 		a.Fail(nowhere, sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by a generated column").
@@ -469,7 +474,8 @@ func (a *alteration) recheckRetyped(name string) {
 		if !slices.Contains(check.Reads, name) {
 			continue
 		}
-		if a.StoreRowExpression(bind.CheckUse, check.SQL, a.Definitions(), statement.ColumnDefinition{}); !check.NotValid {
+		a.StoreRowExpression(bind.CheckUse, check.SQL, a.Definitions(), statement.ColumnDefinition{})
+		if !check.NotValid {
 			a.Added = append(a.Added, check.Name)
 		}
 	}

@@ -66,7 +66,8 @@ func (t translator) check(d *types.Definition, n *pg.Constraint) types.Check {
 	return types.Check{Name: n.Conname, SQL: t.StoreCheck(t.tree.InBrackets(int(n.Location)), d), NotValid: n.SkipValidation}
 }
 
-// addCheck names a constraint that has none as PostgreSQL does, and keeps them in the order in which it tests them.
+// addCheck adds a constraint to a domain. As in PostgreSQL, one without a name is given one, and they are tested in the
+// order of their names.
 func addCheck(d *types.Definition, check types.Check) error {
 	taken := func(name string) bool {
 		return slices.ContainsFunc(d.Checks, func(other types.Check) bool { return other.Name == name })

@@ -138,15 +138,16 @@ func (t translator) requireOneQuery(statements int, first func() *pg.Node) {
 func (t translator) standardBody(body *pg.Node) string {
 	if atomic := body.GetList().GetItems(); atomic != nil {
 		list := atomic[0].GetList().GetItems()
-		if t.requireOneQuery(len(list), func() *pg.Node { return list[0] }); len(list) == 0 {
+		t.requireOneQuery(len(list), func() *pg.Node { return list[0] })
+		if len(list) == 0 {
 			return ""
 		}
 		body = list[0]
 	}
 	if returned := body.GetReturnStmt(); returned != nil {
-		return "SELECT " + t.spell(syntax.Spell, returned.Returnval)
+		return "SELECT " + t.deparse(syntax.Deparse, returned.Returnval)
 	}
-	return t.spell(syntax.SpellQuery, body)
+	return t.deparse(syntax.DeparseQuery, body)
 }
 
 func (t translator) functionOptions(f *statement.Function, options []*pg.Node) {
@@ -213,7 +214,7 @@ func (t translator) functionParameters(f *statement.Function, n *pg.CreateFuncti
 		case written.Defexpr != nil && (!isInput || p.Type.IsPseudo()):
 			t.invalidFunction("only input parameters of a definite type can have default values")
 		case written.Defexpr != nil:
-			p.Default, hasDefault = t.StoreDefault(t.spell(syntax.Spell, written.Defexpr), p.ColumnDefinition), true
+			p.Default, hasDefault = t.StoreDefault(t.deparse(syntax.Deparse, written.Defexpr), p.ColumnDefinition), true
 		case isInput && hasDefault:
 			t.invalidFunction("input parameters after one with a default value must also have defaults")
 		}

@@ -63,7 +63,7 @@ func rangeVarOf(name statement.Name) *pg.RangeVar {
 	return &pg.RangeVar{Schemaname: name.Schema, Relname: name.Name, Location: nowhere}
 }
 
-// alterDefinition is alter for a statement of another name, which leaves the columns as they are.
+// alterDefinition is alter for a statement with another command tag, such as CREATE INDEX, that leaves the columns as they are.
 func (t translator) alterDefinition(tag string, table *pg.RangeVar, mayBeMissing bool, edit func(*alteration)) statement.Statement {
 	a := t.alter(table, mayBeMissing, edit)
 	a.Tag = tag
@@ -148,7 +148,7 @@ func (a *alteration) indexPart(n *pg.IndexElem) (part statement.IndexPart, reads
 	return part, reads
 }
 
-// addIndex names it, if it has no name.
+// addIndex checks an index and adds it to the table. It chooses a name for one that has none.
 func (a *alteration) addIndex(x statement.Index) {
 	const maxColumns = 32
 	if len(x.Parts)+len(x.Include) > maxColumns {

@@ -76,7 +76,7 @@ func (t translator) sequenceOptions(list []*pg.Node) sequenceOptions {
 	return o
 }
 
-// number is otherwise if the option is not given, or has no value.
+// number returns an option's value, or otherwise if it is not given or has no value.
 func (o sequenceOptions) number(name string, otherwise int64) int64 {
 	text, ok := syntax.Literal(o.given[name].GetArg())
 	if !ok {
@@ -94,7 +94,8 @@ func rangeOf(integer types.Type) (least, greatest int64) {
 	return -greatest - 1, greatest
 }
 
-// apply changes a sequence, and returns the value of RESTART if that is given. Limits that are those of its type follow a new type.
+// apply changes a sequence, and returns the value of RESTART if that is given. If the type changes, a bound that was
+// the old type's limit becomes the new type's.
 func (o sequenceOptions) apply(s *statement.Sequence, isNew bool) (restart *int64) {
 	invalid := func(format string, args ...any) { o.Errorf(nowhere, sqlerr.InvalidParameterValue, format, args...) }
 	oldLeast, oldGreatest := rangeOf(s.Type)

@@ -15,7 +15,7 @@ func (t translator) serverDefinition(node *pg.Node) statement.Statement {
 	case *pg.Node_CreateForeignServerStmt:
 		s := n.CreateForeignServerStmt
 		return &statement.CreateServer{IfNotExists: s.IfNotExists, Server: statement.Server{
-			Name: s.Servername, Wrapper: s.Fdwname, Type: s.Servertype, Version: s.Version, Options: t.options(unplaced(s.Options)),
+			Name: s.Servername, Wrapper: s.Fdwname, Type: s.Servertype, Version: s.Version, Options: t.options(withoutLocations(s.Options)),
 		}}
 	case *pg.Node_AlterForeignServerStmt:
 		s := n.AlterForeignServerStmt
@@ -30,7 +30,7 @@ func (t translator) serverDefinition(node *pg.Node) statement.Statement {
 		}
 	case *pg.Node_CreateUserMappingStmt:
 		m := n.CreateUserMappingStmt
-		return &statement.CreateUserMapping{Mapping: t.mapping(m.Servername, m.User), Options: t.options(unplaced(m.Options)), IfNotExists: m.IfNotExists}
+		return &statement.CreateUserMapping{Mapping: t.mapping(m.Servername, m.User), Options: t.options(withoutLocations(m.Options)), IfNotExists: m.IfNotExists}
 	case *pg.Node_AlterUserMappingStmt:
 		m := n.AlterUserMappingStmt
 		return &statement.AlterUserMapping{Mapping: t.mapping(m.Servername, m.User), Changes: optionChanges(m.Options)}
@@ -47,8 +47,8 @@ func (t translator) serverDefinition(node *pg.Node) statement.Statement {
 	return nil
 }
 
-// unplaced returns a copy of some options that lacks their positions.
-func unplaced(options []*pg.Node) (list []*pg.Node) {
+// withoutLocations returns a copy of some options that lacks their positions.
+func withoutLocations(options []*pg.Node) (list []*pg.Node) {
 	for _, node := range options {
 		option := &pg.DefElem{Defname: node.GetDefElem().Defname, Arg: node.GetDefElem().Arg, Location: nowhere}
 		list = append(list, &pg.Node{Node: &pg.Node_DefElem{DefElem: option}})

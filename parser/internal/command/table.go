@@ -31,7 +31,7 @@ func (t translator) defineTable(n *pg.CreateStmt) *statement.CreateTable {
 	return c
 }
 
-// foreignColumns reads those of a CREATE FOREIGN TABLE.
+// foreignColumns reads the columns of a CREATE FOREIGN TABLE.
 func (t translator) foreignColumns(n *pg.CreateStmt) []statement.ColumnDefinition {
 	a := t.elements(n, t.env.Objects.Place(t.Name(n.Relation), false))
 	a.refuseOnForeignTable()
@@ -180,7 +180,8 @@ func (t translator) truncate(n *pg.TruncateStmt) statement.Statement {
 	for i := 0; i < len(found); i++ { //nolint:intrange // found grows on the way
 		for _, child := range found[i].Referrers {
 			before := len(found)
-			if add(child); len(found) > before && n.Behavior != pg.DropBehavior_DROP_CASCADE {
+			add(child)
+			if len(found) > before && n.Behavior != pg.DropBehavior_DROP_CASCADE {
 				t.Fail(nowhere, sqlerr.New(sqlerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
 					WithDetail(`Table "%s" references "%s".`, child.Name, found[i].Name.Name).
 					WithHint(`Truncate table "%s" at the same time, or use TRUNCATE ... CASCADE.`, child.Name))
@@ -218,7 +219,7 @@ func (t translator) setSchema(n *pg.AlterObjectSchemaStmt) statement.Statement {
 	return s
 }
 
-// commandWords are those of ALTER TABLE's commands whose names in the grammar are not SQL's.
+// commandWords has the SQL of those ALTER TABLE commands that cannot be derived from the grammar's names for them.
 var commandWords = map[pg.AlterTableType]string{
 	pg.AlterTableType_AT_SetOptions: "ALTER COLUMN ... SET (...)", pg.AlterTableType_AT_ResetOptions: "ALTER COLUMN ... RESET (...)",
 	pg.AlterTableType_AT_DropCluster: "SET WITHOUT CLUSTER", pg.AlterTableType_AT_DropOids: "SET WITHOUT OIDS",

@@ -81,7 +81,8 @@ func depthBound(tokens []*pg.ScanToken) int {
 		if previous = t.Token; isLabel {
 			previous = pg.Token_IDENT
 		}
-		if g.read(previous); len(g.open) > maxDepth {
+		g.read(previous)
+		if len(g.open) > maxDepth {
 			return len(g.open)
 		}
 	}

@@ -13,16 +13,16 @@ import (
 
 const selectPrefix = "SELECT "
 
-// Spell returns the SQL of an expression, in one spelling for each tree.
-func Spell(expression *pg.Node) (string, error) {
-	sql, err := SpellQuery(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
+// Deparse returns the SQL of an expression, in one spelling for each tree.
+func Deparse(expression *pg.Node) (string, error) {
+	sql, err := DeparseQuery(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
 		TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(expression, -1)}, Op: pg.SetOperation_SETOP_NONE,
 	}}})
 	return strings.TrimPrefix(sql, selectPrefix), err
 }
 
-// SpellQuery is Spell for a whole statement.
-func SpellQuery(query *pg.Node) (string, error) {
+// DeparseQuery is Deparse for a whole statement.
+func DeparseQuery(query *pg.Node) (string, error) {
 	sql, err := pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: query}}})
 	if err != nil {
 		return "", sqlerr.Unsupported("storing this expression").WithDetail("%v", err)
@@ -30,7 +30,7 @@ func SpellQuery(query *pg.Node) (string, error) {
 	return sql, nil
 }
 
-// Expression undoes Spell.
+// Expression undoes Deparse.
 func Expression(sql string) (*pg.Node, error) {
 	trees, err := Parse(selectPrefix+sql, nil)
 	if err != nil {

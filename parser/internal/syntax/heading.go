@@ -19,7 +19,7 @@ func Heading(n *pg.Node, subquery func(*pg.SubLink) string) string {
 	return NoHeading
 }
 
-// heading also says whether the name is firm: that of a cast or a CASE gives way to a firm one inside.
+// heading also says whether the name is firm. That of a cast or a CASE is not: a firm name inside, such as a column's, wins.
 func heading(node *pg.Node, subquery func(*pg.SubLink) string) (name string, firm bool) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:

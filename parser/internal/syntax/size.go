@@ -2,11 +2,11 @@ package syntax
 
 import "strings"
 
-// The memory that one token takes: in the scanner's list; at the peak of parsing, which also has the tree in C and serialized;
-// and in the tree that is left. They are the most that lists of values, chains of conditions and scripts were seen to take.
+// The bytes that one token takes in the scanner's list, at the peak of parsing (when the tree also exists in C and
+// serialized), and in the final tree. Each is the most that was measured for lists of values, chains of conditions and scripts.
 const scannedBytes, parsingBytes, treeBytes = 200, 500, 200
 
-// shortestToken is the bytes, with a blank, that a token of a text which is not scanned is taken to have.
+// shortestToken estimates the tokens of a text that is too short to be worth scanning: one for every so many bytes.
 const shortestToken = 3
 
 // parsingCopies is how often a text's bytes are copied as it is parsed.

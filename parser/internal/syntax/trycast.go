@@ -7,8 +7,8 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 )
 
-// PostgreSQL's grammar lacks TRY_CAST(x AS type). So it is given the text with this prefix blanked, which moves nothing,
-// and the source then tells the two casts apart.
+// PostgreSQL's grammar lacks TRY_CAST(x AS type). So this prefix is replaced by spaces before parsing, which keeps all
+// positions the same. The binder then looks at the original text to tell TRY_CAST from CAST.
 const tryPrefix = "try_"
 
 var mayTryCast = regexp.MustCompile(`(?i)` + tryPrefix + `cast`)

@@ -18,8 +18,8 @@ import (
 
 const invalidGrantOperation sqlerr.Code = "0LP01"
 
-// protection makes the statements about privileges, owners and policies, and returns nil for others.
-func (t translator) protection(node *pg.Node) statement.Statement {
+// accessDefinition makes the statements about privileges, owners and policies, and returns nil for others.
+func (t translator) accessDefinition(node *pg.Node) statement.Statement {
 	switch n := node.Node.(type) {
 	case *pg.Node_GrantStmt:
 		return t.grant(n.GrantStmt)
@@ -59,7 +59,7 @@ func (t translator) protection(node *pg.Node) statement.Statement {
 	return nil
 }
 
-// condition stores the one that follows a keyword of a policy. It is nil if there is none.
+// condition binds the condition after a policy's USING or CHECK, for the catalog to keep. It returns nil if there is none.
 func (t translator) condition(table *pg.RangeVar, keyword pg.Token, written *pg.Node) *statement.View {
 	if written == nil {
 		return nil
