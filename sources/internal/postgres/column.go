@@ -20,11 +20,11 @@ func typeName(t types.Type) string { return "pg_catalog." + quote(t.CatalogName(
 
 func cast(sql remote.SQL, to types.Type) remote.SQL { return remote.Format("%s::"+typeName(to), sql) }
 
-// travels reports whether a type's binary form means the same on both servers. That of regclass, for one, does not.
-func travels(t types.Type) bool {
+// hasPortableBinary reports whether a type's binary form means the same on both servers. That of regclass, for one, does not.
+func hasPortableBinary(t types.Type) bool {
 	switch t.ID {
 	case types.ArrayID:
-		return !t.IsVector() && travels(t.Element())
+		return !t.IsVector() && hasPortableBinary(t.Element())
 	case types.UnknownID, types.RecordID, types.EnumID, types.VoidID, types.XIDID, types.ACLItemID, types.NodeTreeID:
 		return false
 	default:
@@ -35,7 +35,7 @@ func travels(t types.Type) bool {
 // localType is the type in which the column's values are read. An enum, and a type that pail lacks, is text.
 func (a attribute) localType() (t types.Type, native bool) {
 	t, native = types.ByOID(a.base)
-	if native = native && t.ID != types.ArrayID && travels(t); native {
+	if native = native && t.ID != types.ArrayID && hasPortableBinary(t); native {
 		t = t.WithModifier(a.modifier)
 	} else {
 		t = types.Text

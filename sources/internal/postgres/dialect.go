@@ -24,7 +24,7 @@ func isText(t types.Type) bool { return t.Category() == types.StringCategory }
 
 // isOrdered reports whether both servers order a type's values alike, given the collation C.
 func isOrdered(t types.Type) bool {
-	return travels(t) && codec.Comparable(t) && t.ID != types.ArrayID && t.ID != types.JSONBID && t.ID != types.CharID
+	return hasPortableBinary(t) && codec.Comparable(t) && t.ID != types.ArrayID && t.ID != types.JSONBID && t.ID != types.CharID
 }
 
 // Name implements remote.Server.
@@ -106,7 +106,7 @@ func (v *session) keys(spelled []remote.SQL, terms []remote.Term, ordered bool) 
 func (v *session) constant(c *plan.Const) (remote.SQL, error) {
 	text := c.Value.String
 	switch holdsText := c.Type.Storage() == types.AsString && c.Type.ID != types.ByteaID && c.Type.ID != types.UUIDID; {
-	case !travels(c.Type):
+	case !hasPortableBinary(c.Type):
 		return nil, v.refusal("a constant of type %s", c.Type)
 	case holdsText && !v.database.utf8 && slices.ContainsFunc([]byte(text), func(b byte) bool { return b >= utf8.RuneSelf }):
 		return nil, v.refusal("text that the database's encoding may lack")

@@ -32,7 +32,7 @@ func (t target) failure(ctx context.Context, err error) error {
 	case connecting && answered:
 		return sqlerr.New(unableToConnect, "could not connect to server %q: %s", t.name, answer.Message)
 	case errors.Is(err, context.DeadlineExceeded):
-		return sqlerr.New(unableToConnect, "could not connect to server %q: no answer within %v", t.name, t.patience)
+		return sqlerr.New(unableToConnect, "could not connect to server %q: no answer within %v", t.name, t.connectTimeout)
 	case connecting:
 		return sqlerr.New(unableToConnect, "could not connect to server %q: %v", t.name, innermost(err))
 	case !answered:

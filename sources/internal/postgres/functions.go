@@ -95,7 +95,7 @@ func (v *session) cast(from remote.Term, to types.Type) (remote.SQL, error) {
 	sql := cast(from.SQL, to)
 	precision, scale, scaled := to.PrecisionScale()
 	length, limited := to.Length()
-	switch same := from.Type.Base() == to && travels(to); {
+	switch same := from.Type.Base() == to && hasPortableBinary(to); {
 	case !same && !among(casts, kinds(from.Type, to)) && !(from.Type.IsInteger() && to.ID == types.TextID):
 	case to.Modifier() < 0:
 		return sql, nil

@@ -23,8 +23,8 @@ const tablesQuery = `
 SELECT c.oid, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE nspname = $1 AND relkind IN ('r', 'p', 'v', 'm', 'f') AND (relname = ANY (coalesce($2::name[], '{}'))) = $3 AND ($3 OR NOT relispartition)`
 
-// consult asks about the catalog, on a connection that it returns at once.
-func (v *session) consult(ask func(*pgx.Batch)) error {
+// queryCatalog asks about the catalog, on a connection that it returns at once.
+func (v *session) queryCatalog(ask func(*pgx.Batch)) error {
 	conn, err := v.pool.take(v.planning, func(conn *pgxpool.Conn) error {
 		batch := &pgx.Batch{}
 		batch.Queue(begin)
@@ -53,7 +53,7 @@ func (v *session) Import(s *connector.Statement, request *statement.ImportForeig
 		found      []listed
 		attributes []attribute
 	)
-	err = v.consult(func(batch *pgx.Batch) {
+	err = v.queryCatalog(func(batch *pgx.Batch) {
 		schema, names, only := request.RemoteSchema, request.Tables, request.LimitTo
 		collect(batch.Queue(schemaQuery, schema), &schemas, pgx.RowTo[uint32])
 		collect(batch.Queue(tablesQuery+" ORDER BY relname", schema, names, only), &found, pgx.RowToStructByPos[listed])
@@ -96,7 +96,7 @@ func (v *session) open(s *connector.Statement, r *catalog.Relation) (*foreignTab
 	hasEnums := slices.ContainsFunc(t.declared, func(c statement.ColumnDefinition) bool { return isForeignEnum(c.Declared) })
 	if len(t.declared) == 0 || hasEnums && r.Lifetime != catalog.Mounted {
 		var attributes []attribute
-		err := v.consult(func(batch *pgx.Batch) {
+		err := v.queryCatalog(func(batch *pgx.Batch) {
 			collect(batch.Queue(tableAttributesQuery, t.relation), &attributes, scanAttribute)
 		})
 		if err != nil {

@@ -16,7 +16,7 @@ WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' AND has_schema_privi
 // Databases implements connector.Browser. They are the schemas of the server's one database.
 func (v *session) Databases(s *connector.Statement) (names []string, err error) {
 	v.enter(s)
-	err = v.consult(func(batch *pgx.Batch) { collect(batch.Queue(schemasQuery), &names, pgx.RowTo[string]) })
+	err = v.queryCatalog(func(batch *pgx.Batch) { collect(batch.Queue(schemasQuery), &names, pgx.RowTo[string]) })
 	return names, err
 }
 
@@ -24,7 +24,7 @@ func (v *session) Databases(s *connector.Statement) (names []string, err error) 
 func (v *session) Tables(s *connector.Statement, schema string) (names []string, err error) {
 	v.enter(s)
 	var schemas []uint32
-	err = v.consult(func(batch *pgx.Batch) {
+	err = v.queryCatalog(func(batch *pgx.Batch) {
 		collect(batch.Queue(schemaQuery, schema), &schemas, pgx.RowTo[uint32])
 		collect(batch.Queue("SELECT relname FROM ("+tablesQuery+") t", schema, []string{}, false), &names, pgx.RowTo[string])
 	})

@@ -35,7 +35,7 @@ func (p *pool) take(ctx context.Context, start func(*pgxpool.Conn) error) (*pgxp
 		return p.connect(ctx, start)
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
-	case <-time.After(p.patience):
+	case <-time.After(p.connectTimeout):
 		return nil, sqlerr.New(sqlerr.TooManyConnections, "all %d connections to server %q are in use", cap(p.taken), p.name).
 			WithHint("Close some cursors, or raise the server's option max_connections.")
 	}
@@ -56,7 +56,7 @@ func (p *pool) takeSpare(ctx context.Context, start func(*pgxpool.Conn) error) (
 
 func (p *pool) connect(ctx context.Context, start func(*pgxpool.Conn) error) (*pgxpool.Conn, error) {
 	for retried := false; ; retried = true {
-		limited, cancel := context.WithTimeout(ctx, 2*p.patience) // for an idle connection that does not answer, and then a new one
+		limited, cancel := context.WithTimeout(ctx, 2*p.connectTimeout) // for an idle connection that does not answer, and then a new one
 		conn, err := p.connections.Acquire(limited)
 		if cancel(); err == nil {
 			if err = start(conn); err == nil {
@@ -88,7 +88,7 @@ func (p *pool) put(conn *pgxpool.Conn) {
 
 // command runs SQL that tidies up. If that fails, so does the connection's next use.
 func (p *pool) command(conn *pgxpool.Conn, sql string) {
-	ctx, cancel := context.WithTimeout(context.Background(), p.patience)
+	ctx, cancel := context.WithTimeout(context.Background(), p.connectTimeout)
 	defer cancel()
 	_ = conn.Conn().PgConn().Exec(ctx, sql).Close()
 }

@@ -50,7 +50,7 @@ func (s *split) Open(ctx context.Context, options table.ReadOptions) (_ table.Re
 	r.ctx, r.abandon = context.WithCancel(ctx)
 	options.Idle(func() {
 		if err = r.start(); sqlerr.Is(err, lockNotAvailable) && r.conn != s.session.leader {
-			s.session.alone.Store(true)
+			s.session.leaderOnly.Store(true)
 			r.release()
 			err = r.start()
 		}
@@ -183,7 +183,7 @@ func (r *reader) Close() {
 
 // cutShort ends the query but not the connection, whose snapshot the statement may still need.
 func (r *reader) cutShort() {
-	defer time.AfterFunc(r.session.pool.patience, r.abandon).Stop()
+	defer time.AfterFunc(r.session.pool.connectTimeout, r.abandon).Stop()
 	canceled := make(chan struct{})
 	cancel := time.AfterFunc(drainTime, func() {
 		defer close(canceled)

@@ -42,10 +42,10 @@ type session struct {
 	database database
 	// collation is the one besides the default that columns may keep, as no other can then meet it.
 	collation uint32
-	// alone is set once a second connection has failed.
-	alone atomic.Bool
-	// lent is set if a cursor of an earlier statement had the leader when this one began. Waiting for it could last for ever.
-	lent atomic.Bool
+	// leaderOnly is set once a second connection has failed.
+	leaderOnly atomic.Bool
+	// leaderLent is set if a cursor of an earlier statement had the leader when this one began. Waiting for it could last for ever.
+	leaderLent atomic.Bool
 	// checksReads is set if a read may lock tables that describing did not, such as those of a function that a view calls.
 	checksReads atomic.Bool
 }
@@ -57,7 +57,7 @@ func (v *session) enter(s *connector.Statement) {
 	}
 	v.statement, v.planning, v.failed = s, s.Context, nil
 	v.tables = slices.DeleteFunc(v.tables, func(t *foreignTable) bool { return t.root == nil })
-	v.lent.Store(v.leader != nil && len(v.vacant) == 0)
+	v.leaderLent.Store(v.leader != nil && len(v.vacant) == 0)
 }
 
 // describe learns what the server has for each table that it has not yet been asked about.
@@ -136,16 +136,16 @@ func (v *session) lease(ctx context.Context) (*pgxpool.Conn, error) {
 	follow := func(conn *pgxpool.Conn) error {
 		return conn.Conn().PgConn().Exec(ctx, begin+"; SET TRANSACTION SNAPSHOT "+textual.QuoteLiteral(v.snapshot)+"; SET LOCAL lock_timeout = '200ms'").Close()
 	}
-	if v.lent.Load() {
+	if v.leaderLent.Load() {
 		return v.pool.take(ctx, follow)
 	}
-	if !v.alone.Load() {
+	if !v.leaderOnly.Load() {
 		conn, err := v.pool.takeSpare(ctx, follow)
 		if conn != nil {
 			return conn, nil
 		}
 		if err != nil {
-			v.alone.Store(true)
+			v.leaderOnly.Store(true)
 		}
 	}
 	select {

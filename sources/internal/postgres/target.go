@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	defaultConnections = 32
-	defaultPatience    = 10 // seconds
-	maxIdleTime        = time.Minute
-	readBufferBytes    = 128 << 10
+	defaultConnections    = 32
+	defaultConnectTimeout = 10 // seconds
+	maxIdleTime           = time.Minute
+	readBufferBytes       = 128 << 10
 )
 
 // target is a server and a login there.
@@ -31,8 +31,8 @@ type target struct {
 	certificate, privateKey, privateKeyPassword string
 
 	maxConnections int
-	// patience bounds each wait that is not for a query's answer.
-	patience time.Duration
+	// connectTimeout bounds each wait that is not for a query's answer.
+	connectTimeout time.Duration
 }
 
 func targetOf(access connector.Server) target {
@@ -46,7 +46,7 @@ func targetOf(access connector.Server) target {
 		sslMode: cmp.Or(server.Value("sslmode"), "prefer"), rootCertificate: server.Value("sslrootcert"),
 		user: user, password: login.Value("password"),
 		certificate: login.Value("sslcert"), privateKey: login.Value("sslkey"), privateKeyPassword: login.Value("sslpassword"),
-		maxConnections: cmp.Or(connections, defaultConnections), patience: time.Duration(cmp.Or(seconds, defaultPatience)) * time.Second,
+		maxConnections: cmp.Or(connections, defaultConnections), connectTimeout: time.Duration(cmp.Or(seconds, defaultConnectTimeout)) * time.Second,
 	}
 }
 
@@ -56,7 +56,7 @@ func (t target) config() (*pgxpool.Config, error) {
 	escape := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 	for name, value := range map[string]string{
 		"host": t.host, "port": t.port, "dbname": t.database, "user": t.user, "password": "", "passfile": "",
-		"connect_timeout": strconv.Itoa(int(t.patience.Seconds())), "target_session_attrs": "any",
+		"connect_timeout": strconv.Itoa(int(t.connectTimeout.Seconds())), "target_session_attrs": "any",
 		"sslmode": t.sslMode, "sslrootcert": t.rootCertificate, "sslsni": "1", "sslnegotiation": "",
 		"sslcert": t.certificate, "sslkey": t.privateKey, "sslpassword": t.privateKeyPassword, "sslcertmode": "allow",
 		"min_protocol_version": "", "max_protocol_version": "", "channel_binding": "", "require_auth": "",
@@ -68,7 +68,7 @@ func (t target) config() (*pgxpool.Config, error) {
 		// The error's own text quotes the settings.
 		return nil, sqlerr.New(unableToConnect, "could not connect to server %q", t.name).WithDetail("%v", innermost(err))
 	}
-	config.MaxConns, config.MaxConnIdleTime, config.PingTimeout = int32(t.maxConnections), maxIdleTime, t.patience
+	config.MaxConns, config.MaxConnIdleTime, config.PingTimeout = int32(t.maxConnections), maxIdleTime, t.connectTimeout
 	config.ConnConfig.Password = t.password
 	config.ConnConfig.RuntimeParams = map[string]string{
 		"application_name": t.application, "client_encoding": "UTF8", "search_path": "pg_catalog", "standard_conforming_strings": "on",

@@ -51,12 +51,12 @@ func constant(t types.Type, v types.Value) (remote.Term, error) {
 func checkConstant(t types.Type, v types.Value) error {
 	switch k := kindOf(t); {
 	case k == "":
-		return unlike("the type %s", t)
+		return noExactMatch("the type %s", t)
 	case v.Null:
 	case k == numericKind && !v.Numeric.IsFinite():
-		return unlike("the numeric %s", v.Numeric)
+		return noExactMatch("the numeric %s", v.Numeric)
 	case (k == dateKind || k == momentKind) && !ordinary(t, v):
-		return unlike("a %s outside the years 1 to 9999", t)
+		return noExactMatch("a %s outside the years 1 to 9999", t)
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ func quotient(dividend, divisor remote.Term, whole int) (remote.Term, error) {
 	result := shape{whole, max(significantDigits+groupDigits*(groupOf(b.whole-1)-groupOf(-a.scale)+1), leastScale), true}
 	shifted := shape{whole: max(divisorDigits+quotientDigits, a.whole+leastScale+b.scale)}
 	if result.check() != nil || shifted.check() != nil || whole+leastScale > maxQuotientDigits {
-		return remote.Term{}, unlike("a quotient that may need more than %d digits", maxDigits)
+		return remote.Term{}, noExactMatch("a quotient that may need more than %d digits", maxDigits)
 	}
 	operands := fill("named_struct('a', $1, 'b', $2, 'sign', if(($3 < 0) = ($4 < 0), '', '-'), 'least', greatest($5, $6))",
 		digitsOf(dividend), digitsOf(divisor), valueOf(dividend), valueOf(divisor), scaleOf(dividend), scaleOf(divisor))

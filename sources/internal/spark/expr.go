@@ -38,7 +38,7 @@ func each(terms []remote.Term, spell func(remote.Term) remote.SQL) []remote.SQL 
 func standard(e plan.Expr, operands []remote.SQL, t types.Type) (remote.Term, error) {
 	sql, ok := remote.Standard(e, operands)
 	if !ok {
-		return remote.Term{}, unlike("an expression of this form")
+		return remote.Term{}, noExactMatch("an expression of this form")
 	}
 	return remote.Term{SQL: sql, Type: t}, nil
 }
@@ -159,7 +159,7 @@ func (c *call) isCast() bool { return c.Function.Cast != 0 && len(c.Args) == 1 }
 
 func (c *call) refuse() (remote.Term, error) {
 	if c.isCast() {
-		return remote.Term{}, unlike("this cast from %s to %s", c.Args[0].ResultType(), c.Type)
+		return remote.Term{}, noExactMatch("this cast from %s to %s", c.Args[0].ResultType(), c.Type)
 	}
 	return remote.Term{}, unlikeCall(c.Function.Name, c.Args)
 }
@@ -169,7 +169,7 @@ func unlikeCall(name string, args []plan.Expr) error {
 	for i, arg := range args {
 		names[i] = arg.ResultType().String()
 	}
-	return unlike("this use of %s(%s)", strings.TrimPrefix(name, "$"), strings.Join(names, ", "))
+	return noExactMatch("this use of %s(%s)", strings.TrimPrefix(name, "$"), strings.Join(names, ", "))
 }
 
 // constant returns an argument that is a literal, and not null.

@@ -66,7 +66,7 @@ func (s shape) decimal() types.Type { return types.NumericOf(max(s.whole+s.scale
 
 func (s shape) check() error {
 	if s.whole+s.scale > maxDigits {
-		return unlike("a numeric that may have more than %d digits", maxDigits)
+		return noExactMatch("a numeric that may have more than %d digits", maxDigits)
 	}
 	return nil
 }

@@ -90,7 +90,7 @@ func quoteText(text string) string {
 	return string(append(quoted, '\''))
 }
 
-// unlike is a refusal.
-func unlike(format string, args ...any) error {
+// noExactMatch is the error for something that Spark would not compute exactly as PostgreSQL does.
+func noExactMatch(format string, args ...any) error {
 	return fmt.Errorf("Spark has no exact match for "+format, args...)
 }

@@ -42,7 +42,7 @@ func zoned(inUTC rule) rule {
 	return func(c *call) (remote.Term, error) {
 		instant := func(e plan.Expr) bool { return e.ResultType().ID == types.TimestamptzID }
 		if !c.inUTC && (instant(c.Call) || slices.ContainsFunc(c.Args, instant)) {
-			return remote.Term{}, unlike("the calendar of a time zone other than UTC")
+			return remote.Term{}, noExactMatch("the calendar of a time zone other than UTC")
 		}
 		return inUTC(c)
 	}

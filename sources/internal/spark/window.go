@@ -107,9 +107,9 @@ func frameClause(f plan.Frame, w remote.Window) (string, error) {
 	unit, all := "ROWS", f.Start.Kind == plan.UnboundedPreceding && f.End.Kind == plan.UnboundedFollowing
 	switch {
 	case f.Exclude != plan.ExcludeNothing:
-		return "", unlike("a frame with EXCLUDE")
+		return "", noExactMatch("a frame with EXCLUDE")
 	case f.Unit == plan.GroupsFrame && (f.Start.Offset != nil || f.End.Offset != nil):
-		return "", unlike("a frame that counts groups")
+		return "", noExactMatch("a frame that counts groups")
 	case all, f.Unit != plan.RowsFrame && len(w.OrderBy) == 0:
 		return "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING", nil
 	case f.End.Kind == plan.UnboundedFollowing:
@@ -126,7 +126,7 @@ func frameClause(f plan.Frame, w remote.Window) (string, error) {
 		case bound.Kind == plan.CurrentRow:
 			texts[i] = "CURRENT ROW"
 		case !known:
-			return "", unlike("a frame whose offset is not a literal number of rows, integers or days")
+			return "", noExactMatch("a frame whose offset is not a literal number of rows, integers or days")
 		case bound.Kind == plan.Preceding:
 			texts[i], places[i] = fmt.Sprint(offset, " PRECEDING"), -offset
 		default:
@@ -134,7 +134,7 @@ func frameClause(f plan.Frame, w remote.Window) (string, error) {
 		}
 	}
 	if places[0] > places[1] {
-		return "", unlike("a frame that ends before it starts")
+		return "", noExactMatch("a frame that ends before it starts")
 	}
 	return fmt.Sprintf("%s BETWEEN %s AND %s", unit, texts[0], texts[1]), nil
 }

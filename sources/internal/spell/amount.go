@@ -22,7 +22,7 @@ const pointCurrencies = " US$ A$ $ £ ¥ ₹ "
 func (f Forms) OneCurrency() bool { return f&anyCurrency != 0 }
 
 // IsAmount reports whether a text is a finite number in some notation.
-func IsAmount(s string) bool { return undress(Trim(s)).forms() != 0 }
+func IsAmount(s string) bool { return splitAmount(Trim(s)).forms() != 0 }
 
 // Approximate reads an amount in a notation, and counts the digits of its fraction.
 func Approximate(s string, notation Forms) (value float64, scale int, ok bool) {
@@ -31,7 +31,7 @@ func Approximate(s string, notation Forms) (value float64, scale int, ok bool) {
 	} else if ok && scale != 3 { // its point is no mark between thousands
 		return 0, 0, false
 	}
-	a := undress(s)
+	a := splitAmount(s)
 	if a.forms()&notation == 0 {
 		return 0, 0, false
 	}
@@ -54,8 +54,8 @@ type amount struct {
 	currency int
 }
 
-// undress takes off one sign and one currency, in either order.
-func undress(s string) amount {
+// splitAmount takes off one sign and one currency, in either order.
+func splitAmount(s string) amount {
 	a := amount{digits: s, currency: -1}
 	a.cutSign()
 	a.cutCurrency()
@@ -115,7 +115,7 @@ func (a amount) forms() Forms {
 		return 0
 	case a.currency >= 0:
 		return a.ofMoney(forms)
-	case a.sign == '+' && forms&(integer|wholeInEuropean) != 0 && forms&pointless != 0:
+	case a.sign == '+' && forms&(integer|wholeInEuropean) != 0 && forms&noPoint != 0:
 		forms |= codeLike
 	case a.sign == '(' && forms&integer != 0:
 		forms |= wordy
@@ -127,9 +127,9 @@ func (a amount) forms() Forms {
 func (a amount) ofMoney(forms Forms) Forms {
 	switch {
 	case forms.showsDecimalComma():
-		forms &^= pointless
+		forms &^= noPoint
 	case forms&anyNotation == English|European && strings.Contains(pointCurrencies, " "+currencies[a.currency]+" "):
-		forms &^= European | doubtful
+		forms &^= European | ambiguousMark
 	}
 	return forms | firstCurrency<<a.currency
 }

@@ -35,13 +35,13 @@ func (f Forms) Shows(c Convention) Convention {
 	if f&number == 0 {
 		return c
 	}
-	switch f & (anyNotation | doubtful) {
+	switch f & (anyNotation | ambiguousMark) {
 	case Plain | English:
 		return max(c, PointShown)
 	case English:
 		return max(c, EnglishShown)
 	case European:
-		if f&pointless == 0 {
+		if f&noPoint == 0 {
 			return max(c, EuropeanShown)
 		} else if c != PointLikely {
 			return max(c, CommaShown)
@@ -51,13 +51,15 @@ func (f Forms) Shows(c Convention) Convention {
 }
 
 // showsDecimalComma reports whether the column is of numbers, of which one surely has a decimal comma.
-func (f Forms) showsDecimalComma() bool { return f&number != 0 && f&(anyNotation|doubtful) == European }
+func (f Forms) showsDecimalComma() bool {
+	return f&number != 0 && f&(anyNotation|ambiguousMark) == European
+}
 
 func (f Forms) numberNotation(c Convention) Forms {
 	switch {
 	case c == CommaStated, c == EuropeanShown && f&European != 0:
 		return f & European
-	case (c == CommaShown || c == Unsettled) && f&(Plain|European|pointless) == Plain|European:
+	case (c == CommaShown || c == Unsettled) && f&(Plain|European|noPoint) == Plain|European:
 		return 0 // 1.234, and nothing shows whether its writer marks thousands
 	case f&Plain != 0:
 		return Plain
@@ -65,7 +67,7 @@ func (f Forms) numberNotation(c Convention) Forms {
 		return f & English
 	case c == CommaShown && f&European != 0, c.takesComma() && f.showsDecimalComma():
 		return European
-	case f&doubtful != 0:
+	case f&ambiguousMark != 0:
 		return 0
 	}
 	return f & English

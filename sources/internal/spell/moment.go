@@ -106,7 +106,7 @@ func (m *moment) readOffset(s string) bool {
 // ISO returns the forms of a date or a time of ISO 8601, and none for any other text.
 func ISO(s string) Forms {
 	if kinds := readISO(s).kinds; kinds != 0 {
-		return kinds | orderly | undressed
+		return kinds | orderly | canonical
 	}
 	return 0
 }
@@ -191,13 +191,13 @@ func localMoment(s string) Forms {
 	if monthFirst != nil || dayFirst != nil {
 		return 0
 	}
-	return kinds | orderly | undressed
+	return kinds | orderly | canonical
 }
 
 // numericForms returns the forms of a date of three numbers, with the notations in which it is valid.
 func numericForms(day string, first, second, year int, kinds Forms) Forms {
 	monthFirst, dayFirst := datetime.ValidCivil(year, first, second), datetime.ValidCivil(year, second, first)
-	forms := kinds | longYear | undressed
+	forms := kinds | longYear | canonical
 	mark := day[skipDigits(day, 0)]
 	if day[len(day)-3] == mark {
 		// Some write the year first: often with dashes, seldom with slashes, and never with dots.

@@ -54,7 +54,7 @@ func Number(s string) Forms {
 	case end < len(s):
 		return exponentForms(s, end)
 	case end == point+4 && 1 <= whole && whole <= 3 && s[start] != '0':
-		return decimal | float | number | anyNotation | doubtful | wholeInEuropean
+		return decimal | float | number | anyNotation | ambiguousMark | wholeInEuropean
 	case end-start-1 > floatDigits && !nearFloat(s[start:point], s[point+1:]) && !spellsFloat(s):
 		return decimal | number | Plain | English
 	}
@@ -152,9 +152,9 @@ func groupedNumber(s string) Forms {
 	if whole, fraction, ok := strings.Cut(s, ","); ok && !strings.Contains(s, ".") {
 		switch forms := Number(whole + "." + fraction); {
 		case forms&European != 0:
-			return decimal | float | number | English | European | doubtful | pointless | wholeInEnglish
+			return decimal | float | number | English | European | ambiguousMark | noPoint | wholeInEnglish
 		case forms != 0:
-			return forms&anyNumber | European | pointless
+			return forms&anyNumber | European | noPoint
 		}
 	}
 	forms, whole := decimal|number, wholeInEnglish|wholeInEuropean
@@ -165,10 +165,10 @@ func groupedNumber(s string) Forms {
 		forms |= float
 	}
 	if !strings.Contains(s, ".") {
-		forms |= pointless
+		forms |= noPoint
 	}
 	switch english := englishGroups.MatchString(s) || pointedGroups.MatchString(s); {
-	case english && forms&pointless != 0:
+	case english && forms&noPoint != 0:
 		return forms | English | whole&wholeInEnglish
 	case english:
 		return forms | English
@@ -177,7 +177,7 @@ func groupedNumber(s string) Forms {
 	case strings.Contains(s, ","):
 		return forms | European
 	}
-	return forms | European | doubtful | whole&wholeInEuropean
+	return forms | European | ambiguousMark | whole&wholeInEuropean
 }
 
 // appendPlain rewrites a number of another notation.

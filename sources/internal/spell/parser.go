@@ -54,7 +54,7 @@ func (p *Parser) Parse(s string) (types.Value, error) {
 
 func (p *Parser) number(s string) (types.Value, error) {
 	v, err := codec.ParseText(p.Type, p.plainNumber(s), p.style)
-	if sqlerr.Is(err, sqlerr.InvalidTextRepresentation) && groupedNumber(undress(s).digits) != 0 {
+	if sqlerr.Is(err, sqlerr.InvalidTextRepresentation) && groupedNumber(splitAmount(s).digits) != 0 {
 		return v, sqlerr.From(err).WithHint("Say which mark is the decimal one, with the option decimal_separator.")
 	}
 	return v, err
@@ -65,7 +65,7 @@ func (p *Parser) plainNumber(s string) string {
 	if p.Notation == Plain && Number(s) != 0 {
 		return s
 	}
-	a, notation := undress(s), p.Notation
+	a, notation := splitAmount(s), p.Notation
 	forms := a.forms()
 	// A declared column with a stray word has no notation of its own.
 	if notation == Plain && forms.showsDecimalComma() && p.Convention.takesComma() {

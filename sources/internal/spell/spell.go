@@ -33,19 +33,19 @@ const (
 	// Templated is the notation of a Template.
 	Templated
 
-	// doubtful marks a number that does not show which mark is the decimal one.
-	doubtful
+	// ambiguousMark marks a number that does not show which mark is the decimal one.
+	ambiguousMark
 	// wordy marks what alone does not make a column numeric: NaN, the infinities, and (1), which may be a footnote.
 	wordy
 	// wholeInEnglish and wholeInEuropean mark an integer with or without that notation's marks between thousands.
 	wholeInEnglish
 	wholeInEuropean
-	// pointless marks a number that has no point.
-	pointless
+	// noPoint marks a number that has no point.
+	noPoint
 	// codeLike marks digits with a plus or no sign, as a telephone number has.
 	codeLike
-	// undressed marks a text that is as PostgreSQL would print or read it: no plus, brackets, currency or short year.
-	undressed
+	// canonical marks a text that is as PostgreSQL would print or read it: no plus, brackets, currency or short year.
+	canonical
 
 	// evident marks a date that can be read in only one order.
 	evident
@@ -73,7 +73,7 @@ const (
 	anyPunctuation = slashed | dotted | dashed
 	anyCurrency    = ^(firstCurrency - 1)
 	// neutral is a number that has no mark at all.
-	neutral = anyNotation | doubtful | pointless
+	neutral = anyNotation | ambiguousMark | noPoint
 	// orderly is a date whose spelling shows its order, as that of ISO 8601 does.
 	orderly = anyNotation | evident | anyPunctuation | longYear | shortYear
 )
@@ -81,23 +81,23 @@ const (
 // Classify returns the forms of a text that has no space around it.
 func Classify(s string) Forms {
 	if forms := Number(s); forms&integer != 0 && s[0] != '-' {
-		return forms | codeLike | undressed | anyCurrency
+		return forms | codeLike | canonical | anyCurrency
 	} else if forms != 0 {
-		return forms | undressed | anyCurrency
+		return forms | canonical | anyCurrency
 	}
 	if forms := ISO(s); forms != 0 {
 		return forms
 	}
 	switch {
 	case strings.EqualFold(s, "true"), strings.EqualFold(s, "false"):
-		return boolean | Plain | undressed
+		return boolean | Plain | canonical
 	case isNumberWord(s):
-		return decimal | float | number | neutral | wordy | undressed | anyCurrency
+		return decimal | float | number | neutral | wordy | canonical | anyCurrency
 	}
 	if forms := localMoment(s); forms != 0 {
 		return forms
 	}
-	return undress(s).forms()
+	return splitAmount(s).forms()
 }
 
 // Typed reports whether a text looks like something other than words.
@@ -166,7 +166,7 @@ func (f Forms) notation(c Convention) Forms {
 // Type returns the narrowest type of settled forms.
 func (f Forms) Type() types.Type {
 	switch {
-	case f == Any, f&wordy != 0, f&(codeLike|undressed) == codeLike, f&number != 0 && !f.OneCurrency():
+	case f == Any, f&wordy != 0, f&(codeLike|canonical) == codeLike, f&number != 0 && !f.OneCurrency():
 		return types.Text
 	case f&integer != 0:
 		return types.Int8
@@ -192,7 +192,7 @@ func PlainType(texts []string) types.Type {
 	for _, s := range texts {
 		forms &= Classify(s)
 	}
-	if settled, notation := forms.Disambiguate(PointLikely); notation == Plain && settled&undressed != 0 {
+	if settled, notation := forms.Disambiguate(PointLikely); notation == Plain && settled&canonical != 0 {
 		return settled.Type()
 	}
 	return types.Text

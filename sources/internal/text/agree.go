@@ -20,8 +20,8 @@ type member struct {
 	err   error
 }
 
-// agreement holds the files of a table to one answer. One file may show too little, as on a day with a single order,
-// so a file that was guessed otherwise than its table is surveyed again, with the table's answer as an option.
+// agreement makes the files of a table agree on their options. One file may show too little, as on a day with a single order.
+// So if the guess for a file differs from that for its table, the file is surveyed again with the table's options.
 type agreement struct {
 	*Format
 	ctx      context.Context
@@ -108,7 +108,7 @@ func namesOf(members []*member) nameCounts {
 	return counts
 }
 
-// share is the part of a file's first row that at least so many files have.
+// share returns the fraction of the names in a file's first row that occur in at least the given number of files.
 func (c nameCounts) share(m *member, files int) float64 {
 	shared := 0
 	for _, cell := range m.dialect.FirstRow {
@@ -158,37 +158,37 @@ func (a *agreement) followHeaders(all, sure, rest []*member) {
 	known := namesOf(sure)
 	var tasks []func()
 	for _, m := range rest {
-		share, lender := known.share(m, 1), lenderFor(m, sure)
+		share, headerSource := known.share(m, 1), headerSourceFor(m, sure)
 		switch {
 		case m.dialect.Header == PresumedHeader && share > 0:
 		case share > 0.5:
 			tasks = append(tasks, func() { a.setHeader(m, true, nil) })
-		case lender == nil && a.inferred:
+		case headerSource == nil && a.inferred:
 			m.err = sqlerr.New(sqlerr.DataCorrupted, "file %q has none of the columns of file %q",
 				m.stored.Path, sure[0].stored.Path).
 				WithHint("Move it, declare the table with a glob that leaves it out, or state the option header.")
-		case lender == nil:
+		case headerSource == nil:
 		case m == all[0] && len(sure) == 1 && a.inferred: // a stray word above numbers would look just so
 			a.fail(HeaderRule.undecided("file %q seems to have a header, but file %q before it has none",
-				lender.stored.Path, m.stored.Path))
+				headerSource.stored.Path, m.stored.Path))
 			return
 		default:
 			a.findings = append(a.findings,
-				HeaderRule.Found("file %q has no header, and takes that of file %q", m.stored.Path, lender.stored.Path))
-			tasks = append(tasks, func() { a.setHeader(m, false, lender.dialect.FirstRow) })
+				HeaderRule.Found("file %q has no header, and takes that of file %q", m.stored.Path, headerSource.stored.Path))
+			tasks = append(tasks, func() { a.setHeader(m, false, headerSource.dialect.FirstRow) })
 		}
 	}
 	parallel.For(len(tasks), func(i int) { tasks[i]() })
 }
 
-// lenderFor returns the last file before m that is as wide, or else the first after it, or nil.
-func lenderFor(m *member, sure []*member) (lender *member) {
+// headerSourceFor returns the last file before m that is as wide, or else the first after it, or nil.
+func headerSourceFor(m *member, sure []*member) (headerSource *member) {
 	for _, other := range sure {
-		if other.asWideAs(m) && (lender == nil || other.stored.Path < m.stored.Path) {
-			lender = other
+		if other.asWideAs(m) && (headerSource == nil || other.stored.Path < m.stored.Path) {
+			headerSource = other
 		}
 	}
-	return lender
+	return headerSource
 }
 
 func (a *agreement) setHeader(m *member, header bool, names []string) {
@@ -205,7 +205,7 @@ func (a *agreement) adopt(m *member, o Options) {
 	}
 }
 
-// fail blames all the files, so that no setting can skip some and leave a part of the table.
+// fail gives the error to all the files, so that no setting can skip some of them and leave only a part of the table.
 func (a *agreement) fail(err error) {
 	for _, m := range a.members {
 		m.err = err

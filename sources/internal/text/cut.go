@@ -6,11 +6,11 @@ import (
 	"strconv"
 )
 
-// cutTotals leaves out the rows that only the whole file can show to be no data. They must not sway the types,
-// so a file that has some is surveyed again without them.
+// cutTotals leaves out the rows of totals and notes, which can be recognized only once the whole file has been surveyed.
+// They must not affect the columns' types, so a file that has some is surveyed again without them.
 func (s *surveyed) cutTotals(ctx context.Context, by surveyor) error {
 	rows := by.lastRows(s.survey)
-	footer, doubt := by.findFooter(ctx, s.survey, rows)
+	footer, undecided := by.findFooter(ctx, s.survey, rows)
 	// Subtotals are looked for only if the survey has met one before the last rows, or those have one that no footer explains.
 	isSubtotal := func(r lastRow) bool { return subtotalLabel(r.cells) != "" }
 	early := len(rows) > 0 && s.labelledAt < rows[0].from
@@ -19,11 +19,11 @@ func (s *surveyed) cutTotals(ctx context.Context, by surveyor) error {
 			return err
 		}
 		if s.dialect.omitted != nil {
-			footer, doubt = by.findFooter(ctx, s.survey, by.lastRows(s.survey))
+			footer, undecided = by.findFooter(ctx, s.survey, by.lastRows(s.survey))
 		}
 	}
-	if doubt != nil {
-		return doubt
+	if undecided != nil {
+		return undecided
 	}
 	if err := s.cutFooter(ctx, by, footer); err != nil || s.dialect.Total == nil {
 		return err

@@ -34,13 +34,13 @@ func (e *evidence) add(other *evidence) {
 	e.values, e.bytes = e.values+other.values, e.bytes+other.bytes
 }
 
-// witness turns cells into evidence.
-type witness struct {
+// observer turns cells into evidence.
+type observer struct {
 	template *spell.Template
 	markup   bool
 }
 
-func (w witness) observe(e *evidence, cells []Cell) {
+func (w observer) observe(e *evidence, cells []Cell) {
 	for _, c := range cells {
 		if e.kinds |= 1 << c.Kind; c.Kind <= Null {
 			continue
@@ -58,7 +58,7 @@ func (w witness) observe(e *evidence, cells []Cell) {
 	}
 }
 
-func (w witness) observeList(e *evidence, list string) {
+func (w observer) observeList(e *evidence, list string) {
 	for _, element := range jsontext.Children(list) {
 		switch c := elementCell(element, w.markup); c.Kind {
 		case Null:
@@ -71,7 +71,7 @@ func (w witness) observeList(e *evidence, list string) {
 	}
 }
 
-func (w witness) formsOf(c Cell) spell.Forms {
+func (w observer) formsOf(c Cell) spell.Forms {
 	switch c.Kind {
 	case Bare, Literal:
 		s := spell.Trim(c.Text)

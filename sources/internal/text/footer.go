@@ -17,7 +17,7 @@ type tailRecord struct {
 	text     string
 }
 
-// remember keeps so many last records.
+// remember keeps the given number of last records.
 func (s *survey) remember(w *window, records []Record, d *Dialect, keep int) {
 	blank := func(r *Record) bool {
 		c := w.text[r.From]
@@ -48,7 +48,7 @@ const (
 	noteRow
 	// summaryRow is data unless its sums prove otherwise.
 	summaryRow
-	// totalRow and countRow claim to be no data, so it is an error if nothing proves that.
+	// totalRow and countRow are labelled as a total or a count. It is an error if the rows above do not bear that out.
 	totalRow
 	countRow
 )
@@ -94,16 +94,16 @@ func (s surveyor) lastRows(all *survey) []lastRow {
 	for i := len(rows) - 1; i >= 0; i-- {
 		r := &rows[i]
 		r.odd = keyed && i >= end && r.cells[0] != "" && !spell.MeansMissing(r.cells[0])
-		if s.cast(r, keyed && first.values+tailRows > all.rows); r.role == dataRow {
+		if s.assignRole(r, keyed && first.values+tailRows > all.rows); r.role == dataRow {
 			break
 		}
 	}
 	return rows
 }
 
-// cast gives a row its role. keyed says that the other rows begin with values.
+// assignRole gives a row its role. keyed says that the other rows begin with values.
 // A mode that reads past malformed records is left to deal with whatever has no label.
-func (s surveyor) cast(r *lastRow, keyed bool) {
+func (s surveyor) assignRole(r *lastRow, keyed bool) {
 	filled, lenient := r.filled(), s.options.Mode > FailFast
 	if count, ok := claimedCount(filled, len(r.cells)); ok {
 		r.role, r.count = countRow, count
@@ -153,7 +153,7 @@ func (s surveyor) findFooter(ctx context.Context, all *survey, rows []lastRow) (
 		}
 	}
 	if i := slices.IndexFunc(rows[run:], func(r lastRow) bool { return r.role >= totalRow }); i >= 0 {
-		return nil, s.doubt(&rows[run+i], "looks like a total or a count, but is not that of the rows above")
+		return nil, s.undecidedRow(&rows[run+i], "looks like a total or a count, but is not that of the rows above")
 	}
 	return s.findNotes(rows[notes:])
 }
@@ -166,13 +166,13 @@ func (s surveyor) findNotes(rows []lastRow) ([]lastRow, error) {
 		case r.apart && (r.odd || strings.ContainsAny(r.cells[0], " :")), r.flawed && comment.MatchString(r.text):
 			return rows[i:], nil
 		case r.odd && !r.flawed && s.options.Mode <= FailFast:
-			return nil, s.doubt(&r, "may be a note or a row")
+			return nil, s.undecidedRow(&r, "may be a note or a row")
 		}
 	}
 	return nil, nil
 }
 
-func (s surveyor) doubt(r *lastRow, what string) error {
+func (s surveyor) undecidedRow(r *lastRow, what string) error {
 	return footerRule.undecided("file %q, line %d %s", s.source.stored.Path, s.source.lineAt(r.from), what).
 		WithDetail("The record is: %s", excerpt(r.text))
 }

@@ -113,7 +113,7 @@ func (r *reader) Next() (int, error) {
 		if r.left -= int64(rows); rows == 0 {
 			return 0, sqlerr.New(sqlerr.UndefinedFile, "file %q was changed while the statement ran", r.file.stored.Path)
 		}
-		if rows, err := r.judge(rows); rows > 0 || err != nil {
+		if rows, err := r.convertBatch(rows); rows > 0 || err != nil {
 			return rows, err
 		}
 		if err := r.ctx.Err(); err != nil {
@@ -123,8 +123,8 @@ func (r *reader) Next() (int, error) {
 	return 0, nil
 }
 
-// judge converts the batch, and applies the mode. It returns the number of rows that are left.
-func (r *reader) judge(rows int) (int, error) {
+// convertBatch converts the batch, and applies the mode. It returns the number of rows that are left.
+func (r *reader) convertBatch(rows int) (int, error) {
 	r.malformed, r.first = vector.Resize(r.malformed, rows), nil
 	for i := range r.malformed {
 		record := &r.batch.Records[i]

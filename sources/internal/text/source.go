@@ -129,7 +129,7 @@ func (s *source) open(offset int64, account table.Account) (*stream, error) {
 	}
 	if err != nil {
 		r.close()
-		return nil, r.blame(err)
+		return nil, r.fileError(err)
 	}
 	return r, nil
 }
@@ -151,12 +151,12 @@ func (m metered) ReadAt(p []byte, offset int64) (int, error) {
 func (r *stream) Read(p []byte) (int, error) {
 	n, err := r.text.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = r.blame(err)
+		err = r.fileError(err)
 	}
 	return n, err
 }
 
-func (r *stream) blame(err error) error {
+func (r *stream) fileError(err error) error {
 	if e, ok := errors.AsType[*sqlerr.Error](cmp.Or(storage.Cause(r.handle), err)); ok {
 		return e
 	}

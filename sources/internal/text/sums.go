@@ -81,7 +81,7 @@ func couldSum(rows []lastRow, wholeFile bool) bool {
 			v, _, ok := spell.Approximate(cell, notation)
 			exceeds = exceeds || ok && s[i].magnitude > 0 && math.Abs(v) >= 0.999*s[i].magnitude
 		}
-		if !exceeds && !wholeFile && !last.hollow(above, 0) {
+		if !exceeds && !wholeFile && !last.lacksCell(above, 0) {
 			return false
 		}
 		large = true
@@ -89,8 +89,8 @@ func couldSum(rows []lastRow, wholeFile bool) bool {
 	return large && len(above) >= 2 && !last.flawed
 }
 
-// hollow reports whether the row lacks a cell that all the rows above have.
-func (r *lastRow) hollow(above []lastRow, column int) bool {
+// lacksCell reports whether the row lacks a cell that all the rows above have.
+func (r *lastRow) lacksCell(above []lastRow, column int) bool {
 	return r.cells[column] == "" && !slices.ContainsFunc(above, func(other lastRow) bool { return other.cells[column] == "" })
 }
 
@@ -113,15 +113,16 @@ func (s surveyor) proveFooter(ctx context.Context, all *survey, rows []lastRow, 
 	return -1, nil
 }
 
-// proves judges one row. The less its label says, the more its numbers must, since 1, 2 and 3 add up by chance.
+// proves reports whether one row holds the sums or the count of the rows before it. The weaker its label, the more
+// its numbers must match, since small ones such as 1, 2 and 3 add up by chance.
 func (s surveyor) proves(r *lastRow, above []lastRow, sums []sum, count int64) (bool, error) {
 	if r.role == countRow {
 		return r.count == count, nil
 	}
 	isMean := slices.ContainsFunc(r.cells, meanLabels.has)
-	numbers, matches, digits, hollow := 0, 0, 0, r.odd
+	numbers, matches, digits, sparse := 0, 0, 0, r.odd
 	for column, cell := range r.cells {
-		if hollow = hollow || r.hollow(above, column); !spell.IsAmount(cell) {
+		if sparse = sparse || r.lacksCell(above, column); !spell.IsAmount(cell) {
 			continue
 		}
 		want := sums[column]
@@ -137,14 +138,14 @@ func (s surveyor) proves(r *lastRow, above []lastRow, sums []sum, count int64) (
 	case matches == 0:
 		return false, nil
 	case r.role == totalRow, r.role == summaryRow && count > 1 &&
-		(hollow || isMean || matches > 1 || digits >= manyDigits || slices.ContainsFunc(r.cells, mentionsTotal)):
+		(sparse || isMean || matches > 1 || digits >= manyDigits || slices.ContainsFunc(r.cells, mentionsTotal)):
 		return true, nil
 	case count < 2 || matches < numbers || digits == 0:
 		return false, nil
-	case hollow && (matches > 1 || count > 2 && digits > 1), count > 2 && matches > 1 && digits >= manyDigits:
+	case sparse && (matches > 1 || count > 2 && digits > 1), count > 2 && matches > 1 && digits >= manyDigits:
 		return true, nil
-	case hollow && digits > 1, count > 2 && digits >= manyDigits:
-		return false, s.doubt(r, "holds the sum of the rows above, but is not labelled as a total")
+	case sparse && digits > 1, count > 2 && digits >= manyDigits:
+		return false, s.undecidedRow(r, "holds the sum of the rows above, but is not labelled as a total")
 	}
 	return false, nil
 }

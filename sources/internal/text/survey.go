@@ -122,7 +122,7 @@ func (s surveyor) stretch(ctx context.Context, from, until int64, guess bool) (_
 	b := NewBatch(len(s.dialect.Names), surveyRows)
 	b.fields, b.growing = map[string]int{}, true
 	result := &survey{first: nowhere, next: nowhere, labelledAt: nowhere, apart: map[string]bool{}}
-	witness := witness{spell.NewTemplate(s.options.DateFormat), s.dialect.Markup}
+	observer := observer{spell.NewTemplate(s.options.DateFormat), s.dialect.Markup}
 	twins := twins{fields: map[string][]int{}}
 	for more := true; more; more = len(b.Records) > 0 && result.next == nowhere {
 		if err := ctx.Err(); err != nil {
@@ -140,7 +140,7 @@ func (s surveyor) stretch(ctx context.Context, from, until int64, guess bool) (_
 		}
 		result.evidence = append(result.evidence, make([]evidence, len(b.Columns)-len(result.evidence))...)
 		for field, cells := range b.Columns {
-			witness.observe(&result.evidence[field], cells[:rows])
+			observer.observe(&result.evidence[field], cells[:rows])
 		}
 		if s.tailLength() > 0 {
 			result.watchForSubtotals(w, b, rows)
@@ -184,7 +184,8 @@ func (s *survey) admit(w *window, b *Batch, until int64) int {
 	return len(records)
 }
 
-// findDamage leaves out what lies between records, since whether a block has that depends on where it was cut.
+// findDamage notes the first record that has bytes that are not text. It ignores the bytes between records,
+// since whether a block has those depends on where it was cut.
 func (s *survey) findDamage(w *window, records []Record) {
 	if s.damaged || w.source.isText(w.text[records[0].From:records[len(records)-1].To]) {
 		return

@@ -18,10 +18,10 @@ import (
 const service = "/spark.connect.SparkConnectService/"
 
 const (
-	// greetingTime is how long a server may take to answer at all.
-	greetingTime = time.Minute
-	// partingTime is how long each call that cleans up may hold a statement back.
-	partingTime = 5 * time.Second
+	// firstAnswerTimeout is how long a server may take to answer at all.
+	firstAnswerTimeout = time.Minute
+	// cleanupTimeout is how long each call that cleans up may hold a statement back.
+	cleanupTimeout = 5 * time.Second
 	// pingInterval is the shortest that a Java server tolerates by default.
 	pingInterval = 5 * time.Minute
 	// window is how many bytes the server may send ahead of the reader.
@@ -51,10 +51,10 @@ func (e *Endpoint) Open(ctx context.Context, settings map[string]string) (*Sessi
 	for key, value := range settings {
 		set.Pairs = append(set.Pairs, &pb.KeyValue{Key: key, Value: &value})
 	}
-	greeting, cancel := context.WithTimeout(ctx, greetingTime)
+	limited, cancel := context.WithTimeout(ctx, firstAnswerTimeout)
 	defer cancel()
 	request := &pb.ConfigRequest{SessionId: s.id, UserContext: s.user, Operation: &pb.ConfigRequest_Operation{Set: set}}
-	if err := s.call(greeting, "Config", request, &emptypb.Empty{}); err != nil {
+	if err := s.call(limited, "Config", request, &emptypb.Empty{}); err != nil {
 		_ = conn.Close()
 		return nil, e.failure(ctx, err)
 	}
@@ -109,7 +109,7 @@ func (s *Session) Close(ctx context.Context) {
 }
 
 func parting(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), partingTime)
+	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 }
 
 func (s *Session) call(ctx context.Context, method string, request, reply proto.Message) error {
