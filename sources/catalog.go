@@ -25,8 +25,10 @@ import (
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/managed"
 	"github.com/pail/pail/sources/internal/lake"
+	"github.com/pail/pail/sources/internal/layoutcheck"
 	"github.com/pail/pail/sources/internal/mount"
 	"github.com/pail/pail/sources/internal/reserve"
+	"github.com/pail/pail/sources/internal/samples"
 	"github.com/pail/pail/sources/internal/sharing"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/storage/diskcache"
@@ -66,24 +68,24 @@ type Config struct {
 
 // Catalog is the schemas and relations of one server.
 type Catalog struct {
-	storage    *stores.All
-	diskCache  diskcache.Cache
-	lake       lake.Lake
-	allowed    *storage.AllowList
-	guards     storage.Guards
-	secrets    string
-	files      *files.Opener
-	iceberg    *iceberg.Format
-	samples    *files.Samples
-	cache      *decoded.Cache
-	verdicts   *files.LayoutCheckCache
-	warehouse  *managed.Warehouse
-	reserve    *reserve.Reserve
-	memory     *memory.Pool
-	spill      spill.Folder
-	ids        *catalog.IDs
-	connectors connectors
-	delays     mount.Delays
+	storage      *stores.All
+	diskCache    diskcache.Cache
+	lake         lake.Lake
+	allowed      *storage.AllowList
+	guards       storage.Guards
+	secrets      string
+	files        *files.Opener
+	iceberg      *iceberg.Format
+	samples      *samples.Store
+	cache        *decoded.Cache
+	layoutChecks *layoutcheck.Cache
+	warehouse    *managed.Warehouse
+	reserve      *reserve.Reserve
+	memory       *memory.Pool
+	spill        spill.Folder
+	ids          *catalog.IDs
+	connectors   connectors
+	delays       mount.Delays
 
 	// commits orders the changes to committed and directory. Readers do not take it.
 	commits   sync.Mutex
@@ -101,7 +103,7 @@ type Catalog struct {
 
 // Open opens a catalog. It reads no table.
 func Open(config Config) (*Catalog, error) {
-	c := &Catalog{allowed: &storage.AllowList{}, verdicts: &files.LayoutCheckCache{}, memory: cmp.Or(config.Memory, memory.NewPool(math.MaxInt64))}
+	c := &Catalog{allowed: &storage.AllowList{}, layoutChecks: &layoutcheck.Cache{}, memory: cmp.Or(config.Memory, memory.NewPool(math.MaxInt64))}
 	c.spill, c.written.signal = config.Spill, make(chan struct{}, 1)
 	c.storage = stores.New(objectstore.Options{ListingTTL: config.ListingTTL, Cache: &c.diskCache})
 	c.warehouse = managed.NewWarehouse("", storage.Disk{})
@@ -141,7 +143,7 @@ func Open(config Config) (*Catalog, error) {
 	c.cache = decoded.NewCache(config.CacheSize, c.memory)
 	c.files = files.NewOpener(files.Config{
 		Store: c.storage, Memory: c.memory, Columns: c.cache, Scans: sharing.NewScans(c.memory),
-		LayoutChecks: c.verdicts, Samples: c.samples, GuessVersions: config.GuessIcebergVersions,
+		LayoutChecks: c.layoutChecks, Samples: c.samples, GuessVersions: config.GuessIcebergVersions,
 	})
 	c.iceberg = iceberg.NewFormat(c.files.Env())
 	c.ids = catalog.NewIDs(*c.committed.Load())
@@ -222,10 +224,10 @@ func (c *Catalog) openDirectory(location string, disk storage.Disk) error {
 	if err != nil {
 		return err
 	}
-	if c.verdicts, err = files.OpenLayoutCheckCache(filepath.Join(path, catalog.LayoutChecksFile)); err != nil {
+	if c.layoutChecks, err = layoutcheck.Open(filepath.Join(path, catalog.LayoutChecksFile)); err != nil {
 		return errors.Join(err, directory.Close())
 	}
-	c.samples = files.OpenSamples(filepath.Join(path, catalog.SamplesFile))
+	c.samples = samples.Open(filepath.Join(path, catalog.SamplesFile))
 	c.directory, c.lake.Reserved = directory, c.storage.Resolve(path)
 	c.allowed.Denied = append(c.allowed.Denied, c.lake.Reserved)
 	c.warehouse = managed.NewWarehouse(filepath.Join(path, catalog.TablesFolder), disk)
@@ -244,5 +246,5 @@ func (c *Catalog) Close() error {
 		return c.warehouse.Close()
 	}
 	c.mayUseReserve = true
-	return errors.Join(c.verdicts.Close(), c.directory.Close(), c.reserve.Close())
+	return errors.Join(c.layoutChecks.Close(), c.directory.Close(), c.reserve.Close())
 }

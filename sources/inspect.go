@@ -14,7 +14,9 @@ import (
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/layoutcheck"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/storage/objectstore"
 	"github.com/pail/pail/sources/internal/storage/stores"
@@ -56,7 +58,7 @@ func Inspect(ctx context.Context, location string, options map[string]string) (*
 	all := stores.New(objectstore.Options{})
 	defer all.Close()
 	ctx = storage.WithStart(ctx, time.Now())
-	opener := files.NewOpener(files.Config{Store: all, Memory: memory.NewPool(math.MaxInt64), LayoutChecks: &files.LayoutCheckCache{}})
+	opener := files.NewOpener(files.Config{Store: all, Memory: memory.NewPool(math.MaxInt64), LayoutChecks: &layoutcheck.Cache{}})
 	r, err := opener.Pin(false).Statement(ctx, settings.DefaultQuery(), nil).
 		Inspect(files.Declaration{Options: append([]statement.Option{{Name: "location", Value: location}}, stated...)})
 	if err != nil {
@@ -68,14 +70,14 @@ func Inspect(ctx context.Context, location string, options map[string]string) (*
 	}
 	var buckets, order []string
 	for _, name := range r.BucketedBy {
-		buckets = append(buckets, files.QuoteKey(name))
+		buckets = append(buckets, fileoptions.QuoteKey(name))
 	}
 	for _, key := range r.SortedBy {
 		order = append(order, key.Text())
 	}
 	in.BucketedBy, in.SortedBy = strings.Join(buckets, ", "), strings.Join(order, ", ")
 	in.PartitionedBy, in.HiveTypes = r.PartitionedBy, r.HiveTypes
-	if r.BucketHash != files.SparkBuckets {
+	if r.BucketHash != fileoptions.SparkBuckets {
 		in.BucketHash = r.BucketHash.String()
 	}
 	for _, notice := range r.Notices {

@@ -8,6 +8,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/parquet"
@@ -56,7 +57,7 @@ func parseOptions(location string, columns []table.Column, given []statement.Opt
 }
 
 func parsePartitions(option statement.Option, columns []table.Column) (places []int, err error) {
-	if places, err = files.ParseColumns(option, columns); err != nil {
+	if places, err = fileoptions.ParseColumns(option, columns); err != nil {
 		return nil, err
 	}
 	for _, place := range places {
@@ -73,7 +74,7 @@ func parsePartitions(option statement.Option, columns []table.Column) (places []
 
 // setLayout reads the options that a declared table has too.
 func (o *options) setLayout(declared []statement.Option, columns []table.Column) error {
-	layoutOptions, err := files.ParseOptions(declared)
+	layoutOptions, err := fileoptions.Parse(declared)
 	if err != nil {
 		return err
 	}

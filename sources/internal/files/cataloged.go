@@ -261,7 +261,7 @@ func (t *catalogedTable) stateOf(ctx context.Context, partitions []listedPartiti
 }
 
 // describePartitions returns the files, and the table's options without any layout that some partition lacks.
-func (t *catalogedTable) describePartitions(ctx context.Context, partitions []listedPartition) (files []*dataFile, options Options, mixed bool, err error) {
+func (t *catalogedTable) describePartitions(ctx context.Context, partitions []listedPartition) (files []*dataFile, options tableOptions, mixed bool, err error) {
 	type group struct {
 		options []statement.Option
 		files   []*dataFile
@@ -284,7 +284,7 @@ func (t *catalogedTable) describePartitions(ctx context.Context, partitions []li
 			if own, _, err = t.statement.parse(Declaration{Options: g.options}); err != nil {
 				return nil, options, false, err
 			}
-			options.BucketedBy, options.SortedBy, mixed = nil, nil, mixed || own.traits().ProjectionSensitive
+			options.BucketedBy, options.SortedBy, mixed = nil, nil, mixed || own.Traits().ProjectionSensitive
 		}
 		reading := t.statement.opener.readingOf(&own, t.Columns()[:t.firstKey()])
 		if err := t.statement.describeAll(ctx, reading, g.files); err != nil {

@@ -23,8 +23,8 @@ type reading struct {
 }
 
 // readingOf returns how a table reads its files, which are expected to hold some declared columns.
-func (o *Opener) readingOf(options *Options, expected []table.Column) reading {
-	r := reading{format: o.readers[options.Format], traits: options.traits(), key: options.Format}
+func (o *Opener) readingOf(options *tableOptions, expected []table.Column) reading {
+	r := reading{format: o.readers[options.Format], traits: options.Traits(), key: options.Format}
 	if !r.traits.NeedsDeclared() && len(options.ForFormat) == 0 { // the format then describes a file alike for every table
 		return r
 	}
@@ -36,9 +36,9 @@ func (o *Opener) readingOf(options *Options, expected []table.Column) reading {
 	return r
 }
 
-func readingKey(columns []table.Column, o *Options) string {
+func readingKey(columns []table.Column, o *tableOptions) string {
 	key := fmt.Appendf(nil, "%s %q %q", o.Format, o.ForFormat, o.HiveTypes)
-	if o.traits().Untyped {
+	if o.Traits().Untyped {
 		key = append(key, o.textEncoding...)
 	}
 	for _, c := range columns {

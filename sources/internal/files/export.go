@@ -9,7 +9,9 @@ import (
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/coerce"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/layoutcheck"
 	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
 )
@@ -17,7 +19,7 @@ import (
 // Export implements table.Exporter.
 func (t *fileTable) Export(ctx context.Context, request table.Request) (*table.Export, error) {
 	switch {
-	case t.options.traits().NeedsDeclared():
+	case t.options.Traits().NeedsDeclared():
 		return nil, fmt.Errorf("the rows of its %s files depend on their reader", t.options.Format)
 	case t.corrupt || t.missing:
 		return nil, errors.New("it skips corrupt or missing files, and must warn of each")
@@ -77,14 +79,14 @@ func (f *dataFile) originOf(content format.Exportable, s source, to types.Type) 
 	switch from := origin.Type; {
 	case err != nil:
 	case !origin.Stored && s.origin == fromConversion:
-		origin.Constant, err = new(converter).convertValue(origin.Constant, f.ownColumns()[s.column].Type, to)
+		origin.Constant, err = new(coerce.Converter).Value(origin.Constant, f.ownColumns()[s.column].Type, to)
 	case !origin.Stored:
-	case !castsAlike(from, to):
+	case !coerce.CastsAlike(from, to):
 		err = fmt.Errorf("is of type %s in some files", from)
-	case !sameValues(from, to):
-		var c converter
-		if extent.Min, err = c.convertValue(extent.Min, from, to); err == nil {
-			extent.Max, err = c.convertValue(extent.Max, from, to)
+	case !coerce.SameValues(from, to):
+		var c coerce.Converter
+		if extent.Min, err = c.Value(extent.Min, from, to); err == nil {
+			extent.Max, err = c.Value(extent.Max, from, to)
 		}
 	}
 	return origin, extent, err
@@ -127,27 +129,27 @@ func (t *fileTable) openBucketClaim(f *dataFile) table.Claim {
 		return nil
 	}
 	id := t.claimID(f, t.bucketKeys, t.bucketText(f))
-	if t.verdicts.proven(id) {
+	if t.layoutChecks.Proven(id) {
 		return nil
 	}
-	return exportedClaim{t.bucketClaim(f, id), t.verdicts}
+	return exportedClaim{t.bucketClaim(f, id), t.layoutChecks}
 }
 
-// exportedClaim implements table.Claim. Its verdict then serves pail's own plans too.
+// exportedClaim implements table.Claim. Its result then serves pail's own plans too.
 type exportedClaim struct {
 	claim
-	verdicts *LayoutCheckCache
+	layoutChecks *layoutcheck.Cache
 }
 
 func (c exportedClaim) Refuted() error {
-	if c.verdicts.refuted(c.id) {
+	if c.layoutChecks.Refuted(c.id) {
 		return c.refuted
 	}
 	return nil
 }
 
 func (c exportedClaim) Record(holds bool) error {
-	if c.verdicts.record(c.id, holds); !holds {
+	if c.layoutChecks.Record(c.id, holds); !holds {
 		return c.refuted
 	}
 	return nil

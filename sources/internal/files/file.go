@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/coerce"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/prune"
 	"github.com/pail/pail/sources/internal/storage"
@@ -115,11 +116,11 @@ func (f *dataFile) bind(columns []table.Column, match matcher) error {
 			s.known = null
 		case c.Type.ID == types.ArrayID && f.hasUntypedElements(s.column):
 			s.origin = fromFile
-		case !readable(own[s.column].Type, c.Type) && f.allNull(s.column):
+		case !coerce.Readable(own[s.column].Type, c.Type) && f.allNull(s.column):
 			s.known = null
-		case !readable(own[s.column].Type, c.Type):
+		case !coerce.Readable(own[s.column].Type, c.Type):
 			s.origin = fromMisfit
-		case sameValues(own[s.column].Type, c.Type):
+		case coerce.SameValues(own[s.column].Type, c.Type):
 			s.origin = fromFile
 		default:
 			s.origin = fromConversion
@@ -186,4 +187,24 @@ func (f *dataFile) spans(p table.Predicate, columns []table.Column) []format.Spa
 		}
 	}
 	return spans
+}
+
+// ownFilter renumbers a predicate's columns as the file's. A test of any other column passes every row.
+func (f *dataFile) ownFilter(p table.Predicate) table.Predicate {
+	return prune.Renumber(p, func(column int) int {
+		if s := f.sources[column]; s.origin == fromFile {
+			return s.column
+		}
+		return -1
+	})
+}
+
+// ownWanted returns the file's columns that some of the table's come from.
+func (f *dataFile) ownWanted(wanted []int) (own []int) {
+	for _, column := range wanted {
+		if s := f.sources[column]; s.origin == fromFile || s.origin == fromConversion {
+			own = append(own, s.column)
+		}
+	}
+	return own
 }

@@ -25,13 +25,13 @@ const listedBytes = 400
 type folderReading struct {
 	statement   *Statement
 	declaration Declaration
-	options     Options
+	options     tableOptions
 	folder      *folder.Table
 	// template lacks its state.
 	template fileTable
 }
 
-func (s *Statement) openFolder(d Declaration, options Options, at *folder.Table) (table.Table, error) {
+func (s *Statement) openFolder(d Declaration, options tableOptions, at *folder.Table) (table.Table, error) {
 	r := &folderReading{s, d, options, at, s.newTable(d.Name, options)}
 	listing, err := r.firstListing()
 	if err != nil && (len(d.Columns) == 0 || !r.template.forgive(options.Location, err)) {
@@ -42,7 +42,7 @@ func (s *Statement) openFolder(d Declaration, options Options, at *folder.Table)
 	}
 	large := listing.Partial || len(listing.Files) > smallTable || s.sampling.glance && len(listing.Files) > glancedFiles
 	// Only all the files of text together say what its columns are.
-	if large && (len(d.Columns) > 0 || !s.sampling.off && !r.options.traits().Untyped) && !s.sampling.whole {
+	if large && (len(d.Columns) > 0 || !s.sampling.off && !r.options.Traits().Untyped) && !s.sampling.whole {
 		return r.openSampled(listing)
 	}
 	if listing.Partial {
@@ -52,7 +52,7 @@ func (s *Statement) openFolder(d Declaration, options Options, at *folder.Table)
 	}
 	t, err := r.open(s.ctx, "all", listing, nil)
 	mayBeSampled := large || storage.HasLatency(options.Location)
-	if err == nil && mayBeSampled && t.inferred != nil && !r.options.traits().Untyped {
+	if err == nil && mayBeSampled && t.inferred != nil && !r.options.Traits().Untyped {
 		r.learn(t.state)
 	}
 	return t, err
@@ -93,7 +93,7 @@ func (r *folderReading) settleFormat(listing folder.Listing) (err error) {
 	if o.guessed = true; named == "" {
 		metacache.Put(s.opener.env.Cache, key, o.Format, int64(len(key.first.Path)))
 	}
-	return o.checkForFormat()
+	return o.CheckForFormat()
 }
 
 // key spells out all that a state depends on, besides its files.
@@ -142,7 +142,7 @@ func (r *folderReading) open(ctx context.Context, part string, listing folder.Li
 		}
 	}
 	for _, notice := range t.inference.Notices {
-		t.warnings.sendOnce(notice)
+		t.warnings.SendOnce(notice)
 	}
 	return &t, nil
 }
@@ -167,7 +167,7 @@ func (r *folderReading) describe(ctx context.Context, listing folder.Listing) ([
 	for i, stored := range listing.Files {
 		files[i] = &dataFile{stored: stored, folders: folder.Partitions(listing.Base, stored.Path)}
 	}
-	if r.options.guessed && r.options.traits().Untyped {
+	if r.options.guessed && r.options.Traits().Untyped {
 		markStrays(files, r.options.Format)
 	}
 	expected := slices.DeleteFunc(slices.Clone(r.declaration.Columns), func(c table.Column) bool { return hasKey(files[0].folders, c.Name) })

@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/internal/numeric"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/coerce"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/spell"
 	"github.com/pail/pail/sources/internal/tableformat/folder"
@@ -117,13 +118,13 @@ func (in *inferredColumns) typeColumns(files []*dataFile) {
 			if f.lacksValues(i) {
 				merged = &ofEmpty[in.places[c.Name]]
 			}
-			*merged = widen(*merged, c.Type)
+			*merged = coerce.Widen(*merged, c.Type)
 		}
 	}
 	for i, empty := range ofEmpty {
 		merged := &in.columns[i].Type
 		if *merged == types.Unknown || merged.ID == empty.ID && empty.ID != types.ArrayID || merged.IsInteger() && empty.IsInteger() {
-			*merged = widen(*merged, empty)
+			*merged = coerce.Widen(*merged, empty)
 		}
 	}
 }
@@ -167,7 +168,7 @@ func folderType(texts []string) types.Type {
 	texts = slices.DeleteFunc(texts, folder.IsNullWord)
 	rounded := func(text string) bool {
 		exact, err := numeric.Parse(text)
-		return err == nil && exact.Trim().String() != numericOfFloat(exact.Float64(), types.Float8).Trim().String()
+		return err == nil && exact.Trim().String() != coerce.NumericOfFloat(exact.Float64(), types.Float8).Trim().String()
 	}
 	t := spell.PlainType(texts)
 	if t == types.Float8 && slices.ContainsFunc(texts, rounded) {

@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/storage"
 )
@@ -25,10 +26,10 @@ type Report struct {
 	Numbered    bool
 	BucketedBy  []string
 	BucketCount int
-	BucketHash  BucketHash
+	BucketHash  fileoptions.BucketHash
 	// HiveTypes is the option of that name, if the buckets need it.
 	HiveTypes string
-	SortedBy  []SortColumn
+	SortedBy  []fileoptions.SortColumn
 	// PartitionedBy are the keys that all of a table format's files share.
 	PartitionedBy []string
 }
@@ -61,7 +62,7 @@ func (s *Statement) Inspect(d Declaration) (*Report, error) {
 	}
 	order, err := t.findOrder(s.ctx, keys)
 	for _, key := range order {
-		r.SortedBy = append(r.SortedBy, SortColumn{t.columns[key.Column].Name, key.Direction})
+		r.SortedBy = append(r.SortedBy, fileoptions.SortColumn{Name: t.columns[key.Column].Name, Direction: key.Direction})
 	}
 	return r, err
 }
@@ -82,14 +83,6 @@ func (s *state) storedColumns(suits func(types.Type) bool) (columns []int) {
 		}
 	}
 	return columns
-}
-
-func (s *state) typesOf(columns []int) []types.Type {
-	all := make([]types.Type, len(columns))
-	for i, column := range columns {
-		all[i] = s.columns[column].Type
-	}
-	return all
 }
 
 // batch gives the columns of some rows, and decodes each when it is first needed.

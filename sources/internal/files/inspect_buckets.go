@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/hivetype"
 )
 
@@ -38,7 +39,7 @@ type bucketGuess struct {
 // bucketSearch looks for the keys of one hash, among lists of growing length.
 type bucketSearch struct {
 	*fileTable
-	hash       BucketHash
+	hash       fileoptions.BucketHash
 	columns    []int
 	candidates []*bucketKey
 	lists      [][]*bucketKey
@@ -47,23 +48,23 @@ type bucketSearch struct {
 }
 
 // possibleHashes are those by whose writers all the files are named. Spark names the files of a Hive table in both ways.
-func (t *fileTable) possibleHashes() (hashes []BucketHash) {
+func (t *fileTable) possibleHashes() (hashes []fileoptions.BucketHash) {
 	if !slices.ContainsFunc(t.files, func(f *dataFile) bool { return !sparkBucketName.MatchString(path.Base(f.stored.Path)) }) {
-		hashes = append(hashes, SparkBuckets)
+		hashes = append(hashes, fileoptions.SparkBuckets)
 	}
 	// Hive numbers the files of any table, so one number alone means nothing.
 	numbers := map[int]bool{}
 	for _, f := range t.files {
-		numbers[HiveBuckets1.numberOf(f.stored)] = true
+		numbers[fileoptions.HiveBuckets1.NumberOf(f.stored)] = true
 	}
-	if !numbers[noBucket] && len(numbers) > 1 {
-		hashes = append(hashes, HiveBuckets1, HiveBuckets2)
+	if !numbers[fileoptions.NoBucket] && len(numbers) > 1 {
+		hashes = append(hashes, fileoptions.HiveBuckets1, fileoptions.HiveBuckets2)
 	}
 	return hashes
 }
 
 // findBuckets returns the fewest keys that give every row's bucket by one of the hashes, or none.
-func (t *fileTable) findBuckets(ctx context.Context, hashes []BucketHash) (BucketHash, bucketGuess, error) {
+func (t *fileTable) findBuckets(ctx context.Context, hashes []fileoptions.BucketHash) (fileoptions.BucketHash, bucketGuess, error) {
 	var searches []*bucketSearch
 	for _, hash := range hashes {
 		searches = append(searches, t.newBucketSearch(hash))
@@ -80,12 +81,12 @@ func (t *fileTable) findBuckets(ctx context.Context, hashes []BucketHash) (Bucke
 	}
 }
 
-func (t *fileTable) newBucketSearch(hash BucketHash) *bucketSearch {
-	s := &bucketSearch{fileTable: t, hash: hash, lists: [][]*bucketKey{nil}, highest: 1, limit: MaxBuckets}
+func (t *fileTable) newBucketSearch(hash fileoptions.BucketHash) *bucketSearch {
+	s := &bucketSearch{fileTable: t, hash: hash, lists: [][]*bucketKey{nil}, highest: 1, limit: fileoptions.MaxBuckets}
 	for _, f := range t.files {
-		s.highest = max(s.highest, int64(hash.numberOf(f.stored)))
+		s.highest = max(s.highest, int64(hash.NumberOf(f.stored)))
 	}
-	if hash != SparkBuckets {
+	if hash != fileoptions.SparkBuckets {
 		// Hive's first hash of an integer is the integer, so a column with few values can fit a large count by chance.
 		s.limit = min(s.limit, 2*(s.highest+1))
 	}
@@ -101,17 +102,17 @@ func (t *fileTable) newBucketSearch(hash BucketHash) *bucketSearch {
 func (s *bucketSearch) keysOf(column int) (keys []*bucketKey) {
 	const longestVarchar = 65535
 	c := s.fileTable.columns[column]
-	if s.hash == SparkBuckets {
+	if s.hash == fileoptions.SparkBuckets {
 		return []*bucketKey{{column: column, typ: c.Type}}
 	}
-	if t, known := s.hash.keyType(c, s.options.HiveTypes); known {
+	if t, known := s.hash.KeyType(c, s.options.HiveTypes); known {
 		keys = append(keys, &bucketKey{column: column, typ: t})
 	}
 	switch {
 	case s.options.HiveTypes.Children != nil:
-	case s.hash == HiveBuckets1 && c.Type == types.Text:
+	case s.hash == fileoptions.HiveBuckets1 && c.Type == types.Text:
 		keys = append(keys, &bucketKey{column, types.Varchar, hivetype.Type{Name: c.Name, Kind: hivetype.Varchar, Length: longestVarchar}})
-	case s.hash == HiveBuckets2 && c.Type == types.Int2:
+	case s.hash == fileoptions.HiveBuckets2 && c.Type == types.Int2:
 		keys = append(keys, &bucketKey{column, layout.HiveTinyInt, hivetype.Type{Name: c.Name, Kind: hivetype.TinyInt}})
 	}
 	return keys
@@ -156,7 +157,7 @@ func longerLists(lists [][]*bucketKey, keys []*bucketKey) (longer [][]*bucketKey
 func (s *bucketSearch) test(ctx context.Context, f *dataFile, guesses []bucketGuess) ([]bucketGuess, error) {
 	// A few rows come first, as they refute nearly every guess.
 	const few = 16
-	bucket, hashes := int64(s.hash.numberOf(f.stored)), make([]uint32, vector.MaxRows)
+	bucket, hashes := int64(s.hash.NumberOf(f.stored)), make([]uint32, vector.MaxRows)
 	err := s.eachBatch(ctx, f, s.columns, func(b *batch) (bool, error) {
 		for _, rows := range []vector.Selection{vector.All(min(few, b.rows)), vector.All(b.rows)} {
 			for i := range guesses {
@@ -166,7 +167,7 @@ func (s *bucketSearch) test(ctx context.Context, f *dataFile, guesses []bucketGu
 				if err != nil {
 					return false, err
 				}
-				layout.NewHasher(s.hash.family(), keyTypes).Hashes(keys, rows, hashes)
+				layout.NewHasher(s.hash.Family(), keyTypes).Hashes(keys, rows, hashes)
 				for _, hash := range hashes[:len(rows)] {
 					g.divisor = gcd(int64(int32(hash))-bucket, g.divisor)
 				}

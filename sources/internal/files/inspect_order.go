@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/layoutcheck"
 )
 
 // leastSteps is how often a key must rise, and never fall, to be more than chance.
@@ -18,7 +19,7 @@ const leastSteps = 4
 type orderGuess struct {
 	last    table.SortKey
 	columns []int
-	checker orderChecker
+	checker layoutcheck.Order
 }
 
 // findOrder returns the longest order that every file has. Of several, it prefers the buckets' keys, and then earlier columns.
@@ -35,7 +36,7 @@ func (t *fileTable) findOrder(ctx context.Context, bucketKeys []int) (order []ta
 			}
 		}
 		i := slices.IndexFunc(guesses, func(g *orderGuess) bool {
-			return g.checker.steps >= leastSteps || g.checker.steps > 0 && slices.Contains(bucketKeys, g.last.Column)
+			return g.checker.Steps() >= leastSteps || g.checker.Steps() > 0 && slices.Contains(bucketKeys, g.last.Column)
 		})
 		if i < 0 {
 			return order, nil
@@ -53,9 +54,10 @@ func (t *fileTable) longerOrders(order []table.SortKey, columns []int) (guesses 
 		for _, direction := range []types.Direction{{NullsFirst: true}, {Descending: true}, {}, {Descending: true, NullsFirst: true}} {
 			g := &orderGuess{last: table.SortKey{Column: column, Direction: direction}}
 			for _, key := range append(slices.Clip(order), g.last) {
-				g.columns, g.checker.directions = append(g.columns, key.Column), append(g.checker.directions, key.Direction)
+				g.columns = append(g.columns, key.Column)
+				g.checker.AddKey(t.columns[key.Column].Type, key.Direction)
 			}
-			g.checker.types, guesses = t.typesOf(g.columns), append(guesses, g)
+			guesses = append(guesses, g)
 		}
 	}
 	return guesses
@@ -63,13 +65,13 @@ func (t *fileTable) longerOrders(order []table.SortKey, columns []int) (guesses 
 
 func (t *fileTable) testOrders(ctx context.Context, f *dataFile, columns []int, guesses []*orderGuess) ([]*orderGuess, error) {
 	for _, g := range guesses {
-		g.checker.last = nil
+		g.checker.BeginFile()
 	}
 	err := t.eachBatch(ctx, f, columns, func(b *batch) (more bool, failure error) {
 		guesses = slices.DeleteFunc(guesses, func(g *orderGuess) bool {
 			keys, err := b.vectors(g.columns)
 			failure = cmp.Or(failure, err)
-			return err != nil || !g.checker.inOrder(keys, b.rows)
+			return err != nil || !g.checker.Holds(keys, b.rows)
 		})
 		return len(guesses) > 0, failure
 	})

@@ -2,16 +2,16 @@ package files
 
 import (
 	"strings"
-	"sync"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/warnings"
 )
 
 // leniency says which failures make a statement skip a file.
 type leniency struct {
 	corrupt, missing bool
-	warnings         *warnings
+	warnings         *warnings.Sender
 }
 
 // forgive reports whether err is to be ignored, and if so warns of it.
@@ -20,43 +20,10 @@ func (l leniency) forgive(path string, err error) bool {
 	e := sqlerr.From(err)
 	damaged := e.Code == sqlerr.DataCorrupted || strings.HasPrefix(string(e.Code), dataException)
 	if l.corrupt && damaged || l.missing && e.Code == sqlerr.UndefinedFile {
-		l.warnings.skipped(path, e)
+		l.warnings.SkippedFile(path, e)
 		return true
 	}
 	return false
-}
-
-// warnings tells a statement's client of each skipped file once.
-type warnings struct {
-	mu   sync.Mutex
-	warn func(*sqlerr.Error)
-	told map[string]bool
-}
-
-func (w *warnings) send(warning *sqlerr.Error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.warn != nil {
-		w.warn(warning)
-	}
-}
-
-// sendOnce spares a statement that names a table twice.
-func (w *warnings) sendOnce(warning *sqlerr.Error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.warn == nil || w.told[warning.Message] {
-		return
-	}
-	if w.told == nil {
-		w.told = map[string]bool{}
-	}
-	w.told[warning.Message] = true
-	w.warn(warning)
-}
-
-func (w *warnings) skipped(path string, cause *sqlerr.Error) {
-	w.sendOnce(sqlerr.New(sqlerr.Warning, "skipping the rest of file %q", path).WithDetail("%s", cause.Message))
 }
 
 // lenientReader ends a file at its first failure. It decodes each batch whole

@@ -7,7 +7,9 @@ import (
 	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/formats"
+	"github.com/pail/pail/sources/internal/layoutcheck"
 	"github.com/pail/pail/sources/internal/metacache"
+	"github.com/pail/pail/sources/internal/samples"
 	"github.com/pail/pail/sources/internal/sharing"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/tableformat"
@@ -20,11 +22,11 @@ type Config struct {
 	Store storage.Store
 	// Memory is what listings, footers, surveys and manifests count against.
 	Memory       *memory.Pool
-	LayoutChecks *LayoutCheckCache
+	LayoutChecks *layoutcheck.Cache
 	// Columns, Scans and Samples may be nil.
 	Scans   *sharing.Scans
 	Columns *decoded.Cache
-	Samples *Samples
+	Samples *samples.Store
 	// GuessVersions is as in tableformat.Env.
 	GuessVersions bool
 }
@@ -44,7 +46,7 @@ type Opener struct {
 // NewOpener returns one for all the registered formats.
 func NewOpener(config Config) *Opener {
 	if config.Samples == nil {
-		config.Samples = &Samples{}
+		config.Samples = &samples.Store{}
 	}
 	o := &Opener{config: config, readers: map[string]format.Format{}}
 	o.root = o

@@ -19,7 +19,7 @@ func (t *fileTable) openPartitionClaims(f *dataFile) (open []claim) {
 		}
 		name := key.transform.Of(t.columns[column].Name)
 		id := t.claimID(f, []int{column}, fmt.Sprintf("partition %q %q", name, key.encoded()))
-		if !t.verdicts.proven(id) {
+		if !t.layoutChecks.Proven(id) {
 			refuted := t.falseLayout(f, "has rows that are not in its partition by %s", name)
 			open = append(open, claim{id: id, columns: []int{column}, holds: key.holds, refuted: refuted})
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/coerce"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/parallel"
@@ -89,7 +90,7 @@ func (s *state) typeOf(p table.Part) types.Type {
 		case found == types.Unknown:
 			found = t
 		case found.IsInteger() && t.IsInteger(), p.Each && found.Element().IsInteger() && t.Element().IsInteger():
-			found = widen(found, t)
+			found = coerce.Widen(found, t)
 		default:
 			return types.Unknown
 		}
@@ -142,8 +143,8 @@ func widerShape(a, b table.Shape) table.Shape {
 	case b.Type == types.Unknown:
 		return a
 	}
-	wider := table.Shape{Name: a.Name, Type: widen(a.Type, b.Type), Members: slices.Clone(a.Members)}
-	if !readable(a.Type, wider.Type) || !readable(b.Type, wider.Type) {
+	wider := table.Shape{Name: a.Name, Type: coerce.Widen(a.Type, b.Type), Members: slices.Clone(a.Members)}
+	if !coerce.Readable(a.Type, wider.Type) || !coerce.Readable(b.Type, wider.Type) {
 		wider.Type = types.JSONB
 	}
 	if a.Element != nil && b.Element != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/tableformat/folder"
 )
@@ -45,7 +46,7 @@ func RecordLayout(columns []table.Column, partitions []int, buckets table.SparkB
 		r.BucketedBy = append(r.BucketedBy, columns[column].Name)
 	}
 	for _, key := range order {
-		keys, sorted = append(keys, key.Column), append(sorted, SortColumn{columns[key.Column].Name, key.Direction}.Text())
+		keys, sorted = append(keys, key.Column), append(sorted, fileoptions.SortColumn{Name: columns[key.Column].Name, Direction: key.Direction}.Text())
 	}
 	for _, column := range keys {
 		r.Types[columns[column].Name] = recordedAs(columns[column].Type)
@@ -102,14 +103,14 @@ func (s *state) adoptRecorded() {
 		return column < 0 || s.columns[column].Type != s.typeInFiles(name) || recordedAs(s.columns[column].Type) != r.Types[name]
 	}
 	unnumbered := func(f *dataFile) bool {
-		n := SparkBuckets.numberOf(f.stored)
-		return n == noBucket || n >= r.BucketCount
+		n := fileoptions.SparkBuckets.NumberOf(f.stored)
+		return n == fileoptions.NoBucket || n >= r.BucketCount
 	}
-	if r.BucketedBy != nil && r.BucketCount <= MaxBuckets && !slices.ContainsFunc(r.BucketedBy, changed) && !slices.ContainsFunc(s.files, unnumbered) {
+	if r.BucketedBy != nil && r.BucketCount <= fileoptions.MaxBuckets && !slices.ContainsFunc(r.BucketedBy, changed) && !slices.ContainsFunc(s.files, unnumbered) {
 		o.BucketedBy, o.BucketCount, o.recorded = r.BucketedBy, r.BucketCount, true
 	}
-	order, err := parseOrder(statement.Option{Value: r.SortedBy})
-	if err == nil && !slices.ContainsFunc(order, func(key SortColumn) bool { return changed(key.Name) }) {
+	order, err := fileoptions.ParseSortColumns(statement.Option{Value: r.SortedBy})
+	if err == nil && !slices.ContainsFunc(order, func(key fileoptions.SortColumn) bool { return changed(key.Name) }) {
 		o.SortedBy, o.recorded = order, true
 	}
 	o.TrustLayout = o.TrustLayout && !o.recorded

@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/coerce"
 	"github.com/pail/pail/sources/internal/prune"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/tableformat/folder"
@@ -112,7 +113,7 @@ func (r *folderReading) chooseSample(listing folder.Listing) []storage.File {
 		return sample
 	}
 	s := r.statement
-	for _, path := range s.opener.config.Samples.of(r.options.Location) {
+	for _, path := range s.opener.config.Samples.Of(r.options.Location) {
 		if !strings.HasPrefix(path, listing.Base+"/") || r.folder.Allowed.Check(s.opener.env.Store, path) != nil {
 			continue
 		}
@@ -141,7 +142,7 @@ func sameColumns(a, b []table.Column) bool {
 func (r *folderReading) learn(all *state) {
 	// The first file is in every sample, whichever others are.
 	files := all.inPathOrder()
-	r.statement.opener.config.Samples.replace(r.options.Location, witnesses(files[:min(len(files), 1)], files))
+	r.statement.opener.config.Samples.Replace(r.options.Location, witnesses(files[:min(len(files), 1)], files))
 }
 
 // witnesses returns the paths of those files that each add something to the columns of a sample and of the witnesses before them.
@@ -214,7 +215,7 @@ func (t *sampledTable) under(ctx context.Context, filter table.Predicate) (*file
 		return nil, err
 	}
 	if !sameColumns(pruned.columns, t.columns) {
-		t.statement.opener.config.Samples.add(t.options.Location, witnesses(t.sample.inPathOrder(), pruned.inPathOrder()))
+		t.statement.opener.config.Samples.Add(t.options.Location, witnesses(t.sample.inPathOrder(), pruned.inPathOrder()))
 		return nil, errColumnsChanged
 	}
 	t.scanned[name] = pruned
@@ -270,7 +271,7 @@ func (p *partitionPruner) Keeps(partitions []folder.Partition) bool {
 			return &prune.Range{}
 		}
 		if !partition.Null && wanted != types.Text && t.sample != nil && t.sample.inferred.typedByFolders[column] &&
-			widen(folderType([]string{partition.Text}), wanted) != wanted {
+			coerce.Widen(folderType([]string{partition.Text}), wanted) != wanted {
 			return &prune.Range{}
 		}
 		value, err := partition.Parse(wanted, "")

@@ -8,7 +8,7 @@ import (
 // shares reports whether the table's scans may use what others have decoded. A lenient read must meet a file's damage
 // itself, and the rows of text depend on the columns that are read.
 func (t *fileTable) shares() bool {
-	return t.scans != nil && !t.corrupt && !t.missing && !t.options.traits().NeedsDeclared()
+	return t.scans != nil && !t.corrupt && !t.missing && !t.options.Traits().NeedsDeclared()
 }
 
 // share implements table.Scan's Share.

@@ -9,9 +9,11 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/coerce"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/sharing"
 	"github.com/pail/pail/sources/internal/storage"
+	"github.com/pail/pail/sources/internal/warnings"
 )
 
 // split is some columns of some spans of one file.
@@ -22,7 +24,7 @@ type split struct {
 	place   int
 	wanted  []int
 	filter  table.Predicate
-	dropped *dropped
+	dropped *warnings.Dropped
 }
 
 // Path implements table.FileSplit.
@@ -64,7 +66,7 @@ func (s *split) Prefetch(ctx context.Context, options table.ReadOptions, allowan
 
 func (s *split) open(ctx context.Context, options table.ReadOptions) (*reader, table.Reader) {
 	r := s.table.newReader(ctx, s.part, s.wanted, options)
-	r.options.Filter, r.options.Dropped, r.dropped = s.filter, s.dropped.add, s.dropped
+	r.options.Filter, r.options.Dropped, r.dropped = s.filter, s.dropped.Add, s.dropped
 	if s.table.corrupt || s.table.missing {
 		return r, &lenientReader{reader: r, leniency: s.table.leniency, vectors: make([]*vector.Vector, len(s.wanted))}
 	}
@@ -82,7 +84,7 @@ type reader struct {
 	ctx     context.Context
 	options format.ReadOptions
 	// dropped is nil for a read that is no scan.
-	dropped *dropped
+	dropped *warnings.Dropped
 	columns []table.Column
 	part
 	wanted []int
@@ -99,7 +101,7 @@ type reader struct {
 	current table.Reader
 	rows    int
 	// made holds the vectors that do not come straight from the file.
-	made []*converter
+	made []*coerce.Converter
 }
 
 func (t *fileTable) newReader(ctx context.Context, p part, wanted []int, options table.ReadOptions) *reader {
@@ -112,7 +114,7 @@ func (t *fileTable) newReader(ctx context.Context, p part, wanted []int, options
 	own := format.ReadOptions{ReadOptions: options, Columns: p.file.ownWanted(wanted), Dropped: func(int64) {}}
 	return &reader{
 		ctx: ctx, options: own, columns: t.columns, part: p, wanted: wanted,
-		system: t.system, allowance: defaultAllowance, made: make([]*converter, len(wanted)),
+		system: t.system, allowance: defaultAllowance, made: make([]*coerce.Converter, len(wanted)),
 	}
 }
 
@@ -175,20 +177,17 @@ func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, erro
 		return r.current.Column(source.column, rows)
 	}
 	if r.made[column] == nil {
-		r.made[column] = &converter{}
+		r.made[column] = &coerce.Converter{}
 	}
 	made := r.made[column]
 	if source.origin == fromConstant {
-		if made.out.Len() != r.rows {
-			made.out.Fill(wanted.Type, source.known.Min, r.rows)
-		}
-		return &made.out, nil
+		return made.Constant(wanted.Type, source.known.Min, r.rows), nil
 	}
 	v, err := r.current.Column(source.column, rows)
 	if err != nil {
 		return nil, err
 	}
-	if v, err = made.convert(v, rows, r.file.ownColumns()[source.column].Type, wanted.Type); err != nil {
+	if v, err = made.Vector(v, rows, r.file.ownColumns()[source.column].Type, wanted.Type); err != nil {
 		return nil, sqlerr.New(sqlerr.DataCorrupted, "column %q of file %q does not fit its table: %v", wanted.Name, r.file.stored.Path, err)
 	}
 	return v, nil
@@ -197,7 +196,7 @@ func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, erro
 // Close implements table.Reader.
 func (r *reader) Close() {
 	if r.dropped != nil {
-		r.dropped.close(r.current != nil || len(r.spans) > 0)
+		r.dropped.CloseSplit(r.current != nil || len(r.spans) > 0)
 		r.dropped = nil
 	}
 	if r.closeSpan(); r.next != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
@@ -14,7 +15,7 @@ import (
 
 // state is all that follows from a declaration and one listing of its files. Statements share it.
 type state struct {
-	options Options
+	options tableOptions
 	listing folder.Listing
 	columns []table.Column
 	// files are in the order of their partitions.
@@ -47,7 +48,7 @@ type state struct {
 }
 
 // newState returns that of a listing's files. If no columns are declared, they are those of the sample and the files together.
-func newState(listing folder.Listing, files, sample []*dataFile, declared []table.Column, options Options) (*state, error) {
+func newState(listing folder.Listing, files, sample []*dataFile, declared []table.Column, options tableOptions) (*state, error) {
 	s := &state{options: options, listing: listing, columns: declared, files: files}
 	for _, f := range files {
 		if conformed, ok := f.content.(format.Conformed); ok {
@@ -91,12 +92,12 @@ func (s *state) adoptLayout() (err error) {
 		return err
 	}
 	var known bool
-	if s.scheme, known = s.options.bucketScheme(s.columns, s.bucketKeys); !known || s.bucketKeys == nil {
+	if s.scheme, known = s.options.BucketScheme(s.columns, s.bucketKeys); !known || s.bucketKeys == nil {
 		s.bucketKeys = nil
 		return nil
 	}
 	for _, f := range s.files {
-		if n := s.options.BucketHash.numberOf(f.stored); n != noBucket && n < s.scheme.Count {
+		if n := s.options.BucketHash.NumberOf(f.stored); n != fileoptions.NoBucket && n < s.scheme.Count {
 			f.bucket, f.numbered = n, true
 		}
 	}

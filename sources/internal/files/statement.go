@@ -10,9 +10,11 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/tableformat"
 	"github.com/pail/pail/sources/internal/tableformats"
+	"github.com/pail/pail/sources/internal/warnings"
 )
 
 // Declaration says which files a table has, and how to read them.
@@ -29,25 +31,38 @@ type Declaration struct {
 	AllowList *storage.AllowList
 }
 
+// tableOptions are the options that a table was declared with, and what the statement has added to them.
+type tableOptions struct {
+	fileoptions.Options
+	// textEncoding is the setting pail.text_encoding.
+	textEncoding string
+	// guessed is set if Format was inferred from the files.
+	guessed bool
+	// cataloged is set if the options come from a catalog's record of the table.
+	cataloged bool
+	// recorded is set if the layout comes from the note that COPY left in the files.
+	recorded bool
+}
+
 // Statement opens one statement's tables. Neither it nor their Scan is safe for concurrent use, though their splits are.
 type Statement struct {
 	ctx      context.Context
 	opener   *Opener
 	pins     *Pins
 	settings settings.Query
-	warnings *warnings
+	warnings *warnings.Sender
 	sampling *sampling
 }
 
 // Statement begins a statement. warn is told of skipped files and dropped records, by one goroutine at a time.
 // What it is told with the code SuccessfulCompletion is only a notice.
 func (p *Pins) Statement(ctx context.Context, query settings.Query, warn func(*sqlerr.Error)) *Statement {
-	return &Statement{ctx: ctx, opener: p.opener, pins: p, settings: query, warnings: &warnings{warn: warn}, sampling: &sampling{}}
+	return &Statement{ctx: ctx, opener: p.opener, pins: p, settings: query, warnings: warnings.NewSender(warn), sampling: &sampling{}}
 }
 
 // parse returns a declaration's options, with an absolute location.
-func (s *Statement) parse(d Declaration) (o Options, at tableformat.Location, err error) {
-	if o, err = ParseOptions(d.Options); err == nil {
+func (s *Statement) parse(d Declaration) (o tableOptions, at tableformat.Location, err error) {
+	if o.Options, err = fileoptions.Parse(d.Options); err == nil {
 		o.Location, err = storage.Locate(o.Location)
 	}
 	o.textEncoding = s.settings.TextEncoding
@@ -79,7 +94,7 @@ func (s *Statement) FindVersion(d Declaration, format string) (tableformat.Versi
 }
 
 // findVersion asks each table format, or only one if that is given, and settles the options' format if one claims the location.
-func (s *Statement) findVersion(o *Options, at tableformat.Location, only string) (tableformat.Version, error) {
+func (s *Statement) findVersion(o *tableOptions, at tableformat.Location, only string) (tableformat.Version, error) {
 	for _, d := range tableformats.All {
 		if o.Format != "" && o.Format != d.Name || only != "" && only != d.Name {
 			continue
@@ -97,7 +112,7 @@ func (s *Statement) findVersion(o *Options, at tableformat.Location, only string
 			continue
 		}
 		o.Format = d.Name
-		switch err := cmp.Or(at.Allowed.Check(s.opener.env.Store, at.Path), o.checkForFormat()); {
+		switch err := cmp.Or(at.Allowed.Check(s.opener.env.Store, at.Path), o.CheckForFormat()); {
 		case err != nil:
 			return nil, err
 		case found == nil:
@@ -151,9 +166,9 @@ func (s *Statement) Bytes(d Declaration) (bytes int64) {
 }
 
 // newTable returns a table that lacks its state.
-func (s *Statement) newTable(name string, options Options) fileTable {
+func (s *Statement) newTable(name string, options tableOptions) fileTable {
 	c := &s.opener.config
-	return fileTable{system: s.opener.env.Store, name: name, location: options.Location, scans: c.Scans, verdicts: c.LayoutChecks, cache: c.Columns, metadata: s.opener.env.Cache, leniency: leniency{
+	return fileTable{system: s.opener.env.Store, name: name, location: options.Location, scans: c.Scans, layoutChecks: c.LayoutChecks, cache: c.Columns, metadata: s.opener.env.Cache, leniency: leniency{
 		corrupt:  override(s.settings.IgnoreCorruptFiles, options.IgnoreCorrupt),
 		missing:  override(s.settings.IgnoreMissingFiles, options.IgnoreMissing),
 		warnings: s.warnings,

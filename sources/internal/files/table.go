@@ -10,6 +10,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/decoded"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/layoutcheck"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/prune"
 	"github.com/pail/pail/sources/internal/sharing"
@@ -27,11 +28,11 @@ type fileTable struct {
 	name, identity string
 	location       string
 	// only, if set, has the files to read. The others are left out.
-	only     *table.Version
-	scans    *sharing.Scans
-	verdicts *LayoutCheckCache
-	cache    *decoded.Cache
-	metadata *metacache.Cache
+	only         *table.Version
+	scans        *sharing.Scans
+	layoutChecks *layoutcheck.Cache
+	cache        *decoded.Cache
+	metadata     *metacache.Cache
 }
 
 // part is what is left of a file after pruning.
@@ -68,7 +69,7 @@ func (t *fileTable) Scan(ctx context.Context, request table.Request) (*table.Sca
 	wanted := slices.Clone(request.Columns)
 	parts, leftOut := t.prune(request)
 	scan := &table.Scan{Files: len(parts), Lenient: t.corrupt || t.missing, Splits: t.splits(ctx, parts, wanted, request.Filter)}
-	scan.ProjectionSensitive = t.options.traits().ProjectionSensitive
+	scan.ProjectionSensitive = t.options.Traits().ProjectionSensitive
 	scan.Version = func() (digest.Sum, bool) { return t.versionOf(parts, leftOut) }
 	if splits := scan.Splits; t.shares() {
 		scan.Share = func(query *table.Sharer, chosen []int) table.SharedScan {
@@ -113,10 +114,10 @@ func (t *fileTable) splits(ctx context.Context, parts []part, wanted []int, filt
 	}
 	splits := make([]table.Split, 0, blocks)
 	for _, p := range parts {
-		own, counts := p.file.ownFilter(filter), &dropped{warnings: t.warnings, path: p.file.stored.Path, splits: 1}
+		own := p.file.ownFilter(filter)
 		// A lenient read gives up on the rest of a file, so one reader must have all of it.
 		if t.corrupt || t.missing || p.file.err != nil {
-			splits = append(splits, &split{t, p, len(splits), wanted, own, counts})
+			splits = append(splits, &split{t, p, len(splits), wanted, own, t.warnings.NewDropped(p.file.stored.Path, 1)})
 			continue
 		}
 		// Each piece decodes the block's dictionaries again, which is worth it only if cores would be idle.
@@ -124,7 +125,7 @@ func (t *fileTable) splits(ctx context.Context, parts []part, wanted []int, filt
 		if cpus := cores.Count(); cpus > 1 && blocks < 2*cpus && !p.file.blocks()[0].Sequential && t.atHand(ctx, p, wanted) {
 			spans = cut(spans)
 		}
-		counts.splits = len(spans)
+		counts := t.warnings.NewDropped(p.file.stored.Path, len(spans))
 		for i := range spans {
 			splits = append(splits, &split{t, part{p.file, spans[i : i+1]}, len(splits), wanted, own, counts})
 		}

@@ -28,7 +28,7 @@ func (f *dataFile) identify() digest.Sum {
 
 // Version implements table.Versioned.
 func (t *fileTable) Version(context.Context) (*table.Version, error) {
-	if t.corrupt || t.missing || t.only != nil || t.options.traits().Forgiving || t.mixedFormats ||
+	if t.corrupt || t.missing || t.only != nil || t.options.Traits().Forgiving || t.mixedFormats ||
 		slices.ContainsFunc(t.files, func(f *dataFile) bool { return f.err != nil }) {
 		return nil, nil
 	}

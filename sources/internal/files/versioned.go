@@ -9,6 +9,8 @@ import (
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/coerce"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/prune"
@@ -21,7 +23,7 @@ import (
 type versionedTable struct {
 	statement *Statement
 	version   tableformat.Version
-	options   Options
+	options   tableOptions
 	// template lacks its state.
 	template fileTable
 	columns  []table.Column
@@ -37,7 +39,7 @@ func (s *Statement) OpenVersion(name string, version tableformat.Version, declar
 	if slices.Contains(declared, table.RowID()) {
 		return s.openVersion(name, version, declared, skipNothing())
 	}
-	return s.openVersion(name, version, declared, Options{})
+	return s.openVersion(name, version, declared, tableOptions{})
 }
 
 // OpenWhole is OpenVersion for rows that are to replace their files. No setting makes it skip a bad one, which would lose it for good.
@@ -45,20 +47,22 @@ func (s *Statement) OpenWhole(name string, version tableformat.Version) table.Ta
 	return s.openVersion(name, version, nil, skipNothing())
 }
 
-func skipNothing() Options { return Options{IgnoreCorrupt: new(false), IgnoreMissing: new(false)} }
+func skipNothing() tableOptions {
+	return tableOptions{Options: fileoptions.Options{IgnoreCorrupt: new(false), IgnoreMissing: new(false)}}
+}
 
-func (s *Statement) openVersion(name string, version tableformat.Version, declared []table.Column, options Options) *versionedTable {
+func (s *Statement) openVersion(name string, version tableformat.Version, declared []table.Column, options tableOptions) *versionedTable {
 	s = s.Through(version.Store())
 	own := version.Columns()
 	if len(declared) == 0 {
 		declared = own
 	}
 	t := &versionedTable{statement: s, version: version, template: s.newTable(name, options), columns: slices.Clone(declared), states: map[string]*state{}}
-	t.options = Options{Format: options.Format, TrustLayout: options.TrustLayout || version.Trusted()}
+	t.options.Format, t.options.TrustLayout = options.Format, options.TrustLayout || version.Trusted()
 	format.Shorten(t.columns)
 	for _, c := range t.columns {
 		f := format.FindColumn(own, c.Name)
-		if f >= 0 && own[f].Type != c.Type && !(readable(own[f].Type, c.Type) && sameValues(own[f].Type, c.Type)) {
+		if f >= 0 && own[f].Type != c.Type && !(coerce.Readable(own[f].Type, c.Type) && coerce.SameValues(own[f].Type, c.Type)) {
 			f = -1
 		}
 		t.fields = append(t.fields, f)
@@ -69,7 +73,7 @@ func (s *Statement) openVersion(name string, version tableformat.Version, declar
 }
 
 func (t *versionedTable) readingKey() string {
-	return fmt.Sprint(readingKey(t.columns, &Options{}), t.options.TrustLayout)
+	return fmt.Sprint(readingKey(t.columns, &tableOptions{}), t.options.TrustLayout)
 }
 
 func (t *versionedTable) Name() string            { return t.template.name }
@@ -166,7 +170,8 @@ func (t *versionedTable) describe(ctx context.Context, chosen tableformat.Files,
 		}
 	}
 	for name, alike := range byFormat {
-		if err := t.statement.describeAll(ctx, opener.readingOf(&Options{Format: name}, nil), alike); err != nil {
+		options := &tableOptions{Options: fileoptions.Options{Format: name}}
+		if err := t.statement.describeAll(ctx, opener.readingOf(options, nil), alike); err != nil {
 			return err
 		}
 	}
@@ -239,11 +244,11 @@ func (t *versionedTable) inspect(ctx context.Context) (*Report, error) {
 	}
 	if l := all.Layout(func(int) bool { return true }); l != nil {
 		for k, field := range l.Fields {
-			r.PartitionedBy = append(r.PartitionedBy, l.Scheme.Transforms[k].Of(QuoteKey(t.columns[field].Name)))
+			r.PartitionedBy = append(r.PartitionedBy, l.Scheme.Transforms[k].Of(fileoptions.QuoteKey(t.columns[field].Name)))
 		}
 	}
 	for _, key := range all.Order() {
-		r.SortedBy = append(r.SortedBy, SortColumn{t.columns[key.Column].Name, key.Direction})
+		r.SortedBy = append(r.SortedBy, fileoptions.SortColumn{Name: t.columns[key.Column].Name, Direction: key.Direction})
 	}
 	return r, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/connector"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/tableformat"
@@ -85,7 +86,7 @@ func (c Connector) Declare(s *connector.Statement, r *catalog.Relation) error {
 	if slices.ContainsFunc(r.Columns, func(column statement.ColumnDefinition) bool { return column.RemoteName != "" }) {
 		return sqlerr.Unsupported("an option on a column of a table of files")
 	}
-	options, err := files.ParseOptions(r.Options)
+	options, err := fileoptions.Parse(r.Options)
 	if err == nil && len(r.Columns) > 0 {
 		_, _, err = options.Keys(r.TableColumns())
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/connector"
-	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/login"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/storage/objectstore"
@@ -52,7 +52,7 @@ func (w Wrapper) Check(object connector.Object, options connector.Options) error
 	case connector.LoginObject:
 		return cmp.Or(w.checkLogin(options), w.Kind.Check(login.ValuesOf(options)))
 	case connector.TableObject:
-		parsed, err := files.ParseOptions(options)
+		parsed, err := fileoptions.Parse(options)
 		if err == nil {
 			_, err = w.locate(parsed.Location)
 		}

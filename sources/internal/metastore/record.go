@@ -10,7 +10,7 @@ import (
 
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
-	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/hivetype"
 	"github.com/pail/pail/sources/internal/storage"
@@ -180,7 +180,7 @@ func (t *Table) layoutOptions(s *Storage) (options []statement.Option) {
 	} else {
 		for _, key := range s.SortColumns {
 			// In Hive, as in the option, nulls are least.
-			sorted := files.SortColumn{Name: key.Name}
+			sorted := fileoptions.SortColumn{Name: key.Name}
 			sorted.Descending, sorted.NullsFirst = !key.Ascending, key.Ascending
 			order = append(order, sorted.Text())
 		}
@@ -194,7 +194,7 @@ func (t *Table) layoutOptions(s *Storage) (options []statement.Option) {
 	if t.Parameters["bucketing_format"] == "spark" {
 		hash = "spark"
 	}
-	if count < 1 || count > files.MaxBuckets || len(keys) == 0 {
+	if count < 1 || count > fileoptions.MaxBuckets || len(keys) == 0 {
 		return nil
 	}
 	options = []statement.Option{
@@ -210,7 +210,7 @@ func (t *Table) layoutOptions(s *Storage) (options []statement.Option) {
 
 func quoted(names []string) (keys []string) {
 	for _, name := range names {
-		keys = append(keys, files.QuoteKey(name))
+		keys = append(keys, fileoptions.QuoteKey(name))
 	}
 	return keys
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
-	"github.com/pail/pail/sources/internal/files"
+	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 )
@@ -99,7 +99,7 @@ func (o *options) set(option statement.Option, columns []table.Column) (err erro
 		}
 	case "sorted_by":
 		if o.order = nil; !reset {
-			o.order, err = files.ParseOrder(option, columns)
+			o.order, err = fileoptions.ParseOrder(option, columns)
 		}
 	case "fanout":
 		o.fanout, err = parseFlag(option, reset)
@@ -202,10 +202,10 @@ func (o options) check(columns []metadata.Column) error {
 func (o options) list(columns []metadata.Column) (list []statement.Option) {
 	var partitioning, order []string
 	for _, key := range o.partitioning {
-		partitioning = append(partitioning, key.Of(files.QuoteKey(columns[key.Column].Name)))
+		partitioning = append(partitioning, key.Of(fileoptions.QuoteKey(columns[key.Column].Name)))
 	}
 	for _, key := range o.order {
-		order = append(order, files.SortColumn{Name: columns[key.Column].Name, Direction: key.Direction}.Text())
+		order = append(order, fileoptions.SortColumn{Name: columns[key.Column].Name, Direction: key.Direction}.Text())
 	}
 	add := func(name, value, usual string) {
 		if value != usual {

@@ -1,4 +1,5 @@
-package files
+// Package samples remembers which files to add to the sample that a large table's columns are inferred from.
+package samples
 
 import (
 	"encoding/json"
@@ -10,12 +11,12 @@ import (
 	"github.com/pail/pail/sources/internal/storage"
 )
 
-// maxWitnesses bounds the files that are remembered for one table.
-const maxWitnesses = 256
+// maxFiles bounds the files that are remembered for one table.
+const maxFiles = 256
 
-// Samples remembers, for each large table, the files that showed a column or a type which its usual sample lacks.
+// Store remembers, for each large table, the files that showed a column or a type which its usual sample lacks.
 // The zero value keeps them in memory only. It is safe for concurrent use.
-type Samples struct {
+type Store struct {
 	path string
 
 	mu sync.Mutex
@@ -23,29 +24,32 @@ type Samples struct {
 	files map[string][]string
 }
 
-// OpenSamples returns the samples kept in a file. One that is absent or damaged costs only the reading of footers.
-func OpenSamples(path string) *Samples {
-	s := &Samples{path: path}
+// Open returns the samples kept in a file. One that is absent or damaged costs only the reading of footers.
+func Open(path string) *Store {
+	s := &Store{path: path}
 	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &s.files) != nil {
 		s.files = nil
 	}
 	return s
 }
 
-func (s *Samples) of(location string) []string {
+// Of returns the paths of the files that are remembered for the table at a location.
+func (s *Store) Of(location string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.files[location]
 }
 
-func (s *Samples) add(location string, paths []string) {
-	s.replace(location, slices.Concat(s.of(location), paths))
+// Add remembers more files for a table.
+func (s *Store) Add(location string, paths []string) {
+	s.Replace(location, slices.Concat(s.Of(location), paths))
 }
 
-func (s *Samples) replace(location string, paths []string) {
+// Replace sets the files that are remembered for a table.
+func (s *Store) Replace(location string, paths []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	paths = paths[max(len(paths)-maxWitnesses, 0):]
+	paths = paths[max(len(paths)-maxFiles, 0):]
 	if slices.Equal(s.files[location], paths) {
 		return
 	}

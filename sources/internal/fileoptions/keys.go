@@ -1,4 +1,4 @@
-package files
+package fileoptions
 
 import (
 	"regexp"
@@ -14,8 +14,8 @@ import (
 // keyPattern matches the first key of a list: a name, its direction, its nulls, and the comma after it.
 var keyPattern = regexp.MustCompile(`(?i)^\s*(?:"((?:[^"]|"")+)"|([^\s,"]+))(?:\s+(asc|desc))?(?:\s+nulls\s+(first|last))?\s*(,|$)`)
 
-// parseOrder reads a list like ORDER BY's. Unlike there, nulls are least unless stated.
-func parseOrder(option statement.Option) ([]SortColumn, error) {
+// ParseSortColumns reads a list like ORDER BY's. Unlike there, nulls are least unless stated.
+func ParseSortColumns(option statement.Option) ([]SortColumn, error) {
 	var keys []SortColumn
 	for rest, more := option.Value, true; more; {
 		m := keyPattern.FindStringSubmatch(rest)
@@ -35,7 +35,7 @@ func parseOrder(option statement.Option) ([]SortColumn, error) {
 
 // ParseOrder reads a sorted_by of some columns.
 func ParseOrder(option statement.Option, columns []table.Column) ([]table.SortKey, error) {
-	keys, err := parseOrder(option)
+	keys, err := ParseSortColumns(option)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (key SortColumn) Text() string {
 }
 
 func parseNames(option statement.Option) ([]string, error) {
-	keys, err := parseOrder(option)
+	keys, err := ParseSortColumns(option)
 	names := make([]string, len(keys))
 	for i, key := range keys {
 		if names[i] = key.Name; key.Descending || !key.NullsFirst {

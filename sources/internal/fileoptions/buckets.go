@@ -1,4 +1,4 @@
-package files
+package fileoptions
 
 import (
 	"path"
@@ -26,7 +26,8 @@ var bucketHashNames = []string{SparkBuckets: "spark", HiveBuckets1: "hive1", Hiv
 
 func (h BucketHash) String() string { return bucketHashNames[h] }
 
-func (h BucketHash) family() layout.Family {
+// Family returns the hash function, as package layout names it.
+func (h BucketHash) Family() layout.Family {
 	return [...]layout.Family{layout.SparkHash, layout.HiveHash1, layout.HiveHash2}[h]
 }
 
@@ -39,11 +40,11 @@ var (
 		`^(?:\d{8}_\d{6}_\d{5}_[a-z0-9]{5}_bucket-(\d+)(?:[-_.].*)?|(\d+)_\d.*|bucket_(\d+)(?:_\d+)?(?:\..*)?)$`)
 )
 
-// noBucket stands for the number of a file whose name has none.
-const noBucket = -1
+// NoBucket stands for the number of a file whose name has none.
+const NoBucket = -1
 
-// numberOf returns the bucket that a file's name gives.
-func (h BucketHash) numberOf(file storage.File) int {
+// NumberOf returns the bucket that a file's name gives.
+func (h BucketHash) NumberOf(file storage.File) int {
 	pattern := hiveBucketPattern
 	if h == SparkBuckets {
 		pattern = sparkBucketPattern
@@ -55,12 +56,12 @@ func (h BucketHash) numberOf(file storage.File) int {
 			}
 		}
 	}
-	return noBucket
+	return NoBucket
 }
 
-// keyType returns the type that a column is hashed as. It is false if no plan may rely on the column's hash.
-// stated is the option hive_types, without which a column has the Hive type that is most like its own.
-func (h BucketHash) keyType(c table.Column, stated hivetype.Type) (types.Type, bool) {
+// KeyType returns the type that a column is hashed as. It is false if no plan may rely on the column's hash.
+// stated is the option hive_types. A column that it does not list has the Hive type that is most like its own.
+func (h BucketHash) KeyType(c table.Column, stated hivetype.Type) (types.Type, bool) {
 	t := c.Type
 	if h == SparkBuckets {
 		return t, layout.SparkHashable(t) && !t.IsFloat() // Spark's versions put -0 in different buckets.
@@ -75,15 +76,16 @@ func (h BucketHash) keyType(c table.Column, stated hivetype.Type) (types.Type, b
 			return t, false
 		}
 	}
-	key, known := layout.HiveKey(h.family(), t)
+	key, known := layout.HiveKey(h.Family(), t)
 	return key, known && layout.Canonical(key) == layout.Canonical(c.Type)
 }
 
-// bucketScheme returns that of the declared buckets, whose keys are some of the columns. It is false if a hash is not known.
-func (o *Options) bucketScheme(columns []table.Column, keys []int) (layout.Scheme, bool) {
-	scheme := layout.Scheme{Family: o.BucketHash.family(), Count: o.BucketCount}
+// BucketScheme returns the partitioning scheme of the declared buckets, given the places of their keys among the columns.
+// It is false if pail cannot compute the hash of some key.
+func (o *Options) BucketScheme(columns []table.Column, keys []int) (layout.Scheme, bool) {
+	scheme := layout.Scheme{Family: o.BucketHash.Family(), Count: o.BucketCount}
 	for _, key := range keys {
-		t, known := o.BucketHash.keyType(columns[key], o.HiveTypes)
+		t, known := o.BucketHash.KeyType(columns[key], o.HiveTypes)
 		if !known {
 			return scheme, false
 		}

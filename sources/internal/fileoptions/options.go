@@ -1,4 +1,6 @@
-package files
+// Package fileoptions parses the options of a table of files: its location, its format, and the buckets and order
+// that it is declared to have. It reads no file.
+package fileoptions
 
 import (
 	"slices"
@@ -33,13 +35,6 @@ type Options struct {
 	IgnoreCorrupt, IgnoreMissing *bool
 	// ForFormat are the options that only some formats take.
 	ForFormat []statement.Option
-	// textEncoding is the setting, and guessed is set if the files have given Format.
-	textEncoding string
-	guessed      bool
-	// cataloged is set if a catalog's record has given the options.
-	cataloged bool
-	// recorded is set if the files have given the layout.
-	recorded bool
 }
 
 // SortColumn is one key of sorted_by.
@@ -53,7 +48,7 @@ var commonOptions = []string{
 	"ignore_corrupt_files", "ignore_missing_files",
 }
 
-// optionTaker is a file format or a table format.
+// optionTaker is a file format or a table format, with the options that it takes.
 type optionTaker struct {
 	name    string
 	options []string
@@ -70,8 +65,8 @@ func optionTakers() (all []optionTaker) {
 	return all
 }
 
-// ParseOptions checks a list of options, without looking at any file.
-func ParseOptions(list []statement.Option) (Options, error) {
+// Parse checks a list of options, without looking at any file.
+func Parse(list []statement.Option) (Options, error) {
 	var o Options
 	for i, option := range list {
 		if slices.ContainsFunc(list[:i], func(earlier statement.Option) bool { return earlier.Name == option.Name }) {
@@ -89,11 +84,12 @@ func ParseOptions(list []statement.Option) (Options, error) {
 	case o.BucketHash != SparkBuckets && o.BucketedBy == nil:
 		return o, sqlerr.New(sqlerr.InvalidParameterValue, `option "bucket_hash" needs "bucketed_by" and "bucket_count"`)
 	}
-	return o, o.checkForFormat()
+	return o, o.CheckForFormat()
 }
 
-// checkForFormat validates the options that only some formats take. While the format is unknown, it is enough that one would take each.
-func (o *Options) checkForFormat() error {
+// CheckForFormat validates the options that only some formats take.
+// While the format is unknown, an option passes if any format would accept it.
+func (o *Options) CheckForFormat() error {
 	for _, option := range o.ForFormat {
 		var err error = sqlerr.New(sqlerr.InvalidOptionName, "option %q does not apply to the format %s", option.Name, o.Format)
 		for _, taker := range optionTakers() {
@@ -110,8 +106,8 @@ func (o *Options) checkForFormat() error {
 	return nil
 }
 
-// traits are zero for a table format.
-func (o *Options) traits() format.Traits {
+// Traits returns those of the file format. They are zero for a table format.
+func (o *Options) Traits() format.Traits {
 	if d := formats.Named(o.Format); d != nil && d.Traits != nil {
 		return d.Traits(o.ForFormat)
 	}
@@ -155,7 +151,7 @@ func (o *Options) set(option statement.Option) (err error) {
 			return format.Invalid(option, "a struct of the columns, such as struct<a:int,b:array<string>>")
 		}
 	case "sorted_by":
-		o.SortedBy, err = parseOrder(option)
+		o.SortedBy, err = ParseSortColumns(option)
 	case "verify_layout":
 		var verify *bool
 		verify, err = format.ParseBool(option)

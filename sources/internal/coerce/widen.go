@@ -1,23 +1,25 @@
-package files
+// Package coerce reconciles a column whose type differs between a table and its files: it finds the type that holds
+// the values of all the files, and converts a file's values to it without rounding.
+package coerce
 
 import "github.com/pail/pail/internal/types"
 
-// widen returns the type of a column that is a in some files and b in others. It is a if none serves both.
-func widen(a, b types.Type) types.Type {
+// Widen returns the type of a column that is a in some files and b in others. It is a if none serves both.
+func Widen(a, b types.Type) types.Type {
 	wholeA, scaleA, exactA := a.Digits()
 	wholeB, scaleB, exactB := b.Digits()
 	switch {
 	case a == b:
 		return a
 	case a.ID == types.ArrayID && b.ID == types.ArrayID:
-		return types.ArrayOf(widen(a.Element(), b.Element()))
+		return types.ArrayOf(Widen(a.Element(), b.Element()))
 	case a.IsFloat() && exceedsFloat(b), b.IsFloat() && exceedsFloat(a):
 		return types.Numeric
 	case isMoment(a) && b == types.Timestamptz:
 		return b
-	case readable(b, a):
+	case Readable(b, a):
 		return a
-	case readable(a, b):
+	case Readable(a, b):
 		return b
 	case exactA && exactB:
 		return types.NumericOf(max(wholeA, wholeB)+max(scaleA, scaleB), max(scaleA, scaleB))
@@ -34,16 +36,16 @@ func isMoment(t types.Type) bool {
 	return t == types.Date || t == types.Timestamp || t == types.Timestamptz
 }
 
-// readable reports whether a file's column of type from can serve as a table's of type to. Some values
+// Readable reports whether a file's column of type from can serve as a table's of type to. Some values
 // may yet not fit: a string may be too long for a varchar, and an int8 for a float8.
-func readable(from, to types.Type) bool {
+func Readable(from, to types.Type) bool {
 	wholeFrom, scaleFrom, exactFrom := from.Digits()
 	wholeTo, scaleTo, exactTo := to.Digits()
 	switch {
 	case from == to, from == types.Unknown:
 		return true
 	case from.ID == types.ArrayID && to.ID == types.ArrayID:
-		return readable(from.Element(), to.Element())
+		return Readable(from.Element(), to.Element())
 	case exactFrom && exactTo:
 		return (from.IsInteger() || !to.IsInteger()) && wholeFrom <= wholeTo && scaleFrom <= scaleTo
 	case to == types.Numeric:
@@ -61,14 +63,14 @@ func readable(from, to types.Type) bool {
 	return from.Category() == types.DatetimeCategory && to == from.WithModifier(microseconds)
 }
 
-// sameValues reports whether a readable column needs no conversion, so that its statistics serve too.
-func sameValues(from, to types.Type) bool {
+// SameValues reports whether a readable column needs no conversion, so that its statistics serve too.
+func SameValues(from, to types.Type) bool {
 	if from.Storage() != to.Storage() {
 		return false
 	}
 	switch to.ID {
 	case types.ArrayID:
-		return sameValues(from.Element(), to.Element())
+		return SameValues(from.Element(), to.Element())
 	case types.TimestampID, types.TimestamptzID:
 		return from != types.Date
 	case types.NumericID:
@@ -82,8 +84,8 @@ func sameValues(from, to types.Type) bool {
 	}
 }
 
-// castsAlike reports whether a cast in another engine gives the values that a converter does.
-func castsAlike(from, to types.Type) bool {
+// CastsAlike reports whether a cast in another engine gives the values that a Converter does.
+func CastsAlike(from, to types.Type) bool {
 	switch {
 	case from.Category() == types.DatetimeCategory:
 		return from.ID == to.ID || isMoment(from)

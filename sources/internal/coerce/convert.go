@@ -1,4 +1,4 @@
-package files
+package coerce
 
 import (
 	"errors"
@@ -15,14 +15,24 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// converter brings a file's vectors to a table's type, which is readable from theirs. It never rounds.
-type converter struct {
+// Converter converts a file's values to a table's type, which must be Readable from theirs. It never rounds.
+// The vectors that it returns are valid until its next call. The zero value is ready.
+type Converter struct {
 	out   vector.Vector
 	arena vector.Arena
 	list  array.Array
 }
 
-func (c *converter) convert(v *vector.Vector, rows vector.Selection, from, to types.Type) (_ *vector.Vector, err error) {
+// Constant returns a vector that repeats one value. All calls on one Converter must give the same value.
+func (c *Converter) Constant(t types.Type, value types.Value, rows int) *vector.Vector {
+	if c.out.Len() != rows {
+		c.out.Fill(t, value, rows)
+	}
+	return &c.out
+}
+
+// Vector converts the selected rows of a vector.
+func (c *Converter) Vector(v *vector.Vector, rows vector.Selection, from, to types.Type) (_ *vector.Vector, err error) {
 	c.out.Reset(to.Storage(), v.Len())
 	c.out.Nulls = v.Nulls
 	c.arena.Reset()
@@ -36,7 +46,7 @@ func (c *converter) convert(v *vector.Vector, rows vector.Selection, from, to ty
 			c.out.Numerics[i] = numeric.FromInt(v.Ints[i]).Round(scale)
 		default:
 			var value types.Value
-			value, err = c.convertValue(v.Value(i), from, to)
+			value, err = c.Value(v.Value(i), from, to)
 			c.out.Set(i, value)
 		}
 		if err != nil {
@@ -47,14 +57,15 @@ func (c *converter) convert(v *vector.Vector, rows vector.Selection, from, to ty
 	return &c.out, nil
 }
 
-func (c *converter) convertValue(v types.Value, from, to types.Type) (out types.Value, err error) {
+// Value converts one value.
+func (c *Converter) Value(v types.Value, from, to types.Type) (out types.Value, err error) {
 	switch _, scale, _ := to.Digits(); {
 	case v.Null:
 		return v, nil
 	case to.ID == types.ArrayID:
 		c.list.Load(v.String)
 		for i := 0; i < len(c.list.Elements) && err == nil; i++ {
-			c.list.Elements[i], err = c.convertValue(c.list.Elements[i], from.Element(), to.Element())
+			c.list.Elements[i], err = c.Value(c.list.Elements[i], from.Element(), to.Element())
 		}
 		out.String = c.list.Encode(to.Element())
 	case to.IsFloat():
@@ -62,7 +73,7 @@ func (c *converter) convertValue(v types.Value, from, to types.Type) (out types.
 	case from.IsInteger():
 		out.Numeric = numeric.FromInt(v.Int).Round(scale)
 	case from.IsFloat():
-		out.Numeric = numericOfFloat(v.Float, from)
+		out.Numeric = NumericOfFloat(v.Float, from)
 	case to.ID == types.NumericID:
 		out.Numeric = v.Numeric.Round(scale)
 	case from == types.Date && datetime.IsFinite(v.Int):
@@ -82,9 +93,9 @@ func exactFloat(n int64) (float64, error) {
 	return 0, fmt.Errorf("%d would be rounded as a float8, so declare the column bigint or numeric", n)
 }
 
-// numericOfFloat gives a float the fewest digits that tell it from every other, as it is printed. One that is
-// a bigint keeps all its digits, so that it equals that bigint in another file.
-func numericOfFloat(f float64, t types.Type) numeric.Numeric {
+// NumericOfFloat returns the shortest decimal that identifies a float, which is how it is printed. A float that is
+// a whole bigint keeps all its digits, so that it equals that bigint in another file.
+func NumericOfFloat(f float64, t types.Type) numeric.Numeric {
 	if f == math.Trunc(f) && f >= math.MinInt64 && f < math.MaxInt64 {
 		return numeric.FromInt(int64(f))
 	}
@@ -92,7 +103,7 @@ func numericOfFloat(f float64, t types.Type) numeric.Numeric {
 	return n
 }
 
-func (c *converter) fitText(s string, to types.Type) (string, error) {
+func (c *Converter) fitText(s string, to types.Type) (string, error) {
 	if !utf8.ValidString(s) || strings.ContainsRune(s, 0) {
 		return "", errors.New("a value is not UTF-8, or has a zero byte")
 	}
