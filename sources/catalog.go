@@ -27,6 +27,7 @@ import (
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/layoutcheck"
 	"github.com/pail/pail/sources/internal/mount"
+	"github.com/pail/pail/sources/internal/registry"
 	"github.com/pail/pail/sources/internal/reserve"
 	"github.com/pail/pail/sources/internal/samples"
 	"github.com/pail/pail/sources/internal/sharing"
@@ -34,6 +35,7 @@ import (
 	"github.com/pail/pail/sources/internal/storage/diskcache"
 	"github.com/pail/pail/sources/internal/storage/objectstore"
 	"github.com/pail/pail/sources/internal/storage/stores"
+	"github.com/pail/pail/sources/internal/turns"
 )
 
 // Config says where a catalog's tables are.
@@ -84,7 +86,7 @@ type Catalog struct {
 	memory       *memory.Pool
 	spill        spill.Folder
 	ids          *catalog.IDs
-	connectors   connectors
+	connectors   *registry.Registry
 	delays       mount.Delays
 
 	// commits orders the changes to committed and directory. Readers do not take it.
@@ -95,8 +97,8 @@ type Catalog struct {
 	mayUseReserve bool
 	// serializable orders the commits of serializable transactions. It is taken before commits.
 	serializable sync.Mutex
-	// turns are taken before either.
-	turns turns
+	// turns makes commits wait for a transaction that is being retried. A turn is taken before either mutex.
+	turns turns.Queue
 	// written are the tables that a compaction in the background has yet to look at.
 	written writtenTables
 }
@@ -147,7 +149,8 @@ func Open(config Config) (*Catalog, error) {
 	})
 	c.iceberg = iceberg.NewFormat(c.files.Env())
 	c.ids = catalog.NewIDs(*c.committed.Load())
-	c.lake.IDs, c.connectors = c.ids, newConnectors(c)
+	c.lake.IDs = c.ids
+	c.connectors = registry.New(registry.Config{Stores: c.storage, Warehouse: c.warehouse, Iceberg: c.iceberg, Secrets: c.secrets})
 	return c, nil
 }
 
@@ -161,6 +164,15 @@ func (c *Catalog) allowList(access *Access) *storage.AllowList {
 
 // trustsDefinitions reports whether all that a statement finds defined is the operator's. A data directory may hold what clients defined.
 func (c *Catalog) trustsDefinitions(access *Access) bool { return access.Trusted && c.directory == nil }
+
+func (c *Catalog) caller(access *Access) registry.Caller {
+	return registry.Caller{User: access.user(), TrustsDefinitions: c.trustsDefinitions(access), AllowList: c.allowList(access)}
+}
+
+// storesOf returns the object stores with the credentials of a statement's user.
+func (c *Catalog) storesOf(d catalog.Definitions, access *Access) *stores.All {
+	return c.connectors.Stores(d, c.caller(access))
+}
 
 func (c *Catalog) openSecrets(folder string) error {
 	path, err := filepath.Abs(folder)
@@ -239,7 +251,7 @@ func (c *Catalog) openDirectory(location string, disk storage.Disk) error {
 func (c *Catalog) Close() error {
 	c.commits.Lock()
 	defer c.commits.Unlock()
-	c.connectors.close()
+	c.connectors.Close()
 	c.diskCache.Close()
 	c.storage.Close()
 	if c.directory == nil {

@@ -158,7 +158,7 @@ func (d definer) createForeignTables(server string, tables []catalog.Relation, i
 	}
 	return d.edit(func(e *catalog.Editor) error {
 		for _, r := range tables {
-			if err := d.s.catalog.connectors.checkTable(e.Definitions, &r); err != nil {
+			if err := d.s.catalog.connectors.CheckTable(e.Definitions, &r); err != nil {
 				return err
 			}
 			if err := e.Create(r, ifTaken); err != nil {
@@ -170,13 +170,10 @@ func (d definer) createForeignTables(server string, tables []catalog.Relation, i
 }
 
 // declare lets the connector of a foreign table check it, and complete its options.
-func (d definer) declare(r *catalog.Relation) (err error) {
-	connectors := d.s.catalog.connectors
-	kind, builtin := connectors.builtin[r.Server]
-	if !builtin {
-		if kind, _, err = connectors.wrapper(d.s.names.Definitions, r.Server); err != nil {
-			return err
-		}
+func (d definer) declare(r *catalog.Relation) error {
+	kind, err := d.s.catalog.connectors.Connector(d.s.names.Definitions, r.Server)
+	if err != nil {
+		return err
 	}
 	declarer, ok := kind.(connector.Declarer)
 	if !ok {
@@ -186,14 +183,6 @@ func (d definer) declare(r *catalog.Relation) (err error) {
 		return err
 	}
 	return d.checkDeclared(r)
-}
-
-// checkTable validates the options of a server's table.
-func (c connectors) checkTable(d catalog.Definitions, r *catalog.Relation) error {
-	if _, builtin := c.builtin[r.Server]; builtin {
-		return nil
-	}
-	return c.check(d, r.Server, connector.TableObject, r.Options)
 }
 
 func readsTemporary(v statement.View) bool {

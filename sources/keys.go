@@ -277,7 +277,7 @@ func (w Writes) AlterDefinition(a *statement.AlterTable) error {
 		if now := e.Defined(a.Name); now != nil && !slices.Equal(now.Options, old.Options) {
 			return catalog.Conflict(a.Name.Name, "altered")
 		}
-		if err := cmp.Or(w.s.catalog.connectors.checkTable(e.Definitions, &altered), e.Alter(old, a)); err != nil {
+		if err := cmp.Or(w.s.catalog.connectors.CheckTable(e.Definitions, &altered), e.Alter(old, a)); err != nil {
 			return err
 		}
 		r := *e.Defined(a.Name)

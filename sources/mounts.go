@@ -56,7 +56,7 @@ func (d definer) mount(c *statement.Mount) error {
 	if c.Server == "" || c.Database == "" && c.Schema != "" {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "pail.mount needs a server and, for a schema, its database")
 	}
-	if _, _, err := s.catalog.connectors.wrapper(s.names.Definitions, c.Server); err != nil {
+	if _, _, err := s.catalog.connectors.Wrapper(s.names.Definitions, c.Server); err != nil {
 		return err
 	}
 	s.catalog.delays.End(c.Server)

@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/lake"
 	"github.com/pail/pail/sources/internal/mount"
+	"github.com/pail/pail/sources/internal/registry"
 )
 
 // readView pins what lies outside the catalog, each part as it is first met: the lake's and the mounts' names, the files at each location,
@@ -21,7 +22,7 @@ type readView struct {
 	files *files.Pins
 	// lasting is set if the view serves a whole transaction.
 	lasting  bool
-	sessions map[route]connector.Session
+	sessions map[registry.Route]connector.Session
 	// holders counts the statements and the transaction that use it.
 	holders int
 }
@@ -57,16 +58,16 @@ func (v *readView) statement(ctx context.Context, d catalog.Definitions, access 
 
 // session returns the view's one session with a server.
 func (v *readView) session(d catalog.Definitions, server string, access *Access) (connector.Session, error) {
-	to := routeTo(d, server, access.user())
+	to := registry.RouteTo(d, server, access.user())
 	if known := v.sessions[to]; known != nil {
 		return known, nil
 	}
-	session, err := v.catalog.connect(d, to, access)
+	session, err := v.catalog.connectors.Connect(d, to, v.catalog.caller(access))
 	if err != nil {
 		return nil, err
 	}
 	if v.sessions == nil {
-		v.sessions = map[route]connector.Session{}
+		v.sessions = map[registry.Route]connector.Session{}
 	}
 	v.sessions[to] = session
 	return session, nil

@@ -43,3 +43,8 @@ func (r *Rows) Release() {
 		r.held.Release()
 	}
 }
+
+// NewSpool returns an empty buffer for the rows of a COPY FROM, which the caller must Clear.
+func NewSpool(pool *memory.Pool, columns []table.Column) *memtable.Spool {
+	return memtable.NewSpool(pool, columns)
+}

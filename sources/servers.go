@@ -16,11 +16,11 @@ func (d definer) defineServer(definition statement.Statement) error {
 			if err := e.CreateServer(c); err != nil || e.Server(c.Name) == nil {
 				return err
 			}
-			return connectors.checkServer(e.Definitions, c.Name, trusted)
+			return connectors.CheckServer(e.Definitions, c.Name, trusted)
 		})
 	case *statement.AlterServer:
 		d.s.catalog.delays.End(c.Name)
-		return d.edit(func(e *catalog.Editor) error { return connectors.alterServer(e, c, trusted) })
+		return d.edit(func(e *catalog.Editor) error { return connectors.AlterServer(e, c, trusted) })
 	case *statement.CreateUserMapping:
 		return d.editMapping(c.Mapping, func(e *catalog.Editor) error {
 			if _, err := e.FindServer(c.Server); err != nil {
@@ -29,10 +29,10 @@ func (d definer) defineServer(definition statement.Statement) error {
 			if err := e.CreateMapping(c); err != nil {
 				return err
 			}
-			return connectors.checkMapping(e.Definitions, c.Mapping, trusted)
+			return connectors.CheckMapping(e.Definitions, c.Mapping, trusted)
 		})
 	case *statement.AlterUserMapping:
-		return d.editMapping(c.Mapping, func(e *catalog.Editor) error { return connectors.alterMapping(e, c, trusted) })
+		return d.editMapping(c.Mapping, func(e *catalog.Editor) error { return connectors.AlterMapping(e, c, trusted) })
 	case *statement.DropUserMapping:
 		return d.edit(func(e *catalog.Editor) error { return e.DropMapping(c) })
 	case *statement.ImportForeignSchema:
@@ -52,38 +52,9 @@ func (d definer) editMapping(name statement.Mapping, apply connector.Edit) error
 	})
 }
 
-func (c connectors) alterServer(e *catalog.Editor, a *statement.AlterServer, trusted bool) error {
-	old, err := e.FindServer(a.Name)
-	if err != nil {
-		return err
-	}
-	altered := *old
-	if a.Version != nil {
-		altered.Version = *a.Version
-	}
-	if altered.Options, err = connector.Options(old.Options).Changed(a.Changes); err != nil {
-		return err
-	}
-	e.ReplaceServer(altered)
-	return c.checkServer(e.Definitions, a.Name, trusted)
-}
-
-func (c connectors) alterMapping(e *catalog.Editor, a *statement.AlterUserMapping, trusted bool) error {
-	old, err := e.FindMapping(a.Mapping)
-	if err != nil {
-		return err
-	}
-	altered := *old
-	if altered.Options, err = connector.Options(old.Options).Changed(a.Changes); err != nil {
-		return err
-	}
-	e.ReplaceMapping(altered)
-	return c.checkMapping(e.Definitions, a.Mapping, trusted)
-}
-
 func (d definer) importSchema(i *statement.ImportForeignSchema) error {
 	err := d.edit(func(e *catalog.Editor) error {
-		if err := d.s.catalog.connectors.check(e.Definitions, i.Server, connector.ImportObject, i.Options); err != nil || e.HasSchema(i.LocalSchema) {
+		if err := d.s.catalog.connectors.Check(e.Definitions, i.Server, connector.ImportObject, i.Options); err != nil || e.HasSchema(i.LocalSchema) {
 			return err
 		}
 		return catalog.NoSchema(i.LocalSchema)

@@ -109,7 +109,7 @@ func (t *Transaction) Snapshot(access Access) *Snapshot {
 	if t.state.pending != nil {
 		facts.transaction = &connector.Transaction{Files: t.files, Pending: new(t.state.pending)}
 	}
-	s.system = system.View{Resolver: s.names, Tables: facts, IDs: c.ids, Server: access.Server, Access: roles, Wrappers: c.connectors.wrapperNames}
+	s.system = system.View{Resolver: s.names, Tables: facts, IDs: c.ids, Server: access.Server, Access: roles, Wrappers: c.connectors.WrapperNames()}
 	s.system.Discovered, s.system.Remote = s.view.lake.Namespace(context.WithoutCancel(access.Context)), listed
 	s.facts, facts.names = facts, &s.system.Resolver
 	return s

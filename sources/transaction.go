@@ -3,16 +3,19 @@ package sources
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/pail/pail/internal/authz"
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/catalog"
 	"github.com/pail/pail/sources/internal/connector"
 	"github.com/pail/pail/sources/internal/connector/warehouse"
 	"github.com/pail/pail/sources/internal/iceberg/managed"
 	"github.com/pail/pail/sources/internal/mount"
 	"github.com/pail/pail/sources/internal/system"
+	"github.com/pail/pail/sources/internal/turns"
 )
 
 // Connection owns a schema pg_temp.
@@ -50,7 +53,7 @@ type Transaction struct {
 	// writes counts its statements' writes to each managed table, by the table's ID.
 	writes map[uint32]*tableWrites
 	// turn is set if it has the tables that it is to change to itself.
-	turn *turn
+	turn *turns.Turn
 	// keys has what it has done to the keys of each table, by the table's ID.
 	keys map[uint32]*keyChanges
 }
@@ -78,6 +81,24 @@ type change struct {
 	// rows is set if the change only adds and deletes rows of the table with an ID.
 	rows  connector.RowChange
 	table uint32
+}
+
+// fold follows the recording of a change to a table's rows. It joins that to the one before it, if only other tables' rows
+// were changed in between. wrap makes the whole edit of the part that changes rows.
+func (s *Savepoint) fold(table uint32, rows connector.RowChange, wrap func(connector.Edit) connector.Edit) {
+	last := len(s.changes) - 1
+	latest := s.changes[last]
+	latest.table, latest.rows = table, rows
+	earlier := s.changes[:last]
+	for i := last - 1; i >= 0 && earlier[i].rows != nil; i-- {
+		if earlier[i].table == table {
+			latest.rows = earlier[i].rows.Then(rows)
+			latest.apply = wrap(latest.rows.Apply)
+			earlier = slices.Concat(earlier[:i], earlier[i+1:]) // a copy, since savepoints share the list
+			break
+		}
+	}
+	s.changes = append(earlier, latest)
 }
 
 // Begin starts a transaction.
@@ -147,7 +168,7 @@ func (t *Transaction) Rollback() {
 
 // end removes the files that no commit has kept, and lets go of the versions that were pinned.
 func (t *Transaction) end() {
-	t.turn.end()
+	t.turn.End()
 	t.releaseKeys()
 	t.connection.draws.takeMoved()
 	if t.files != nil {
@@ -187,6 +208,26 @@ func (t *Transaction) replay(ctx context.Context, base *catalog.Definitions, vie
 		}
 	}
 	return editor.WithTemporary(t.state.definitions), nil
+}
+
+// AwaitTurn comes before a commit.
+func (t *Transaction) AwaitTurn(ctx context.Context) (err error) {
+	if t.turn == nil {
+		t.turn, err = t.connection.catalog.turns.Take(ctx, t.Changed(), false)
+	}
+	return err
+}
+
+// Changed names the saved relations that the transaction has changed.
+func (t *Transaction) Changed() []statement.Name { return t.state.definitions.Touched() }
+
+// Monopolize comes before the transaction's first statement. It has others wait with their commits to some tables until
+// the transaction ends, but no longer than a limit, since the transaction may come to wait for one of them.
+func (t *Transaction) Monopolize(ctx context.Context, tables []statement.Name, limit time.Duration) (err error) {
+	if t.turn, err = t.connection.catalog.turns.Take(ctx, tables, true); err == nil {
+		time.AfterFunc(limit, t.turn.End)
+	}
+	return err
 }
 
 // Commit makes all of the changes, or none: it fails if one of them no longer

@@ -30,7 +30,7 @@ func (w Writes) Survey(folder *ParquetFolder) (_ *copyto.Survey, release func())
 	c := w.s.catalog
 	held := c.memory.NewAccount().NewHolding()
 	charge := func(bytes int64) bool {
-		return bytes <= min(spoolBytes, c.memory.Limit()/spoolShare) && held.Resize(bytes) == nil
+		return bytes <= memtable.SpoolLimit(c.memory.Limit()) && held.Resize(bytes) == nil
 	}
 	return folder.Survey(memtable.Room{Charge: charge, Spill: c.spill}), held.Release
 }

@@ -1,4 +1,4 @@
-package sources
+package registry
 
 import (
 	"context"
@@ -12,44 +12,44 @@ import (
 	"github.com/pail/pail/sources/internal/storage/stores"
 )
 
-// storesOf returns the stores as a statement's user reaches them: through each server that has a location.
+// Stores returns the stores as a statement's user reaches them: through each server that has a location.
 // The operator's servers come before those of clients, so that no client changes what one of their paths means.
-func (c *Catalog) storesOf(d catalog.Definitions, access *Access) *stores.All {
+func (reg *Registry) Stores(d catalog.Definitions, caller Caller) *stores.All {
 	var operators, clients []stores.Grant
 	for _, server := range d.Servers() {
-		w, ok := c.connectors.wrappers[server.Wrapper].(lake.Wrapper)
+		w, ok := reg.wrappers[server.Wrapper].(lake.Wrapper)
 		if !ok || connector.Options(server.Options).Value(lake.LocationOption) == "" {
 			continue
 		}
-		if grant := c.grantOf(w, routeTo(d, server.Name, access.user()), access); server.Trusted() {
+		if grant := reg.grantOf(w, RouteTo(d, server.Name, caller.User), caller); server.Trusted() {
 			operators = append(operators, grant)
 		} else {
 			clients = append(clients, grant)
 		}
 	}
-	return c.storage.With(clients...).With(operators...)
+	return reg.stores.With(clients...).With(operators...)
 }
 
-// storesOfServer is storesOf for the files of one server's tables. It also reports whether each server
+// storesOfServer is Stores for the files of one server's tables. It also reports whether each server
 // that they depend on is the operator's.
-func (c *Catalog) storesOfServer(d catalog.Definitions, server *catalog.Server, access *Access) (_ *stores.All, trusted bool, _ error) {
+func (reg *Registry) storesOfServer(d catalog.Definitions, server *catalog.Server, caller Caller) (_ *stores.All, trusted bool, _ error) {
 	names := storageOf(server)
-	if _, ok := c.connectors.wrappers[server.Wrapper].(lake.Wrapper); ok {
+	if _, ok := reg.wrappers[server.Wrapper].(lake.Wrapper); ok {
 		names = []string{server.Name}
 	}
 	var grants []stores.Grant
 	trusted = server.Trusted()
 	for _, name := range names {
-		w, store, err := c.connectors.storeWrapper(d, name)
+		w, store, err := reg.storeWrapper(d, name)
 		if err != nil {
 			return nil, false, err
 		}
-		grants, trusted = append(grants, c.grantOf(w, routeTo(d, name, access.user()), access)), trusted && store.Trusted()
+		grants, trusted = append(grants, reg.grantOf(w, RouteTo(d, name, caller.User), caller)), trusted && store.Trusted()
 	}
-	return c.storesOf(d, access).With(grants...), trusted, nil
+	return reg.Stores(d, caller).With(grants...), trusted, nil
 }
 
-// storageOf returns the servers that a catalog's names for its files.
+// storageOf returns the names of the object stores' servers that a catalog's option storage lists.
 func storageOf(server *catalog.Server) (names []string) {
 	for name := range strings.SplitSeq(connector.Options(server.Options).Value(connector.StorageOption), ",") {
 		if name = strings.TrimSpace(name); name != "" {
@@ -59,8 +59,8 @@ func storageOf(server *catalog.Server) (names []string) {
 	return names
 }
 
-func (c connectors) storeWrapper(d catalog.Definitions, name string) (lake.Wrapper, *catalog.Server, error) {
-	w, server, err := c.wrapper(d, name)
+func (reg *Registry) storeWrapper(d catalog.Definitions, name string) (lake.Wrapper, *catalog.Server, error) {
+	w, server, err := reg.Wrapper(d, name)
 	store, ok := w.(lake.Wrapper)
 	if err == nil && !ok {
 		err = sqlerr.New(sqlerr.WrongObjectType, "server %q is not that of an object store", name)
@@ -68,10 +68,11 @@ func (c connectors) storeWrapper(d catalog.Definitions, name string) (lake.Wrapp
 	return store, server, err
 }
 
-// grantOf does not fail. What is wrong with a server shows when one of its objects is asked for.
-func (c *Catalog) grantOf(w lake.Wrapper, to route, access *Access) stores.Grant {
-	trusted := c.trustsDefinitions(access)
-	mapping := c.connectors.loginOf(to, trusted)
+// grantOf returns the credentials for an object store's server. If the server cannot be used, the grant fails
+// each request, so that only the statements which read its objects get the error.
+func (reg *Registry) grantOf(w lake.Wrapper, to Route, caller Caller) stores.Grant {
+	trusted := caller.TrustsDefinitions
+	mapping := reg.loginOf(to, trusted)
 	prefix, err := w.Prefix(to.server.Options)
 	g := stores.Grant{Kind: w.Kind, Prefix: prefix, Source: mapping, Account: login.Account{
 		Server: to.name, Options: login.ValuesOf(to.server.Options), Untrusted: mapping.Untrusted,
@@ -80,7 +81,7 @@ func (c *Catalog) grantOf(w lake.Wrapper, to route, access *Access) stores.Grant
 		err = checkRelocation(to.server, trusted)
 	}
 	if err == nil && to.mapping == nil {
-		err = sqlerr.New(sqlerr.UndefinedObject, "user mapping not found for %q on server %q", access.user(), to.name).
+		err = sqlerr.New(sqlerr.UndefinedObject, "user mapping not found for %q on server %q", caller.User, to.name).
 			WithHint("One with no options uses pail's own credentials.")
 	}
 	if err != nil {
@@ -114,18 +115,18 @@ func checkRelocation(server *catalog.Server, trusted bool) error {
 	return nil
 }
 
-// checkServer is check for a server's own options, and for how they agree with other servers.
-func (c connectors) checkServer(d catalog.Definitions, name string, trusted bool) error {
+// CheckServer validates a server's own options, and how they agree with other servers.
+func (reg *Registry) CheckServer(d catalog.Definitions, name string, trusted bool) error {
 	server := d.Server(name)
-	if err := c.check(d, name, connector.ServerObject, server.Options); err != nil {
+	if err := reg.Check(d, name, connector.ServerObject, server.Options); err != nil {
 		return err
 	}
 	for _, store := range storageOf(server) {
-		if _, _, err := c.storeWrapper(d, store); err != nil {
+		if _, _, err := reg.storeWrapper(d, store); err != nil {
 			return err
 		}
 	}
-	w, isStore := c.wrappers[server.Wrapper].(lake.Wrapper)
+	w, isStore := reg.wrappers[server.Wrapper].(lake.Wrapper)
 	if !isStore {
 		return nil
 	}

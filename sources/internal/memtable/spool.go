@@ -1,30 +1,29 @@
-package sources
+package memtable
 
 import (
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/vector"
-	"github.com/pail/pail/sources/internal/memtable"
 )
 
-// A spool is full at spoolBytes, or at its share of the memory limit.
-const (
-	spoolBytes = 256 << 20
-	spoolShare = 8
-)
+// SpoolLimit is the most bytes of rows that a write holds in memory on their way to a table, given the memory limit.
+func SpoolLimit(memoryLimit int64) int64 {
+	const maxBytes, share = 256 << 20, 8
+	return min(maxBytes, memoryLimit/share)
+}
 
 // Spool holds rows on their way to a table.
 type Spool struct {
-	empty *memtable.Table
-	rows  *memtable.Appender
+	empty *Table
+	rows  *Appender
 	held  memory.Holding
 	limit int64
 }
 
 // NewSpool returns an empty spool, which the caller must Clear.
 func NewSpool(pool *memory.Pool, columns []table.Column) *Spool {
-	account, empty := pool.NewAccount(), memtable.New("stdin", columns)
-	return &Spool{empty, empty.Appender(), account.NewHolding(), min(spoolBytes, account.Limit()/spoolShare)}
+	account, empty := pool.NewAccount(), New("stdin", columns)
+	return &Spool{empty, empty.Appender(), account.NewHolding(), SpoolLimit(account.Limit())}
 }
 
 // Add copies a batch's rows.
