@@ -116,7 +116,12 @@ func (s *Snapshot) openVersion(f tableFunction, call *catalog.Relation, role *au
 	}
 	s.transaction.noteRead(r, &s.access)
 	if historic, ok := version.(tableformat.Historic); ok && f.history {
-		opened.Table = historic.History()
+		if s.memory == nil {
+			s.memory = s.catalog.memory.NewAccount()
+		}
+		if opened.Table, err = historic.History(s.access.Context, s.memory.Reserve); err != nil {
+			return nil, s.conceal(err)
+		}
 	} else {
 		opened.Table = s.forConnectors().Files.OpenVersion(call.Name.Name, version, nil)
 	}

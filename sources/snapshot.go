@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pail/pail/internal/authz"
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/settings"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -88,6 +89,8 @@ type Snapshot struct {
 	opened    map[statement.Name]*statement.Relation
 	// calledFunction is set once the statement has read a table through a function such as read_csv.
 	calledFunction bool
+	// memory holds the rows of iceberg_snapshots. It is nil until the statement calls that.
+	memory *memory.Account
 }
 
 // Snapshot begins a statement, which Close ends. It sees what others have committed, and the transaction's own changes.
@@ -130,6 +133,9 @@ func (s *Snapshot) Close() {
 	if s.view != nil {
 		s.view.release()
 		s.view = nil
+	}
+	if s.memory != nil {
+		s.memory.Close()
 	}
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/format/formattest"
 	"github.com/pail/pail/sources/internal/metacache"
@@ -42,6 +43,8 @@ type fixture struct {
 	reader format.Format
 	files  map[string]stored
 	clock  int64
+	// deletes is the memory that only deletion vectors count against.
+	deletes *memory.Pool
 
 	mu sync.Mutex
 	// touched has the paths that were opened or listed.
@@ -61,8 +64,10 @@ func newFixture(t testing.TB) *fixture {
 
 // restart forgets all that has been read.
 func (x *fixture) restart() {
+	x.deletes = memory.NewPool(1 << 20)
 	x.format = Definition.New(tableformat.Env{
-		Store: x, Cache: metacache.New(memory.NewPool(1 << 30)), Reader: func(string) format.Format { return x.reader },
+		Deletes: evictable.NewCache(x.deletes),
+		Store:   x, Cache: metacache.New(memory.NewPool(1 << 30)), Reader: func(string) format.Format { return x.reader },
 	})
 }
 

@@ -96,3 +96,15 @@ func TestDamagedVectorNamesItsFile(t *testing.T) {
 		x.wantError(sqlerr.DataCorrupted, c.blamed)
 	}
 }
+
+func TestAVectorIsCountedAndGivesWayToQueries(t *testing.T) {
+	x := newFixture(t)
+	x.numbers("a", 0, 3)
+	x.commit(0, create, add("a", inline(0, 2)))
+	x.wantRows("1 3")
+	if x.deletes.Used() == 0 {
+		t.Error("the vector is not counted")
+	}
+	must(t, x.deletes.NewAccount().Reserve(x.deletes.Limit()))
+	x.wantRows("1 3")
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/storage"
+	"github.com/pail/pail/sources/internal/tableformat/bitmap"
 	"github.com/pail/pail/sources/internal/tableformat/view"
 )
 
@@ -64,7 +65,10 @@ func (s *selection) View(i int, stored storage.File, described format.File) (for
 		return view.New(stored.Path, content, columns, sources, nil), nil
 	}
 	positions := view.Deleted(func(ctx context.Context) (*roaring64.Bitmap, error) {
-		return f.Deleted.Get(ctx, func() (*roaring64.Bitmap, error) { return s.readVector(ctx, f.File, countRows(content)) })
+		return f.Deleted.Get(ctx, s.env.Deletes, func() (*roaring64.Bitmap, int64, error) {
+			deleted, err := s.readVector(ctx, f.File, countRows(content))
+			return deleted, bitmap.Bytes(deleted), err
+		})
 	})
 	export := func(context.Context) (*table.Deletes, error) {
 		return &table.Deletes{Vector: positions.Vector, VectorRows: f.Vector.Rows}, nil

@@ -5,6 +5,7 @@ package files
 import (
 	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/sources/internal/decoded"
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/formats"
 	"github.com/pail/pail/sources/internal/layoutcheck"
@@ -55,7 +56,8 @@ func NewOpener(config Config) *Opener {
 	}
 	o.adopt(tableformat.Env{
 		Store: config.Store, Cache: metacache.New(config.Memory), GuessVersions: config.GuessVersions,
-		Reader: func(name string) format.Format { return o.readers[name] },
+		Deletes: evictable.NewCache(config.Memory),
+		Reader:  func(name string) format.Format { return o.readers[name] },
 	})
 	return o
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
@@ -22,12 +23,12 @@ import (
 	"github.com/pail/pail/sources/internal/tableformat/bitmap"
 )
 
-// deleteFile is a file of deletes, or one deletion vector. It is read once, however many data files it applies to.
+// deleteFile is a file of deletes, or one deletion vector. The data files that it applies to share what is loaded of it.
 type deleteFile struct {
 	metadata.Entry
 	// positions are by data file. keys are those of the rows that equality deletes remove.
-	positions parallel.Lazy[map[string]*roaring64.Bitmap]
-	keys      parallel.Lazy[map[string]bool]
+	positions evictable.Value[map[string]*roaring64.Bitmap]
+	keys      evictable.Value[map[string]bool]
 	exported  parallel.Lazy[*table.DeleteFile]
 }
 
@@ -77,28 +78,41 @@ func (f *File) HasDeletes() bool { return len(f.deletes) > 0 }
 
 // Deleted returns the positions of a file's deleted rows, which must not be changed.
 func (s *Snapshot) Deleted(ctx context.Context, f *File) (*roaring64.Bitmap, error) {
-	return f.deleted.Get(ctx, func() (*roaring64.Bitmap, error) {
-		l, byFields := loader{ctx, s}, map[string][]*deleteFile{}
-		var byPosition []*deleteFile
-		for _, d := range f.deletes {
-			if d.Content == metadata.EqualityDeletes {
-				byFields[fmt.Sprint(d.EqualityIDs)] = append(byFields[fmt.Sprint(d.EqualityIDs)], d)
-			} else {
-				byPosition = append(byPosition, d)
-			}
+	return f.deleted.Get(ctx, s.Deletes, func() (*roaring64.Bitmap, int64, error) {
+		all, err := loader{ctx, s}.deleted(f)
+		return all, bitmap.Bytes(all), err
+	})
+}
+
+func (l loader) deleted(f *File) (*roaring64.Bitmap, error) {
+	byFields := map[string][]*deleteFile{}
+	var byPosition []*deleteFile
+	for _, d := range f.deletes {
+		if d.Content == metadata.EqualityDeletes {
+			byFields[fmt.Sprint(d.EqualityIDs)] = append(byFields[fmt.Sprint(d.EqualityIDs)], d)
+		} else {
+			byPosition = append(byPosition, d)
 		}
-		all, err := l.positionsIn(f, byPosition)
-		if err != nil {
+	}
+	all, err := l.positionsIn(f, byPosition)
+	if err != nil {
+		return nil, err
+	}
+	for _, deletes := range byFields {
+		if err := l.addEqual(f, deletes, all); err != nil {
 			return nil, err
 		}
-		for _, deletes := range byFields {
-			if err := l.addEqual(f, deletes, all); err != nil {
-				return nil, err
-			}
-		}
-		s.bytes.Add(int64(all.GetSizeInBytes()))
-		return all, nil
+	}
+	return all, nil
+}
+
+// Cached returns the Positions for a file of deletes that is being written, so that it is read back only after an eviction.
+func (f *Folder) Cached(ctx context.Context, dataPath string, rows *roaring64.Bitmap) *evictable.Value[map[string]*roaring64.Bitmap] {
+	positions := &evictable.Value[map[string]*roaring64.Bitmap]{}
+	_, _ = positions.Get(ctx, f.Deletes, func() (map[string]*roaring64.Bitmap, int64, error) {
+		return map[string]*roaring64.Bitmap{dataPath: rows}, bitmap.Bytes(rows), nil
 	})
+	return positions
 }
 
 // ReadPositions returns those that a file of position deletes removes from the one data file which it is for.
@@ -147,7 +161,7 @@ func (l loader) describe(f *File) (storage.File, format.File, error) {
 }
 
 // each calls visit for every batch of some columns of a file, whose rows are all taken as alive. Nanoseconds are kept.
-func (l loader) each(f *File, columns []metadata.Column, visit func([]*vector.Vector, int)) error {
+func (l loader) each(f *File, columns []metadata.Column, visit func([]*vector.Vector, int) error) error {
 	stored, content, err := l.describe(f)
 	if err != nil {
 		return err
@@ -171,13 +185,13 @@ func (l loader) each(f *File, columns []metadata.Column, visit func([]*vector.Ve
 		if err != nil {
 			return err
 		}
-		for n := 1; n > 0 && err == nil; err = errors.Join(err, context.Cause(l.ctx)) {
+		for n := 1; n > 0 && err == nil; err = cmp.Or(err, context.Cause(l.ctx)) {
 			n, err = r.Next()
 			for c := 0; n > 0 && err == nil && c < len(columns); c++ {
 				vectors[c], err = r.Column(c, vector.All(n))
 			}
 			if n > 0 && err == nil {
-				visit(vectors, n)
+				err = visit(vectors, n)
 			}
 		}
 		if r.Close(); err != nil {
@@ -200,7 +214,13 @@ func PositionColumns() []metadata.Column {
 func (l loader) positionsIn(f *File, deletes []*deleteFile) (*roaring64.Bitmap, error) {
 	all := roaring64.New()
 	for _, d := range deletes {
-		positions, err := cmp.Or(d.Positions, &d.positions).Get(l.ctx, func() (map[string]*roaring64.Bitmap, error) { return l.positions(d) })
+		positions, err := cmp.Or(d.Positions, &d.positions).Get(l.ctx, l.Deletes, func() (_ map[string]*roaring64.Bitmap, bytes int64, _ error) {
+			byPath, err := l.positions(d)
+			for path, rows := range byPath {
+				bytes += int64(len(path)) + bitmap.Bytes(rows)
+			}
+			return byPath, bytes, err
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -216,11 +236,11 @@ func (l loader) positions(d *deleteFile) (map[string]*roaring64.Bitmap, error) {
 		positions, err := l.vector(d)
 		return map[string]*roaring64.Bitmap{d.Referenced: positions}, err
 	}
-	byPath, malformed := map[string]*roaring64.Bitmap{}, false
-	err := l.each(&File{Entry: d.Entry}, PositionColumns(), func(v []*vector.Vector, n int) {
+	byPath := map[string]*roaring64.Bitmap{}
+	err := l.each(&File{Entry: d.Entry}, PositionColumns(), func(v []*vector.Vector, n int) error {
 		for i := range uint32(n) {
-			if malformed = malformed || v[0].IsNull(i) || v[1].IsNull(i); malformed {
-				return
+			if v[0].IsNull(i) || v[1].IsNull(i) {
+				return corrupt(l.Rebase(d.Path), errors.New("a delete lacks its file or its position"))
 			}
 			path := v[0].StringAt(i)
 			if byPath[path] == nil {
@@ -228,10 +248,8 @@ func (l loader) positions(d *deleteFile) (map[string]*roaring64.Bitmap, error) {
 			}
 			byPath[path].Add(uint64(v[1].Ints[i]))
 		}
+		return nil
 	})
-	if malformed {
-		return nil, corrupt(l.Rebase(d.Path), errors.New("a delete lacks its file or its position"))
-	}
 	return byPath, err
 }
 
@@ -270,35 +288,65 @@ func (l loader) addEqual(f *File, deletes []*deleteFile, positions *roaring64.Bi
 	if err != nil {
 		return err
 	}
-	eachKey := func(f *File, visit func(key []byte)) error {
-		var key []byte
-		return l.each(f, columns, func(vectors []*vector.Vector, n int) {
-			for i := range uint32(n) {
-				key = key[:0]
-				for c, v := range vectors {
-					if key = append(key, byte(vector.Bit(v.IsNull(i)))); !v.IsNull(i) {
-						key = codec.AppendKey(key, columns[c].Type, v.Value(i))
-					}
-				}
-				visit(key)
-			}
-		})
-	}
 	sets := make([]map[string]bool, len(deletes))
 	for i, d := range deletes {
-		sets[i], err = d.keys.Get(l.ctx, func() (map[string]bool, error) {
-			set := map[string]bool{}
-			return set, eachKey(&File{Entry: d.Entry}, func(key []byte) { set[string(key)] = true })
+		set, unpin, err := d.keys.Pin(l.ctx, l.Deletes, func(reserve func(int64) error) (map[string]bool, error) {
+			return l.keys(d, columns, reserve)
 		})
 		if err != nil {
 			return err
 		}
+		defer unpin()
+		sets[i] = set
 	}
 	var position uint64
-	return eachKey(f, func(key []byte) {
+	return l.eachKey(f, columns, func(key []byte) error {
 		if slices.ContainsFunc(sets, func(set map[string]bool) bool { return set[string(key)] }) {
 			positions.Add(position)
 		}
 		position++
+		return nil
+	})
+}
+
+// keys loads a file of equality deletes, and reserves its memory as it goes.
+func (l loader) keys(d *deleteFile, columns []metadata.Column, reserve func(bytes int64) error) (map[string]bool, error) {
+	// A key takes about slotBytes of the map, besides its own bytes.
+	const slotBytes, reserveEvery = 64, 64 << 10
+	set, unreserved := map[string]bool{}, int64(0)
+	err := l.eachKey(&File{Entry: d.Entry}, columns, func(key []byte) (err error) {
+		set[string(key)] = true
+		if unreserved += slotBytes + int64(len(key)); unreserved >= reserveEvery {
+			err, unreserved = reserve(unreserved), 0
+		}
+		return err
+	})
+	if err == nil {
+		err = reserve(unreserved)
+	}
+	if sqlerr.Is(err, sqlerr.OutOfMemory) {
+		return nil, sqlerr.New(sqlerr.OutOfMemory, "out of memory").
+			WithDetail("There is no room for the equality deletes in %q.", l.Rebase(d.Path)).
+			WithHint("Raise --memory-limit, or compact the table.")
+	}
+	return set, err
+}
+
+// eachKey calls visit with the values of some columns in each row of a file, encoded as one key.
+func (l loader) eachKey(f *File, columns []metadata.Column, visit func(key []byte) error) error {
+	var key []byte
+	return l.each(f, columns, func(vectors []*vector.Vector, n int) error {
+		for i := range uint32(n) {
+			key = key[:0]
+			for c, v := range vectors {
+				if key = append(key, byte(vector.Bit(v.IsNull(i)))); !v.IsNull(i) {
+					key = codec.AppendKey(key, columns[c].Type, v.Value(i))
+				}
+			}
+			if err := visit(key); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
@@ -38,6 +39,8 @@ type Folder struct {
 	Managed bool
 	// Registered is set if a catalog has named the metadata, which may lie anywhere. The table is then at its Origin.
 	Registered bool
+	// Deletes accounts for the deletes that are loaded. It may be nil.
+	Deletes *evictable.Cache
 }
 
 // ReadDocument reads a version of the table's metadata, and learns the folder's Origin from it.
@@ -92,7 +95,7 @@ func (f *Folder) Stat(ctx context.Context, written string) (storage.File, error)
 		return storage.File{Path: written}, err
 	}
 	if stored := (storage.File{Path: location}); storage.HasLatency(location) && f.Admit(stored) != nil {
-		return stored, f.Admit(stored) // no request goes outside the fence
+		return stored, f.Admit(stored) // no request goes outside the allow list
 	}
 	entry, err := f.System.Stat(ctx, location)
 	entry.Path = location

@@ -42,7 +42,7 @@ func (f *Format) Find(ctx context.Context, at tableformat.Location, stated bool)
 	if versions == nil {
 		return nil, err
 	}
-	versions.Folder.Registered = at.Registered
+	versions.Folder.Registered, versions.Folder.Deletes = at.Registered, f.env.Deletes
 	return &foundTable{format: f, versions: versions, chosen: map[string]tableformat.Version{}}, nil
 }
 
@@ -115,11 +115,12 @@ func (t *foundTable) Version(ctx context.Context, options []statement.Option) (t
 	return t.chosen[key.options], nil
 }
 
-// CatalogSnapshot is OpenDocument for a table of some name, but remembers the snapshot, and so its files.
+// CatalogSnapshot returns the current snapshot of a metadata document that a catalog has sent for a table of some name.
+// It caches the snapshot, and so its files.
 func (f *Format) CatalogSnapshot(name string, document []byte, allowed *storage.AllowList) (*Snapshot, error) {
 	digest := sha256.Sum256(document)
 	key, stored := snapshotKey{table: tableformat.Location{Path: name, Allowed: allowed}}, storage.File{Tag: string(digest[:]), Size: int64(len(document))}
-	return f.snapshot(key, stored, func() (*Snapshot, error) { return OpenDocument(f.env.Store, document, allowed) })
+	return f.snapshot(key, stored, func() (*Snapshot, error) { return openDocument(f.env, document, allowed) })
 }
 
 // Travel returns a table's version that some options choose. With none it is the given snapshot.

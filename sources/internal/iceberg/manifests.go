@@ -10,6 +10,7 @@ import (
 
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
@@ -43,7 +44,7 @@ type File struct {
 	// deletes are those that apply to it. They are set before the file is first handed out, and matched says so.
 	deletes []*deleteFile
 	matched bool
-	deleted parallel.Lazy[*roaring64.Bitmap]
+	deleted evictable.Value[*roaring64.Bitmap]
 }
 
 // Number is the file's place among the snapshot's Files, once those were asked for.

@@ -26,7 +26,10 @@ func (v version) ColumnID(column int) int { return v.snapshot.Columns[column].Fi
 func (v version) Store() storage.Store    { return v.snapshot.System }
 func (v version) Trusted() bool           { return v.snapshot.Managed }
 func (v version) Bytes() int64            { return v.snapshot.bytes.Load() }
-func (v version) History() table.Table    { return v.snapshot.History() }
+
+func (v version) History(ctx context.Context, reserve func(int64) error) (table.Table, error) {
+	return v.snapshot.history(ctx, reserve)
+}
 
 func (v version) Shape(column int) table.Shape { return shapeOf(v.snapshot.Columns[column].Field) }
 

@@ -1,8 +1,10 @@
 package iceberg
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"sync"
@@ -18,6 +20,7 @@ import (
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
+	"github.com/pail/pail/sources/internal/tableformat"
 )
 
 // Snapshot is a table's columns and files at one time. Statements share it.
@@ -27,6 +30,8 @@ type Snapshot struct {
 	ID      string
 	Table   *metadata.Table
 	Columns []metadata.Column
+	// Archived, if set, yields lists of the snapshots from before those in Table. Each list is older than the one before it.
+	Archived func(context.Context) iter.Seq2[[]metadata.Snapshot, error]
 
 	// chosen is nil if the table was never written, or the snapshot was given its files.
 	chosen    *metadata.Snapshot
@@ -36,7 +41,7 @@ type Snapshot struct {
 	files    parallel.Lazy[[]*File]
 	matching sync.Mutex
 	mapping  parallel.Lazy[[]format.MappedField]
-	// bytes is about the memory of the files and deletes that have been read. grew is told when that has changed.
+	// bytes is about the memory of the manifests that have been read. grew is called when that has changed.
 	bytes atomic.Int64
 	grew  func()
 }
@@ -85,8 +90,8 @@ func Open(folder Folder, t *metadata.Table, options []statement.Option) (*Snapsh
 	return s, nil
 }
 
-// OpenDocument returns the current snapshot of a metadata document that a catalog has sent. The table is where that says.
-func OpenDocument(system storage.Store, document []byte, allowed *storage.AllowList) (*Snapshot, error) {
+// openDocument returns the current snapshot of a metadata document that a catalog has sent. The table is where that says.
+func openDocument(env tableformat.Env, document []byte, allowed *storage.AllowList) (*Snapshot, error) {
 	t, err := metadata.Parse(document)
 	if err != nil {
 		return nil, sqlerr.New(sqlerr.DataCorrupted, "the catalog's table is corrupt: %v", err)
@@ -95,10 +100,10 @@ func OpenDocument(system storage.Store, document []byte, allowed *storage.AllowL
 	if err != nil {
 		return nil, err
 	}
-	if err := allowed.Check(system, path); err != nil {
+	if err := allowed.Check(env.Store, path); err != nil {
 		return nil, err
 	}
-	return Open(Folder{System: system, Path: path, AllowList: allowed, Origin: t.Location}, t, nil)
+	return Open(Folder{System: env.Store, Path: path, AllowList: allowed, Origin: t.Location, Deletes: env.Deletes}, t, nil)
 }
 
 // chosenID returns -1 if the option chooses nothing.

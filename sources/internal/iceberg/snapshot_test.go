@@ -2,8 +2,10 @@ package iceberg
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"os"
 	"path/filepath"
@@ -16,8 +18,11 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/pail/pail/internal/datetime"
+	limits "github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/format/formattest"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/storage/local"
@@ -159,5 +164,51 @@ func TestPruningAllowsForPartitionValuesThatAreOff(t *testing.T) {
 		if laidOut := s.Layout(files, func(int) bool { return true }) != nil; laidOut != c.laidOut {
 			t.Errorf("%+v: laidOut is %t", c, laidOut)
 		}
+	}
+}
+
+func TestEqualityDeletesCountAgainstTheMemoryLimit(t *testing.T) {
+	const keys = 5000
+	x, id := newFixture(t, `{"id": 1, "name": "id", "type": "long"}`, "", ""), field("id", arrow.PrimitiveTypes.Int64)
+	x.add(metadata.File{Path: x.write(`[{"id": -1}, {"id": 7}]`, id)})
+	var rows []string
+	for n := range keys {
+		rows = append(rows, fmt.Sprintf(`{"id": %d}`, n))
+	}
+	x.add(metadata.File{Path: x.write("["+strings.Join(rows, ",")+"]", id), Content: metadata.EqualityDeletes, EqualityIDs: []int{1}})
+
+	s, files := x.snapshot()
+	pool := limits.NewPool(1 << 20)
+	s.Deletes = evictable.NewCache(pool)
+	wantDeleted := func() {
+		t.Helper()
+		deleted, err := s.Deleted(t.Context(), files[0])
+		if must(t, err); deleted.String() != "{1}" || pool.Used() < 8*keys {
+			t.Errorf("rows %s are deleted, and %d bytes are counted", deleted, pool.Used())
+		}
+	}
+	wantDeleted()
+	query := pool.NewAccount()
+	must(t, query.Reserve(pool.Limit()))
+	if _, err := s.Deleted(t.Context(), files[0]); !sqlerr.Is(err, sqlerr.OutOfMemory) {
+		t.Errorf("with no memory left: %v", err)
+	}
+	query.Close()
+	wantDeleted()
+}
+
+func TestHistoryCountsAgainstTheMemoryLimit(t *testing.T) {
+	s, _ := newFixture(t, `{"id": 1, "name": "id", "type": "long"}`, "", "").snapshot()
+	s.Archived = func(context.Context) iter.Seq2[[]metadata.Snapshot, error] {
+		return func(yield func([]metadata.Snapshot, error) bool) {
+			for range 1000 {
+				if !yield(make([]metadata.Snapshot, 50), nil) {
+					return
+				}
+			}
+		}
+	}
+	if _, err := s.history(t.Context(), limits.NewPool(1<<20).NewAccount().Reserve); !sqlerr.Is(err, sqlerr.OutOfMemory) {
+		t.Errorf("50,000 snapshots in 1 MiB: %v", err)
 	}
 }

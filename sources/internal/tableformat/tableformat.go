@@ -7,6 +7,7 @@ import (
 
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/storage"
@@ -27,6 +28,8 @@ type Definition struct {
 type Env struct {
 	Store storage.Store
 	Cache *metacache.Cache
+	// Deletes accounts for the deletes that scans have loaded. It may be nil.
+	Deletes *evictable.Cache
 	// Reader returns that of a file format such as "parquet", or nil if there is none.
 	Reader func(name string) format.Format
 	// GuessVersions lets a format take a table's newest version where nothing says which was committed.
@@ -85,7 +88,8 @@ type Version interface {
 
 // Historic is a Version that can list its table's others.
 type Historic interface {
-	History() table.Table
+	// History calls reserve for the memory that the rows take, and fails if that does.
+	History(_ context.Context, reserve func(bytes int64) error) (table.Table, error)
 }
 
 // Files are some of a version's data files, by their place from 0.

@@ -12,7 +12,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/pail/pail/internal/codec/jsonb"
-	"github.com/pail/pail/sources/internal/parallel"
+	"github.com/pail/pail/sources/internal/evictable"
 )
 
 // Protocol says what a reader must understand.
@@ -61,13 +61,13 @@ type File struct {
 	// Source is the file of the log that added it.
 	Source string
 	// Deleted holds the vector's positions, once a scan has needed them.
-	Deleted parallel.Lazy[*roaring64.Bitmap]
+	Deleted evictable.Value[*roaring64.Bitmap]
 }
 
-// bytes is about the memory of a file, with that of its vector once it is read.
+// bytes is about the memory of a file. Its vector is counted separately, once it is loaded.
 func (f *File) bytes() int64 {
 	const fixed = 200
-	return int64(fixed+len(f.Path)+len(f.Partition)+len(f.Statistics)+len(f.Vector.Text)) + min(max(f.Vector.Bytes, 0), MaxVectorBytes)
+	return int64(fixed + len(f.Path) + len(f.Partition) + len(f.Statistics) + len(f.Vector.Text))
 }
 
 // removal names a file that leaves the table.

@@ -39,7 +39,7 @@ func (p positions) count() (n uint64) {
 	return n
 }
 
-// deletedBy returns the rows that a file of deletes removes from its data file. It reads the file at most once.
+// deletedBy returns the rows that a file of deletes removes from its data file.
 func (s *state) deletedBy(e metadata.Entry) (*roaring64.Bitmap, error) {
 	return iceberg.ReadPositions(context.Background(), s.folder, s.document, e)
 }
@@ -106,7 +106,7 @@ func (w *Txn) storeDeletes(ctx context.Context, t *Table, s *state, leastRows in
 		if err != nil {
 			return err
 		}
-		template := metadata.File{Content: e.Content, SpecID: e.SpecID, Referenced: e.Referenced, Positions: e.Positions}
+		template := metadata.File{Content: e.Content, SpecID: e.SpecID, Referenced: e.Referenced, Positions: s.folder.Cached(ctx, e.Referenced, rows)}
 		if e.File, err = target.writeDeletes(ctx, template, tuple, rows); err == nil {
 			w.deletes.Store(template.Referenced, storedDeletes{rows, e.File})
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/pail/pail/internal/sqlerr"
@@ -139,7 +138,7 @@ func (w *Warehouse) Travel(ctx context.Context, t *Table, options []statement.Op
 		return nil, err
 	}
 	if len(options) == 0 {
-		return s.withHistory(ctx)
+		return s.snapshot(), nil
 	}
 	chosen, err := iceberg.Open(s.folder, s.document, options)
 	if !sqlerr.Is(err, sqlerr.UndefinedObject) {
@@ -156,19 +155,15 @@ func (w *Warehouse) Travel(ctx context.Context, t *Table, options []statement.Op
 	return chosen, err
 }
 
-func (s *state) withHistory(ctx context.Context) (*iceberg.Snapshot, error) {
-	lists := [][]metadata.Snapshot{s.document.Snapshots}
-	for a, err := range s.archives(ctx) {
-		if err != nil {
-			return nil, err
+// archivedSnapshots yields the snapshots of each archive, the newest archive first.
+func (s *state) archivedSnapshots(ctx context.Context) iter.Seq2[[]metadata.Snapshot, error] {
+	return func(yield func([]metadata.Snapshot, error) bool) {
+		for a, err := range s.archives(ctx) {
+			if !yield(a.Snapshots, err) {
+				return
+			}
 		}
-		lists = append(lists, a.Snapshots)
 	}
-	if len(lists) == 1 {
-		return s.snapshot(), nil
-	}
-	slices.Reverse(lists)
-	return iceberg.NewSnapshot(s.folder, s.documentOf(slices.Concat(lists...)), s.entries), nil
 }
 
 // documentOf returns the document with other snapshots. Each snapshot of a managed table became current when it was made.

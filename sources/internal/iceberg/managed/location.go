@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/storage/local"
@@ -31,9 +32,12 @@ func (t *Table) Location() string {
 // ReachStores says how tables in object stores are read and written. It is asked at each use, and comes before any.
 func (w *Warehouse) ReachStores(stores func() storage.Store) { w.stores = stores }
 
+// CountDeletes gives the cache that accounts for the deletes which the tables load. It comes before any table is used.
+func (w *Warehouse) CountDeletes(cache *evictable.Cache) { w.loadedDeletes = cache }
+
 // folderOf returns where a table's files are. It lacks its Origin.
 func (w *Warehouse) folderOf(folder string) (f iceberg.Folder, err error) {
-	f = iceberg.Folder{System: local.Store{}, Managed: true, Path: folder}
+	f = iceberg.Folder{System: local.Store{}, Managed: true, Path: folder, Deletes: w.loadedDeletes}
 	if !isLocation(folder) {
 		f.Path, err = w.path(folder)
 		return f, err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
@@ -105,7 +106,13 @@ func newTable(folder string, s state) *Table {
 }
 
 func (s state) ready() *state {
-	s.snapshot = sync.OnceValue(func() *iceberg.Snapshot { return iceberg.NewSnapshot(s.folder, s.document, s.entries) })
+	s.snapshot = sync.OnceValue(func() *iceberg.Snapshot {
+		snapshot := iceberg.NewSnapshot(s.folder, s.document, s.entries)
+		if s.folder.Managed {
+			snapshot.Archived = s.archivedSnapshots
+		}
+		return snapshot
+	})
 	return &s
 }
 
@@ -196,11 +203,11 @@ func (s *state) readManifests(ctx context.Context) (err error) {
 	return err
 }
 
-// shareDeletes has the positions in some files of deletes read once, however many states have the files.
+// shareDeletes makes all the states that have a file of position deletes share one loaded copy of it.
 func shareDeletes(entries []metadata.Entry) {
 	for _, e := range entries {
 		if e.Content == metadata.PositionDeletes {
-			e.Positions = new(parallel.Lazy[map[string]*roaring64.Bitmap])
+			e.Positions = new(evictable.Value[map[string]*roaring64.Bitmap])
 		}
 	}
 }

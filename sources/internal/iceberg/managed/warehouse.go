@@ -19,6 +19,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/storage/local"
@@ -32,6 +33,8 @@ type Warehouse struct {
 	// readOnly is set if another process owns root, whose tables may be ahead of the catalog that was read.
 	readOnly bool
 	stores   func() storage.Store
+	// loadedDeletes may be nil.
+	loadedDeletes *evictable.Cache
 
 	mu   sync.Mutex
 	root string

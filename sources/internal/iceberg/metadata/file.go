@@ -8,7 +8,7 @@ import (
 
 	"github.com/pail/pail/internal/layout"
 	"github.com/pail/pail/internal/types"
-	"github.com/pail/pail/sources/internal/parallel"
+	"github.com/pail/pail/sources/internal/evictable"
 )
 
 // Content says what a file holds.
@@ -45,7 +45,7 @@ type File struct {
 	// Offset and Length place a deletion vector in its file.
 	Offset, Length int64
 	// Positions, if set, keeps what a file of position deletes holds, by data file, for all the snapshots that share the File.
-	Positions *parallel.Lazy[map[string]*roaring64.Bitmap]
+	Positions *evictable.Value[map[string]*roaring64.Bitmap]
 
 	partition map[int]any
 	source    iceberg.DataFile
@@ -62,13 +62,11 @@ const memoryScheme = "memory:"
 
 // Deletes returns position deletes for a data file that are only in memory. Their Path only tells them from all others.
 func (f *File) Deletes(rows *roaring64.Bitmap) *File {
-	d := &File{
+	return &File{
 		Path: memoryScheme + rand.Text(), Content: PositionDeletes, Format: VectorFormat,
 		Rows: int64(rows.GetCardinality()), SpecID: f.SpecID, Referenced: f.Path,
-		Positions: new(parallel.Lazy[map[string]*roaring64.Bitmap]), partition: f.partition,
+		Positions: evictable.Fixed(map[string]*roaring64.Bitmap{f.Path: rows}), partition: f.partition,
 	}
-	d.Positions.Set(map[string]*roaring64.Bitmap{f.Path: rows})
-	return d
 }
 
 // InMemory reports whether f is a result of Deletes.

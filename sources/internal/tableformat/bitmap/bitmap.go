@@ -70,3 +70,12 @@ func ascends(positions *roaring64.Bitmap, count int64) bool {
 	}
 	return count == 0
 }
+
+// Bytes is about the memory of a bitmap, which may be nil. Its containers may have twice the room that they use.
+func Bytes(positions *roaring64.Bitmap) int64 {
+	const fixed = 400
+	if positions == nil {
+		return 0
+	}
+	return fixed + 2*int64(positions.GetSizeInBytes())
+}
