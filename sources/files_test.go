@@ -155,3 +155,23 @@ func TestLocationsAreFenced(t *testing.T) {
 	must(t, tx.Commit(t.Context()))
 	wantEqual(t, rowsOf(t, find(t, snapshot(c), named("secret"))), "1")
 }
+
+func TestADeltaTableIsNotTakenForAManagedOne(t *testing.T) {
+	const log = `{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
+{"metaData":{"schemaString":"{\"type\":\"struct\",\"fields\":[{\"name\":\"s\",\"type\":\"string\"}]}"}}
+{"add":{"path":%q}}`
+	columns, data := column("s", types.Text), t.TempDir()
+	batch := batchOf(t, columns, "a")
+	batch.Columns[0].Set(0, types.Value{String: "a\x00b"})
+	must(t, parquettest.Write(t.Context(), data, columns, parquettest.Layout{}, batch))
+	paths, err := filepath.Glob(data + "/*.parquet")
+	must(t, err)
+	s, _ := warned(t)
+	tab := filesAt(t, s, folderOf(t, "_delta_log/00000000000000000000.json", fmt.Sprintf(log, paths[0])))
+
+	_, err = read(t, tab, 0)
+	wantCode(t, err, "22021")
+	export, err := tab.(table.Exporter).Export(t.Context(), table.Request{})
+	must(t, err)
+	wantEqual(t, export.Private, false) // or no Spark on another machine would be sent it
+}

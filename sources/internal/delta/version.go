@@ -93,6 +93,7 @@ func (v version) Store() storage.Store           { return v.env.Store }
 func (v version) Location() tableformat.Location { return v.at }
 func (v version) Columns() []table.Column        { return v.columns }
 func (v version) Shape(column int) table.Shape   { return v.fields[column].shape() }
+func (v version) Managed() bool                  { return false }
 func (v version) Bytes() int64                   { return v.state.Bytes }
 
 // Trusted is set because the log claims no order, and a partition column has no values but those in the log.

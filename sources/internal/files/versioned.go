@@ -95,7 +95,7 @@ func (t *versionedTable) Export(ctx context.Context, request table.Request) (*ta
 	}
 	export, err := pruned.Export(ctx, request)
 	if err == nil {
-		export.Private = t.version.Trusted()
+		export.Private = t.version.Managed()
 	}
 	return export, err
 }
@@ -177,7 +177,7 @@ func (t *versionedTable) describe(ctx context.Context, chosen tableformat.Files,
 	}
 	for i, f := range files {
 		// What a managed table has stored always reads, and its text may have been copied from a file with zero bytes.
-		if own, ok := f.content.(format.Verbatim); ok && t.version.Trusted() {
+		if own, ok := f.content.(format.Verbatim); ok && t.version.Managed() {
 			f.content = own.KeepZeroBytes()
 		}
 		if f.err == nil {

@@ -25,6 +25,7 @@ func (v version) Columns() []table.Column { return v.snapshot.TableColumns() }
 func (v version) ColumnID(column int) int { return v.snapshot.Columns[column].Field.ID }
 func (v version) Store() storage.Store    { return v.snapshot.System }
 func (v version) Trusted() bool           { return v.snapshot.Managed }
+func (v version) Managed() bool           { return v.snapshot.Managed }
 func (v version) Bytes() int64            { return v.snapshot.bytes.Load() }
 
 func (v version) History(ctx context.Context, reserve func(int64) error) (table.Table, error) {

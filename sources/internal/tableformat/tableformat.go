@@ -79,6 +79,8 @@ type Version interface {
 	Shape(column int) table.Shape
 	// Trusted is set if the metadata's claims about order and partitions need no proof, as when pail itself wrote it.
 	Trusted() bool
+	// Managed is set if pail alone writes the table.
+	Managed() bool
 	// Files returns those that may have rows which pass a filter. It reads no more of the metadata than that needs, and no data file.
 	// With all, they are numbered as table.RowID needs them to be.
 	Files(_ context.Context, filter table.Predicate, all bool) (Files, error)
