@@ -66,6 +66,10 @@ func (s *Statement) describeAll(ctx context.Context, r reading, files []*dataFil
 	}
 	err := parallel.Try(ctx, width, len(files), func(ctx context.Context, i int) error {
 		if f := files[i]; f.err == nil {
+			// Footers, decoded columns and shared scans are all keyed by the file, which must tell credentials apart.
+			if storage.HasLatency(f.stored.Path) {
+				f.stored.Scope = s.opener.scope
+			}
 			f.content, f.err = s.describe(ctx, r, f.stored)
 			if storage.HasLatency(f.stored.Path) && storage.Interrupted(f.err) || sqlerr.Is(f.err, sqlerr.OutOfMemory) {
 				return f.err
@@ -97,9 +101,6 @@ func (s *Statement) describeAll(ctx context.Context, r reading, files []*dataFil
 
 func (s *Statement) describe(ctx context.Context, r reading, stored storage.File) (content format.File, err error) {
 	defer sqlerr.Recover(&err)
-	if storage.HasLatency(stored.Path) {
-		stored.Scope = s.opener.scope
-	}
 	key := descriptionKey{stored, r.key}
 	if known, ok := metacache.Get[format.File](s.opener.env.Cache, key); ok {
 		return known, nil
