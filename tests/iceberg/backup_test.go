@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -49,6 +50,38 @@ func TestABackupIsOfOneCommitWhileTheServerRuns(t *testing.T) {
 	if err := engine.Backup(t.Context(), engine.Config{DataDir: dataDir}, backups[0]); !sqlerr.Is(err, "58P02") {
 		t.Errorf("a backup over another gave %v", err)
 	}
+}
+
+// interruptedContext runs a function when it is first consulted. A backup does so once it has read the catalog, and begun to copy.
+type interruptedContext struct {
+	context.Context
+	interrupt func()
+}
+
+func (c interruptedContext) Done() <-chan struct{} {
+	c.interrupt()
+	return c.Context.Done()
+}
+
+func (c interruptedContext) Value(key any) any {
+	c.interrupt()
+	return c.Context.Value(key)
+}
+
+func TestABackupIgnoresWhatIsCommittedAndVacuumedWhileItCopies(t *testing.T) {
+	dataDir, backup := t.TempDir(), t.TempDir()
+	c := open(t, dataDir).Connect(t)
+	c.Must(`CREATE TABLE a WITH (keep_snapshots = 1) AS SELECT 1 AS n; CREATE TABLE b WITH (keep_snapshots = 1) AS SELECT 1 AS n`)
+	ctx := interruptedContext{t.Context(), sync.OnceFunc(func() {
+		for _, sql := range []string{`UPDATE a SET n = 2; UPDATE b SET n = 2`, `VACUUM`} {
+			if result := c.Run(sql); result.Err != nil {
+				t.Error(result)
+			}
+		}
+	})}
+	must(t, engine.Backup(ctx, engine.Config{DataDir: dataDir}, backup))
+	wantRows(t, c, `SELECT * FROM a, b`, "2|2")
+	wantRows(t, open(t, backup).Connect(t), `SELECT * FROM a, b`, "1|1")
 }
 
 func TestABackupKeepsTheServerFromRemovingFiles(t *testing.T) {

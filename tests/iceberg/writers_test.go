@@ -98,6 +98,21 @@ func TestDeletesFollowTheirRowsThroughCompactions(t *testing.T) {
 	wantRows(t, fast, `SELECT count(*), count(*) FILTER (WHERE id % 1000 IN (1, 2, 3)) FROM t`, "199400|0")
 }
 
+// The compaction never copied the row, so no bitmap shows that both transactions have deleted it.
+func TestACompactionHidesNoConflict(t *testing.T) {
+	for _, deleted := range []string{`id = 2`, `id <= 3`} { // a part of the row's file, and all of it
+		server := open(t, t.TempDir())
+		slow, fast := server.Connect(t), server.Connect(t)
+		fast.Must(`CREATE TABLE t AS SELECT generate_series(1, 3) AS id`)
+		fast.Must(`INSERT INTO t VALUES (4)`)
+		slow.Must(`BEGIN ISOLATION LEVEL REPEATABLE READ; UPDATE t SET id = 20 WHERE id = 2`)
+		fast.Must(`DELETE FROM t WHERE ` + deleted)
+		fast.Must(`VACUUM FULL t`)
+		wantCode(t, slow, `COMMIT`, sqlerr.SerializationFailure)
+		wantRows(t, fast, `SELECT count(*) FROM t WHERE id IN (2, 20)`, "0")
+	}
+}
+
 func TestCompactionFailsNoSerializableTransaction(t *testing.T) {
 	server := open(t, t.TempDir())
 	slow, fast := server.Connect(t), server.Connect(t)

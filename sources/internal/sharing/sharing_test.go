@@ -11,6 +11,7 @@ import (
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/decoded"
+	"github.com/pail/pail/sources/internal/storage"
 )
 
 // fixture is a table of four blocks, each read by the split of its number.
@@ -97,5 +98,31 @@ func TestAFailureIsLeftToEachReader(t *testing.T) {
 	failed := !f.read(first, 0)
 	if f.failure = nil; !failed || !f.read(second, 0) || !f.read(third, 0) || f.decodes != 2 {
 		t.Errorf("%d decodes", f.decodes)
+	}
+}
+
+func TestAChunkServesOnlyItsOwnColumnAndVersionOfAFile(t *testing.T) {
+	f := newFixture(t)
+	old, replaced := Block{File: storage.File{Path: "f", Modified: 1}}, Block{File: storage.File{Path: "f", Modified: 2}}
+	begin := func() *Scan {
+		return f.Begin("t", &table.Sharer{}, []string{"a"}, map[Block][]int{old: {0}, replaced: {1}})
+	}
+	first, second := begin(), begin()
+	decodedFor := func(s *Scan, block Block, id int) (own bool) {
+		r := s.Read(t.Context(), block, 0, func(wait func()) { wait() })
+		r.Asked = "a"
+		made := decoded.NewColumn(vector.NewBuilder(types.Int8))
+		got := r.Take(Column{ID: id, Source: decoded.Source{Decode: func() (*decoded.Column, error) { return made, nil }}})
+		return got == made
+	}
+	if !decodedFor(first, old, 0) || decodedFor(second, old, 0) {
+		t.Fatal("the same column of the same file is not shared")
+	}
+	// Two snapshots of a table may give one name to different columns of a file.
+	if !decodedFor(second, old, 1) {
+		t.Error("a scan was given another column of the same name")
+	}
+	if !decodedFor(second, replaced, 0) {
+		t.Error("a scan was given the rows of a file that has been replaced")
 	}
 }
