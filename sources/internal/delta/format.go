@@ -38,7 +38,10 @@ type pastKey struct {
 }
 
 func (f finder) Find(ctx context.Context, at tableformat.Location, stated bool) (tableformat.Table, error) {
-	log := &txlog.Log{Store: f.env.Store, Allowed: at.Allowed, Parquet: f.env.Reader("parquet"), Path: at.Path + "/" + txlog.Folder}
+	log := &txlog.Log{
+		Store: f.env.Store, Allowed: at.Allowed, Memory: f.env.Memory,
+		Parquet: f.env.Reader("parquet"), Path: at.Path + "/" + txlog.Folder,
+	}
 	t := &foundTable{env: f.env, at: at, log: log, chosen: map[choice]tableformat.Version{}}
 	t.known, _ = metacache.Get[*txlog.State](f.env.Cache, latestKey{at})
 	if t.known == nil {

@@ -8,9 +8,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/metacache"
+	"github.com/pail/pail/sources/internal/tableformat"
 )
 
 // checkpointOf writes actions as a Parquet file.
@@ -174,5 +178,20 @@ func TestUnknownIsRefusedByName(t *testing.T) {
 		x.commit(1, action)
 		x.wantError(sqlerr.FeatureNotSupported, name)
 		x.wantFiles("", "version=0")
+	}
+}
+
+func TestAReplayCountsAgainstTheMemoryLimit(t *testing.T) {
+	x, actions := newFixture(t), []string{create}
+	for n := range 1000 {
+		actions = append(actions, add(fmt.Sprint(n)))
+	}
+	x.commit(0, actions...)
+	pool := memory.NewPool(64 << 10)
+	x.format = Definition.New(tableformat.Env{
+		Store: x, Cache: metacache.New(pool), Memory: pool, Reader: func(string) format.Format { return x.reader },
+	})
+	if _, err := x.choose(nil); !sqlerr.Is(err, sqlerr.OutOfMemory) || pool.Used() != 0 {
+		t.Errorf("got %v, with %d bytes left in use", err, pool.Used())
 	}
 }

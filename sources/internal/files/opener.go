@@ -56,8 +56,8 @@ func NewOpener(config Config) *Opener {
 	}
 	o.adopt(tableformat.Env{
 		Store: config.Store, Cache: metacache.New(config.Memory), GuessVersions: config.GuessVersions,
-		Deletes: evictable.NewCache(config.Memory),
-		Reader:  func(name string) format.Format { return o.readers[name] },
+		Memory: config.Memory, Deletes: evictable.NewCache(config.Memory),
+		Reader: func(name string) format.Format { return o.readers[name] },
 	})
 	return o
 }

@@ -5,6 +5,7 @@ package tableformat
 import (
 	"context"
 
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/evictable"
@@ -28,6 +29,8 @@ type Definition struct {
 type Env struct {
 	Store storage.Store
 	Cache *metacache.Cache
+	// Memory is what the reading of metadata counts against. It may be nil.
+	Memory *memory.Pool
 	// Deletes accounts for the deletes that scans have loaded. It may be nil.
 	Deletes *evictable.Cache
 	// Reader returns that of a file format such as "parquet", or nil if there is none.

@@ -52,6 +52,10 @@ func (l *Log) Replay(ctx context.Context, listing *Listing, version int64, known
 		return nil, err
 	}
 	r := newReplay(known)
+	if l.Memory != nil {
+		r.budget.account = l.Memory.NewAccount()
+		defer r.budget.account.Close()
+	}
 	if start != nil {
 		parts, err := l.readCheckpoint(ctx, start, &r.budget)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/storage"
@@ -32,6 +33,8 @@ const (
 type Log struct {
 	Store   storage.Store
 	Allowed *storage.AllowList
+	// Memory is what a replay counts against while it runs. It may be nil.
+	Memory *memory.Pool
 	// Parquet reads checkpoints.
 	Parquet format.Format
 	// Path is the log's own folder.
@@ -55,18 +58,36 @@ func (l *Log) stat(ctx context.Context, path string) (storage.Entry, error) {
 }
 
 // budget is the memory that a replay has taken. It implements table.Account.
-type budget struct{ used atomic.Int64 }
+type budget struct {
+	used atomic.Int64
+	// account, if set, is charged too.
+	account *memory.Account
+}
 
 func (b *budget) Reserve(bytes int64) error {
 	if b.used.Add(bytes) > maxReplayBytes {
 		b.used.Add(-bytes)
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "the actions of a Delta log take more than %d GiB", maxReplayBytes>>30)
 	}
-	return nil
+	if b.account == nil {
+		return nil
+	}
+	err := b.account.Reserve(bytes)
+	if err != nil {
+		b.used.Add(-bytes)
+	}
+	return err
 }
 
-func (b *budget) Release(bytes int64) { b.used.Add(-bytes) }
-func (*budget) Fetched(int64)         {}
+func (b *budget) Release(bytes int64) {
+	b.used.Add(-bytes)
+	if b.account != nil {
+		// The files of the state that the replay began from were never charged here.
+		b.account.Release(min(bytes, b.account.Used()))
+	}
+}
+
+func (*budget) Fetched(int64) {}
 
 // read returns the actions of a commit, or of a part of a checkpoint.
 func (l *Log) read(ctx context.Context, e storage.Entry, isJSON bool, b *budget) (*actions, error) {
