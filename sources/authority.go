@@ -13,8 +13,8 @@ import (
 	"github.com/pail/pail/sources/internal/connector"
 )
 
-// rolesOf returns the state of access that a statement obeys. That is the latest, also in a transaction that sees
-// earlier tables, so that no open transaction outlasts a REVOKE.
+// rolesOf returns the roles and privileges that a statement obeys. They are the latest committed ones, even in a transaction
+// that sees older tables, so that a REVOKE takes effect in open transactions too.
 func (t *Transaction) rolesOf(ctx context.Context, view *readView) *authz.State {
 	own, latest := t.state.definitions, t.connection.catalog.committed.Load()
 	if latest.Access() == t.state.base.Access() {
@@ -100,8 +100,9 @@ func (s *Snapshot) Policies(role string, table statement.Name) ([]*statement.Pol
 	return nil, false
 }
 
-// Permit implements statement.Authority. What it does not know is left to superusers, by definer.record. An object that
-// does not exist needs no right: the statement then says so. The rules for roles and grants are those of package authz.
+// Permit implements statement.Authority. If a statement that is not listed here changes the catalog, definer.record
+// refuses it unless the user is a superuser. A missing object passes, so that the statement itself reports it as missing.
+// Package authz checks the statements about roles and grants.
 func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 	if s.user.Superuser {
 		return nil
@@ -182,7 +183,7 @@ func (s *Snapshot) Permit(bound statement.Statement) (err error) {
 	return err
 }
 
-// errServersAreSuperusers is because whoever can point a server at a host can learn the secrets that are sent to it.
+// errServersAreSuperusers refuses other roles, since whoever can point a server at a host can learn the secrets that are sent there.
 func errServersAreSuperusers() error {
 	return authz.Refused("define or mount a server", "Only roles with the SUPERUSER attribute may.")
 }
@@ -320,7 +321,7 @@ func (s *Snapshot) mayMap(m statement.Mapping) error {
 	return s.mayUseServer(m.Server)
 }
 
-// ownSecrets are the options of which a mapping needs one to log in with credentials that are not the server process's.
+// ownSecrets are the options that hold a user's own credentials. A mapping with none of them logs in with those of pail's process.
 var ownSecrets = []string{
 	"password", "token", "credential", "secret_access_key", "service_account_key", "account_key", "sas_token", "client_secret",
 }

@@ -17,9 +17,9 @@ import (
 	"github.com/pail/pail/sources/internal/storage"
 )
 
-// Backup copies a data directory, which a server may be using, to a folder that is absent or empty. The copy is a data directory
-// as it was after one commit, whose tables other engines can read where they are. It is given its catalog last, so that no
-// server opens one that is unfinished. Of config, it takes DataDir and SecretsFolder.
+// Backup copies a data directory, which a server may be using, to a folder that is absent or empty. The copy is the data directory
+// as of one commit, and other engines can read its tables in place. Its catalog is written last, so that no server
+// can open an unfinished copy. Only DataDir and SecretsFolder of config are used.
 func Backup(ctx context.Context, config Config, destination string) (err error) {
 	c, err := Open(Config{SecretsFolder: config.SecretsFolder})
 	if err != nil {
@@ -88,7 +88,7 @@ func (c *Catalog) copyDirectory(ctx context.Context, from, to string) error {
 	if err != nil {
 		return storage.Failure("read", from, err)
 	}
-	// The other folders are caches. The files are small, and each is sound as far as it has been written.
+	// The other folders are caches, and are left out. The files are small, and stay usable if one is copied while it is being appended to.
 	for _, e := range entries {
 		if !e.Type().IsRegular() || catalog.IsOwnEntry(e.Name()) || e.Name() == reserve.FileName {
 			continue

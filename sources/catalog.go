@@ -60,7 +60,7 @@ type Config struct {
 	DiskCache int64
 	// DiskReserve is the bytes to keep back in DataDir, for the statements that free a full disk.
 	DiskReserve int64
-	// ListingTTL is how long before a statement began an object store's listing may have been made, and still serve it.
+	// ListingTTL is how old an object store's listing may be when a statement begins, for the statement to reuse it.
 	ListingTTL time.Duration
 	// GuessIcebergVersions reads an Iceberg folder that has no version hint at its latest version.
 	GuessIcebergVersions bool
@@ -93,7 +93,7 @@ type Catalog struct {
 	commits   sync.Mutex
 	committed atomic.Pointer[catalog.Definitions]
 	directory *catalog.Directory
-	// mayUseReserve says whether the directory's next write may. Whoever takes commits to write there sets it.
+	// mayUseReserve lets the directory's next write spend the disk reserve. Whoever locks commits in order to write sets it.
 	mayUseReserve bool
 	// serializable orders the commits of serializable transactions. It is taken before commits.
 	serializable sync.Mutex

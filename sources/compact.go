@@ -89,7 +89,7 @@ func (w Writes) vacuum(r *catalog.Relation, full bool, fill Fill, notice **sqler
 type tableWrites struct {
 	name  statement.Name
 	count int
-	// remote is set if a catalog elsewhere keeps it.
+	// remote is set for a REST catalog's table.
 	remote bool
 }
 
@@ -108,14 +108,14 @@ func (s *Snapshot) noteWrite(r *catalog.Relation) {
 	s.written = append(s.written, r.Name)
 }
 
-// tablesWritten returns the managed ones that are still there, and that the transaction has written to at least so often,
-// or has left unsettled.
+// tablesWritten returns the managed tables that still exist, and that the transaction has either written to so many times
+// or given values that do not fit their stored types.
 func (t *Transaction) tablesWritten(times int) (names []statement.Name) {
 	for id, w := range t.writes {
 		if w.remote {
 			continue
 		}
-		if r := t.state.definitions.SavedWithID(id, w.name); r != nil && (w.count >= times || warehouse.Unsettled(r)) {
+		if r := t.state.definitions.SavedWithID(id, w.name); r != nil && (w.count >= times || warehouse.HasMisfits(r)) {
 			names = append(names, r.Name)
 		}
 	}
@@ -150,7 +150,7 @@ func (w Writes) MergeWritten(release bool, fill Fill) error {
 	return w.compact(w.s.written, managed.AfterStatement, release, fill)
 }
 
-// Compact rewrites those files of a table that repay it.
+// Compact rewrites those files of a table that are small or have many deletes, where that is worth its cost.
 func (w Writes) Compact(name statement.Name, fill Fill) error {
 	return w.compact([]statement.Name{name}, managed.Background, false, fill)
 }
@@ -166,7 +166,7 @@ func (w Writes) compact(names []statement.Name, occasion managed.Occasion, relea
 				break
 			}
 			w.s.permitted, again = true, write.write.Required
-			// The files that a transaction's merge lacked the room to replace still serve.
+			// Merging a transaction's own files is optional: without the memory or the disk space for it, the small files stay.
 			optional := !again && occasion != managed.Background
 			switch err := fill(write, rows); {
 			case optional && (sqlerr.Is(err, sqlerr.OutOfMemory) || sqlerr.Is(err, sqlerr.DiskFull)):
@@ -201,7 +201,7 @@ func (w Writes) beginCompaction(name statement.Name, occasion managed.Occasion) 
 type writtenTables struct {
 	mu    sync.Mutex
 	names map[statement.Name]bool
-	// signal has an element once names has.
+	// signal holds a value whenever a name has been added since the last receive.
 	signal chan struct{}
 }
 

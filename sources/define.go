@@ -64,12 +64,12 @@ func (d definer) editor() *catalog.Editor {
 // edit makes a change in the transaction, whole or not at all.
 func (d definer) edit(apply connector.Edit) error { return d.record(apply, false) }
 
-// record is edit. If always is set, the change is made again at the commit even though it changes nothing now.
+// record implements edit. With always, the change is replayed at the commit even if it changes nothing now.
 func (d definer) record(apply connector.Edit, always bool) error {
 	s := d.s
 	editor, state := d.editor(), &s.transaction.state
 	editor.Definitions = state.definitions
-	// After an outage, the change may have taken a name for free.
+	// If the lake or a mounted server could not be asked, the change may have wrongly assumed that a name is unused.
 	if err := apply(editor); err != nil || editor.Outage() != nil {
 		return cmp.Or(editor.Outage(), err)
 	}
@@ -101,7 +101,8 @@ func (d definer) place(r *catalog.Relation) error {
 		return sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in")
 	}
 	if r.Kind == statement.TableObject || r.Materialized != nil {
-		if r.Server = catalog.ManagedServer; r.Name.Schema == catalog.TemporarySchema {
+		r.Server = catalog.ManagedServer
+		if r.Name.Schema == catalog.TemporarySchema {
 			r.Server = catalog.TemporaryServer
 		}
 	}
@@ -130,7 +131,7 @@ func (d definer) mayChange(name statement.Name) error {
 	return nil
 }
 
-// waived returns waiver if the statement has the clause that asks for it.
+// waived returns waiver if the statement has a clause such as IF NOT EXISTS or OR REPLACE, and otherwise catalog.Fail.
 func waived(asked bool, waiver catalog.IfTaken) catalog.IfTaken {
 	if asked {
 		return waiver
@@ -236,7 +237,7 @@ func (d definer) drop(c *statement.Drop) error {
 	return err
 }
 
-// editSame is record for a change that must meet the same relations when it is made again, and not others that have taken their names.
+// editSame is like record, but a replay fails with a conflict if another relation has since taken one of the names.
 func (d definer) editSame(names []statement.Name, always bool, apply connector.Edit) error {
 	ids := make([]uint32, len(names))
 	for i, name := range names {

@@ -77,7 +77,7 @@ func (d definer) find(kind statement.ObjectKind, name statement.Name) (authz.Obj
 	return o, catalog.NoRelation(name)
 }
 
-// editObjects is edit for a change that must meet the same objects when it is made again at the commit.
+// editObjects is like edit, but a replay fails with a conflict if one of the objects has since been dropped or replaced.
 func (d definer) editObjects(objects []authz.Object, apply connector.Edit) error {
 	var names []statement.Name
 	var defined []authz.Object
@@ -169,7 +169,8 @@ func (d definer) grant(c *statement.Grant) (err error) {
 				}
 				g := *c
 				if kinds[i] == statement.SequenceObject { // which ON TABLE may name too
-					if g.Privileges &= kinds[i].Privileges(); g.All {
+					g.Privileges &= kinds[i].Privileges()
+					if g.All {
 						g.Privileges = kinds[i].Privileges()
 					}
 				}
@@ -203,7 +204,7 @@ func (d definer) alterDefaults(c *statement.AlterDefaultPrivileges) error {
 	return d.editAccess(func(e *authz.Editor) error { return e.AlterDefaults(c, existing) })
 }
 
-// skipsMissing reports whether IF EXISTS lets a statement pass over the relation that err misses.
+// skipsMissing reports whether err says that a relation is missing, and IF EXISTS turns that into a notice.
 func (d definer) skipsMissing(ifExists bool, err error) bool {
 	skips := ifExists && (sqlerr.Is(err, sqlerr.UndefinedTable) || sqlerr.Is(err, sqlerr.InvalidSchemaName))
 	if skips {

@@ -62,7 +62,7 @@ func (t *Transaction) noteRead(r *catalog.Relation, access *Access) {
 	}
 }
 
-// validateOutside fails if a table that another program keeps has changed since the transaction read it.
+// validateOutside fails if a table that is not a managed one has changed since the transaction read it.
 func (t *Transaction) validateOutside(ctx context.Context) error {
 	ctx = storage.Afresh(ctx)
 	now := t.connection.catalog.newReadView()

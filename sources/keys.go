@@ -16,8 +16,8 @@ import (
 	"github.com/pail/pail/sources/internal/memtable"
 )
 
-// A statement checks the keys that it writes against the table as it sees it. What other transactions commit meanwhile it
-// cannot see, so the transaction keeps those keys, and they are checked again before it commits if the table has changed.
+// A statement checks the keys that it writes against its own snapshot of the table, which lacks what others commit meanwhile.
+// So the transaction keeps those keys. If the table has changed by the time it commits, they are checked again.
 
 // KeyChange is what one statement, or a whole transaction, has done to a table's keys.
 type KeyChange struct {
@@ -31,7 +31,7 @@ type keyChanges struct {
 	KeyChange
 	// base is the earliest state that a check has seen.
 	base *catalog.Definitions
-	// written has the keys, unless any row may be new. columns are those that it has.
+	// written has the new rows' keys, in these columns. If it is nil, the whole table must be checked.
 	written *memtable.Table
 	columns []statement.ColumnDefinition
 	held    []*Rows
@@ -76,7 +76,7 @@ func keyColumns(r *catalog.Relation) (columns []statement.ColumnDefinition, plac
 	return columns, places
 }
 
-// addBloomFilters has the files that a target writes get them for the plain columns of a table's indexes.
+// addBloomFilters makes a target write a Bloom filter for each plain column of the table's indexes.
 func addBloomFilters(target table.Target, r *catalog.Relation) {
 	var columns []string
 	for _, x := range r.Constraints.Indexes {
@@ -89,15 +89,15 @@ func addBloomFilters(target table.Target, r *catalog.Relation) {
 	}
 }
 
-// RecordKeys comes before the first row of a write that may add keys, and that keeps the table's other rows.
-// A table that has no rows yet is as quickly checked whole.
+// RecordKeys makes the writer keep the keys of its rows, so that only those need be checked. It must precede the first row.
+// It does nothing for an empty table, where checking all rows costs the same.
 func (w *TableWriter) RecordKeys() {
 	s, r := w.definer.s, w.relation
 	columns, places := keyColumns(r)
 	if w.recorder != nil || columns == nil {
 		return
 	}
-	if session, _ := s.session(r.Server); session.(connector.Sizer).Bytes(s.forConnectors(), r) == 0 { // all that have keys are Sizers
+	if session, _ := s.session(r.Server); session.(connector.Sizer).Bytes(s.forConnectors(), r) == 0 { // every connector that supports keys is a Sizer
 		return
 	}
 	all := s.transaction.keysOf(r.ID)
@@ -115,7 +115,8 @@ func (t *Transaction) keysOf(table uint32) *keyChanges {
 	return t.keys[table]
 }
 
-// NoteKeys follows Finish, or an ALTER TABLE for which the writer is nil. It returns what must be checked now, which may be nothing.
+// NoteKeys records what a statement has done to a table's keys, and returns the check to run now, if one is needed.
+// Call it after the writer's Finish or, with a nil writer, after an ALTER TABLE.
 func (s *Snapshot) NoteKeys(change KeyChange, w *TableWriter) (_ statement.KeyCheck, needed bool, err error) {
 	r := s.names.Defined(change.Table)
 	if r == nil {
@@ -218,7 +219,8 @@ func (t *Transaction) StaleKeys(ctx context.Context) (stale []KeyChange, _ error
 	for r, all := range t.keyedTables {
 		tables := related(t.state.definitions, r)
 		changed := all.base != latest && slices.ContainsFunc(tables, func(r *catalog.Relation) bool { return contents(all.base, r) != contents(latest, r) })
-		if all.Retryable = all.Retryable && changed; changed || slices.ContainsFunc(tables, defers) {
+		all.Retryable = all.Retryable && changed
+		if changed || slices.ContainsFunc(tables, defers) {
 			ids = append(ids, r.ID)
 		}
 	}
@@ -239,7 +241,8 @@ func (t *Transaction) StaleKeys(ctx context.Context) (stale []KeyChange, _ error
 		if columns, _ := keyColumns(r); all.written != nil && slices.Equal(columns, all.columns) {
 			change.Rows = all.written
 		}
-		if stale = append(stale, change); all.New != nil {
+		stale = append(stale, change)
+		if all.New != nil {
 			stale = append(stale, KeyChange{KeyCheck: statement.KeyCheck{Table: r.Name, Added: true, New: all.New}})
 		}
 	}

@@ -62,7 +62,7 @@ func (s *Snapshot) ViewsOfTablesRead(bind func(statement.Catalog, *statement.Rel
 	for _, view := range views {
 		opened := s.opened[view.Name]
 		if r, err := s.Target(view.Name); err == nil && r != nil {
-			bind(unnoted{s}, r)
+			bind(untracked{s}, r)
 		}
 		if opened == nil { // or the next plan of this statement would take it for one of the query's tables
 			delete(s.opened, view.Name)
@@ -97,7 +97,7 @@ func (s *Snapshot) hasOpenedAll(query *statement.View, depth int) bool {
 	return tables > 0 || depth > 0
 }
 
-// unnoted is a Snapshot that leaves no record of what it reads.
-type unnoted struct{ *Snapshot }
+// untracked is a Snapshot that keeps no record of what it reads.
+type untracked struct{ *Snapshot }
 
-func (s unnoted) Relation(name statement.Name) (*statement.Relation, error) { return s.Target(name) }
+func (s untracked) Relation(name statement.Name) (*statement.Relation, error) { return s.Target(name) }

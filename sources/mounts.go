@@ -29,9 +29,9 @@ func (s *Snapshot) look(server string, question mount.Question) error {
 	return browse(server, session, s.forConnectors(), question)
 }
 
-// askApart gives each question a session of its own, so that any goroutine may ask, even once the statement is bound
-// and its context is done. Only a cancel or a timeout of the statement ends a question.
-func (c *Catalog) askApart(d catalog.Definitions, access *Access) mount.Ask {
+// askInNewSession opens a new session for each request to a server. So any goroutine may make one, even after binding has ended
+// and its context is done. Only a cancel or a timeout of the statement interrupts a request.
+func (c *Catalog) askInNewSession(d catalog.Definitions, access *Access) mount.Ask {
 	return func(server string, question mount.Question) error {
 		ctx, cancel := context.WithCancelCause(context.WithoutCancel(access.Context))
 		defer cancel(nil)

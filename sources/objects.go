@@ -185,7 +185,8 @@ func (s *Snapshot) toLock(r *catalog.Relation, mode statement.LockMode, role *au
 	case !isShared(r) || slices.Contains(found, Lockable{r.Name, r.ID}):
 		return found, nil
 	}
-	if found = append(found, Lockable{r.Name, r.ID}); r.View == nil {
+	found = append(found, Lockable{r.Name, r.ID})
+	if r.View == nil {
 		return found, nil
 	}
 	if connector.Options(r.Options).Value(statement.SecurityInvoker) != "true" {

@@ -14,8 +14,8 @@ import (
 	"github.com/pail/pail/sources/internal/tableformat/folder"
 )
 
-// A table's files must not be a way round its row security. So whoever names a location reads it within an allow list
-// that also withholds the files of each table whose policies apply to them.
+// Reading a table's files directly must not bypass its row security. So when a role names a location, its allow list
+// also excludes the files of every table whose policies apply to that role.
 
 func mayNameLocations(rights *authz.Rights) error {
 	if rights.Has(authz.ReadServerFiles) {

@@ -41,7 +41,8 @@ func (v *readView) release() {
 		for _, session := range v.sessions {
 			session.Close()
 		}
-		if v.sessions = nil; v.files != nil {
+		v.sessions = nil
+		if v.files != nil {
 			v.files.Release()
 		}
 	}

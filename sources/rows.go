@@ -7,7 +7,7 @@ import (
 	"github.com/pail/pail/sources/internal/memtable"
 )
 
-// rowsShare is the part of the memory limit from which a transaction's Rows go to spill files.
+// A connection's Rows go to spill files once they take more than 1/rowsShare of the memory limit.
 const rowsShare = 16
 
 // Rows collects rows for a later query of the same transaction. It is safe for concurrent use, and must be released.

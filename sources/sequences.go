@@ -17,7 +17,7 @@ import (
 	"github.com/pail/pail/sources/internal/system"
 )
 
-// draws are what a connection remembers of the sequences that it has used.
+// draws is what a connection remembers of the sequences that it has used.
 type draws struct {
 	mutex sync.Mutex
 	// current has currval by OID, and lastval under 0.

@@ -41,7 +41,7 @@ func (d definer) defineServer(definition statement.Statement) error {
 	return sqlerr.Internal("a %T defines nothing", definition)
 }
 
-// editMapping is edit for a change that leaves a user mapping in being.
+// editMapping is like edit, for a statement that creates or alters a user mapping.
 func (d definer) editMapping(name statement.Mapping, apply connector.Edit) error {
 	superuser := d.s.user.Superuser
 	return d.edit(func(e *catalog.Editor) error {

@@ -102,7 +102,7 @@ func (t *Transaction) Snapshot(access Access) *Snapshot {
 	definitions := t.state.definitions
 	roles, err := access.Identity.View(t.rolesOf(access.Context, s.view), definitions.TemporaryAccess())
 	s.user, s.unentitled, s.access.currentUser = roles.Current(), err, roles.User
-	s.mounted = &mount.Namespace{Listing: s.view.mounts, Look: s.look, List: c.askApart(definitions, &s.access), Pending: t.pendingNames()}
+	s.mounted = &mount.Namespace{Listing: s.view.mounts, Look: s.look, List: c.askInNewSession(definitions, &s.access), Pending: t.pendingNames()}
 	s.names = catalog.Resolver{Definitions: definitions, System: system.Namespace{}, Discovered: s.view.lake.Namespace(access.Context), Remote: s.mounted}
 	s.names.SearchPath = s.usable(s.names.WithoutUser(access.SearchPath, roles.User))
 
@@ -145,8 +145,8 @@ func (s *Snapshot) Consulted() bool { return s.statement != nil || s.system.Cons
 // Sampled reports whether the statement has opened a table whose columns come from only some of its files.
 func (s *Snapshot) Sampled() bool { return s.statement != nil && s.statement.Files.Sampled() }
 
-// Reconsider follows an error in binding or planning. It reports whether the statement should be bound again, since more may
-// now be known of a sampled table's columns: a scan has met other ones, or the error may be for want of those that no sample had.
+// Reconsider reports whether a statement that failed in binding or planning should be bound again. That is so if a table's
+// columns came from a sample, and either a scan has since found others, or the error may be due to a column that the sample lacks.
 func (s *Snapshot) Reconsider(err error) bool {
 	again := err != nil && s.Sampled() && s.statement.Files.Reconsider(err)
 	if again {
@@ -160,7 +160,8 @@ func (s *Snapshot) forConnectors() *connector.Statement {
 	if s.statement == nil {
 		s.statement = s.view.statement(s.access.Context, s.names.Definitions, &s.access, s.tellOfFiles)
 		s.opened = map[statement.Name]*statement.Relation{}
-		if s.statement.Transaction = s.transaction.forConnectors(s.access.tell); s.access.AllFooters {
+		s.statement.Transaction = s.transaction.forConnectors(s.access.tell)
+		if s.access.AllFooters {
 			s.statement.Files.ReadAllFooters()
 		}
 	}
@@ -206,7 +207,8 @@ func (s *Snapshot) Target(name statement.Name) (*statement.Relation, error) {
 	if found.Kind != statement.ForeignTableObject {
 		r.Columns = found.Columns
 	}
-	if s.describeKeys(r, found); found.View != nil {
+	s.describeKeys(r, found)
+	if found.View != nil {
 		options := connector.Options(found.Options)
 		r.Barrier, r.Invoker = options.Value(statement.SecurityBarrier) == "true", options.Value(statement.SecurityInvoker) == "true"
 	} else if err := s.open(st, found, r); err != nil {

@@ -42,11 +42,11 @@ type tableFacts struct {
 	mounted     mount.Sweep
 	// transaction, if set, has changes to other catalogs' tables.
 	transaction *connector.Transaction
-	// opening has an element for each distant table that is being opened.
+	// opening has an element for each remote table that is being opened.
 	opening     chan struct{}
 	makeOpening sync.Once
-	// distant counts those whose columns were asked for.
-	distant atomic.Int64
+	// remoteTables counts the remote tables whose columns were asked for.
+	remoteTables atomic.Int64
 }
 
 // mountedAtOnce is how many mounted tables are opened side by side, for their columns.
@@ -90,8 +90,8 @@ func (f *tableFacts) ask(ctx context.Context, r *catalog.Relation, question func
 	return question(session, st)
 }
 
-// closeLooks is how many distant tables a statement describes as a query would. A listing of more glances at the others.
-const closeLooks = 4
+// fullySampledTables is how many remote tables get a full sample of footers when their columns are listed. Further ones get a minimal sample.
+const fullySampledTables = 4
 
 // Columns makes a warning of a failure, so that one bad table does not hide all others from a client.
 func (f *tableFacts) Columns(ctx context.Context, r *catalog.Relation) (columns []table.Column) {
@@ -106,8 +106,9 @@ func (f *tableFacts) Columns(ctx context.Context, r *catalog.Relation) (columns 
 		return nil
 	}
 	err = f.ask(ctx, r, func(session connector.Session, s *connector.Statement) error {
-		if s.AllowList = within.AllowList; f.HasLatency(r) && f.distant.Add(1) > closeLooks {
-			s.Files.Glance()
+		s.AllowList = within.AllowList
+		if f.HasLatency(r) && f.remoteTables.Add(1) > fullySampledTables {
+			s.Files.SampleMinimally()
 		}
 		t, err := session.Open(s, r)
 		if err == nil {

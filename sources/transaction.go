@@ -38,7 +38,7 @@ func (c *Catalog) Connect() *Connection {
 // Close releases the memory of the temporary tables.
 func (c *Connection) Close() { c.memory.Release() }
 
-// account makes the memory that is held follow a state that already exists, so it is too late to fail.
+// account sets the reservation to the size of the temporary tables. Their rows already exist, so a failure is ignored.
 func (c *Connection) account(d catalog.Definitions) { _ = c.memory.Resize(d.TemporaryBytes()) }
 
 // Transaction holds changes that no one else sees yet. It ends with Commit or Rollback.
@@ -52,7 +52,7 @@ type Transaction struct {
 	freesSpace bool
 	// writes counts its statements' writes to each managed table, by the table's ID.
 	writes map[uint32]*tableWrites
-	// turn is set if it has the tables that it is to change to itself.
+	// turn is its place in the queue of commits, once it has asked for one.
 	turn *turns.Turn
 	// keys has what it has done to the keys of each table, by the table's ID.
 	keys map[uint32]*keyChanges
@@ -68,14 +68,14 @@ type Savepoint struct {
 	pending     connector.PendingCommit
 }
 
-// change can be made again, on top of what others have committed meanwhile.
+// change is an edit of the catalog that can be replayed on top of what others have committed meanwhile.
 type change struct {
 	lifetime catalog.Lifetime
 	session  authz.Session
 	apply    connector.Edit
 	// temporary are the connection's relations as the change first met them.
 	temporary catalog.Definitions
-	// mounts and pending have the answers that it was given of mounted tables. They serve again, so that no commit waits for a server.
+	// mounts and pending hold what mounted servers answered the first time. A replay reuses that, so that no commit waits for a server.
 	mounts  *mount.Listing
 	pending map[connector.RemoteTable]connector.PendingName
 	// rows is set if the change only adds and deletes rows of the table with an ID.
@@ -83,8 +83,8 @@ type change struct {
 	table uint32
 }
 
-// fold follows the recording of a change to a table's rows. It joins that to the one before it, if only other tables' rows
-// were changed in between. wrap makes the whole edit of the part that changes rows.
+// fold merges the last change, which added or deleted rows of a table, with the previous such change of that table. It does so
+// only if nothing but other tables' rows changed in between. wrap turns a change of rows into the writer's whole edit.
 func (s *Savepoint) fold(table uint32, rows connector.RowChange, wrap func(connector.Edit) connector.Edit) {
 	last := len(s.changes) - 1
 	latest := s.changes[last]
@@ -117,7 +117,8 @@ func (t *Transaction) beginStatement(access *Access) *readView {
 	}
 	if t.pin == nil && access.Isolation > ReadCommitted {
 		t.pin = &pin{definitions: c.committed.Load(), view: c.newReadView()}
-		if t.pin.view.lasting = true; access.Isolation == Serializable {
+		t.pin.view.lasting = true
+		if access.Isolation == Serializable {
 			t.pin.reads = map[string]tableRead{}
 		}
 	}
@@ -185,7 +186,7 @@ func (t *Transaction) end() {
 // DiscardTemporary drops the connection's temporary relations.
 func (t *Transaction) DiscardTemporary() { t.state.definitions = t.state.definitions.Shared() }
 
-// rebase makes the transaction's changes again, if they were made on another state.
+// rebase replays the transaction's changes on base, unless they were made on it.
 func (t *Transaction) rebase(ctx context.Context, base *catalog.Definitions, view *readView) error {
 	if base == t.state.base {
 		return nil
@@ -210,7 +211,7 @@ func (t *Transaction) replay(ctx context.Context, base *catalog.Definitions, vie
 	return editor.WithTemporary(t.state.definitions), nil
 }
 
-// AwaitTurn comes before a commit.
+// AwaitTurn must precede a commit. It waits for any transaction that has called Monopolize on the same tables.
 func (t *Transaction) AwaitTurn(ctx context.Context) (err error) {
 	if t.turn == nil {
 		t.turn, err = t.connection.catalog.turns.Take(ctx, t.Changed(), false)
@@ -221,8 +222,8 @@ func (t *Transaction) AwaitTurn(ctx context.Context) (err error) {
 // Changed names the saved relations that the transaction has changed.
 func (t *Transaction) Changed() []statement.Name { return t.state.definitions.Touched() }
 
-// Monopolize comes before the transaction's first statement. It has others wait with their commits to some tables until
-// the transaction ends, but no longer than a limit, since the transaction may come to wait for one of them.
+// Monopolize must precede the transaction's first statement. It blocks others' commits to some tables until the transaction ends.
+// It does so for no longer than a limit, since the transaction might otherwise deadlock with one of them.
 func (t *Transaction) Monopolize(ctx context.Context, tables []statement.Name, limit time.Duration) (err error) {
 	if t.turn, err = t.connection.catalog.turns.Take(ctx, tables, true); err == nil {
 		time.AfterFunc(limit, t.turn.End)
@@ -233,7 +234,8 @@ func (t *Transaction) Monopolize(ctx context.Context, tables []statement.Name, l
 // Commit makes all of the changes, or none: it fails if one of them no longer
 // applies, such as a table that another transaction has created meanwhile.
 func (t *Transaction) Commit(ctx context.Context) error {
-	if t.savePositions(); len(t.state.changes) > 0 || t.state.pending != nil {
+	t.savePositions()
+	if len(t.state.changes) > 0 || t.state.pending != nil {
 		if err := t.publish(ctx); err != nil {
 			return err
 		}
@@ -287,7 +289,8 @@ func (t *Transaction) publish(ctx context.Context) error {
 	}
 	c.mayUseReserve = t.freesSpace
 	saved, outcome, err := warehouse.Commit(t.files, c.directory, t.state.definitions.Shared())
-	if t.files.Cleanup(outcome); err != nil && t.state.pending != nil {
+	t.files.Cleanup(outcome)
+	if err != nil && t.state.pending != nil {
 		return sqlerr.From(err).WithDetail("The changes to the catalog's tables were committed.")
 	} else if err != nil {
 		return err

@@ -111,7 +111,8 @@ func (e *Editor) policiesReading(table *Relation, c statement.ColumnDefinition) 
 	for _, p := range e.View().PoliciesUsing(table.Name) {
 		for _, condition := range p.Conditions() {
 			reads, named := (&Relation{View: condition}).reads(table, c)
-			if byName = byName || named; reads && !slices.Contains(policies, p) {
+			byName = byName || named
+			if reads && !slices.Contains(policies, p) {
 				policies = append(policies, p)
 			}
 		}

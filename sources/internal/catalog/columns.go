@@ -43,7 +43,8 @@ func (e *Editor) Alter(seen *Relation, a *statement.AlterTable) error {
 	}
 	altered := *old
 	altered.Constraints = a.Constraints
-	if altered.Columns = a.Definitions(); a.RefreshEvery != nil {
+	altered.Columns = a.Definitions()
+	if a.RefreshEvery != nil {
 		altered.Materialized = new(*old.Materialized)
 		altered.Materialized.Every = *a.RefreshEvery
 	}
@@ -86,7 +87,8 @@ func (e *Editor) releaseColumns(old *Relation, a *statement.AlterTable, lifetime
 	for was, before := range old.Columns {
 		var after *statement.AlteredColumn
 		if i := slices.IndexFunc(a.Columns, func(c statement.AlteredColumn) bool { return c.Was == was }); i >= 0 {
-			if after = &a.Columns[i]; comments[before.Name] != "" {
+			after = &a.Columns[i]
+			if comments[before.Name] != "" {
 				moved[after.Name] = comments[before.Name]
 			}
 		}

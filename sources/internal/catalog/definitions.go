@@ -13,7 +13,7 @@ import (
 	"github.com/pail/pail/internal/types"
 )
 
-// Lifetime says how long a definition lasts. A shorter one hides a longer one of the same name.
+// Lifetime says how long a definition lasts. Of two with the same name, the shorter-lived one hides the other.
 type Lifetime uint8
 
 // The lifetimes.
@@ -120,7 +120,8 @@ func (l *layer) put(r *Relation) {
 	old := l.relations.get(r.Name)
 	l.noteConstraints(old, r)
 	l.noteSequence(old, r)
-	if l.relations = l.relations.with(r.Name, r); r.Materialized != nil && !l.materialized[r.Name] {
+	l.relations = l.relations.with(r.Name, r)
+	if r.Materialized != nil && !l.materialized[r.Name] {
 		l.materialized = with(l.materialized, r.Name, true)
 	}
 }
@@ -129,7 +130,8 @@ func (l *layer) remove(name statement.Name) {
 	old := l.relations.get(name)
 	l.noteConstraints(old, nil)
 	l.noteSequence(old, nil)
-	if l.relations = l.relations.without(name); l.materialized[name] {
+	l.relations = l.relations.without(name)
+	if l.materialized[name] {
 		l.materialized = without(l.materialized, name)
 	}
 }
@@ -156,7 +158,8 @@ func (d Definitions) layer(lifetime Lifetime) layer {
 // change replaces a layer by a changed copy. name is zero unless the change is to that name's relation, comments or protection.
 func (d *Definitions) change(lifetime Lifetime, name statement.Name, change func(*layer)) {
 	l := d.layer(lifetime)
-	if change(&l); name == (statement.Name{}) {
+	change(&l)
+	if name == (statement.Name{}) {
 		l.touchedOthers = true
 	} else if lifetime == Saved {
 		l.touched = &touch{name, l.touched}
@@ -254,7 +257,8 @@ func (d Definitions) definedSchemas() (names []string) {
 // Put defines a relation, in place of any that has its name and lifetime.
 func (d *Definitions) Put(r *Relation) {
 	d.change(r.Lifetime, r.Name, func(l *layer) {
-		if l.put(r); r.Lifetime == Saved && r.ID < endOfSavedIDs {
+		l.put(r)
+		if r.Lifetime == Saved && r.ID < endOfSavedIDs {
 			l.nextID = max(l.nextID, r.ID+1)
 		}
 	})

@@ -40,7 +40,7 @@ type Directory struct {
 	// saved is what the files hold, unless inDoubt: after a failed write they may hold the next state too.
 	saved   layer
 	inDoubt bool
-	// log names the lines that follow from catalog.json. It is empty if none may be added.
+	// log is the ID that marks the log's lines as applying to the current catalog.json. It is empty if no line may be added.
 	log                    string
 	catalogBytes, logBytes int
 }
@@ -135,7 +135,8 @@ func (d *Directory) Commit(definitions Definitions) error {
 	if err = d.disk.Append(path, line); err == nil && d.logBytes == 0 {
 		err = d.disk.SyncFolder(d.path)
 	}
-	if d.logBytes, d.inDoubt = d.logBytes+len(line), err != nil; err == nil {
+	d.logBytes, d.inDoubt = d.logBytes+len(line), err != nil
+	if err == nil {
 		d.setSaved(l)
 	}
 	return err

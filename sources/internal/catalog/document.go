@@ -21,7 +21,7 @@ const formatVersion = 7
 // document is the saved catalog. It has types of its own, so that no renaming in Go changes the format.
 type document struct {
 	Version int `json:"version"`
-	// Log is the name that this document's entries have in the log. Those of any other name do not follow from it.
+	// Log is a random ID. Only the lines of catalog.log that carry it apply on top of this document.
 	Log       string          `json:"log,omitempty"`
 	NextID    uint32          `json:"next_id,omitempty"`
 	Schemas   []string        `json:"schemas,omitempty"`

@@ -144,7 +144,8 @@ func decodeRelation(saved savedRelation, restore Restore) (_ *Relation, err erro
 		}
 		r.Columns = append(r.Columns, column)
 	}
-	switch r.Constraints = saved.decode(); {
+	r.Constraints = saved.decode()
+	switch {
 	case saved.Sequence != nil:
 		err = saved.Sequence.decodeInto(r)
 	case saved.Function != nil:

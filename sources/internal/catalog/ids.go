@@ -90,7 +90,8 @@ func (ids *TemporaryIDs) next() uint32 {
 
 // Identify gives a relation that is yet to be created its lifetime and its ID.
 func (e *Editor) Identify(r *Relation, shared *IDs, own *TemporaryIDs) (err error) {
-	if r.Lifetime = e.reach(r); r.Name.Schema == TemporarySchema {
+	r.Lifetime = e.reach(r)
+	if r.Name.Schema == TemporarySchema {
 		r.Lifetime = Temporary
 	}
 	if r.Lifetime == Saved {

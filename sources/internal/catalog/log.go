@@ -54,7 +54,8 @@ func (l *layer) replay(data []byte, log string, restore Restore) error {
 			}
 			return fmt.Errorf("line %d is damaged", number)
 		}
-		if data = rest; entry.Log != log {
+		data = rest
+		if entry.Log != log {
 			continue
 		}
 		for _, name := range entry.Names {

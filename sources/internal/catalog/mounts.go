@@ -152,7 +152,8 @@ func (r *Resolver) mounts() []Mount {
 	exists, taken := make(map[Mount]bool, len(found)), map[string]bool{}
 	var later []Mount
 	for _, m := range found {
-		if exists[m] = true; r.mount(m.Schema) == nil && !taken[m.Schema] && !r.isOwnSchema(m.Schema) {
+		exists[m] = true
+		if r.mount(m.Schema) == nil && !taken[m.Schema] && !r.isOwnSchema(m.Schema) {
 			taken[m.Schema], later = true, append(later, m)
 		}
 	}

@@ -42,7 +42,7 @@ type Resolver struct {
 	SearchPath []string
 }
 
-// Outage is a failure after which a name may mean something else than it seemed to. It may be nil.
+// Outage returns the error of a failed request to the lake or a mounted server, after which a lookup may have been wrong. It may be nil.
 func (r *Resolver) Outage() error {
 	if err := r.Discovered.Outage(); err != nil || r.Remote == nil {
 		return err

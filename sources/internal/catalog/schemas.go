@@ -24,7 +24,8 @@ func (e *Editor) SetSchema(old *Relation, schema string) error {
 	}
 	for _, r := range append([]*Relation{old}, e.OwnedSequences(old.Columns)...) {
 		moved := *r
-		if moved.Name.Schema = schema; r.IsType() {
+		moved.Name.Schema = schema
+		if r.IsType() {
 			d := *r.Type.Definition()
 			d.Schema = schema
 			moved.Type = types.Define(d)

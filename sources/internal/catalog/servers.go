@@ -128,7 +128,8 @@ func (e *Editor) CreateServer(c *statement.CreateServer) error {
 	}
 	// A saved mapping may have outlived a server of a start-up file. Its password is not for this one.
 	e.removeServer(c.Name, e.Lifetime)
-	if e.putServer(Server{Server: c.Server, Lifetime: e.Lifetime}); e.Lifetime == Transient {
+	e.putServer(Server{Server: c.Server, Lifetime: e.Lifetime})
+	if e.Lifetime == Transient {
 		return nil // what clients have granted on it must outlast a restart
 	}
 	return e.protect(authz.Server(c.Name), "")

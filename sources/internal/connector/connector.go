@@ -76,7 +76,7 @@ func (s Server) Account() login.Account {
 	}
 }
 
-// Session sees each table in one version: the one that it finds when it first opens the table. It lasts for
+// Session pins each table at the version that it finds when it first opens the table. It lasts for
 // one statement or, at REPEATABLE READ and above, for a transaction. Its methods are called by one
 // goroutine at a time, but the tables that it has opened may be read by many.
 type Session interface {

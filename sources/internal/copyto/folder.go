@@ -143,7 +143,8 @@ func (f *Folder) Create(tuple []types.Value) (table.FileWriter, error) {
 		return nil, err
 	}
 	created.output, created.writer = output, f.schema.NewWriter(output.Writer, path, &f.encoding)
-	if f.files = append(f.files, created); created.shared {
+	f.files = append(f.files, created)
+	if created.shared {
 		f.shared[bucket] = created
 	}
 	return created, nil

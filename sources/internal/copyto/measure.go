@@ -13,7 +13,7 @@ import (
 	"github.com/pail/pail/sources/internal/parquet"
 )
 
-// isUnmeasured reports whether a type is a numeric, or an array of them, that says of no decimal that it would hold the values.
+// isUnmeasured reports whether a type is a numeric, or an array of them, whose precision and scale give no Parquet decimal.
 func isUnmeasured(t types.Type) bool {
 	if t.ID == types.ArrayID {
 		t = t.Element()

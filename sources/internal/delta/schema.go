@@ -119,7 +119,8 @@ func (m mapping) nameMember(f *field, member hivetype.Type) error {
 			return fmt.Errorf("in the table's schema, %w", err)
 		}
 	}
-	if f.name, f.physicalName = member.Name, member.Name; m != byName {
+	f.name, f.physicalName = member.Name, member.Name
+	if m != byName {
 		if stated.PhysicalName == nil || stated.ID == nil {
 			return fmt.Errorf("field %q lacks its physical name or its ID", f.name)
 		}

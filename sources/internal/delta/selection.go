@@ -39,7 +39,7 @@ func (v version) locate(path string) (string, error) {
 	return cmp.Or(location, path), err
 }
 
-// Stat makes no request of an object store. A data file is never rewritten, so the log's word stands for its version,
+// Stat makes no request of an object store. A data file is never rewritten, so the size and time in the log serve as its version,
 // and each read checks its size.
 func (s *selection) Stat(ctx context.Context, i int) (storage.File, error) {
 	f := s.files[i]

@@ -44,7 +44,8 @@ func (c *Cache) shrink(bytes int64) {
 	defer c.mu.Unlock()
 	for element := c.entries.Front(); element != nil && bytes > 0; {
 		e, _ := element.Value.(*entry)
-		if element = element.Next(); e.pins == 0 {
+		element = element.Next()
+		if e.pins == 0 {
 			bytes -= e.bytes
 			c.evict(e)
 		}

@@ -67,7 +67,8 @@ func (h BucketHash) KeyType(c table.Column, stated hivetype.Type) (types.Type, b
 		return t, layout.SparkHashable(t) && !t.IsFloat() // Spark's versions put -0 in different buckets.
 	}
 	if member, ok := stated.Member(c.Name); ok {
-		switch t = member.SQLType(""); member.Kind {
+		t = member.SQLType("")
+		switch member.Kind {
 		case hivetype.TinyInt:
 			t = layout.HiveTinyInt
 		case hivetype.Varchar:

@@ -86,7 +86,8 @@ func parseNames(option statement.Option) ([]string, error) {
 	keys, err := ParseSortColumns(option)
 	names := make([]string, len(keys))
 	for i, key := range keys {
-		if names[i] = key.Name; key.Descending || !key.NullsFirst {
+		names[i] = key.Name
+		if key.Descending || !key.NullsFirst {
 			return nil, format.Invalid(option, "a list of column names, with no directions")
 		}
 	}

@@ -94,7 +94,8 @@ func (o *Options) CheckForFormat() error {
 		var err error = sqlerr.New(sqlerr.InvalidOptionName, "option %q does not apply to the format %s", option.Name, o.Format)
 		for _, taker := range optionTakers() {
 			if err != nil && (o.Format == "" || o.Format == taker.name) && slices.Contains(taker.options, option.Name) {
-				if err = nil; taker.check != nil {
+				err = nil
+				if taker.check != nil {
 					err = taker.check(option)
 				}
 			}
@@ -143,7 +144,8 @@ func (o *Options) set(option statement.Option) (err error) {
 		}
 	case "bucket_hash":
 		hash := slices.Index(bucketHashNames, strings.ToLower(option.Value))
-		if o.BucketHash = BucketHash(hash); hash < 0 {
+		o.BucketHash = BucketHash(hash)
+		if hash < 0 {
 			return format.Invalid(option, "one of "+strings.Join(bucketHashNames, ", "))
 		}
 	case "hive_types":
@@ -165,7 +167,8 @@ func (o *Options) set(option statement.Option) (err error) {
 		for _, taker := range optionTakers() {
 			valid = append(valid, taker.options...)
 		}
-		if o.ForFormat = append(o.ForFormat, option); !slices.Contains(valid, option.Name) {
+		o.ForFormat = append(o.ForFormat, option)
+		if !slices.Contains(valid, option.Name) {
 			slices.Sort(valid)
 			valid = slices.Concat(commonOptions, slices.Compact(valid))
 			return sqlerr.New(sqlerr.InvalidOptionName, "invalid option %q", option.Name).

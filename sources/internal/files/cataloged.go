@@ -16,7 +16,7 @@ import (
 	"github.com/pail/pail/sources/internal/tableformat/folder"
 )
 
-// Cataloged is a table whose columns and partitions a catalog gives, as a Hive Metastore does. A folder that it does not list is no data.
+// Cataloged is a table whose columns and partitions come from a catalog, such as a Hive Metastore. Unlisted folders are ignored.
 type Cataloged struct {
 	// Declaration has the columns, of which the last Keys are those of the partitions.
 	Declaration
@@ -26,7 +26,7 @@ type Cataloged struct {
 	Catalog Catalog
 	// Shallow leaves out the files in a partition's subfolders.
 	Shallow bool
-	// Defaulted are the columns whose value in a file that lacks them may be another than null.
+	// Defaulted are the columns that have a default value, so that they cannot be read as null from a file that lacks them.
 	Defaulted []int
 }
 
@@ -111,7 +111,8 @@ func (s *Statement) CatalogedVersion(c Cataloged) (string, error) {
 func digestOf(partitions []listedPartition, withFiles bool) string {
 	digest := sha256.New()
 	for _, p := range partitions {
-		if _, _ = fmt.Fprintf(digest, "%#v\n", p.Partition); withFiles {
+		_, _ = fmt.Fprintf(digest, "%#v\n", p.Partition)
+		if withFiles {
 			_, _ = fmt.Fprintf(digest, "%#v\n", p.files)
 		}
 	}
@@ -123,7 +124,7 @@ func (t *catalogedTable) Identity() string        { return t.template.identity }
 func (t *catalogedTable) Columns() []table.Column { return t.declaration.Columns }
 
 func (t *catalogedTable) Scan(ctx context.Context, request table.Request) (*table.Scan, error) {
-	pruned, err := t.under(ctx, request.Filter)
+	pruned, err := t.filtered(ctx, request.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +132,8 @@ func (t *catalogedTable) Scan(ctx context.Context, request table.Request) (*tabl
 	if err != nil {
 		return nil, err
 	}
-	if scan.ProjectionSensitive = scan.ProjectionSensitive || pruned.mixedFormats; t.distinct == nil {
+	scan.ProjectionSensitive = scan.ProjectionSensitive || pruned.mixedFormats
+	if t.distinct == nil {
 		t.distinct = make([]float64, len(t.Columns()))
 		copy(t.distinct, t.Catalog.Distinct(ctx))
 	}
@@ -145,7 +147,7 @@ func (t *catalogedTable) Scan(ctx context.Context, request table.Request) (*tabl
 }
 
 func (t *catalogedTable) Export(ctx context.Context, request table.Request) (*table.Export, error) {
-	pruned, err := t.under(ctx, request.Filter)
+	pruned, err := t.filtered(ctx, request.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -154,8 +156,8 @@ func (t *catalogedTable) Export(ctx context.Context, request table.Request) (*ta
 
 func (t *catalogedTable) firstKey() int { return len(t.Columns()) - t.Keys }
 
-// under returns the table of the partitions that a filter leaves.
-func (t *catalogedTable) under(ctx context.Context, filter table.Predicate) (*fileTable, error) {
+// filtered returns the table of the partitions that a filter leaves.
+func (t *catalogedTable) filtered(ctx context.Context, filter table.Predicate) (*fileTable, error) {
 	selection, tested := Selection{Keys: t.Columns()[t.firstKey():]}, false
 	filter = prune.Renumber(filter, func(column int) int {
 		tested = tested || column >= t.firstKey()
@@ -254,7 +256,8 @@ func (t *catalogedTable) stateOf(ctx context.Context, partitions []listedPartiti
 			}
 		}
 	}
-	if s.mixedFormats = mixed; s.lasting() {
+	s.mixedFormats = mixed
+	if s.cacheable() {
 		metacache.Put(cache, key, s, s.bytes())
 	}
 	return s, nil

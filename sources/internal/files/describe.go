@@ -52,7 +52,7 @@ type descriptionKey struct {
 	reading string
 }
 
-// surveysAtOnce bounds the objects that are described by reading all of them, as each has buffers of its own.
+// surveysAtOnce bounds how many objects are surveyed (read to their end, to infer columns) at once, as each needs its own buffers.
 const surveysAtOnce = 8
 
 // describeAll describes files in parallel. A file that cannot be described keeps its error, but an object store's outage ends it all.

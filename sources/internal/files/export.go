@@ -26,7 +26,7 @@ func (t *fileTable) Export(ctx context.Context, request table.Request) (*table.E
 	}
 	export := &table.Export{Extents: slices.Repeat([]table.Extent{format.NoExtent()}, len(request.Columns))}
 	parts, leftOut := t.prune(request)
-	// A proof would read the file here, so a bucket's number rules out only a file that has one already.
+	// Verifying a file's bucket would mean reading it here. So a file is skipped for its bucket only if it was verified earlier.
 	for _, f := range leftOut {
 		spans := f.spans(request.Filter, t.columns)
 		if (!f.numbered || t.openBucketClaim(f) != nil) && (len(spans) > 0 || f.err != nil) {
@@ -149,7 +149,8 @@ func (c exportedClaim) Refuted() error {
 }
 
 func (c exportedClaim) Record(holds bool) error {
-	if c.layoutChecks.Record(c.id, holds); !holds {
+	c.layoutChecks.Record(c.id, holds)
+	if !holds {
 		return c.refuted
 	}
 	return nil

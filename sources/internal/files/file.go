@@ -23,7 +23,7 @@ type dataFile struct {
 	content format.File
 	err     error
 	folders []folder.Partition
-	// mark is what a table format or a catalog says of the file, if that bears on its rows. id is identify, once it is bound.
+	// mark is any metadata of a table format or a catalog that affects the file's rows. id caches identify, and is set by bind.
 	mark string
 	id   func() digest.Sum
 	// sources say where each of the table's columns comes from.

@@ -34,13 +34,13 @@ type folderReading struct {
 func (s *Statement) openFolder(d Declaration, options tableOptions, at *folder.Table) (table.Table, error) {
 	r := &folderReading{s, d, options, at, s.newTable(d.Name, options)}
 	listing, err := r.firstListing()
-	if err != nil && (len(d.Columns) == 0 || !r.template.forgive(options.Location, err)) {
+	if err != nil && (len(d.Columns) == 0 || !r.template.skipsFile(options.Location, err)) {
 		return nil, err
 	}
-	if err := r.settleFormat(listing); err != nil {
+	if err := r.inferFormat(listing); err != nil {
 		return nil, err
 	}
-	large := listing.Partial || len(listing.Files) > smallTable || s.sampling.glance && len(listing.Files) > glancedFiles
+	large := listing.Partial || len(listing.Files) > smallTable || s.sampling.minimal && len(listing.Files) > minimalFiles
 	// Only all the files of text together say what its columns are.
 	if large && (len(d.Columns) > 0 || !s.sampling.off && !r.options.Traits().Untyped) && !s.sampling.whole {
 		return r.openSampled(listing)
@@ -58,7 +58,7 @@ func (s *Statement) openFolder(d Declaration, options tableOptions, at *folder.T
 	return t, err
 }
 
-// largeTable is the key of the cache's note that a table had many files. Sampling it then enters few folders from the start.
+// largeTable is the cache key under which a table is noted to have many files, so that the next sample lists only a few folders.
 type largeTable string
 
 func (r *folderReading) firstListing() (listing folder.Listing, err error) {
@@ -75,8 +75,8 @@ func (r *folderReading) firstListing() (listing folder.Listing, err error) {
 	return listing, err
 }
 
-// settleFormat asks the files, if the options leave it to them.
-func (r *folderReading) settleFormat(listing folder.Listing) (err error) {
+// inferFormat asks the files, if the options leave it to them.
+func (r *folderReading) inferFormat(listing folder.Listing) (err error) {
 	s, o := r.statement, &r.options
 	if o.Format != "" || len(listing.Files) == 0 {
 		return nil
@@ -90,7 +90,8 @@ func (r *folderReading) settleFormat(listing folder.Listing) (err error) {
 			return err
 		}
 	}
-	if o.guessed = true; named == "" {
+	o.guessed = true
+	if named == "" {
 		metacache.Put(s.opener.env.Cache, key, o.Format, int64(len(key.first.Path)))
 	}
 	return o.CheckForFormat()
@@ -108,12 +109,14 @@ type stateKey struct {
 	guessed     bool
 }
 
-// open returns the table of some files, which are one part of those that it has. sample has those that its columns were bound with, or is nil.
+// open returns a table of the listed files. part names that subset of the table's files in the cache.
+// sample is the state that the statement took the columns from, or nil.
 func (r *folderReading) open(ctx context.Context, part string, listing folder.Listing, sample *state) (*fileTable, error) {
 	t, cache := r.template, r.statement.opener.env.Cache
 	key := stateKey{r.key(), part, r.options.guessed}
 	known, _ := metacache.Get[*state](cache, key)
-	if t.state = known; known == nil || !slices.Equal(known.listing.Files, listing.Files) || !known.followsFrom(sample) {
+	t.state = known
+	if known == nil || !slices.Equal(known.listing.Files, listing.Files) || !known.followsFrom(sample) {
 		files, err := r.describe(ctx, listing)
 		if err != nil {
 			return nil, err
@@ -128,7 +131,7 @@ func (r *folderReading) open(ctx context.Context, part string, listing folder.Li
 		if sample != nil {
 			t.sampled = sample.listing.Files
 		}
-		if t.lasting() {
+		if t.cacheable() {
 			metacache.Put(cache, key, t.state, t.bytes())
 		}
 	}

@@ -27,7 +27,8 @@ type declaredColumns []table.Column
 func (d declaredColumns) inFile(own []table.Column) []int {
 	places := make([]int, len(d))
 	for i, c := range d {
-		if places[i] = i; i >= len(own) || own[i].Name != c.Name {
+		places[i] = i
+		if i >= len(own) || own[i].Name != c.Name {
 			places[i] = format.FindColumn(own, c.Name)
 		}
 	}
@@ -62,7 +63,8 @@ func (in *inferredColumns) ofFolder(key string) int { return in.folderPlaces[key
 
 func inferColumns(files []*dataFile) *inferredColumns {
 	in := &inferredColumns{places: map[string]int{}, folderPlaces: map[string]int{}, typedByFolders: map[int]bool{}}
-	if in.nameColumns(files); len(in.columns) == 0 {
+	in.nameColumns(files)
+	if len(in.columns) == 0 {
 		return in
 	}
 	in.typeColumns(files)
@@ -108,8 +110,8 @@ func (in *inferredColumns) add(name string) int {
 	return len(in.columns) - 1
 }
 
-// typeColumns widens each column to hold every file's values. A file that has none has a say only if no file has any,
-// or if it merely widens the others' type: pandas calls an empty column double, whatever it holds on other days.
+// typeColumns widens each column to hold every file's values. A file in which the column is all null counts only if
+// that is so in every file, or if it merely widens the others' type: pandas calls an empty column double, whatever it holds on other days.
 func (in *inferredColumns) typeColumns(files []*dataFile) {
 	ofEmpty := make([]types.Type, len(in.columns))
 	for _, f := range files {

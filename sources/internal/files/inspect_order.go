@@ -12,7 +12,7 @@ import (
 	"github.com/pail/pail/sources/internal/layoutcheck"
 )
 
-// leastSteps is how often a key must rise, and never fall, to be more than chance.
+// leastSteps is how many times a key must rise, without ever falling, before its order is taken to be more than chance.
 const leastSteps = 4
 
 // orderGuess is an order, one key longer than what is known, that no row has refuted yet.

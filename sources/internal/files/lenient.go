@@ -14,8 +14,8 @@ type leniency struct {
 	warnings         *warnings.Sender
 }
 
-// forgive reports whether err is to be ignored, and if so warns of it.
-func (l leniency) forgive(path string, err error) bool {
+// skipsFile reports whether the settings say to ignore err, and if so warns of it.
+func (l leniency) skipsFile(path string, err error) bool {
 	const dataException = "22"
 	e := sqlerr.From(err)
 	damaged := e.Code == sqlerr.DataCorrupted || strings.HasPrefix(string(e.Code), dataException)
@@ -41,7 +41,7 @@ func (r *lenientReader) Next() (int, error) {
 		return 0, nil
 	}
 	n, err := r.nextBatch(r.vectors)
-	if r.gaveUp = err != nil && r.leniency.forgive(r.file.stored.Path, err); r.gaveUp {
+	if r.gaveUp = err != nil && r.leniency.skipsFile(r.file.stored.Path, err); r.gaveUp {
 		return 0, nil
 	}
 	return n, err

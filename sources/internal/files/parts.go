@@ -17,7 +17,7 @@ import (
 // A part of a nested column becomes a column like any other, in each file and in the table. So it is pruned by its statistics,
 // keeps its dictionary, is decoded only for the rows that need it, and is cached.
 
-// dividedKey is the cache's, for a state that has parts.
+// dividedKey is the cache key of a state that has parts.
 type dividedKey struct {
 	whole *state
 	parts string
@@ -164,11 +164,11 @@ func widerShape(a, b table.Shape) table.Shape {
 	return wider
 }
 
-// withPartsUnder is WithParts for a table that finds its files only once it is given a filter.
-func withPartsUnder(
-	ctx context.Context, under func(context.Context, table.Predicate) (*fileTable, error), filter table.Predicate, parts []table.Part,
+// withFilteredParts is WithParts for a table that finds its files only once it is given a filter.
+func withFilteredParts(
+	ctx context.Context, filtered func(context.Context, table.Predicate) (*fileTable, error), filter table.Predicate, parts []table.Part,
 ) (table.Table, error) {
-	pruned, err := under(ctx, filter)
+	pruned, err := filtered(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -176,20 +176,20 @@ func withPartsUnder(
 }
 
 func (t *sampledTable) WithParts(ctx context.Context, filter table.Predicate, parts []table.Part) (table.Table, error) {
-	return withPartsUnder(ctx, t.under, filter, parts)
+	return withFilteredParts(ctx, t.filtered, filter, parts)
 }
 
 func (t *catalogedTable) WithParts(ctx context.Context, filter table.Predicate, parts []table.Part) (table.Table, error) {
-	return withPartsUnder(ctx, t.under, filter, parts)
+	return withFilteredParts(ctx, t.filtered, filter, parts)
 }
 
 func (t *versionedTable) WithParts(ctx context.Context, filter table.Predicate, parts []table.Part) (table.Table, error) {
-	return withPartsUnder(ctx, t.under, filter, parts)
+	return withFilteredParts(ctx, t.filtered, filter, parts)
 }
 
 // Shape asks all the files, as a member that is wider in one outside the sample would be rounded.
 func (t *sampledTable) Shape(column int) (table.Shape, error) {
-	all, err := t.under(t.statement.ctx, nil)
+	all, err := t.filtered(t.statement.ctx, nil)
 	if err != nil {
 		return table.Shape{}, err
 	}

@@ -51,7 +51,8 @@ func RecordLayout(columns []table.Column, partitions []int, buckets table.SparkB
 	for _, column := range keys {
 		r.Types[columns[column].Name] = recordedAs(columns[column].Type)
 	}
-	if r.SortedBy = strings.Join(sorted, ", "); keys == nil {
+	r.SortedBy = strings.Join(sorted, ", ")
+	if keys == nil {
 		return ""
 	}
 	text, _ := json.Marshal(r) // strings and integers never fail

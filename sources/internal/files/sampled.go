@@ -23,8 +23,8 @@ const (
 	// A sample has the first file of up to sampledFolders folders, and sampledFiles others.
 	sampledFolders = 12
 	sampledFiles   = 4
-	// A glance has only the first and the last.
-	glancedFiles = 2
+	// A minimal sample, for listing columns, has only the first file and the last.
+	minimalFiles = 2
 	// maxRebinds is how often a statement learns from its scans before it reads all footers instead.
 	maxRebinds = 3
 )
@@ -34,23 +34,25 @@ var errColumnsChanged = sqlerr.New(sqlerr.SerializationFailure, "the columns of 
 
 // sampling is how far a statement relies on samples.
 type sampling struct {
-	// used is set once a table's columns have come from a sample. off forbids that, and whole even a table that lists as it scans.
+	// used is set once a table's columns have come from a sample. off forbids sampling.
+	// whole also makes a table with declared columns list all its files when it is opened.
 	used, off, whole bool
-	// glance is set if the statement needs only the columns, and of very many tables.
-	glance  bool
+	// minimal is set if the statement needs only the columns, and of very many tables.
+	minimal bool
 	rebinds int
 }
 
 // ReadAllFooters makes the statement list and describe each table whole.
 func (s *Statement) ReadAllFooters() { s.sampling.off, s.sampling.whole = true, true }
 
-// Glance makes the statement take the columns of any table from as few footers as can give them. It must not scan.
-func (s *Statement) Glance() { s.sampling.glance = true }
+// SampleMinimally makes the statement take the columns of any table from as few footers as can give them. It must not scan.
+func (s *Statement) SampleMinimally() { s.sampling.minimal = true }
 
 // Sampled reports whether the columns of a table that the statement has opened came from a sample.
 func (s *Statement) Sampled() bool { return s.sampling.used }
 
-// Reconsider reports whether opening the tables again may mend an error. One about a name or a type stands only once all footers were asked.
+// Reconsider reports whether opening the tables again may fix an error.
+// An error about a name or a type is final only once all the footers have been read.
 func (s *Statement) Reconsider(err error) bool {
 	e := sqlerr.From(err)
 	switch class := string(e.Code[:2]); {
@@ -106,8 +108,8 @@ func (r *folderReading) openSampled(listing folder.Listing) (table.Table, error)
 // chooseSample picks some of a listing's files, and adds those that earlier scans have found to differ from them.
 func (r *folderReading) chooseSample(listing folder.Listing) []storage.File {
 	sample := baseSample(listing)
-	if r.statement.sampling.glance {
-		sample = folder.Spread(sample, glancedFiles)
+	if r.statement.sampling.minimal {
+		sample = folder.Spread(sample, minimalFiles)
 	}
 	if len(r.declaration.Columns) > 0 {
 		return sample
@@ -142,11 +144,11 @@ func sameColumns(a, b []table.Column) bool {
 func (r *folderReading) learn(all *state) {
 	// The first file is in every sample, whichever others are.
 	files := all.inPathOrder()
-	r.statement.opener.config.Samples.Replace(r.options.Location, witnesses(files[:min(len(files), 1)], files))
+	r.statement.opener.config.Samples.Replace(r.options.Location, wideningFiles(files[:min(len(files), 1)], files))
 }
 
-// witnesses returns the paths of those files that each add something to the columns of a sample and of the witnesses before them.
-func witnesses(sample, files []*dataFile) (paths []string) {
+// wideningFiles returns the paths of the files that add a column or widen a type, given a sample and the files before them.
+func wideningFiles(sample, files []*dataFile) (paths []string) {
 	seen, sample := map[string]bool{}, slices.Clone(sample)
 	columns := inferColumns(sample).columns
 	for _, f := range files {
@@ -160,7 +162,7 @@ func witnesses(sample, files []*dataFile) (paths []string) {
 	return paths
 }
 
-// shape is equal for files that have the same say in a table's columns.
+// shape is equal for files that contribute the same to a table's inferred columns.
 func (f *dataFile) shape() string {
 	text := []byte(f.recordedLayout())
 	for i, c := range f.ownColumns() {
@@ -181,7 +183,7 @@ func (t *sampledTable) Identity() string {
 }
 
 func (t *sampledTable) Scan(ctx context.Context, request table.Request) (*table.Scan, error) {
-	pruned, err := t.under(ctx, request.Filter)
+	pruned, err := t.filtered(ctx, request.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -189,15 +191,15 @@ func (t *sampledTable) Scan(ctx context.Context, request table.Request) (*table.
 }
 
 func (t *sampledTable) Export(ctx context.Context, request table.Request) (*table.Export, error) {
-	pruned, err := t.under(ctx, request.Filter)
+	pruned, err := t.filtered(ctx, request.Filter)
 	if err != nil {
 		return nil, err
 	}
 	return pruned.Export(ctx, request)
 }
 
-// under returns the table of the partitions that a filter leaves.
-func (t *sampledTable) under(ctx context.Context, filter table.Predicate) (*fileTable, error) {
+// filtered returns the table of the partitions that a filter leaves.
+func (t *sampledTable) filtered(ctx context.Context, filter table.Predicate) (*fileTable, error) {
 	var pruner folder.Pruner
 	name := ""
 	if p := t.newPruner(filter); p != nil {
@@ -215,7 +217,7 @@ func (t *sampledTable) under(ctx context.Context, filter table.Predicate) (*file
 		return nil, err
 	}
 	if !sameColumns(pruned.columns, t.columns) {
-		t.statement.opener.config.Samples.Add(t.options.Location, witnesses(t.sample.inPathOrder(), pruned.inPathOrder()))
+		t.statement.opener.config.Samples.Add(t.options.Location, wideningFiles(t.sample.inPathOrder(), pruned.inPathOrder()))
 		return nil, errColumnsChanged
 	}
 	t.scanned[name] = pruned

@@ -90,7 +90,7 @@ type reader struct {
 	wanted []int
 
 	// An object has a handle for each span: options has the current one's, and next is that of spans[0], or nil.
-	system    storage.Store
+	store     storage.Store
 	next      storage.Handle
 	allowance int64
 
@@ -114,7 +114,7 @@ func (t *fileTable) newReader(ctx context.Context, p part, wanted []int, options
 	own := format.ReadOptions{ReadOptions: options, Columns: p.file.ownWanted(wanted), Dropped: func(int64) {}}
 	return &reader{
 		ctx: ctx, options: own, columns: t.columns, part: p, wanted: wanted,
-		system: t.system, allowance: defaultAllowance, made: make([]*coerce.Converter, len(wanted)),
+		store: t.store, allowance: defaultAllowance, made: make([]*coerce.Converter, len(wanted)),
 	}
 }
 
@@ -123,7 +123,7 @@ func (r *reader) fetchNext() int64 {
 	if r.next != nil || len(r.spans) == 0 || !storage.HasLatency(r.file.stored.Path) {
 		return 0
 	}
-	r.next, _ = r.system.Open(r.ctx, r.file.stored) // without it, the format opens the file and meets the failure
+	r.next, _ = r.store.Open(r.ctx, r.file.stored) // without it, the format opens the file and meets the failure
 	if object, ok := r.next.(*storage.Object); ok {
 		if r.shared != nil {
 			object.Share(r.shared.Fetches())
@@ -133,7 +133,7 @@ func (r *reader) fetchNext() int64 {
 	return 0
 }
 
-// blame puts a request's failure before what a decoder has made of it.
+// blame prefers the error of a failed request to that of the decoder, which may have mistaken it for corrupt data.
 func (r *reader) blame(err error) error {
 	if err == nil {
 		return nil
@@ -156,7 +156,8 @@ func (r *reader) Next() (_ int, err error) {
 			return 0, nil
 		}
 		r.fetchNext()
-		if r.options.Handle, r.next = r.next, nil; r.shared != nil {
+		r.options.Handle, r.next = r.next, nil
+		if r.shared != nil {
 			r.options.Sharing = r.shared.Read(r.ctx, sharing.Block{File: r.file.stored, Place: r.spans[0].Block}, r.split, r.options.Idle)
 		}
 		if r.current, err = r.file.content.Open(r.ctx, r.spans[0], r.options); err != nil {
@@ -199,7 +200,8 @@ func (r *reader) Close() {
 		r.dropped.CloseSplit(r.current != nil || len(r.spans) > 0)
 		r.dropped = nil
 	}
-	if r.closeSpan(); r.next != nil {
+	r.closeSpan()
+	if r.next != nil {
 		_ = r.next.Close()
 		r.next = nil
 	}

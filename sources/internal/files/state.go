@@ -109,14 +109,15 @@ func (s *state) adoptLayout() (err error) {
 func (s *state) bytes() (bytes int64) {
 	const fileBytes, sourceBytes = 400, 24
 	for _, f := range s.files {
-		if bytes += fileBytes + sourceBytes*int64(len(s.columns)); f.content != nil {
+		bytes += fileBytes + sourceBytes*int64(len(s.columns))
+		if f.content != nil {
 			bytes += bytesOf(f.content)
 		}
 	}
 	return bytes
 }
 
-// lasting reports whether the state may be kept: it has no failure that may pass. Damage lasts as long as a file's version does.
-func (s *state) lasting() bool {
+// cacheable reports whether no file has a transient error. Corruption is not transient: it lasts until the file changes.
+func (s *state) cacheable() bool {
 	return !slices.ContainsFunc(s.files, func(f *dataFile) bool { return f.err != nil && !sqlerr.Is(f.err, sqlerr.DataCorrupted) })
 }

@@ -168,7 +168,7 @@ func (s *Statement) Bytes(d Declaration) (bytes int64) {
 // newTable returns a table that lacks its state.
 func (s *Statement) newTable(name string, options tableOptions) fileTable {
 	c := &s.opener.config
-	return fileTable{system: s.opener.env.Store, name: name, location: options.Location, scans: c.Scans, layoutChecks: c.LayoutChecks, cache: c.Columns, metadata: s.opener.env.Cache, leniency: leniency{
+	return fileTable{store: s.opener.env.Store, name: name, location: options.Location, scans: c.Scans, layoutChecks: c.LayoutChecks, cache: c.Columns, metadata: s.opener.env.Cache, leniency: leniency{
 		corrupt:  override(s.settings.IgnoreCorruptFiles, options.IgnoreCorrupt),
 		missing:  override(s.settings.IgnoreMissingFiles, options.IgnoreMissing),
 		warnings: s.warnings,

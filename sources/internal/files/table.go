@@ -24,7 +24,7 @@ const pieceRows = 160_000
 type fileTable struct {
 	*state
 	leniency
-	system         storage.Store
+	store          storage.Store
 	name, identity string
 	location       string
 	// only, if set, has the files to read. The others are left out.
@@ -50,10 +50,10 @@ func (t *fileTable) Identity() string { return t.identity }
 // Columns implements table.Table.
 func (t *fileTable) Columns() []table.Column { return t.columns }
 
-// checkInferred fails unless every file that counts had its say in the columns.
+// checkInferred fails if a file could not be described, and so is missing from the inferred columns, unless it may be skipped.
 func (t *fileTable) checkInferred() error {
 	for _, f := range t.files {
-		if f.err != nil && (len(t.columns) == 0 || !t.forgive(f.stored.Path, f.err)) {
+		if f.err != nil && (len(t.columns) == 0 || !t.skipsFile(f.stored.Path, f.err)) {
 			return f.err
 		}
 	}
@@ -78,7 +78,8 @@ func (t *fileTable) Scan(ctx context.Context, request table.Request) (*table.Sca
 	}
 	scan.Rows, scan.Bytes = size(parts, wanted)
 	scan.Statistics = t.measure(ctx, parts, wanted, scan.Rows)
-	if scan.Remote = t.remote; t.remote && ctx.Err() != nil {
+	scan.Remote = t.remote
+	if t.remote && ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	if request.UseLayout {
@@ -87,7 +88,7 @@ func (t *fileTable) Scan(ctx context.Context, request table.Request) (*table.Sca
 	return scan, nil
 }
 
-// prune returns what must be read, and the files that were left out on the word of their bucket numbers.
+// prune returns what must be read, and the files that were skipped only because of the bucket numbers in their names.
 func (t *fileTable) prune(request table.Request) (parts []part, leftOut []*dataFile) {
 	var buckets []bool
 	if request.UseLayout && t.bucketKeys != nil && request.Filter != nil {
@@ -122,7 +123,7 @@ func (t *fileTable) splits(ctx context.Context, parts []part, wanted []int, filt
 		}
 		// Each piece decodes the block's dictionaries again, which is worth it only if cores would be idle.
 		spans := p.spans
-		if cpus := cores.Count(); cpus > 1 && blocks < 2*cpus && !p.file.blocks()[0].Sequential && t.atHand(ctx, p, wanted) {
+		if cpus := cores.Count(); cpus > 1 && blocks < 2*cpus && !p.file.blocks()[0].Sequential && t.needsNoRequest(ctx, p, wanted) {
 			spans = cut(spans)
 		}
 		counts := t.warnings.NewDropped(p.file.stored.Path, len(spans))
@@ -133,12 +134,12 @@ func (t *fileTable) splits(ctx context.Context, parts []part, wanted []int, filt
 	return splits
 }
 
-// atHand reports whether a part can be read with no request. If not, each piece of a block would fetch all of it.
-func (t *fileTable) atHand(ctx context.Context, p part, wanted []int) bool {
+// needsNoRequest reports whether a part can be read with no request. If not, each piece of a block would fetch all of it.
+func (t *fileTable) needsNoRequest(ctx context.Context, p part, wanted []int) bool {
 	if !t.remote {
 		return true
 	}
-	handle, err := t.system.Open(ctx, p.file.stored)
+	handle, err := t.store.Open(ctx, p.file.stored)
 	if err != nil {
 		return false
 	}

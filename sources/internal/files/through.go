@@ -6,8 +6,8 @@ import (
 	"github.com/pail/pail/sources/internal/tableformat"
 )
 
-// A path means an object only together with an endpoint and a login, and what is kept of a file holds on to the store that it
-// was read through. So each scope of stores has an opener, pins and a part of the cache of its own.
+// The same path can name different objects under different endpoints and logins, and a cached footer refers to the store
+// that it was read through. So each scope (a set of credentials) has its own opener, pins and part of the cache.
 
 // Through returns the statement as it opens tables whose files are reached through some store.
 func (s *Statement) Through(store storage.Store) *Statement {
@@ -35,7 +35,7 @@ func (p *Pins) through(store storage.Store) *Pins {
 	return p.scopes[scope]
 }
 
-// openerKey is the cache's, in each scope. An opener is kept since its table formats are a part of their versions' identity.
+// openerKey is the cache key of a scope's opener. It is reused because versions are equal only if they come from the same table format.
 type openerKey struct{}
 
 func (o *Opener) through(store storage.Store) *Opener {

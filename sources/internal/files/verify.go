@@ -78,7 +78,7 @@ func (t *fileTable) bucketText(f *dataFile) string {
 func (t *fileTable) claimID(f *dataFile, columns []int, what string) layoutcheck.ID {
 	text := fmt.Appendf(nil, "%q %d %d %q %d %d %s", f.stored.Path, f.stored.Size, f.stored.Modified, f.stored.Tag, f.stored.Inode, f.stored.Changed, what)
 	if storage.HasLatency(f.stored.Path) {
-		text = append(text, storage.ScopeOf(t.system)...)
+		text = append(text, storage.ScopeOf(t.store)...)
 	}
 	if t.options.Traits().NeedsDeclared() {
 		text = append(text, readingKey(t.columns, &t.options)...)
@@ -160,7 +160,7 @@ func (t *fileTable) checkClaims(ctx context.Context, f *dataFile, claims []claim
 		rows, err := r.nextBatch(vectors)
 		if err != nil {
 			// A lenient read of these columns stops here too, so it has only rows that were checked.
-			if t.forgive(f.stored.Path, err) {
+			if t.skipsFile(f.stored.Path, err) {
 				return nil
 			}
 			return err

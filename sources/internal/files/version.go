@@ -49,7 +49,7 @@ func (t *fileTable) Only(_ context.Context, v *table.Version) (table.Table, erro
 	return &some, nil
 }
 
-// versionOf implements table.Scan's Version. The files that were left out on the word of their buckets count too, as they are checked.
+// versionOf implements table.Scan's Version. The files that were skipped for their buckets count too, as they are verified.
 // A read that skips missing files has none: what it finds depends on when it runs.
 func (t *fileTable) versionOf(parts []part, leftOut []*dataFile) (digest.Sum, bool) {
 	var w digest.Writer
@@ -74,11 +74,11 @@ func (t *fileTable) versionOf(parts []part, leftOut []*dataFile) (digest.Sum, bo
 
 // prunedTable is one that finds its files only once it is given a filter.
 type prunedTable interface {
-	under(context.Context, table.Predicate) (*fileTable, error)
+	filtered(context.Context, table.Predicate) (*fileTable, error)
 }
 
 func versionOf(ctx context.Context, t prunedTable) (*table.Version, error) {
-	all, err := t.under(ctx, nil)
+	all, err := t.filtered(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func versionOf(ctx context.Context, t prunedTable) (*table.Version, error) {
 }
 
 func only(ctx context.Context, t prunedTable, v *table.Version) (table.Table, error) {
-	all, err := t.under(ctx, nil)
+	all, err := t.filtered(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,7 @@ func (t *versionedTable) Identity() string        { return t.template.identity }
 func (t *versionedTable) Columns() []table.Column { return t.columns }
 
 func (t *versionedTable) Scan(ctx context.Context, request table.Request) (*table.Scan, error) {
-	pruned, err := t.under(ctx, request.Filter)
+	pruned, err := t.filtered(ctx, request.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (t *versionedTable) Scan(ctx context.Context, request table.Request) (*tabl
 }
 
 func (t *versionedTable) Export(ctx context.Context, request table.Request) (*table.Export, error) {
-	pruned, err := t.under(ctx, request.Filter)
+	pruned, err := t.filtered(ctx, request.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func (t *versionedTable) Export(ctx context.Context, request table.Request) (*ta
 	return export, err
 }
 
-// under returns the table of the files that a filter leaves.
-func (t *versionedTable) under(ctx context.Context, filter table.Predicate) (*fileTable, error) {
+// filtered returns the table of the files that a filter leaves.
+func (t *versionedTable) filtered(ctx context.Context, filter table.Predicate) (*fileTable, error) {
 	filter = prune.Renumber(filter, func(column int) int { return t.fields[column] })
 	chosen, err := t.version.Files(ctx, filter, slices.Contains(t.columns, table.RowID()))
 	if err != nil {
@@ -113,14 +113,14 @@ func (t *versionedTable) under(ctx context.Context, filter table.Predicate) (*fi
 }
 
 // versionStates are the states of one version of a table, by their columns and files. They never change.
-// The cache has them under the table's location, so that they, and the version that they hold, go when the next version comes.
+// They are cached under the table's location, so that the next version replaces them, and frees the old version with them.
 type versionStates struct {
 	version tableformat.Version
 	states  map[[2]string]*state
 	bytes   int64
 }
 
-// maxVersionStates bounds them. Past it they begin again.
+// maxVersionStates bounds them. Beyond it, all are dropped.
 const maxVersionStates = 32
 
 // stateOf returns the state of some of the version's files. Each statement checks once that they are as they were.
@@ -146,7 +146,8 @@ func (t *versionedTable) stateOf(ctx context.Context, chosen tableformat.Files) 
 		if s, err = t.newState(ctx, chosen, files); err != nil {
 			return nil, err
 		}
-		if s.listing.Files = stored; s.lasting() {
+		s.listing.Files = stored
+		if s.cacheable() {
 			cached.states, cached.bytes = maps.Clone(cached.states), cached.bytes+s.bytes()
 			cached.states[key] = s
 			metacache.Put(cache, t.version.Location(), cached, cached.bytes+t.version.Bytes())

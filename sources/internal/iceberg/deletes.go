@@ -194,7 +194,8 @@ func (l loader) each(f *File, columns []metadata.Column, visit func([]*vector.Ve
 				err = visit(vectors, n)
 			}
 		}
-		if r.Close(); err != nil {
+		r.Close()
+		if err != nil {
 			return err
 		}
 	}
@@ -339,7 +340,8 @@ func (l loader) eachKey(f *File, columns []metadata.Column, visit func(key []byt
 		for i := range uint32(n) {
 			key = key[:0]
 			for c, v := range vectors {
-				if key = append(key, byte(vector.Bit(v.IsNull(i)))); !v.IsNull(i) {
+				key = append(key, byte(vector.Bit(v.IsNull(i))))
+				if !v.IsNull(i) {
 					key = codec.AppendKey(key, columns[c].Type, v.Value(i))
 				}
 			}

@@ -58,7 +58,8 @@ func (f *Folder) ReadDocument(ctx context.Context, stored storage.File) (*metada
 	if err != nil {
 		return nil, corrupt(stored.Path, err)
 	}
-	if f.Origin = t.Location; f.Registered {
+	f.Origin = t.Location
+	if f.Registered {
 		f.Path, err = storage.Locate(plainPath(t.Location))
 	}
 	return t, err
@@ -102,8 +103,8 @@ func (f *Folder) Stat(ctx context.Context, written string) (storage.File, error)
 	return entry.File, err
 }
 
-// StatEntry is Stat for a manifest's file. Iceberg never rewrites one, so an object costs no
-// request: the snapshot that added it stands for its version, and each read checks its size.
+// StatEntry is Stat for a file that a manifest lists. It makes no request of an object store: Iceberg never rewrites
+// a file, so the ID of the snapshot that added it serves as its version, and each read checks its size.
 func (f *Folder) StatEntry(ctx context.Context, e metadata.Entry) (storage.File, error) {
 	if location, err := storage.Locate(f.Rebase(e.Path)); err == nil && storage.HasLatency(location) {
 		return storage.File{Path: location, Size: e.Bytes, Modified: e.SnapshotID}, nil

@@ -57,7 +57,7 @@ func (f *File) placeOf(key *metadata.Key) int {
 	return -1
 }
 
-// Order returns the order that each of some files has. Only a file's own word counts: the table's order may be newer.
+// Order returns the order that each of some files has. It goes by the order that each file records, as the table's may be newer.
 func (s *Snapshot) Order(files []*File) (order []table.SortKey) {
 	seen := map[int]bool{}
 	for _, f := range files {
@@ -68,7 +68,8 @@ func (s *Snapshot) Order(files []*File) (order []table.SortKey) {
 		for shared < min(len(own), len(order)) && own[shared] == order[shared] {
 			shared++
 		}
-		if order = order[:shared]; len(seen) == 0 {
+		order = order[:shared]
+		if len(seen) == 0 {
 			order = own
 		}
 		seen[f.OrderID] = true

@@ -198,7 +198,7 @@ type manifestKey struct {
 
 func keyOf(m *metadata.Manifest) manifestKey { return manifestKey{m.Path(), m.AddedBy()} }
 
-// follow spares s the manifests that it shares with the snapshot before it, so that a commit costs only its own.
+// follow lets s reuse the manifests that the previous snapshot has read, so that only a commit's new manifests are read.
 func (s *Snapshot) follow(before *Snapshot) {
 	if before == nil || before.Table.UUID != s.Table.UUID {
 		return

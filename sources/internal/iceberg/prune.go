@@ -77,7 +77,7 @@ func wasRoundedUp(key *metadata.Key, value types.Value) bool {
 	}
 }
 
-// mayBeOneTooHigh reports whether a key's value wasRoundedUp, unless the file's bounds clear it.
+// mayBeOneTooHigh reports whether a key's value may have been rounded up, and the file's bounds do not rule that out.
 func (f *File) mayBeOneTooHigh(k int) bool {
 	key, value := &f.Keys[k], f.Tuple[k]
 	if !wasRoundedUp(key, value) {

@@ -108,7 +108,8 @@ func openDocument(env tableformat.Env, document []byte, allowed *storage.AllowLi
 
 // chosenID returns -1 if the option chooses nothing.
 func chosenID(t *metadata.Table, option statement.Option) (id int64, err error) {
-	switch id = -1; option.Name {
+	id = -1
+	switch option.Name {
 	case "snapshot_id":
 		if id, err = strconv.ParseInt(option.Value, 10, 64); err != nil {
 			return 0, format.Invalid(option, "an integer")

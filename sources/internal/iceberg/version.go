@@ -76,7 +76,7 @@ type LineageCache interface {
 // Find returns the versions of the table that a location names by its folder or by a document, or nil if it names none.
 // stated says that the location is known to be Iceberg's, so that a document may have any name and lie anywhere.
 func Find(ctx context.Context, system storage.Store, location string, allowed *storage.AllowList, stated bool) (*Versions, error) {
-	// A request that failed does not show the table to be plain files, whose deleted rows would then be read.
+	// A failed request must not make the table look like a plain folder, since its deleted rows would then be read.
 	unanswered := func(err error) bool {
 		return err != nil && storage.HasLatency(location) && !sqlerr.Is(err, sqlerr.UndefinedFile)
 	}

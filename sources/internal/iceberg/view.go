@@ -125,7 +125,8 @@ func (f *File) identityOf(c *metadata.Column) int {
 func (b *binding) keepNanoseconds(column int) {
 	const nanosPerMicro = 1000
 	s, kept := &b.sources[column], false
-	if s.Value.Int = datetime.ToUnix(s.Value.Int) * nanosPerMicro; s.Own < 0 {
+	s.Value.Int = datetime.ToUnix(s.Value.Int) * nanosPerMicro
+	if s.Own < 0 {
 		return
 	}
 	if b.content, kept = b.content.KeepNanoseconds(s.Own); kept {
@@ -144,7 +145,8 @@ func (b *binding) sourceOf(f *File, c *metadata.Column, own int, fields []format
 	if own >= 0 && b.content.Columns()[own].Type == types.Unknown {
 		return view.Source{Own: view.Constant, Value: types.Null}
 	}
-	if s.Own = own; own < 0 {
+	s.Own = own
+	if own < 0 {
 		if k := f.identityOf(c); k >= 0 {
 			s.Value = f.Tuple[k]
 		} else if s.Value, s.Err = c.Initial(); s.Err != nil {

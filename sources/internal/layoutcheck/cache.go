@@ -60,7 +60,8 @@ func (c *Cache) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	log := c.log
-	if c.log = nil; log == nil {
+	c.log = nil
+	if log == nil {
 		return nil
 	}
 	return log.Close()
@@ -89,7 +90,8 @@ func (c *Cache) Record(id ID, holds bool) {
 	if full || c.known == nil {
 		c.known = map[ID]bool{}
 	}
-	if c.known[id] = holds; c.log == nil {
+	c.known[id] = holds
+	if c.log == nil {
 		return
 	}
 	var err error

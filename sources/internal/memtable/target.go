@@ -134,7 +134,8 @@ func (t *Target) without(s *segment, removed vector.Selection) ([]*segment, erro
 		return nil, err
 	}
 	kept := []*segment{out}
-	if t.rewritten += out.memory(); t.fits() {
+	t.rewritten += out.memory()
+	if t.fits() {
 		return kept, nil
 	}
 	t.rewritten -= out.memory()

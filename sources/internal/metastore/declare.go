@@ -59,7 +59,8 @@ func (s *session) declare(t *Table) (*recorded, error) {
 	r.Columns, r.Options = columnsOf(r.members, r.Keys, reader.format), r.optionsOf(reader, &t.Storage)
 	r.ID, r.Catalog, r.listed = fmt.Sprintf("%q %q %q", s.server.Name, t.Database, t.Name), r, t.listsPartitions() && len(r.members) > 0
 	// Spark reads only the files that lie directly in a partition's folder. Hive writes subfolders, as for a UNION, and reads them.
-	if r.Shallow = t.provider() != ""; reader.format == "avro" {
+	r.Shallow = t.provider() != ""
+	if reader.format == "avro" {
 		r.Defaulted = t.defaulted(r.dataNames())
 	}
 	return r, nil

@@ -100,7 +100,8 @@ func (t *Table) members() ([]hivetype.Type, error) {
 		})
 		for _, key := range keys {
 			member, ok := spark.Member(key)
-			if data = append(data, member); !ok {
+			data = append(data, member)
+			if !ok {
 				return nil, cmp.Or(err, fmt.Errorf("its schema lacks the partition key %q", key))
 			}
 		}

@@ -93,7 +93,7 @@ func textReader(properties map[string]string) (reader, error) {
 	for _, d := range []struct{ option, property string }{
 		{"delimiter", cmp.Or(properties["field.delim"], properties["serialization.format"])},
 		// Before its version 3, Hive misspells this one.
-		{"collection_delimiter", cmp.Or(properties["collection.delim"], properties["colelction.delim"])}, // the second is Hive's own misspelling
+		{"collection_delimiter", cmp.Or(properties["collection.delim"], properties["colelction.delim"])},
 		{"map_key_delimiter", properties["mapkey.delim"]},
 		{"escape", properties["escape.delim"]},
 	} {

@@ -13,7 +13,7 @@ import (
 // fewTables is how many of a database's tables are opened one by one before a statement is taken to want them all.
 const fewTables = 3
 
-// Sweep serves a statement that wants the columns of many mounted tables. It is safe for concurrent use.
+// Sweep fetches columns a whole database at a time, for a statement that wants those of many mounted tables. It is safe for concurrent use.
 type Sweep struct {
 	Namespace *Namespace
 

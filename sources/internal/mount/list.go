@@ -89,7 +89,8 @@ func (n *Namespace) Databases(servers []string) (found []catalog.Mount, failed [
 	parts, errs := make([][]catalog.Mount, len(servers)), make([]error, len(servers))
 	parallel.Wide(len(servers), len(servers), func(i int) { parts[i], errs[i] = n.Parts(servers[i]) })
 	for i, server := range servers {
-		if n.warnOf(server, errs[i]); errs[i] != nil {
+		n.warnOf(server, errs[i])
+		if errs[i] != nil {
 			failed = append(failed, server)
 		}
 	}

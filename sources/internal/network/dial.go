@@ -12,5 +12,5 @@ func Dial(ctx context.Context, address string, patience time.Duration) (net.Conn
 	if err != nil {
 		return nil, err
 	}
-	return impatient{conn, patience}, nil
+	return idleTimeoutConn{conn, patience}, nil
 }

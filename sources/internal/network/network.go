@@ -40,24 +40,24 @@ func NewClient(patience time.Duration, trust *tls.Config) *http.Client {
 				if err != nil {
 					return nil, err
 				}
-				return impatient{conn, patience}, nil
+				return idleTimeoutConn{conn, patience}, nil
 			},
 		},
 	}
 }
 
-// impatient moves its deadline whenever it is used.
-type impatient struct {
+// idleTimeoutConn moves its deadline whenever it is used.
+type idleTimeoutConn struct {
 	net.Conn
 	patience time.Duration
 }
 
-func (c impatient) Read(p []byte) (int, error) {
+func (c idleTimeoutConn) Read(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(c.patience)) // the read fails too
 	return c.Conn.Read(p)
 }
 
-func (c impatient) Write(p []byte) (int, error) {
+func (c idleTimeoutConn) Write(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(c.patience))
 	return c.Conn.Write(p)
 }

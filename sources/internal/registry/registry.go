@@ -169,7 +169,8 @@ func (reg *Registry) Connect(d catalog.Definitions, to Route, caller Caller) (co
 	if err != nil {
 		return nil, err
 	}
-	if server.Stores = reached; !trusted {
+	server.Stores = reached
+	if !trusted {
 		server.AllowList = caller.AllowList
 	}
 	server.Mapping = reg.loginOf(to, caller.TrustsDefinitions)

@@ -66,7 +66,8 @@ func (r *Reserve) Refill() {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	for held := r.held.Load(); held < r.size; held = r.held.Load() {
 		n, err := r.file.WriteAt(noise[:min(step, r.size-held)], held)
-		if r.held.Add(int64(n)); err != nil {
+		r.held.Add(int64(n))
+		if err != nil {
 			return
 		}
 	}

@@ -56,7 +56,8 @@ func (s *Store) Replace(location string, paths []string) {
 	if s.files == nil {
 		s.files = map[string][]string{}
 	}
-	if s.files[location] = paths; len(paths) == 0 {
+	s.files[location] = paths
+	if len(paths) == 0 {
 		delete(s.files, location)
 	}
 	if s.path == "" {

@@ -175,7 +175,8 @@ func (r *Reading) decode(c *chunk, decode func() (*decoded.Column, error)) {
 		all := r.scan.all
 		all.mu.Lock()
 		defer all.mu.Unlock()
-		if c.column = column; column != nil {
+		c.column = column
+		if column != nil {
 			all.hold(c)
 		}
 		if c.element == nil {

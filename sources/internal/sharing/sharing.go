@@ -76,7 +76,8 @@ func NewScans(pool *memory.Pool) *Scans {
 func (s *Scans) shrinkTo(bytes int64) {
 	for element := s.held.Front(); element != nil && s.account.Used() > bytes; {
 		c, _ := element.Value.(*chunk)
-		if element = element.Next(); c.readers == 0 {
+		element = element.Next()
+		if c.readers == 0 {
 			s.drop(c)
 		}
 	}
@@ -84,7 +85,8 @@ func (s *Scans) shrinkTo(bytes int64) {
 
 // hold keeps a chunk that has been decoded, if there is room.
 func (s *Scans) hold(c *chunk) {
-	if s.shrinkTo(s.limit - c.column.Bytes()); s.account.Used()+c.column.Bytes() <= s.limit && s.account.ReserveSpare(c.column.Bytes()) {
+	s.shrinkTo(s.limit - c.column.Bytes())
+	if s.account.Used()+c.column.Bytes() <= s.limit && s.account.ReserveSpare(c.column.Bytes()) {
 		c.element = s.held.PushBack(c)
 	}
 }

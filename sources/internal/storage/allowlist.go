@@ -73,7 +73,7 @@ func (f *AllowList) Check(system Store, path string) error {
 	return f.CheckTarget(path, system.Resolve(path))
 }
 
-// DeniesName spares the plain files of an allowed folder a full check, unless one may be denied or withheld.
+// DeniesName reports whether a plain file of this name needs a full Check, even though its folder has passed one.
 func (f *AllowList) DeniesName(name string) bool {
 	named := func(denied string) bool { return strings.HasSuffix(denied, name) }
 	return f != nil && (len(f.withheld) > 0 || slices.ContainsFunc(f.Denied, named))

@@ -25,8 +25,8 @@ func Afresh(ctx context.Context) context.Context {
 	return context.WithValue(ctx, freshnessKey{}, freshness{time.Now(), true})
 }
 
-// Horizon returns the earliest time at which an answer may have been asked for, to serve a context.
-// One that has no start is taken to begin now.
+// Horizon returns the time from which on a listing must have been requested, for a context to reuse it.
+// A context with no start is taken to begin now.
 func Horizon(ctx context.Context, ttl time.Duration) time.Time {
 	f, ok := ctx.Value(freshnessKey{}).(freshness)
 	switch {

@@ -108,7 +108,8 @@ func (o *Object) Expect(ranges []Range, options table.ReadOptions, allowance int
 	}
 	ranges = absent
 	joined := coalesce(ranges, o.file.Size)
-	if o.plan(joined, maxPiece); o.planned() > allowance {
+	o.plan(joined, maxPiece)
+	if o.planned() > allowance {
 		// Every range may be read at once, and needs room for its lead.
 		share := allowance / int64(len(ranges)*(leadPieces+1))
 		o.plan(joined, 1<<min(max(bits.Len64(uint64(share))-1, minPieceBits), maxPieceBits))
@@ -241,12 +242,14 @@ func (o *Object) evict(must bool) bool {
 }
 
 func (o *Object) release(p *piece) {
-	if <-p.done; p.offered != nil {
+	<-p.done
+	if p.offered != nil {
 		o.shared.withdraw(o.file, p.offered)
 	}
 	size := int64(len(*p.buffer))
 	buffers[p.sizeBits()].Put(p.buffer)
-	if o.held, p.buffer = o.held-size, nil; o.account != nil {
+	o.held, p.buffer = o.held-size, nil
+	if o.account != nil {
 		o.account.Release(size)
 	}
 }
@@ -282,7 +285,8 @@ func (o *Object) readSome(p []byte, offset int64) int {
 		}
 	}
 	if current.buffer == nil { // there is no memory to spare
-		if o.idle(func() { o.err = o.fetch(o.ctx, o.file, p, offset) }); o.err != nil {
+		o.idle(func() { o.err = o.fetch(o.ctx, o.file, p, offset) })
+		if o.err != nil {
 			return 0
 		}
 		return len(p)

@@ -156,7 +156,8 @@ func standardConstraint(c constraint, out *rows) {
 
 func keyColumnUsage(c constraint, out *rows) {
 	for i := 0; i < len(c.columns) && c.check == nil && c.table.known(); i++ {
-		if c.named(c.table.addRow(out)).text("column_name", c.columns[i]).int("ordinal_position", i+1); c.foreign != nil {
+		c.named(c.table.addRow(out)).text("column_name", c.columns[i]).int("ordinal_position", i+1)
+		if c.foreign != nil {
 			_, x := c.referenced()
 			out.int("position_in_unique_constraint", slices.Index(x.Columns(), c.foreign.References[i])+1)
 		}

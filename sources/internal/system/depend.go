@@ -114,7 +114,8 @@ func (r *relation) columnDependencies(out *rows) {
 	for place := 0; place < len(r.Columns) && r.index == nil; place++ {
 		c := r.Columns[place]
 		own := object{"pg_class", r.oid, attnum(c, place)}
-		if out.dependOnType(own, c.Declared); c.Sequence != 0 {
+		out.dependOnType(own, c.Declared)
+		if c.Sequence != 0 {
 			out.depend(object{class: "pg_class", oid: c.Sequence}, own, choose(c.Identity == "", "a", "i"))
 		}
 		if c.Default == "" {
@@ -141,7 +142,8 @@ func (r *relation) constraintDependencies(out *rows) {
 	}
 	for _, c := range r.constraints() {
 		o := object{class: "pg_constraint", oid: c.oid}
-		if onColumns(o, r, c.columns, "a"); c.foreign != nil {
+		onColumns(o, r, c.columns, "a")
+		if c.foreign != nil {
 			parent, x := c.referenced()
 			onColumns(o, parent, c.foreign.References, "n")
 			out.depend(o, object{class: "pg_class", oid: parent.partOIDOf("index", x.Name)}, "n")

@@ -112,7 +112,8 @@ func definedProcedures(v *View, out *rows) {
 		var all []uint32
 		var modes, names, defaults []string
 		for _, p := range f.Inputs() {
-			if inputs = append(inputs, p.SQLType()); p.Default != "" {
+			inputs = append(inputs, p.SQLType())
+			if p.Default != "" {
 				defaults = append(defaults, v.spelledDefault(p.Default))
 			}
 		}

@@ -171,7 +171,8 @@ func indexRow(r *relation, out *rows) {
 	var columns, expressions []string
 	options, collations := make([]types.Value, len(x.Parts)), make([]types.Value, len(x.Parts))
 	for i, part := range x.Parts {
-		if columns = append(columns, part.Column); part.Column == "" {
+		columns = append(columns, part.Column)
+		if part.Column == "" {
 			expressions = append(expressions, part.SQL)
 		}
 		options[i].Int = int64(vector.Bit(part.Descending) | vector.Bit(part.NullsFirst)<<1)

@@ -31,7 +31,8 @@ func refreshes(r *relation, out *rows) {
 	if m == nil {
 		return
 	}
-	if out.add().text("schemaname", r.schema.name).text("matviewname", r.name.Name); m.Every > 0 {
+	out.add().text("schemaname", r.schema.name).text("matviewname", r.name.Name)
+	if m.Every > 0 {
 		out.set("refresh_every", intervalOf(m.Every))
 	}
 	if m.Last != nil {

@@ -139,7 +139,8 @@ func descriptions(v *View, out *rows) {
 			add("pg_constraint", c.oid, 0, c.comment)
 		}
 		comments := v.Comments(r.name)
-		if add("pg_class", r.oid, 0, comments[""]); len(comments) > vector.Bit(comments[""] != "") {
+		add("pg_class", r.oid, 0, comments[""])
+		if len(comments) > vector.Bit(comments[""] != "") {
 			for i, c := range r.columns(out.ctx) {
 				add("pg_class", r.oid, attnum(c, i), comments[c.Name])
 			}

@@ -30,8 +30,8 @@ func tableOf(r *catalog.Relation) *managed.Table {
 	return t
 }
 
-// Unsettled reports whether a relation is a managed table that must be compacted before it can be committed.
-func Unsettled(r *catalog.Relation) bool { return tableOf(r) != nil && tableOf(r).Unsettled() }
+// HasMisfits reports whether a relation is a managed table that must be compacted before it can be committed.
+func HasMisfits(r *catalog.Relation) bool { return tableOf(r) != nil && tableOf(r).HasMisfits() }
 
 // Restore implements catalog.Restore.
 func Restore(folder string, version int) (catalog.SavedContents, error) {
@@ -160,7 +160,7 @@ func (c Connector) Compact(s *connector.Statement, r *catalog.Relation, occasion
 		return nil, nil, err
 	}
 	write := c.write(s, r.Name, target)
-	write.Release, write.Required = target.RemoveMerged, Unsettled(r)
+	write.Release, write.Required = target.RemoveMerged, HasMisfits(r)
 	return write, c.rowsFor(s, target, compacted), nil
 }
 

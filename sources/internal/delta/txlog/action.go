@@ -159,7 +159,8 @@ func objectOf(members map[string]*string) jsonb.Value {
 	var b jsonb.Builder
 	b.BeginObject()
 	for key, value := range members {
-		if b.Key(key); value == nil {
+		b.Key(key)
+		if value == nil {
 			b.Null()
 		} else {
 			b.String(*value)

@@ -101,7 +101,7 @@ func (t *Target) decide(columns []*vector.Vector, rows []uint32) {
 	})
 }
 
-// misfits has the IDs of the fields that some values do not fit, with the digits of those that are numerics.
+// misfits has the IDs of the fields whose stored type cannot hold some value. For a numeric, it has the digits that are needed.
 type misfits map[int]parquet.Digits
 
 // with returns the union. It changes neither.
@@ -119,7 +119,8 @@ func (m misfits) with(more misfits) misfits {
 
 // adapted is some rows of an adapted column as a file holds them.
 type adapted struct {
-	// stored has them in the column's own field, at some rows. exact has the text of those that that does not give back, at places.
+	// stored has the values for the column's own field, at the indexes in rows.
+	// exact has the text of each value that would read back differently from there, at the indexes in places.
 	stored       *vector.Vector
 	exact        vector.Vector
 	rows, places []uint32
@@ -139,7 +140,8 @@ func (w *fileWriter) adapt(c *metadata.Column, v *vector.Vector, rows []uint32) 
 	style := codec.DefaultStyle()
 	for k, i := range rows {
 		value, fit, place := v.Value(i), parquet.Exact, uint32(k)
-		if a.places[k] = place; !value.Null {
+		a.places[k] = place
+		if !value.Null {
 			fit = fitter.Fit(value)
 		}
 		if fit == parquet.Exact {
@@ -170,14 +172,14 @@ func placeholder(c *metadata.Column) types.Value {
 	return types.Value{String: string(object)}
 }
 
-// Unsettled reports whether the table has values that do not fit their columns, so that it cannot be committed yet.
-func (t *Table) Unsettled() bool {
+// HasMisfits reports whether the table has values that do not fit their columns, so that it cannot be committed yet.
+func (t *Table) HasMisfits() bool {
 	s, loaded := t.state.Peek()
 	return loaded && len(s.misfits) > 0
 }
 
-// settle begins the rewriting of a table that is Unsettled. A wider decimal may in turn prove too short for an old value.
-func (w *Txn) settle(name string, t *Table, s *state) (*Target, *iceberg.Snapshot) {
+// rewriteMisfits begins the rewriting of a table that HasMisfits. A wider decimal may in turn prove too short for an old value.
+func (w *Txn) rewriteMisfits(name string, t *Table, s *state) (*Target, *iceberg.Snapshot) {
 	target, stored := w.newTarget(name, t, s, statement.Rewrite), map[int]types.Type{}
 	for i, c := range target.columns {
 		digits, misfit := s.misfits[c.Field.ID]
@@ -187,22 +189,23 @@ func (w *Txn) settle(name string, t *Table, s *state) (*Target, *iceberg.Snapsho
 		decimal, ok := digits.Decimal()
 		_, scale, _ := decimal.PrecisionScale()
 		_, oldScale, wasDecimal := c.Stored.PrecisionScale()
-		if stored[i] = types.Text; ok && wasDecimal && scale > oldScale {
+		stored[i] = types.Text
+		if ok && wasDecimal && scale > oldScale {
 			stored[i] = decimal
 		}
 	}
 	d := new(*target.change.base)
 	d.Properties = maps.Clone(d.Properties)
 	o := optionsOf(d)
-	restore(d, stored)
+	changeStoredTypes(d, stored)
 	adoptOrder(d, o.order, d.Columns(d.SchemaID))
 	target.redefine(d, true)
-	target.keepsArrival, target.change.settles = true, true
+	target.keepsArrival, target.change.fixesMisfits = true, true
 	return target, s.snapshot()
 }
 
-// restore has some adapted columns stored as other types. Iceberg allows no such change, so each becomes a new field.
-func restore(d *metadata.Definition, stored map[int]types.Type) {
+// changeStoredTypes has some adapted columns stored as other types. Iceberg allows no such change, so each becomes a new field.
+func changeStoredTypes(d *metadata.Definition, stored map[int]types.Type) {
 	schema := *d.Schema(d.SchemaID)
 	schema.Fields = slices.Clone(schema.Fields)
 	for _, column := range slices.Sorted(maps.Keys(stored)) {
@@ -223,6 +226,6 @@ func restoreKeys(d *metadata.Definition, o options) bool {
 			stored[i] = types.Text
 		}
 	}
-	restore(d, stored)
+	changeStoredTypes(d, stored)
 	return len(stored) > 0
 }

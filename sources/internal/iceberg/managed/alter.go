@@ -124,7 +124,8 @@ func adoptColumns(d *metadata.Definition, before []metadata.Column, columns []st
 		if !kept(c) || stored != before[c.Was].Stored {
 			f.Type = metadata.TypeOf(stored, newID)
 		}
-		if delete(d.Properties, declaredTypeProperty(f.ID)); stored != c.Type {
+		delete(d.Properties, declaredTypeProperty(f.ID))
+		if stored != c.Type {
 			d.Properties[declaredTypeProperty(f.ID)] = metadata.DeclaredType(c.Type)
 		}
 	}

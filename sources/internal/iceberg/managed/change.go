@@ -37,9 +37,9 @@ type Change struct {
 	// keepsRows is set for a VACUUM and for a compaction. sweep is set if old snapshots are to expire.
 	keepsRows bool
 	sweep     *sweep
-	// misfits are those among the rows that it adds. settles is set if it rewrites all earlier ones.
-	misfits misfits
-	settles bool
+	// misfits are those among the rows that it adds. fixesMisfits is set if it rewrites all earlier ones.
+	misfits      misfits
+	fixesMisfits bool
 }
 
 // replacement is the part of a change that removes whole files.
@@ -72,7 +72,7 @@ func (w *Warehouse) Apply(t *Table, c *Change) (*Table, error) {
 	}
 	s.entries = append(make([]metadata.Entry, 0, len(old.entries)+len(c.added)), old.entries...)
 	s.rowsChanged, s.sweep = s.rowsChanged || !c.keepsRows, cmp.Or(c.sweep, s.sweep)
-	if c.settles {
+	if c.fixesMisfits {
 		s.misfits = nil
 	}
 	s.misfits = s.misfits.with(c.misfits)
@@ -145,7 +145,8 @@ func (c *Change) Then(later *Change) *Change {
 	maps.Copy(both.merged, c.merged)
 	maps.Copy(both.merged, later.merged)
 	for _, e := range c.added {
-		if delete(both.merged, e.Path); !later.merged[e.Path] {
+		delete(both.merged, e.Path)
+		if !later.merged[e.Path] {
 			both.added = append(both.added, e)
 		}
 	}

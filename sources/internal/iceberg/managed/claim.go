@@ -7,7 +7,8 @@ import (
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 )
 
-// fileClaim is the replacement for a catalog's table, where other engines write too: it needs the very files that it saw.
+// fileClaim is the replacement for a REST catalog's table, which other engines write too.
+// It conflicts unless the table still has exactly the files that the statement saw.
 type fileClaim struct {
 	// picks chooses the files that the statement's result depends on. seen are those that it picked at first.
 	picks func(*metadata.File) bool
@@ -34,8 +35,8 @@ func (c *fileClaim) applyTo(s *state) error {
 	return nil
 }
 
-// rowClaim is the replacement for an overwrite of a managed table, or of some of its partitions. It needs the rows that it saw,
-// in whichever files a compaction has put them: no file has newer ones, and there are as many.
+// rowClaim is the replacement for an overwrite of a managed table, or of some of its partitions. It conflicts unless the table still has
+// the rows that the statement saw: no file is newer, and the number of rows is the same. So a compaction is no conflict.
 type rowClaim struct {
 	picks func(*metadata.File) bool
 	// specID, if set, is the spec that every picked file must have.

@@ -22,7 +22,7 @@ const (
 	// Vacuum takes all that have deletes or an earlier layout, and all small ones that have a neighbour. FullVacuum takes every file.
 	Vacuum Occasion = iota
 	FullVacuum
-	// Background takes only what repays its cost, however often it is asked.
+	// Background takes only the files that are worth rewriting, so it is cheap to run after every write.
 	Background
 	// AfterRefresh is Background for a materialized view, whose every refresh may leave a whole copy behind. It expires those at once.
 	AfterRefresh
@@ -127,10 +127,10 @@ func (s *state) chooseInBackground() map[string]bool {
 		return nil
 	}
 	small, room := s.smallBytes(), int64(backgroundBytes)
-	worn := func(f candidate) bool { return f.deleted*deadShare >= f.Rows }
-	return chooseByPartition(s.candidates(func(f candidate) bool { return f.Bytes < small || worn(f) }), func(own []candidate) (chosen []candidate) {
-		merged := smallest(slices.DeleteFunc(slices.Clone(own), worn), manyFiles)
-		for _, f := range slices.Concat(merged, slices.DeleteFunc(own, func(f candidate) bool { return !worn(f) })) {
+	manyDeletes := func(f candidate) bool { return f.deleted*deadShare >= f.Rows }
+	return chooseByPartition(s.candidates(func(f candidate) bool { return f.Bytes < small || manyDeletes(f) }), func(own []candidate) (chosen []candidate) {
+		merged := smallest(slices.DeleteFunc(slices.Clone(own), manyDeletes), manyFiles)
+		for _, f := range slices.Concat(merged, slices.DeleteFunc(own, func(f candidate) bool { return !manyDeletes(f) })) {
 			if room > 0 {
 				chosen, room = append(chosen, f), room-f.Bytes
 			}
@@ -167,8 +167,8 @@ func (w *Txn) Compact(ctx context.Context, name string, t *Table, occasion Occas
 	if err != nil {
 		return nil, nil, err
 	}
-	if t.Unsettled() {
-		target, rows := w.settle(name, t, s)
+	if t.HasMisfits() {
+		target, rows := w.rewriteMisfits(name, t, s)
 		return target, rows, nil
 	}
 	expires := occasion == AfterRefresh && s.hasSurplusSnapshots()
@@ -184,7 +184,8 @@ func (w *Txn) Compact(ctx context.Context, name string, t *Table, occasion Occas
 		return nil, nil, nil
 	}
 	target := w.newTarget(name, t, s, statement.Compacting)
-	if target.keepsArrival = true; occasion != Background {
+	target.keepsArrival = true
+	if occasion != Background {
 		target.change.merged = chosen
 		return target, s.only(chosen), nil
 	}
@@ -207,12 +208,14 @@ func (s *state) entriesOf(paths map[string]bool) []metadata.Entry {
 
 // relocate makes the write a compaction of some files, and returns them.
 func (t *Target) relocate(chosen map[string]bool, folder spill.Folder) *iceberg.Snapshot {
-	if t.change.keepsRows = true; len(chosen) == 0 {
+	t.change.keepsRows = true
+	if len(chosen) == 0 {
 		return nil
 	}
 	c := &compaction{relocation: &relocation{spill: folder.NewFile(), outputs: map[string]*origins{}}, seen: map[*metadata.File]bool{}}
 	for _, e := range t.state.entriesOf(chosen) {
-		if c.seen[e.File] = true; e.Content == metadata.Data {
+		c.seen[e.File] = true
+		if e.Content == metadata.Data {
 			c.inputs = append(c.inputs, e)
 		}
 	}
@@ -220,8 +223,8 @@ func (t *Target) relocate(chosen map[string]bool, folder spill.Folder) *iceberg.
 	return t.state.only(chosen)
 }
 
-// compaction is the replacement that gives some files' rows new files. It never conflicts: what others have
-// deleted from the old files meanwhile, it deletes from the new.
+// compaction is the replacement that moves some files' rows into new files. It never conflicts: rows that others have
+// deleted from the old files meanwhile are deleted from the new ones.
 type compaction struct {
 	*relocation
 	// seen are the inputs, and the deletes that were applied to them.

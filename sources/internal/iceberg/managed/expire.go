@@ -79,7 +79,8 @@ func expire(ctx context.Context, remote RemoteCatalog, uuid string) error {
 		if before, err = remote.Load(ctx); err != nil {
 			return err
 		}
-		if r = nil; before.Table.UUID != uuid || !OwnsFiles(before.Table.Definition) {
+		r = nil
+		if before.Table.UUID != uuid || !OwnsFiles(before.Table.Definition) {
 			return nil
 		}
 		if r, err = expiry(before.Table, time.Now()); err != nil || len(r.Expired)+len(r.ExpiredRefs) == 0 {

@@ -42,7 +42,8 @@ func (w *Warehouse) folderOf(folder string) (f iceberg.Folder, err error) {
 		f.Path, err = w.path(folder)
 		return f, err
 	}
-	if f.AllowList = (&storage.AllowList{Allowed: []string{f.System.Resolve(folder)}}); storage.HasLatency(folder) {
+	f.AllowList = (&storage.AllowList{Allowed: []string{f.System.Resolve(folder)}})
+	if storage.HasLatency(folder) {
 		f.System, f.AllowList.Allowed = w.stores(), []string{folder}
 	}
 	return f, nil
@@ -108,7 +109,8 @@ func (w *Warehouse) doomed() map[string]bool {
 	return paths
 }
 
-// vacate follows the drop of a table that has a location. Its documents go at once, since a new table may take their names.
+// vacate removes the files of a dropped table that had a location. Its metadata documents go at once, since a new table
+// may reuse their names. The other files go when no running transaction can read them.
 func (w *Txn) vacate(ctx context.Context, t *Table) error {
 	s, err := w.load(t) // which whoever still reads the table then need not
 	if err != nil {
@@ -132,8 +134,8 @@ func (w *Txn) vacate(ctx context.Context, t *Table) error {
 func (w *Warehouse) removeIfEmpty(location string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for work := range w.running {
-		if slices.Contains(work.locations, location) {
+	for txn := range w.running {
+		if slices.Contains(txn.locations, location) {
 			return
 		}
 	}
@@ -144,7 +146,7 @@ func (w *Warehouse) removeIfEmpty(location string) {
 
 // uploadTo has the target's files written to the warehouse, and moved to the table's folder once each is whole.
 func (t *Target) uploadTo(ctx context.Context) {
-	w := t.work
+	w := t.txn
 	t.folders = w.makeRoot
 	t.upload = func(local, path string) error {
 		if err := w.claimObject(&t.state.folder, path).Upload(ctx, path, local); err != nil {
@@ -164,7 +166,8 @@ func (t *Target) Within(ctx context.Context) {
 
 // put writes a file that a version needs. On a disk it does so with write, and the name is durable once syncFolder has returned.
 func (w *Txn) put(s *state, path string, data []byte, write func(string, []byte) error) error {
-	if w.claim(path).needed = true; s.isRemote() {
+	w.claim(path).needed = true
+	if s.isRemote() {
 		return w.claimObject(&s.folder, path).Put(context.Background(), path, data)
 	}
 	return write(path, data)

@@ -57,7 +57,8 @@ func (o options) store(d *metadata.Definition, a *statement.AlterTable) {
 		if !sets(a, option) {
 			return
 		}
-		if delete(d.Properties, property); stated {
+		delete(d.Properties, property)
+		if stated {
 			d.Properties[property] = value
 		}
 	}
@@ -94,11 +95,13 @@ func optionsOf(d *metadata.Definition) options {
 func (o *options) set(option statement.Option, columns []table.Column) (err error) {
 	switch reset := strings.TrimSpace(option.Value) == ""; option.Name {
 	case "partitioned_by":
-		if o.partitioning = nil; !reset {
+		o.partitioning = nil
+		if !reset {
 			o.partitioning, err = parsePartitioning(option, columns)
 		}
 	case "sorted_by":
-		if o.order = nil; !reset {
+		o.order = nil
+		if !reset {
 			o.order, err = fileoptions.ParseOrder(option, columns)
 		}
 	case "fanout":
@@ -106,11 +109,13 @@ func (o *options) set(option statement.Option, columns []table.Column) (err erro
 	case "autovacuum_enabled":
 		o.autovacuum, err = parseFlag(option, reset)
 	case "keep_for":
-		if o.keepFor = nil; !reset {
+		o.keepFor = nil
+		if !reset {
 			o.keepFor, err = parseAge(option)
 		}
 	case "keep_snapshots":
-		if o.keepSnapshots = 0; !reset {
+		o.keepSnapshots = 0
+		if !reset {
 			if o.keepSnapshots, err = strconv.Atoi(option.Value); err != nil || o.keepSnapshots < 1 {
 				return format.Invalid(option, "a positive integer")
 			}

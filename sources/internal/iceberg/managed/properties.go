@@ -139,7 +139,8 @@ func settingsOf(folder *iceberg.Folder, d *metadata.Definition, content metadata
 	}
 	var stored []parquet.Column
 	for i, c := range s.columns {
-		if stored, s.sources = append(stored, storedAs(c.Field)), append(s.sources, i); c.Adapted() {
+		stored, s.sources = append(stored, storedAs(c.Field)), append(s.sources, i)
+		if c.Adapted() {
 			stored, s.sources = append(stored, storedAs(c.ExactField())), append(s.sources, i)
 		}
 	}
@@ -193,7 +194,8 @@ func (p *properties) leafOptions(d *metadata.Definition) map[int]parquet.LeafOpt
 		}
 		if name := p.ofColumn(falsePositivesPrefix, path); name != "" {
 			rate, _ := strconv.ParseFloat(p.values[name], 64)
-			if leaf.FalsePositives = rate; !(rate > 0 && rate < 1) {
+			leaf.FalsePositives = rate
+			if !(rate > 0 && rate < 1) {
 				p.invalid(name, "between 0 and 1")
 			}
 		}

@@ -203,7 +203,8 @@ func (w *Warehouse) byRelocation(rows positions) map[*relocation]positions {
 	return groups
 }
 
-// publishMoves lets other transactions follow some moves, for as long as any runs that began before this one ends.
+// publishMoves lets other transactions find the rows that have moved. The moves are kept until every transaction
+// that overlaps this one has ended.
 func (w *Txn) publishMoves(moves []move) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -89,7 +89,8 @@ func followColumns(d *metadata.Definition, before []metadata.Field, after []stat
 		for _, name := range columnNames(path) {
 			for _, prefix := range columnPrefixes {
 				value, set := d.Properties[prefix+name]
-				if delete(d.Properties, prefix+name); set && now >= 0 {
+				delete(d.Properties, prefix+name)
+				if set && now >= 0 {
 					moved[prefix+after[now].Name+strings.TrimPrefix(name, path[0].Name)] = value
 				}
 			}
@@ -103,7 +104,8 @@ func setProperty(d *metadata.Definition, o statement.Option) error {
 	if strings.HasPrefix(o.Name, metadata.DeclaredTypePrefix) {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "table property %q is reserved for a column's type", o.Name)
 	}
-	if delete(d.Properties, o.Name); o.Value == "" {
+	delete(d.Properties, o.Name)
+	if o.Value == "" {
 		return nil
 	}
 	d.Properties[o.Name] = o.Value

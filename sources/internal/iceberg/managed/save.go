@@ -49,7 +49,7 @@ func nextVersion(old *state) (*saving, error) {
 	return s, s.addSnapshot()
 }
 
-// Prepare does the part of a Save that may take long, and that needs no turn.
+// Prepare does the slow part of a Save, which can run before the commit lock is taken.
 func (w *Txn) Prepare(ctx context.Context, t *Table) error {
 	const manyDeletes = 1 << 14 // fewer are quick to write, and the commit of another may yet change them
 	s, err := w.load(t)
@@ -75,13 +75,13 @@ func (w *Txn) sync(ctx context.Context, folder *iceberg.Folder, entries []metada
 	return parallel.Try(ctx, syncsAtOnce, len(paths), func(_ context.Context, i int) error { return w.disk.SyncFile(paths[i]) })
 }
 
-// Save writes a changed table's next version, durably. No other commit may run until the catalog has it, or the work is settled.
+// Save writes a changed table's next version, durably. No other commit may run until the catalog records it, or Cleanup has run.
 func (w *Txn) Save(t *Table) (*Table, error) {
 	loaded, err := w.load(t)
 	if err != nil {
 		return nil, err
 	}
-	if t.Unsettled() {
+	if t.HasMisfits() {
 		return nil, sqlerr.Internal("some values do not fit the columns of the table in %q", t.Folder)
 	}
 	ctx, old := context.Background(), *loaded
@@ -104,13 +104,15 @@ func (w *Txn) Save(t *Table) (*Table, error) {
 	if err := w.writeSnapshot(s); err != nil {
 		return nil, err
 	}
-	if s.version++; s.rowsChanged {
+	s.version++
+	if s.rowsChanged {
 		s.written = s.version
 	}
 	if err := w.writeDocument(s); err != nil {
 		return nil, err
 	}
-	if w.publishMoves(s.moves); s.sweep != nil {
+	w.publishMoves(s.moves)
+	if s.sweep != nil {
 		w.swept = append(w.swept, swept{s.sweep, &s.state})
 	}
 	s.unsavedWork = unsavedWork{}
@@ -142,7 +144,8 @@ func replaceJSON[T *archive | *metadata.Table](w *Txn, s *state, path string, co
 // finishCommit follows the commit of a version.
 func (w *Txn) finishCommit(t *Table) {
 	s, _ := w.load(t) // Save has given it its state
-	if s.writeVersionHint(w.disk, t.Version); t.Version > recentDocuments {
+	s.writeVersionHint(w.disk, t.Version)
+	if t.Version > recentDocuments {
 		w.outdated = append(w.outdated, s.metadataPath(documentName(t.Version-recentDocuments)))
 	}
 }
@@ -194,7 +197,8 @@ func (s *saving) addSnapshot() error {
 	s.entries = slices.Clone(s.entries)
 	for i := range s.entries {
 		e := &s.entries[i]
-		if alive[e.File] = true; e.FileSequence == unsaved {
+		alive[e.File] = true
+		if e.FileSequence == unsaved {
 			e.SnapshotID, e.Sequence, e.FileSequence = snapshot.ID, min(e.Sequence, snapshot.Sequence), snapshot.Sequence
 			added, s.added = append(added, *e), append(s.added, s.folder.Rebase(e.Path))
 		}
@@ -224,7 +228,8 @@ func (s *saving) reopenManifests(alive map[*metadata.File]bool) (carried, remove
 	isDead := func(e metadata.Entry) bool { return !alive[e.File] }
 	small, listed, lost := 0, 0, false
 	for _, m := range s.manifests {
-		if listed, lost = listed+len(m.Entries), lost || slices.ContainsFunc(m.Entries, isDead); len(m.Entries) < fullManifest {
+		listed, lost = listed+len(m.Entries), lost || slices.ContainsFunc(m.Entries, isDead)
+		if len(m.Entries) < fullManifest {
 			small++
 		}
 	}
@@ -280,7 +285,8 @@ func (s *saving) summarize(added, removed []metadata.Entry) map[string]string {
 			totals[name] = 0
 		}
 		for _, e := range entries {
-			if totals[size] += e.Bytes; e.Content == metadata.Data {
+			totals[size] += e.Bytes
+			if e.Content == metadata.Data {
 				totals[dataFiles], totals[records] = totals[dataFiles]+1, totals[records]+e.Rows
 			} else {
 				totals[deleteFiles]++

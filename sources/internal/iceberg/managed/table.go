@@ -68,7 +68,8 @@ type state struct {
 	unsavedWork
 	// written is the latest version, of those that this process has saved, that did more than compact.
 	written int
-	// rollbacks counts those of this process. swept is the time of its last sweep, which let the archives before the sequence number oldest go.
+	// rollbacks counts those that this process has made. swept is the time of its last sweep.
+	// That expired the archives before the sequence number oldest.
 	rollbacks int
 	swept     time.Time
 	oldest    int64
@@ -161,7 +162,8 @@ func (w *Warehouse) read(ctx context.Context, t *Table) (_ *state, err error) {
 	if s.folder, err = w.folderOf(t.Folder); err != nil {
 		return nil, err
 	}
-	// The hint follows each commit. If it is ahead, an older catalog was restored, and going by that would lose rows.
+	// The version hint is written after each commit. If it is ahead of the catalog, an older catalog was restored,
+	// and using the catalog's version would lose rows.
 	if !w.readOnly {
 		if hinted, err = s.readVersionHint(ctx); err != nil {
 			return nil, err
@@ -178,7 +180,8 @@ func (w *Warehouse) read(ctx context.Context, t *Table) (_ *state, err error) {
 	if err := s.readManifests(ctx); err != nil {
 		return nil, err
 	}
-	if shareDeletes(s.entries); hinted != s.version {
+	shareDeletes(s.entries)
+	if hinted != s.version {
 		s.writeVersionHint(w.disk, s.version) // a crash came between the commit and its hint
 	}
 	return s.ready(), nil

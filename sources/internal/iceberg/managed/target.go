@@ -18,7 +18,7 @@ import (
 
 // Target implements table.Target. It collects one statement's Change.
 type Target struct {
-	work    *Txn
+	txn     *Txn
 	state   *state
 	mode    statement.WriteMode
 	columns []metadata.Column
@@ -54,7 +54,7 @@ func (w *Txn) Write(name string, t *Table, mode statement.WriteMode) (*Target, e
 func (w *Txn) newTarget(name string, t *Table, s *state, mode statement.WriteMode) *Target {
 	d := s.document.Definition
 	target := &Target{
-		work: w, state: s, mode: mode, columns: d.Columns(d.SchemaID), replaced: map[string]bool{}, spared: map[string]bool{},
+		txn: w, state: s, mode: mode, columns: d.Columns(d.SchemaID), replaced: map[string]bool{}, spared: map[string]bool{},
 		folders: sync.OnceValue(func() error { return w.makeFolders(t, s) }),
 		change:  Change{name: name, folder: t.Folder, base: d, definition: d, rollbacks: s.rollbacks},
 	}
@@ -90,7 +90,8 @@ func (w *Txn) Alter(name string, t *Table, a *statement.AlterTable) (_ *Target, 
 }
 
 func (t *Target) redefine(d *metadata.Definition, rewrite bool) {
-	if t.change.definition, t.columns = d, d.Columns(d.SchemaID); !rewrite {
+	t.change.definition, t.columns = d, d.Columns(d.SchemaID)
+	if !rewrite {
 		t.mode = statement.Append
 	}
 }
@@ -217,7 +218,8 @@ func (t *Target) removeFromShared(ctx context.Context, f *iceberg.File, rows *ro
 // Survivors follows Remove. It returns the rows that the target must yet be given, if it copies on write, or nil.
 func (t *Target) Survivors(ctx context.Context) (*iceberg.Snapshot, error) {
 	remnants := t.remnants
-	if t.remnants = nil; remnants == nil {
+	t.remnants = nil
+	if remnants == nil {
 		return nil, nil
 	}
 	return t.state.snapshot().Remainder(ctx, remnants)
@@ -269,5 +271,5 @@ func (t *Target) RemoveMerged() {
 	for path := range t.change.merged {
 		merged[t.state.folder.Rebase(path)] = true
 	}
-	t.work.removeMade(t.work.take(func(path string, _ *made) bool { return merged[path] }))
+	t.txn.removeMade(t.txn.take(func(path string, _ *made) bool { return merged[path] }))
 }

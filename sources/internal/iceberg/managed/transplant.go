@@ -23,7 +23,7 @@ import (
 
 // transplant is that of one table.
 type transplant struct {
-	work     *Txn
+	txn      *Txn
 	from, to *state
 	deletes  *Target
 	// files and manifests are those that it has made, by their old paths.
@@ -78,7 +78,7 @@ func (w *Txn) transplant(ctx context.Context, from *state, folder string, versio
 		return nil, err
 	}
 	p := &transplant{
-		work: w, from: from, to: to, deletes: w.newTarget("", &Table{Version: version}, to, statement.Deleting),
+		txn: w, from: from, to: to, deletes: w.newTarget("", &Table{Version: version}, to, statement.Deleting),
 		files: map[string]*metadata.File{}, manifests: map[string]*metadata.Manifest{},
 	}
 	if to.document.Snapshots, err = p.snapshots(ctx, from.document.Snapshots); err != nil {
@@ -122,13 +122,13 @@ func (p *transplant) snapshots(ctx context.Context, old []metadata.Snapshot) ([]
 		moved[i].ManifestList = p.newPath(fmt.Sprint("snap-", moved[i].ID, "-1-"))
 		list, err := metadata.EncodeList(&moved[i], slices.DeleteFunc(manifests, func(m *metadata.Manifest) bool { return m == nil }))
 		if err == nil {
-			err = p.work.disk.WriteFile(p.to.folder.Rebase(moved[i].ManifestList), list)
+			err = p.txn.disk.WriteFile(p.to.folder.Rebase(moved[i].ManifestList), list)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return moved, cmp.Or(p.work.syncFolder(p.to, dataFolder), p.work.syncFolder(p.to, iceberg.MetadataFolder))
+	return moved, cmp.Or(p.txn.syncFolder(p.to, dataFolder), p.txn.syncFolder(p.to, iceberg.MetadataFolder))
 }
 
 func (p *transplant) newPath(prefix string) string {
@@ -144,7 +144,8 @@ func (p *transplant) manifest(ctx context.Context, old *metadata.Manifest) (*met
 	for i := 0; i < len(entries) && err == nil; i++ {
 		entries[i].File, err = p.file(ctx, entries[i])
 	}
-	if p.manifests[old.Path()] = nil; err != nil || len(entries) == 0 {
+	p.manifests[old.Path()] = nil
+	if err != nil || len(entries) == 0 {
 		return nil, err
 	}
 	m, data, err := p.to.document.NewManifest(p.newPath(""), &metadata.Snapshot{ID: old.AddedBy(), Sequence: old.Sequence()}, entries, nil)
@@ -152,7 +153,7 @@ func (p *transplant) manifest(ctx context.Context, old *metadata.Manifest) (*met
 		return nil, err
 	}
 	p.manifests[old.Path()], m.Entries = m, nil
-	return m, p.work.disk.WriteFile(p.to.folder.Rebase(m.Path()), data)
+	return m, p.txn.disk.WriteFile(p.to.folder.Rebase(m.Path()), data)
 }
 
 func (p *transplant) dataPath(old string) string {
@@ -187,7 +188,7 @@ func (p *transplant) rewriteDeletes(ctx context.Context, old metadata.Entry, tup
 	if err != nil {
 		return nil, err
 	}
-	return f, p.work.sync(ctx, &p.to.folder, []metadata.Entry{newEntry(f)})
+	return f, p.txn.sync(ctx, &p.to.folder, []metadata.Entry{newEntry(f)})
 }
 
 func (p *transplant) copyFile(ctx context.Context, old *metadata.File, to string) error {
@@ -207,7 +208,7 @@ func (p *transplant) copyFile(ctx context.Context, old *metadata.File, to string
 		return err
 	}
 	defer handle.Close()
-	output, err := p.work.disk.Create(to)
+	output, err := p.txn.disk.Create(to)
 	if err != nil {
 		return err
 	}

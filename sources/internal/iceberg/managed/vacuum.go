@@ -57,7 +57,8 @@ func (t *Target) Compact(ctx context.Context, full bool) (_ *iceberg.Snapshot, e
 		}
 	}
 	p := properties{values: s.document.Properties}
-	if p.fileBytes(); len(t.replaced) == 0 || p.err != nil {
+	p.fileBytes()
+	if len(t.replaced) == 0 || p.err != nil {
 		return nil, p.err
 	}
 	chosen := slices.DeleteFunc(slices.Clone(s.entries), func(e metadata.Entry) bool { return !t.replaced[e.Path] })
@@ -92,8 +93,8 @@ func (w *Txn) planSweep(ctx context.Context, s *state, automatic bool) (_ *sweep
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for work := range w.running {
-		plan.found = slices.DeleteFunc(plan.found, func(e storage.Entry) bool { return work.made[e.Path] != nil })
+	for txn := range w.running {
+		plan.found = slices.DeleteFunc(plan.found, func(e storage.Entry) bool { return txn.made[e.Path] != nil })
 	}
 	return plan, nil
 }

@@ -49,7 +49,7 @@ type Warehouse struct {
 	relocations map[string]*relocation
 }
 
-// garbage is files, folders and moves that no state has needed since a commit.
+// garbage is the files, folders and moves that a commit has made unnecessary. since is that commit's number.
 type garbage struct {
 	since int64
 	paths []string
@@ -130,9 +130,9 @@ type made struct {
 func (w *Warehouse) Begin() *Txn {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	work := &Txn{Warehouse: w, disk: w.disk, horizon: w.commits}
-	w.running[work] = true
-	return work
+	txn := &Txn{Warehouse: w, disk: w.disk, horizon: w.commits}
+	w.running[txn] = true
+	return txn
 }
 
 // OnFullDisk says how the files that the transaction makes from now on get room. None may be under way.
@@ -208,7 +208,7 @@ const (
 	InDoubt
 )
 
-// Cleanup follows a Save, before any other commit runs. The files that were saved then stay, unless the commit was rolled back.
+// Cleanup must be called after a Save, and before the next commit runs. The files that were saved then stay, unless the commit was rolled back.
 func (w *Txn) Cleanup(outcome Outcome) {
 	saved := w.take(func(_ string, m *made) bool { return m.needed })
 	if outcome == RolledBack {
@@ -256,7 +256,8 @@ func (w *Txn) removeMade(all map[string]*made) {
 func (w *Txn) End() {
 	w.removeMade(w.take(func(string, *made) bool { return true }))
 	w.mu.Lock()
-	if delete(w.running, w); w.moves != nil {
+	delete(w.running, w)
+	if w.moves != nil {
 		w.garbage = append(w.garbage, garbage{since: w.commits, moves: w.moves})
 	}
 	due, locations := w.outdated, w.locations
@@ -285,7 +286,7 @@ func (w *Txn) End() {
 	}
 }
 
-// Published follows a commit that all can now see, before any other runs. before and after are the tables that it touched.
+// Published must be called once a commit is visible, and before the next commit runs. before and after are the tables that it touched.
 func (w *Txn) Published(before, after []*Table) {
 	var unused []string
 	earlier := map[string]*Table{}
@@ -314,10 +315,11 @@ func (w *Txn) Published(before, after []*Table) {
 func (w *Warehouse) discard(paths []string, location string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for work := range w.running {
-		paths = slices.DeleteFunc(paths, func(path string) bool { return work.made[path] != nil })
+	for txn := range w.running {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return txn.made[path] != nil })
 	}
-	if w.commits++; len(paths) > 0 || location != "" {
+	w.commits++
+	if len(paths) > 0 || location != "" {
 		w.garbage = append(w.garbage, garbage{since: w.commits, paths: paths, location: location})
 	}
 }

@@ -72,14 +72,15 @@ func (w *fileWriter) open() (err error) {
 		name = id + "-deletes.parquet"
 	}
 	w.known = w.placement.pathOf(name, t.change.definition.Keys(w.template.SpecID), w.tuple)
-	if w.path = t.state.folder.Rebase(w.known); t.upload != nil {
+	w.path = t.state.folder.Rebase(w.known)
+	if t.upload != nil {
 		// With such a name, one that a crash leaves is removed as a stray.
-		if w.path, err = t.work.path(entryName("upload", id)); err != nil {
+		if w.path, err = t.txn.path(entryName("upload", id)); err != nil {
 			return err
 		}
 	}
-	w.made = t.work.claim(w.path)
-	output, err := t.work.disk.Create(w.path)
+	w.made = t.txn.claim(w.path)
+	output, err := t.txn.disk.Create(w.path)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,8 @@ func (w *fileWriter) Write(columns []*vector.Vector, rows []uint32) error {
 			return err
 		}
 		// A file that is nearly full ends too, since its last row group would be a small one.
-		if rows = rows[n:]; w.made.output.Size() >= w.fileBytes-w.fileBytes/8 {
+		rows = rows[n:]
+		if w.made.output.Size() >= w.fileBytes-w.fileBytes/8 {
 			if err := w.Close(); err != nil {
 				return err
 			}

@@ -42,7 +42,8 @@ func (c *Column) Bound(raw []byte) (v types.Value, ok bool) {
 	case storage == types.AsInt && len(raw) == 4 && (c.Stored.IsInteger() || c.Stored == types.Date):
 		v.Int = int64(int32(binary.LittleEndian.Uint32(raw)))
 	case storage == types.AsInt && len(raw) == 8:
-		if v.Int = int64(binary.LittleEndian.Uint64(raw)); c.Field.Type.InNanoseconds() {
+		v.Int = int64(binary.LittleEndian.Uint64(raw))
+		if c.Field.Type.InNanoseconds() {
 			v.Int = datetime.FloorDiv(v.Int, nanosPerMicro)
 		}
 	case storage == types.AsFloat && len(raw) == 4:

@@ -65,7 +65,8 @@ func (c *client) namespaces(ctx context.Context, r *routes, parent []string) (fo
 				found = append(found, namespace)
 			}
 		}
-		if query.Set("pageToken", page.Next); page.Next == "" {
+		query.Set("pageToken", page.Next)
+		if page.Next == "" {
 			break
 		}
 	}

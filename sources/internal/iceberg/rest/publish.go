@@ -11,9 +11,9 @@ import (
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 )
 
-// publication commits a transaction's tables. A catalog has no one request that creates, renames and drops, so this
-// takes steps. Those that can be undone come first: creations and renames. The first that cannot decides the
-// transaction: the one commit to an existing table, or else a drop. Any drops after it are of tables that have been set aside.
+// publication commits a transaction's tables. No single request creates, renames and drops, so it works in steps.
+// Creations and renames can be undone, and come first. The commit point is the first step that cannot be undone:
+// the write to an existing table, or else a drop. Tables that are dropped after it have been renamed out of the way.
 type publication struct {
 	ctx   context.Context
 	files *managed.Txn

@@ -121,7 +121,8 @@ func (c *client) list(ctx context.Context, namespace string) (names []string, er
 		for _, table := range page.Identifiers {
 			names = append(names, table.Name)
 		}
-		if query = "?pageToken=" + url.QueryEscape(page.Next); page.Next == "" {
+		query = "?pageToken=" + url.QueryEscape(page.Next)
+		if page.Next == "" {
 			break
 		}
 	}

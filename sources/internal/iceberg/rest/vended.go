@@ -59,7 +59,8 @@ func (v vending) logins(location string) (all []vended) {
 		switch scheme, rest, _ := strings.Cut(c.Prefix, "://"); {
 		case rest == "": // such as "s3"
 			within, _ = storage.Locate(scheme + "://any")
-			if prefix = ""; stores.KindOf(within) == stores.KindOf(location) {
+			prefix = ""
+			if stores.KindOf(within) == stores.KindOf(location) {
 				within = location
 			}
 		case err != nil:

@@ -94,7 +94,8 @@ func (p *pool) take() (c *connection, instance int) {
 func (p *pool) put(c *connection) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.idle = append(p.idle, c); p.closed {
+	p.idle = append(p.idle, c)
+	if p.closed {
 		p.closeIdle()
 	}
 }

@@ -64,7 +64,8 @@ func parseTarget(server string, options connector.Options) (t target, err error)
 	if text := options.Value("timeout"); text != "" {
 		const hour = 3600
 		seconds, err := strconv.Atoi(text)
-		if t.patience = time.Duration(seconds) * time.Second; err != nil || seconds < 1 || seconds > hour {
+		t.patience = time.Duration(seconds) * time.Second
+		if err != nil || seconds < 1 || seconds > hour {
 			return t, format.Invalid(statement.Option{Name: "timeout", Value: text}, "a number of seconds from 1 to 3600")
 		}
 	}

@@ -105,7 +105,7 @@ func (s *service) newContainer(ctx context.Context, a storageAccount, name strin
 	if err != nil {
 		return nil, noCredentials()
 	}
-	return container.NewClient(target.String(), discreet{identity}, options)
+	return container.NewClient(target.String(), redactingCredential{identity}, options)
 }
 
 func newIdentity(l login.Values) (azcore.TokenCredential, error) {
@@ -125,10 +125,10 @@ func (t fixedToken) GetToken(context.Context, policy.TokenRequestOptions) (azcor
 	return azcore.AccessToken{Token: string(t), ExpiresOn: time.Now().Add(time.Hour)}, nil
 }
 
-// discreet hides why there is no token, as the library's error may quote a secret.
-type discreet struct{ azcore.TokenCredential }
+// redactingCredential hides why there is no token, as the library's error may quote a secret.
+type redactingCredential struct{ azcore.TokenCredential }
 
-func (d discreet) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
+func (d redactingCredential) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	ctx, cancel := context.WithTimeout(ctx, network.AnswerPeriod)
 	defer cancel()
 	token, err := d.TokenCredential.GetToken(ctx, options)

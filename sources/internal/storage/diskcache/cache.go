@@ -174,7 +174,8 @@ func (c *Cache) write(w write) error {
 		return err
 	}
 	needed := int64(w.length) + 2*headerBytes // with what the file system rounds up
-	if c.shrink(room - needed); room < needed {
+	c.shrink(room - needed)
+	if room < needed {
 		return nil
 	}
 	file, err := os.OpenFile(filepath.Join(c.folder, w.to.name(w.block/segmentBlocks)), os.O_WRONLY|os.O_CREATE, 0o600)

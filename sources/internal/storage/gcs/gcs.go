@@ -63,7 +63,8 @@ func decode[T any](response *http.Response, into *T) error {
 	if err != nil {
 		return err
 	}
-	if *into = *new(T); json.Unmarshal(data, into) != nil {
+	*into = *new(T)
+	if json.Unmarshal(data, into) != nil {
 		return objectstore.ErrMalformed
 	}
 	return nil

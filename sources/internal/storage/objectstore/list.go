@@ -220,7 +220,8 @@ func (s *Store) askPage(ctx context.Context, folder string, q question, token st
 				return listing{tree: b.finish(), token: page.Token}, nil
 			}
 			// A store's page may be empty, and yet not its last.
-			if query.Token = page.Token; page.Token == "" || last > q.after {
+			query.Token = page.Token
+			if page.Token == "" || last > q.after {
 				return listing{b.finish(), last, page.Token}, nil
 			}
 		}

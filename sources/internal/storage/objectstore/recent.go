@@ -54,8 +54,8 @@ type answer struct {
 	abandoned bool
 }
 
-// recent has what a store has said, or is about to. An answer serves each statement that began before it was asked for,
-// or less than ttl after. A failure is not kept.
+// recent caches a store's listings, including those still in flight. A statement may reuse one that was requested after
+// the statement began, or less than ttl before. A failure is not cached.
 type recent struct {
 	ttl time.Duration
 
@@ -137,7 +137,8 @@ func (r *recent) put(path string, q question, a *answer) {
 		r.answers[path] = map[question]*answer{}
 	}
 	answers := r.answers[path]
-	if answers[q] = a; len(answers) > answersPerPath {
+	answers[q] = a
+	if len(answers) > answersPerPath {
 		delete(answers, slices.MinFunc(slices.Collect(maps.Keys(answers)), func(a, b question) int { return answers[a].used.Compare(answers[b].used) }))
 	}
 	if !r.sweeping {

@@ -54,7 +54,8 @@ func (s *Store) Search(ctx context.Context, folder string, stem storage.Stem) ([
 		if page, err = s.pageAfter(ctx, folder, max(page.last, justBefore(next)), page); err != nil {
 			return nil, err
 		}
-		if collect(page.tree[folder]); page.token != "" && mayFollow(stem, page.last) {
+		collect(page.tree[folder])
+		if page.token != "" && mayFollow(stem, page.last) {
 			tree, err = s.askAll(ctx, folder, askFolder)
 			collect(tree[folder])
 			return tidy(found), err
@@ -142,7 +143,8 @@ func justBefore(name string) string {
 	if r--; r == '/' { // which would put it in a subfolder
 		r--
 	}
-	if name = name[:len(name)-size]; size == 0 || !unicode.IsPrint(r) {
+	name = name[:len(name)-size]
+	if size == 0 || !unicode.IsPrint(r) {
 		return name
 	}
 	return name + string(r) + "~"

@@ -16,7 +16,7 @@ import (
 
 // Options say how a store works.
 type Options struct {
-	// ListingTTL is how long before a statement began a listing may have been asked for, and still serve it.
+	// ListingTTL is how old a listing may be when a statement begins, for the statement to reuse it.
 	ListingTTL time.Duration
 	// Cache may be nil.
 	Cache *diskcache.Cache

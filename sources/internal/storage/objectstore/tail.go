@@ -17,7 +17,8 @@ func (s *Store) ListAfter(ctx context.Context, folder, name string) (entries []s
 		if page, err = s.askPage(ctx, folder, question{askPage, page.last}, page.token); err != nil {
 			return nil, err
 		}
-		if entries = append(entries, page.tree[folder]...); page.token == "" {
+		entries = append(entries, page.tree[folder]...)
+		if page.token == "" {
 			return tidy(entries), nil
 		}
 	}

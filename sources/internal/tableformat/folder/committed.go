@@ -140,7 +140,8 @@ func (t *Table) dropUncommittedJobs(ctx context.Context, listing Listing) ([]sto
 		if e.Folder || !strings.HasPrefix(name, started) && !strings.HasPrefix(name, committed) {
 			continue
 		}
-		if markers[e.Path] = e.File; strings.HasPrefix(name, committed) && e.Size > 0 {
+		markers[e.Path] = e.File
+		if strings.HasPrefix(name, committed) && e.Size > 0 {
 			commits = append(commits, e.File)
 		}
 	}

@@ -81,7 +81,8 @@ func (t *Table) find(ctx context.Context, s search) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	if listing.others = nil; s.pruner == nil && !listing.Partial {
+	listing.others = nil
+	if s.pruner == nil && !listing.Partial {
 		t.whole, t.entries, t.trees = &listing, nil, nil
 	}
 	return listing, nil

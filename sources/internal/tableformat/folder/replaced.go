@@ -37,8 +37,8 @@ func (t *Table) dropReplaced(ctx context.Context, listing Listing) ([]storage.Fi
 	return slices.DeleteFunc(listing.Files, func(f storage.File) bool { return removed[f.Path] || started[storage.ReplacingJob(f.Path)] }), err
 }
 
-// mayStraddle reports whether an overwrite may have taken effect while the listing was made, which can take several requests.
-// It then has a marker, or the files of such a job beside others.
+// mayStraddle reports whether an overwrite may have taken effect between the requests of one listing.
+// Such a listing has an overwrite's marker, or has its files mixed with others.
 func (l Listing) mayStraddle() bool {
 	isMarker := func(e storage.Entry) bool {
 		return strings.HasPrefix(e.Name(), storage.StartedMarker) || strings.HasPrefix(e.Name(), storage.CommittedMarker)

@@ -74,10 +74,12 @@ func (t *Table) start(ctx context.Context, s search) (listing Listing, level []*
 	if err != nil {
 		return listing, nil, err
 	}
-	if listing.Base = base; root.Folder {
+	listing.Base = base
+	if root.Folder {
 		return listing, []*walker{{table: t, search: s, folder: base, target: store.Resolve(base), pattern: pattern}}, nil
 	}
-	if listing.Base = storage.Parent(base); root.Size > 0 && pattern == nil {
+	listing.Base = storage.Parent(base)
+	if root.Size > 0 && pattern == nil {
 		listing.Files = []storage.File{root.File}
 	}
 	return listing, nil, nil
@@ -214,7 +216,8 @@ func (t *Table) tree(ctx context.Context, folder string) (storage.Tree, error) {
 func remembered[V any](t *Table, answers map[string]V, folder string, ask func() (V, error)) (V, error) {
 	t.mu.Lock()
 	answer, known := answers[folder]
-	if t.mu.Unlock(); known {
+	t.mu.Unlock()
+	if known {
 		return answer, nil
 	}
 	answer, err := ask()
