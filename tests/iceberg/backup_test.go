@@ -52,20 +52,15 @@ func TestABackupIsOfOneCommitWhileTheServerRuns(t *testing.T) {
 	}
 }
 
-// interruptedContext runs a function when it is first consulted. A backup does so once it has read the catalog, and begun to copy.
+// interruptedContext runs a function when Err is called. A backup first calls it after it has read the catalog and begun to copy.
 type interruptedContext struct {
 	context.Context
 	interrupt func()
 }
 
-func (c interruptedContext) Done() <-chan struct{} {
+func (c interruptedContext) Err() error {
 	c.interrupt()
-	return c.Context.Done()
-}
-
-func (c interruptedContext) Value(key any) any {
-	c.interrupt()
-	return c.Context.Value(key)
+	return c.Context.Err()
 }
 
 func TestABackupIgnoresWhatIsCommittedAndVacuumedWhileItCopies(t *testing.T) {
