@@ -17,7 +17,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
-	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/parquet/write"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/tableformat/folder"
 )
@@ -32,9 +32,9 @@ type Folder struct {
 	location, job string
 	columns       []table.Column
 	// stored are the columns of the files, and sources their places among the columns. schema is nil while some are unmeasured.
-	stored  []parquet.Column
+	stored  []write.Column
 	sources []int
-	schema  *parquet.Schema
+	schema  *write.Schema
 	staging storage.Staging
 
 	mu    sync.Mutex
@@ -72,13 +72,13 @@ func Begin(ctx context.Context, stores storage.Store, location string, columns [
 	return f, nil
 }
 
-func storedAs(c table.Column, place int, q *plan.Query) parquet.Column {
+func storedAs(c table.Column, place int, q *plan.Query) write.Column {
 	if c.Type == types.JSONB {
-		if nested, ok := parquet.NestedColumn(c.Name, q.ShapeOf(place)); ok {
+		if nested, ok := write.NestedColumn(c.Name, q.ShapeOf(place)); ok {
 			return nested
 		}
 	}
-	return parquet.Column{Name: c.Name, Type: c.Type}
+	return write.Column{Name: c.Name, Type: c.Type}
 }
 
 // makeSchema also refuses a type before any row is computed. Until the numerics are measured, any decimal stands for them.
@@ -86,11 +86,11 @@ func (f *Folder) makeSchema() error {
 	columns := slices.Clone(f.stored)
 	for i, c := range columns {
 		if isUnmeasured(c.Type) {
-			columns[i].Type = withElement(c.Type, types.NumericOf(parquet.MaxDigits, 0))
+			columns[i].Type = withElement(c.Type, types.NumericOf(write.MaxDigits, 0))
 		}
 	}
-	schema, err := parquet.NewSchema(columns)
-	if !slices.ContainsFunc(f.stored, func(c parquet.Column) bool { return isUnmeasured(c.Type) }) {
+	schema, err := write.NewSchema(columns)
+	if !slices.ContainsFunc(f.stored, func(c write.Column) bool { return isUnmeasured(c.Type) }) {
 		f.schema = schema
 	}
 	return err
@@ -193,7 +193,7 @@ type file struct {
 	mu sync.Mutex
 	// output and writer are nil once it is finished.
 	output *storage.Output
-	writer *parquet.Writer
+	writer *write.Writer
 	// err keeps other workers from adding to a row group that has failed.
 	err error
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/memtable"
-	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/parquet/write"
 )
 
 // isUnmeasured reports whether a type is a numeric, or an array of them, whose precision and scale give no Parquet decimal.
@@ -37,7 +37,7 @@ type Survey struct {
 
 	mu sync.Mutex
 	// digits are by the places of the files' columns.
-	digits []parquet.Digits
+	digits []write.Digits
 }
 
 // Survey returns nil if the folder can take its rows at once.
@@ -45,7 +45,7 @@ func (f *Folder) Survey(room memtable.Room) *Survey {
 	if f.schema != nil {
 		return nil
 	}
-	return &Survey{Target: memtable.New(f.location, f.columns).Target(nil, room), folder: f, digits: make([]parquet.Digits, len(f.stored))}
+	return &Survey{Target: memtable.New(f.location, f.columns).Target(nil, room), folder: f, digits: make([]write.Digits, len(f.stored))}
 }
 
 // Create implements table.Target.
@@ -64,7 +64,7 @@ func (s *Survey) Write(columns []*vector.Vector, rows []uint32) error {
 	return s.Target.Write(columns, rows)
 }
 
-func measure(t types.Type, v *vector.Vector, rows []uint32) (digits parquet.Digits) {
+func measure(t types.Type, v *vector.Vector, rows []uint32) (digits write.Digits) {
 	if t.ID != types.ArrayID {
 		digits.AddRows(v, rows)
 		return digits
@@ -94,7 +94,7 @@ func (s *Survey) Finish() (table.Table, error) {
 		decimal, ok := s.digits[i].Decimal()
 		if !ok {
 			return nil, sqlerr.New(sqlerr.NumericValueOutOfRange, "no decimal holds all the values of column %q", c.Name).
-				WithDetail("A decimal has %d digits, the same number of them after the point in each row, and no infinity or NaN.", parquet.MaxDigits).
+				WithDetail("A decimal has %d digits, the same number of them after the point in each row, and no infinity or NaN.", write.MaxDigits).
 				WithHint("Round the column, or cast it to float8 or to text.")
 		}
 		c.Type = withElement(c.Type, decimal)

@@ -11,7 +11,7 @@ import (
 	"github.com/pail/pail/sources/internal/fileoptions"
 	"github.com/pail/pail/sources/internal/files"
 	"github.com/pail/pail/sources/internal/format"
-	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/parquet/write"
 	"github.com/pail/pail/sources/internal/tableformat/folder"
 )
 
@@ -20,7 +20,7 @@ type options struct {
 	partitions []int
 	buckets    table.SparkBuckets
 	order      []table.SortKey
-	encoding   parquet.WriteOptions
+	encoding   write.Options
 }
 
 func parseOptions(location string, columns []table.Column, given []statement.Option) (o options, err error) {
@@ -31,7 +31,7 @@ func parseOptions(location string, columns []table.Column, given []statement.Opt
 		case "partitioned_by":
 			o.partitions, err = parsePartitions(option, columns)
 		case "compression":
-			if o.encoding.Compression = parquet.CompressionNamed(option.Value); o.encoding.Compression == nil {
+			if o.encoding.Compression = write.CompressionNamed(option.Value); o.encoding.Compression == nil {
 				err = format.Invalid(option, "one of snappy, zstd, gzip, brotli, lz4 and none")
 			}
 		case "compression_level":

@@ -1,4 +1,4 @@
-// Package parquet reads and writes Parquet files. It takes footers from
+// Package parquet reads Parquet files. It takes footers from
 // arrow-go and decodes pages itself, straight into vectors.
 package parquet
 
@@ -21,6 +21,9 @@ import (
 	"github.com/pail/pail/sources/internal/parquet/page"
 	"github.com/pail/pail/sources/internal/storage"
 )
+
+// LayoutKey names the entry of a footer in which pail records the layout that it wrote.
+const LayoutKey = "pail.layout"
 
 // Format implements format.Format. All of its reads share their buffers. The zero Format is ready.
 type Format struct {
@@ -87,7 +90,7 @@ func (f *Format) Describe(ctx context.Context, system storage.Store, stored stor
 func (f *file) describe(meta *metadata.FileMetaData) error {
 	keys := keyValues{meta.KeyValueMetadata()}
 	calendars := keys.calendars()
-	f.layout = keys.value(layoutKey)
+	f.layout = keys.value(LayoutKey)
 	f.legacyByHive = calendars.Date != nil && calendars.Instant == nil
 	for _, column := range meta.Schema.Columns() {
 		l := newLeaf(column, calendars)

@@ -47,6 +47,19 @@ func (f *file) summarize(meta *metadata.FileMetaData, group int, column *field) 
 	return s
 }
 
+// SummarizeLeaves returns, for each leaf of a file that pail has written, what its footer says of each row group.
+func SummarizeLeaves(meta *metadata.FileMetaData) [][]format.Summary {
+	var written file
+	summaries := make([][]format.Summary, meta.Schema.NumColumns())
+	for i := range summaries {
+		written.leaves = append(written.leaves, newLeaf(meta.Schema.Column(i), julian.Calendars{}))
+		for group := range meta.RowGroups {
+			summaries[i] = append(summaries[i], written.summarize(meta, group, &field{firstLeaf: i, endLeaf: i + 1}))
+		}
+	}
+	return summaries
+}
+
 // trustedBounds returns a chunk's least and greatest value, unless their writer may have ordered them wrongly.
 func trustedBounds(meta *metadata.FileMetaData, group, leaf int) (low, high []byte) {
 	column, stats := meta.Schema.Column(leaf), meta.RowGroups[group].Columns[leaf].MetaData.Statistics

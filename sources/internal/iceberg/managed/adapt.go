@@ -15,7 +15,7 @@ import (
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
-	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/parquet/write"
 )
 
 // Iceberg has no numeric of any scale and no jsonb, so those are stored as text, which other engines cannot compute with.
@@ -36,7 +36,7 @@ func (t *Target) Adapt(shapeOf func(column int) table.Shape) {
 		case c.Type == types.Numeric:
 			t.undecided = append(t.undecided, i)
 		case c.Type == types.JSONB:
-			if nested, ok := parquet.NestedColumn(c.Name, shapeOf(i)); ok && nestedType(nested, new(0)).SQL() == types.JSONB {
+			if nested, ok := write.NestedColumn(c.Name, shapeOf(i)); ok && nestedType(nested, new(0)).SQL() == types.JSONB {
 				stored[i] = nestedType(nested, &d.LastColumnID)
 			}
 		}
@@ -51,7 +51,7 @@ func (o options) needsText(column int, t types.Type) bool {
 }
 
 // nestedType numbers the fields within a column from after lastID, which it advances.
-func nestedType(c parquet.Column, lastID *int) metadata.Type {
+func nestedType(c write.Column, lastID *int) metadata.Type {
 	if c.Kind == format.ScalarField {
 		return metadata.TypeOf(c.Type, nil)
 	}
@@ -91,7 +91,7 @@ func (t *Target) decide(columns []*vector.Vector, rows []uint32) {
 	t.decided.Do(func() {
 		stored := map[int]metadata.Type{}
 		for _, column := range t.undecided {
-			var digits parquet.Digits
+			var digits write.Digits
 			digits.AddRows(columns[column], rows)
 			if decimal, ok := digits.Decimal(); ok {
 				stored[column] = metadata.TypeOf(decimal, nil)
@@ -102,7 +102,7 @@ func (t *Target) decide(columns []*vector.Vector, rows []uint32) {
 }
 
 // misfits has the IDs of the fields whose stored type cannot hold some value. For a numeric, it has the digits that are needed.
-type misfits map[int]parquet.Digits
+type misfits map[int]write.Digits
 
 // with returns the union. It changes neither.
 func (m misfits) with(more misfits) misfits {
@@ -136,20 +136,20 @@ func (w *fileWriter) adapt(c *metadata.Column, v *vector.Vector, rows []uint32) 
 	a.stored, a.rows = &vector.Vector{}, a.places
 	a.stored.Reset(c.Type.Storage(), len(rows))
 	a.exact.Reset(types.AsString, len(rows))
-	fitter := parquet.Fitter{Column: new(storedAs(c.Field))}
+	fitter := write.Fitter{Column: new(storedAs(c.Field))}
 	style := codec.DefaultStyle()
 	for k, i := range rows {
-		value, fit, place := v.Value(i), parquet.Exact, uint32(k)
+		value, fit, place := v.Value(i), write.Exact, uint32(k)
 		a.places[k] = place
 		if !value.Null {
 			fit = fitter.Fit(value)
 		}
-		if fit == parquet.Exact {
+		if fit == write.Exact {
 			a.exact.SetNull(place)
 		} else {
 			a.exact.Strings[place] = codec.Format(c.Type, value, style)
 		}
-		if fit == parquet.Misfit {
+		if fit == write.Misfit {
 			digits := w.misfits[c.Field.ID]
 			digits.Add(value.Numeric)
 			w.misfits[c.Field.ID], value = digits, placeholder(c)

@@ -9,7 +9,7 @@ import (
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
-	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/parquet/write"
 )
 
 // metricsMode says what a manifest records of a column. The zero value is nothing.
@@ -74,7 +74,7 @@ func (p *properties) metricsMode(name string) metricsMode {
 }
 
 // measure takes the manifest's figures from the footer that was written.
-func (s *fileSettings) measure(f *metadata.File, leaves []parquet.LeafSummary) {
+func (s *fileSettings) measure(f *metadata.File, leaves []write.LeafSummary) {
 	f.Metrics = metadata.Metrics{
 		Sizes: map[int]int64{}, Values: map[int]int64{}, Nulls: map[int]int64{}, Lower: map[int][]byte{}, Upper: map[int][]byte{},
 	}
@@ -107,7 +107,7 @@ func (s *fileSettings) measure(f *metadata.File, leaves []parquet.LeafSummary) {
 }
 
 // boundsOf returns nulls if the leaf has no values, or if a row group has no bounds.
-func boundsOf(leaf parquet.LeafSummary) (low, high types.Value) {
+func boundsOf(leaf write.LeafSummary) (low, high types.Value) {
 	low, high = types.Null, types.Null
 	for _, group := range leaf.Groups {
 		switch {

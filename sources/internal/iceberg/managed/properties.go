@@ -11,7 +11,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
-	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/parquet/write"
 )
 
 // The sizes that hold unless a table's properties give others.
@@ -97,8 +97,8 @@ type fileSettings struct {
 	columns []metadata.Column
 	// sources has, for each of the schema's columns, the place of the table's that it is made from.
 	sources               []int
-	schema                *parquet.Schema
-	encoding              parquet.WriteOptions
+	schema                *write.Schema
+	encoding              write.Options
 	fileBytes, groupBytes int64
 	placement             placement
 	// metrics are by field ID.
@@ -123,7 +123,7 @@ func settingsOf(folder *iceberg.Folder, d *metadata.Definition, content metadata
 	s := &fileSettings{
 		groupBytes: p.number(named("parquet.row-group-size-bytes"), 1, usualGroupBytes),
 		placement:  p.placement(folder),
-		encoding: parquet.WriteOptions{
+		encoding: write.Options{
 			Compression:     p.compression(named("parquet.compression-codec"), named("parquet.compression-level")),
 			PageBytes:       p.number(named("parquet.page-size-bytes"), 1, 0),
 			DictionaryBytes: p.number(named("parquet.dict-size-bytes"), 1, 0),
@@ -137,23 +137,23 @@ func settingsOf(folder *iceberg.Folder, d *metadata.Definition, content metadata
 		s.columns, s.fileBytes = iceberg.PositionColumns(), math.MaxInt64
 		s.metrics = map[int]metricsMode{metadata.DeletedPathID: fullMetrics, metadata.DeletedPositionID: fullMetrics}
 	}
-	var stored []parquet.Column
+	var stored []write.Column
 	for i, c := range s.columns {
 		stored, s.sources = append(stored, storedAs(c.Field)), append(s.sources, i)
 		if c.Adapted() {
 			stored, s.sources = append(stored, storedAs(c.ExactField())), append(s.sources, i)
 		}
 	}
-	s.schema, err = parquet.NewSchema(stored)
+	s.schema, err = write.NewSchema(stored)
 	return s, cmp.Or(p.err, err)
 }
 
 // compression is nil if the choice is the writer's.
-func (p *properties) compression(codecName, levelName string) *parquet.Compression {
+func (p *properties) compression(codecName, levelName string) *write.Compression {
 	if p.values[codecName] == "" && p.values[levelName] == "" {
 		return nil
 	}
-	c := parquet.CompressionNamed(cmp.Or(p.values[codecName], "zstd")) // which is Iceberg's default
+	c := write.CompressionNamed(cmp.Or(p.values[codecName], "zstd")) // which is Iceberg's default
 	if c == nil {
 		p.unsupported(codecName)
 	} else if text := p.values[levelName]; text != "" {
@@ -184,10 +184,10 @@ func (p *properties) ofColumn(prefix string, path []metadata.Field) string {
 	return p.first(prefix+names[0], prefix+names[1])
 }
 
-func (p *properties) leafOptions(d *metadata.Definition) map[int]parquet.LeafOptions {
-	leaves := map[int]parquet.LeafOptions{}
+func (p *properties) leafOptions(d *metadata.Definition) map[int]write.LeafOptions {
+	leaves := map[int]write.LeafOptions{}
 	metadata.Walk(d.Schema(d.SchemaID).Fields, func(path []metadata.Field) {
-		leaf := parquet.LeafOptions{
+		leaf := write.LeafOptions{
 			NoStatistics: !p.flag(p.ofColumn(statisticsPrefix, path), true),
 			Bloom:        p.flag(p.ofColumn(bloomPrefix, path), false),
 			Distinct:     min(p.number(p.ofColumn(distinctPrefix, path), 1, 0), math.MaxInt32),

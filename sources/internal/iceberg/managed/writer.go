@@ -10,7 +10,7 @@ import (
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
-	"github.com/pail/pail/sources/internal/parquet"
+	"github.com/pail/pail/sources/internal/parquet/write"
 )
 
 // fileWriter writes rows of one partition to one file after another.
@@ -25,7 +25,7 @@ type fileWriter struct {
 	rowBytes float64
 
 	// writer is nil between files. known is the file's path in the metadata, and path is where it is written.
-	writer      *parquet.Writer
+	writer      *write.Writer
 	known, path string
 	made        *made
 	rows        int64
@@ -48,8 +48,8 @@ func (w *fileWriter) begin(template metadata.File, settings func() (*fileSetting
 }
 
 // storedAs returns a field as Parquet is to hold it.
-func storedAs(f metadata.Field) parquet.Column {
-	c := parquet.Column{Name: f.Name, Type: f.Type.SQL(), Required: f.Required, ID: f.ID, Length: f.Type.FixedLength()}
+func storedAs(f metadata.Field) write.Column {
+	c := write.Column{Name: f.Name, Type: f.Type.SQL(), Required: f.Required, ID: f.ID, Length: f.Type.FixedLength()}
 	for _, part := range f.Type.Parts() {
 		c.Children = append(c.Children, storedAs(part))
 	}
@@ -147,7 +147,7 @@ func (w *fileWriter) writeGroup(columns []*vector.Vector, rows []uint32) error {
 		column := w.sources[place]
 		switch c := &w.columns[column]; {
 		case c.Spelled():
-			return parquet.Spell(c.Type, columns[column], rows)
+			return write.Spell(c.Type, columns[column], rows)
 		case !c.Adapted():
 			return columns[column], rows
 		case column != lastColumn:
@@ -184,7 +184,7 @@ func (w *fileWriter) Close() error {
 	f := w.template
 	f.Path, f.Bytes, f.Rows = w.known, w.made.output.Size(), w.rows
 	w.writer, w.made.output = nil, nil
-	w.measure(&f, slices.DeleteFunc(leaves, func(leaf parquet.LeafSummary) bool {
+	w.measure(&f, slices.DeleteFunc(leaves, func(leaf write.LeafSummary) bool {
 		_, misfit := w.misfits[leaf.ID]
 		return misfit
 	}))

@@ -1,4 +1,4 @@
-package parquet
+package write
 
 import (
 	"bufio"
@@ -19,7 +19,7 @@ import (
 )
 
 // writeGroups returns a file of one column, and the statistics of its two row groups.
-func writeGroups(t *testing.T, c Column, options *WriteOptions, v *vector.Vector, rows []uint32) (*bytes.Reader, []format.Summary) {
+func writeGroups(t *testing.T, c Column, options *Options, v *vector.Vector, rows []uint32) (*bytes.Reader, []format.Summary) {
 	var file bytes.Buffer
 	schema, err := NewSchema([]Column{c})
 	if err != nil {
@@ -54,7 +54,7 @@ func TestOwnDictionariesGiveTheUsualValuesAndStatistics(t *testing.T) {
 	}
 	for i := range 54 {
 		c := Column{Name: "c", ID: 1, Type: kinds[i%len(kinds)], Required: random.IntN(2) == 0}
-		options := &WriteOptions{PageBytes: 5000 * random.Int64N(3), DictionaryBytes: 3000 * random.Int64N(2)}
+		options := &Options{PageBytes: 5000 * random.Int64N(3), DictionaryBytes: 3000 * random.Int64N(2)}
 		options.Leaves = map[int]LeafOptions{1: {Bloom: random.IntN(2) == 0, NoStatistics: random.IntN(8) == 0}}
 		distinct, rows := []int{1, 5, 300, 3000}[random.IntN(4)], make([]uint32, 2*runRows+random.IntN(runRows))
 		var v vector.Vector

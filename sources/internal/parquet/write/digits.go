@@ -1,4 +1,4 @@
-package parquet
+package write
 
 import (
 	"github.com/pail/pail/internal/numeric"

@@ -1,4 +1,4 @@
-package parquet
+package write
 
 import (
 	"cmp"
@@ -14,8 +14,8 @@ import (
 // pageBytes keeps pages small enough to skip, and to decompress within a core's cache.
 const pageBytes = 256 << 10
 
-// WriteOptions say how a file is encoded. Each zero value leaves the choice to the writer.
-type WriteOptions struct {
+// Options say how a file is encoded. Each zero value leaves the choice to the writer.
+type Options struct {
 	Compression                               *Compression
 	PageBytes, DictionaryBytes, MaxBloomBytes int64
 	// Leaves are by their IDs.
@@ -24,10 +24,8 @@ type WriteOptions struct {
 	Layout string
 }
 
-const layoutKey = "pail.layout"
-
 // Suffix is what Spark puts into a file's name for the codec.
-func (o *WriteOptions) Suffix() string {
+func (o *Options) Suffix() string {
 	return map[compress.Compression]string{
 		compress.Codecs.Snappy: ".snappy", compress.Codecs.Lz4Raw: ".lz4raw", compress.Codecs.Gzip: ".gz",
 		compress.Codecs.Brotli: ".br", compress.Codecs.Zstd: ".zstd",
@@ -94,7 +92,7 @@ func (c *Compression) SetLevel(level int) bool {
 	return c.least <= level && level <= c.most
 }
 
-func (o *WriteOptions) ofFile() []parquet.WriterProperty {
+func (o *Options) ofFile() []parquet.WriterProperty {
 	c := cmp.Or(o.Compression, CompressionNamed("snappy"))
 	return []parquet.WriterProperty{
 		parquet.WithCompression(c.codec), parquet.WithCompressionLevel(c.level),
@@ -105,7 +103,7 @@ func (o *WriteOptions) ofFile() []parquet.WriterProperty {
 }
 
 // ofLeaf takes the leaf's path in the file, and the rows of a row group.
-func (o *WriteOptions) ofLeaf(c *Column, path string, rows int) (properties []parquet.WriterProperty) {
+func (o *Options) ofLeaf(c *Column, path string, rows int) (properties []parquet.WriterProperty) {
 	leaf := o.Leaves[c.ID]
 	if leaf.NoStatistics {
 		properties = append(properties, parquet.WithStatsFor(path, false))

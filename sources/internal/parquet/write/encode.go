@@ -1,4 +1,4 @@
-package parquet
+package write
 
 import (
 	"encoding/binary"
@@ -33,6 +33,9 @@ type run struct {
 	int64s   []int64
 	strings  []parquet.ByteArray
 }
+
+// levels are the definition and repetition levels of an entry.
+type levels struct{ definition, repetition uint32 }
 
 // allDefined are the levels of a run that has no nulls.
 var allDefined = slices.Repeat([]int16{1}, runRows)

@@ -1,8 +1,11 @@
-package parquet
+// Package write writes Parquet files. It takes vectors apart into leaves, and arrow-go encodes the pages.
+package write
 
 import (
 	"bufio"
 	"errors"
+
+	reader "github.com/pail/pail/sources/internal/parquet"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
@@ -13,7 +16,6 @@ import (
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
-	"github.com/pail/pail/sources/internal/julian"
 	"github.com/pail/pail/sources/internal/storage"
 )
 
@@ -23,7 +25,7 @@ const runRows, runBytes = 4096, 1 << 20
 // Writer writes one file.
 type Writer struct {
 	schema  *Schema
-	options *WriteOptions
+	options *Options
 	out     *bufio.Writer
 	path    string
 	// writer is nil until the first row group, which decides the encodings.
@@ -36,7 +38,7 @@ type Writer struct {
 type Source func(column int) (*vector.Vector, []uint32)
 
 // NewWriter begins a file. The caller flushes out after Close. The path is for errors.
-func (s *Schema) NewWriter(out *bufio.Writer, path string, options *WriteOptions) *Writer {
+func (s *Schema) NewWriter(out *bufio.Writer, path string, options *Options) *Writer {
 	return &Writer{schema: s, options: options, out: out, path: path}
 }
 
@@ -62,7 +64,7 @@ func (w *Writer) begin(first Source) (err error) {
 	chosen := arrowfile.WithWriterProps(parquet.NewWriterProperties(properties...))
 	w.writer, err = arrowfile.NewParquetWriterWithError(w.out, stored.Root(), chosen)
 	if err == nil && w.options.Layout != "" {
-		err = w.writer.AppendKeyValueMetadata(layoutKey, w.options.Layout)
+		err = w.writer.AppendKeyValueMetadata(reader.LayoutKey, w.options.Layout)
 	}
 	return w.failure(err)
 }
@@ -194,16 +196,9 @@ func (w *Writer) Summaries() ([]LeafSummary, error) {
 	if err != nil {
 		return nil, w.failure(err)
 	}
-	var written file
 	summaries := make([]LeafSummary, len(w.schema.leaves))
-	for i := range summaries {
-		l := newLeaf(meta.Schema.Column(i), julian.Calendars{})
-		written.leaves = append(written.leaves, l)
-		summaries[i] = LeafSummary{Column: w.schema.leaves[i].leaf(), Repeated: l.MaxRepetition > 0}
-		for group := range meta.RowGroups {
-			summary := written.summarize(meta, group, &field{firstLeaf: i, endLeaf: i + 1})
-			summaries[i].Groups = append(summaries[i].Groups, summary)
-		}
+	for i, groups := range reader.SummarizeLeaves(meta) {
+		summaries[i] = LeafSummary{w.schema.leaves[i].leaf(), meta.Schema.Column(i).MaxRepetitionLevel() > 0, groups}
 	}
 	return summaries, nil
 }
