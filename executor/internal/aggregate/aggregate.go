@@ -160,6 +160,7 @@ func (o *Operator) finish(grid *pipeline.Grid[groups], spilled *pipeline.Overflo
 		merged[p] = slices.MaxFunc(parts, func(a, b *groups) int { return cmp.Compare(a.count(), b.count()) })
 		for _, part := range parts {
 			if part != merged[p] {
+				part.freeze()
 				if err := merged[p].absorb(part, part.all()); err != nil {
 					return err
 				}

@@ -145,11 +145,17 @@ func (b *buffered) feed() error {
 	if b.runs != nil {
 		return b.feedSpilled()
 	}
-	order, err := b.order(b.sortPlaces())
+	inputs, places := b.stored[:1+len(b.call.Args)], b.sortPlaces()
+	if len(places) == 0 {
+		viewer := pipeline.NewViewer(inputs)
+		return b.query.Batches(0, len(b.previous), func(from, to int) error {
+			return b.feedSorted(viewer.Slice(from, to), vector.All(to-from))
+		})
+	}
+	order, err := b.order(places)
 	if err != nil {
 		return err
 	}
-	inputs := b.stored[:1+len(b.call.Args)]
 	gatherer := pipeline.NewGatherer(len(inputs))
 	return b.query.Batches(0, len(order), func(from, to int) error {
 		return b.feedSorted(gatherer.Gather(inputs, order[from:to]), vector.All(to-from))

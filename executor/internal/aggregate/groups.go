@@ -4,13 +4,14 @@ import (
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
 
 // groups holds the keys and the aggregates' states of some groups.
 type groups struct {
 	query *pipeline.Query
-	// keys has a row for each group: its key as it first appeared.
+	// keys has a row for each group: its key as it first appeared. It has no columns while the index holds the keys.
 	keys         *pipeline.Buffer
 	index        *index // nil if there are no key columns, or groups are found by adjacency
 	accumulators []function.Accumulator
@@ -18,8 +19,10 @@ type groups struct {
 	held         memory.Holding
 }
 
-func (o *Operator) newGroups() *groups {
-	g := &groups{query: o.query, keys: o.query.NewBuffer(o.keyTypes).KeepingCodes(), held: o.query.Memory.NewHolding()}
+func (o *Operator) newGroups() *groups { return o.newGroupsCopying(o.keyTypes) }
+
+func (o *Operator) newGroupsCopying(keyTypes []types.Type) *groups {
+	g := &groups{query: o.query, keys: o.query.NewBuffer(keyTypes).KeepingCodes(), held: o.query.Memory.NewHolding()}
 	for _, call := range o.aggregate.Calls {
 		g.accumulators = append(g.accumulators, newAccumulator(o.query, call))
 	}
@@ -28,20 +31,25 @@ func (o *Operator) newGroups() *groups {
 
 // newHashedGroups is told the most groups that there will be, or 0.
 func (o *Operator) newHashedGroups(expected int) *groups {
-	g := o.newGroups()
-	if len(o.keyTypes) > 0 {
-		g.index = o.newIndex(expected)
+	if len(o.keyTypes) == 0 {
+		return o.newGroups()
 	}
+	x, copied := o.newIndex(expected), o.keyTypes
+	if x.holdsKeys {
+		copied = nil
+	}
+	g := o.newGroupsCopying(copied)
+	g.index = x
 	return g
 }
 
 func (g *groups) count() int { return g.keys.Len }
 
-// keptRows is the number of rows that calls with DISTINCT hold.
+// keptRows is the most rows that any call with DISTINCT holds.
 func (g *groups) keptRows() (rows int) {
 	for _, accumulator := range g.accumulators {
 		if b, ok := accumulator.(*buffered); ok && b.call.Distinct {
-			rows += len(b.previous)
+			rows = max(rows, len(b.previous))
 		}
 	}
 	return rows
@@ -83,13 +91,15 @@ func (g *groups) account() error {
 
 func (g *groups) bytes() int64 { return g.keys.Bytes() + g.held.Bytes() }
 
-// freeze ends the finding of groups. Their strings can then be absorbed without being copied.
+// freeze ends the finding of groups, and lets their keys be read.
 func (g *groups) freeze() {
+	if g.index != nil && g.index.holdsKeys {
+		g.keys.Columns = g.index.first.table.Decode()
+	}
 	g.index = nil
-	g.keys.CodeStrings()
 }
 
-// absorb merges some of other's groups into g.
+// absorb merges some of other's groups into g. If those were hashed, they are frozen by now.
 func (g *groups) absorb(other *groups, chosen []uint32) error {
 	gatherer := pipeline.NewGatherer(len(other.keys.Columns))
 	return g.query.Batches(0, len(chosen), func(from, to int) error {

@@ -16,6 +16,8 @@ type index struct {
 	// dependent are the places of the keys that are not leading.
 	dependent []int
 	leading   pipeline.Picker
+	// holdsKeys is set if the first table has all of each key, so that the groups need no copy.
+	holdsKeys bool
 
 	first, overflow numbering
 	differences     keys.Differences
@@ -30,7 +32,7 @@ type numbering struct {
 
 func (o *Operator) newIndex(expected int) *index {
 	x := &index{keyTypes: o.keyTypes, dependent: plan.Positions(o.aggregate.Keys, o.aggregate.Dependent), leading: pipeline.NewPicker(o.leadingKeys)}
-	x.first.table = keys.NewTable(o.leadingTypes, expected)
+	x.first.table, x.holdsKeys = keys.NewTable(o.leadingTypes, expected), len(x.dependent) == 0 && keys.Decodable(o.keyTypes)
 	return x
 }
 

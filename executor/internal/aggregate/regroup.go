@@ -17,8 +17,8 @@ const (
 	regroupBatches = 8
 	// A worker stops grouping by itself at manyGroups, or at someGroups if it has had hardly more rows.
 	someGroups, manyGroups = 8, 256
-	// It also stops once its calls keep manyKept rows, which merging would hash again, if its groups can fill the partitions.
-	manyKept = 64
+	// The same holds for the rows that its DISTINCT calls keep, which merging would hash again, if its groups can fill the partitions.
+	someKept, manyKept = 8, 64
 	// heldBatches of rows wait for a partition before they are grouped there.
 	heldBatches = 32
 )
@@ -65,9 +65,9 @@ func (r *regrouping) release() {
 }
 
 // newRouter also returns what picks the router's keys from all of them. sample has some of the groups.
-func (r *regrouping) newRouter(sample *groups) (*keys.Router, func([]*vector.Vector) []*vector.Vector) {
+func (r *regrouping) newRouter(sample *groups) (*keys.Router, keyPicker) {
 	if r.labels {
-		return keys.NewRouter(*r.scheme), func(all []*vector.Vector) []*vector.Vector { return all }
+		return keys.NewRouter(*r.scheme), allKeys
 	}
 	r.choosing.Do(func() { r.routedKeys = r.chooseRoutedKeys(sample) })
 	scheme := layout.Scheme{Family: layout.PailHash, Count: r.scheme.Count}
@@ -91,17 +91,15 @@ func (r *regrouping) chooseRoutedKeys(sample *groups) []int {
 // groupsAlone reports whether a worker should go on with its own groups, which have had so many rows.
 func (r *regrouping) groupsAlone(own *groups, rows int) bool {
 	groups, batch := own.count(), r.query.BatchRows
-	if groups >= len(r.shards) && own.keptRows() >= manyKept*batch {
-		return false
-	}
-	return groups < someGroups*batch || groups < manyGroups*batch && groups < rows/8*7
+	paysAlone := func(held, some, many int) bool { return held < some*batch || held < many*batch && held < rows/8*7 }
+	return paysAlone(groups, someGroups, manyGroups) && (groups < len(r.shards) || paysAlone(own.keptRows(), someKept, manyKept))
 }
 
 // consumer gives rows to a worker's own groups until that no longer pays.
 func (r *regrouping) consumer(worker int, own *groups) pipeline.PushFunc {
 	grouper, rows, spilling := r.newGrouper(), 0, false
 	var router *keys.Router
-	var pick func([]*vector.Vector) []*vector.Vector
+	var pick keyPicker
 	return func(b *vector.Batch) error {
 		if !spilling && r.groupsAlone(own, rows) {
 			rows += len(b.Rows)
@@ -163,7 +161,7 @@ func (r *regrouping) finish(parts []*groups, total int64, sink *pipeline.Sink) e
 	routed := make([][][]uint32, len(parts)) // by worker, then partition
 	err := r.query.Parallel(len(parts), total, func(_, i int) (err error) {
 		router, pick := r.newRouter(parts[i])
-		routed[i], err = parts[i].route(router, pick(parts[i].keys.Columns), len(r.shards))
+		routed[i], err = parts[i].route(router, pick, len(r.shards))
 		return err
 	})
 	if err != nil {

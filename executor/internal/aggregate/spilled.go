@@ -12,6 +12,7 @@ import (
 func (o *Operator) complete(g *groups, spilled *pipeline.Overflow, partition int, next pipeline.Consumer) error {
 	rows, bytes := spilled.Size(partition)
 	if rows == 0 {
+		g.freeze()
 		return o.newEmitter(next).emit(g, 0, g.count(), partition)
 	}
 	const stateBytes = 32
@@ -26,6 +27,7 @@ func (o *Operator) complete(g *groups, spilled *pipeline.Overflow, partition int
 		if err != nil {
 			return err
 		}
+		g.freeze()
 		return emitter.emit(g, 0, g.count(), partition)
 	}
 	if count == 1 || len(o.keyTypes) == 0 {
@@ -42,7 +44,7 @@ func (o *Operator) complete(g *groups, spilled *pipeline.Overflow, partition int
 	if err := pieces.Seal(); err != nil {
 		return err
 	}
-	routed, err := g.route(router, g.keys.Columns, count)
+	routed, err := g.route(router, allKeys, count)
 	for p := 0; p < count && err == nil; p++ {
 		piece := o.newHashedGroups(0)
 		if err = piece.absorb(g, routed[p]); err == nil {
@@ -53,14 +55,22 @@ func (o *Operator) complete(g *groups, spilled *pipeline.Overflow, partition int
 	return err
 }
 
+// keyPicker chooses, among all the keys, those that decide a group's partition.
+type keyPicker func([]*vector.Vector) []*vector.Vector
+
+func allKeys(all []*vector.Vector) []*vector.Vector { return all }
+
 // route freezes the groups, and lists those of each of count partitions, by some of their keys.
-func (g *groups) route(router *keys.Router, columns []*vector.Vector, count int) ([][]uint32, error) {
+func (g *groups) route(router *keys.Router, pick keyPicker, count int) ([][]uint32, error) {
 	lists := make([][]uint32, count)
 	for p := range lists {
 		lists[p] = make([]uint32, 0, g.count()/count*9/8)
 	}
-	viewer := pipeline.NewViewer(columns)
-	g.freeze()
+	copied := g.index == nil || !g.index.holdsKeys
+	if g.freeze(); copied {
+		g.keys.CodeStrings() // so that absorbing them does not copy them again
+	}
+	viewer := pipeline.NewViewer(pick(g.keys.Columns))
 	return lists, g.query.Batches(0, g.count(), func(from, to int) error {
 		for i, p := range router.Labels(viewer.Slice(from, to), vector.All(to-from)) {
 			lists[p] = append(lists[p], uint32(from+i))

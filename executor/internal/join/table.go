@@ -115,7 +115,11 @@ func (o *Operator) newIndex(columns []*vector.Vector, extent keys.Range) (index,
 		ranks := newRankIndex(columns[0], extent)
 		return ranks, ranks.newFinder().Find
 	}
-	hashed := keys.NewTable(o.keyTypes, columns[0].Len())
+	most := columns[0].Len()
+	if d := columns[0].Dictionary; d != nil && len(columns) == 1 {
+		most = min(most, len(d.Values)+1) // and null
+	}
+	hashed := keys.NewTable(o.keyTypes, most)
 	return hashIndex{hashed}, hashed.Insert
 }
 

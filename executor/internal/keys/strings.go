@@ -1,84 +1,47 @@
 package keys
 
 import (
-	"math/bits"
-
 	"github.com/zeebo/xxh3"
 
 	"github.com/pail/pail/internal/vector"
 )
 
-// slots is an open-addressing index with linear probing. A slot holds the high
-// half of a hash above an entry's number plus one, so most mismatches are seen
-// without visiting the entry, and growing needs no entry at all.
-type slots struct {
-	table []uint64
-	shift uint
-}
+// A chunk of a set's bytes is twice as large as the one before, within these bounds, unless one string needs more.
+const minChunk, maxChunk = 1 << 10, 256 << 10
 
-const (
-	minSlots = 16
-	tagMask  = ^uint64(1<<32 - 1)
-)
-
-func (s *slots) start(hash uint64) uint64 { return hash >> (s.shift & 63) }
-func (s *slots) next(at uint64) uint64    { return (at + 1) & uint64(len(s.table)-1) }
-
-func tagged(hash uint64, id uint32) uint64 { return hash&tagMask | uint64(id+1) }
-func entryOf(slot uint64) uint32           { return uint32(slot) - 1 }
-
-// likeliest finds, for each hash, the entry of its first or second slot if one of them has its tag, and otherwise entry 0.
-func (s *slots) likeliest(hashes []uint64, entries []uint32) {
-	table, shift, last := s.table, s.shift&63, uint64(len(s.table)-1)
-	entries = entries[:len(hashes)]
-	for k, hash := range hashes { // the shorter this loop, the more of its loads are under way at once
-		entries[k] = uint32(table[hash>>shift])
-	}
-	for k, hash := range hashes {
-		first, slot := table[hash>>shift], table[(hash>>shift+1)&last]
-		if (first^hash)&tagMask == 0 {
-			slot = first
-		}
-		entries[k] = (max(uint32(slot), 1) - 1) & -uint32(vector.Bit((slot^hash)&tagMask == 0))
-	}
-}
-
-// fits reports whether so many entries leave the table at most half full.
-func (s *slots) fits(entries int) bool { return 2*entries <= len(s.table) }
-
-func (s *slots) grow(entries int) {
-	old := s.table
-	power := bits.Len(uint(max(2*entries, minSlots) - 1))
-	s.table, s.shift = make([]uint64, 1<<power), uint(64-power)
-	for _, slot := range old {
-		if slot != 0 {
-			s.place(slot)
-		}
-	}
-}
-
-// place adds an entry that is known to be new.
-func (s *slots) place(slot uint64) {
-	at := s.start(slot)
-	for s.table[at] != 0 {
-		at = s.next(at)
-	}
-	s.table[at] = slot
-}
-
-// stringSet numbers strings from 0 in the order of their arrival.
+// stringSet numbers strings from 0 in the order of their arrival. It keeps a copy of each, and finds that by numbers
+// and not by a pointer, since the garbage collector would otherwise visit every string in each of its cycles.
 type stringSet struct {
 	slots  slots
-	values []string
-	arena  vector.Arena
-	// borrowed is the size of the values that lie in dictionaries, which the set keeps alive.
-	borrowed int64
+	places []stringPlace
+	// chunks is never empty. Only the last has room left.
+	chunks     [][]byte
+	chunkBytes int64
 }
 
-func newStringSet() *stringSet {
-	s := &stringSet{}
-	s.slots.grow(0)
+type stringPlace struct{ chunk, from, to uint32 }
+
+// newStringSet is told how many strings to make room for.
+func newStringSet(expected int) *stringSet {
+	s := &stringSet{chunks: [][]byte{nil}}
+	s.slots.grow(expected)
 	return s
+}
+
+func (s *stringSet) len() int { return len(s.places) }
+
+func (s *stringSet) at(id uint32) string {
+	p := s.places[id]
+	return vector.Borrow(s.chunks[p.chunk][p.from:p.to])
+}
+
+// all lists the strings by their numbers.
+func (s *stringSet) all() []string {
+	values := make([]string, s.len())
+	for id := range values {
+		values[id] = s.at(uint32(id))
+	}
+	return values
 }
 
 // lookup is a batch of strings to number.
@@ -87,9 +50,9 @@ type lookup struct {
 	hashes  []uint64
 	numbers []int32
 	entries []uint32
-	// lasting says that the keys outlive the set, and need not be copied.
-	lasting bool
-	touched uint64
+	// scattered says that the keys lie all over a dictionary, and so are unlikely to be in the CPU's cache.
+	scattered bool
+	touched   uint64
 }
 
 // number finds each key's number. One that has none gets one if add is set, and is otherwise unseen.
@@ -97,25 +60,25 @@ type lookup struct {
 // Each pass but the last depends on no branch, so that its cache misses overlap.
 func (s *stringSet) number(l *lookup, add bool) {
 	l.numbers = vector.Resize(l.numbers, len(l.keys))
-	if add && !s.slots.fits(len(s.values)+len(l.keys)) {
-		s.slots.grow(2*len(s.values) + len(l.keys))
+	if add && !s.slots.fits(s.len()+len(l.keys)) {
+		s.slots.grow(2*s.len() + len(l.keys))
 	}
 	for from := 0; from < len(l.keys); from += overlappedRows {
 		keys := l.keys[from:min(from+overlappedRows, len(l.keys))]
 		l.hashes = vector.Resize(l.hashes, len(keys))
 		hashes, numbers := l.hashes, l.numbers[from:]
-		for k := 0; l.lasting && k < len(keys); k++ {
+		for k := 0; l.scattered && k < len(keys); k++ {
 			l.touched += touchEnds(keys[k])
 		}
 		for k, key := range keys {
 			hashes[k] = xxh3.HashString(key)
 		}
-		if len(s.values) > cachedStrings {
+		if s.len() > cachedStrings {
 			l.entries = vector.Resize(l.entries, len(keys))
 			l.touched += s.touch(hashes, l.entries)
 		}
 		for k, key := range keys {
-			numbers[k] = s.find(key, hashes[k], add, l.lasting)
+			numbers[k] = s.find(key, hashes[k], add)
 		}
 	}
 }
@@ -134,35 +97,42 @@ func touchEnds(s string) uint64 {
 func (s *stringSet) touch(hashes []uint64, ids []uint32) (sum uint64) {
 	s.slots.likeliest(hashes, ids)
 	for _, id := range ids {
-		sum += uint64(len(s.values[id]))
+		sum += uint64(s.places[id].to)
 	}
 	for _, id := range ids {
-		sum += touchEnds(s.values[id])
+		sum += touchEnds(s.at(id))
 	}
 	return sum
 }
 
-func (s *stringSet) find(key string, hash uint64, add, lasting bool) int32 {
+func (s *stringSet) find(key string, hash uint64, add bool) int32 {
 	at := s.slots.start(hash)
 	for ; s.slots.table[at] != 0; at = s.slots.next(at) {
-		if slot := s.slots.table[at]; (slot^hash)&tagMask == 0 && s.values[entryOf(slot)] == key {
+		if slot := s.slots.table[at]; (slot^hash)&tagMask == 0 && s.at(entryOf(slot)) == key {
 			return int32(entryOf(slot))
 		}
 	}
 	if !add {
 		return unseen
 	}
-	if lasting {
-		s.borrowed += int64(len(key))
-	} else {
-		key = s.arena.Copy(key)
-	}
-	id := len(s.values)
-	s.slots.table[at], s.values = tagged(hash, uint32(id)), vector.Extend(s.values, id+1)
-	s.values[id] = key
+	id := s.len()
+	s.slots.table[at], s.places = tagged(hash, uint32(id)), vector.Extend(s.places, id+1)
+	s.places[id] = s.keep(key)
 	return int32(id)
 }
 
+func (s *stringSet) keep(key string) stringPlace {
+	last := len(s.chunks) - 1
+	if chunk := s.chunks[last]; len(key) > cap(chunk)-len(chunk) {
+		size := max(len(key), min(max(2*cap(chunk), minChunk), maxChunk))
+		s.chunks, s.chunkBytes, last = append(s.chunks, make([]byte, 0, size)), s.chunkBytes+int64(size), last+1
+	}
+	from := len(s.chunks[last])
+	s.chunks[last] = s.chunks[last][:from+len(key)] // unlike append, this writes no pointer, which may cost a write barrier
+	copy(s.chunks[last][from:], key)
+	return stringPlace{uint32(last), uint32(from), uint32(from + len(key))}
+}
+
 func (s *stringSet) bytes() int64 {
-	return vector.SizeOf(s.slots.table) + vector.SizeOf(s.values) + s.arena.Bytes() + s.borrowed
+	return vector.SizeOf(s.slots.table) + vector.SizeOf(s.places) + s.chunkBytes
 }

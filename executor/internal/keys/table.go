@@ -12,15 +12,17 @@ import (
 //
 // A key is held as a row of words: one for each column, and a flag for each
 // column that has had a null. While the words' ranges are small, they index an
-// array directly; otherwise they are hashed.
+// array directly; otherwise they are hashed. A lone column of strings needs neither.
 type Table struct {
 	columns         []tableColumn
 	width           int
 	rows            []int64
 	count, expected int
 
-	direct *directIndex // nil while hashing
-	slots  slots
+	// wordsAreIDs is set while the key is one interned string that has not been null. rows is then empty.
+	wordsAreIDs bool
+	direct      *directIndex // nil while hashing
+	slots       slots
 
 	encoder *encoder
 	fresh   vector.Selection
@@ -42,7 +44,8 @@ func NewTable(keyTypes []types.Type, expected int) *Table {
 	for _, typ := range keyTypes {
 		column := tableColumn{typ: typ}
 		if isInterned(typ) {
-			column.strings = newStringSet()
+			t.wordsAreIDs = len(keyTypes) == 1 && typ.ID != types.NumericID // whole numerics are their own words
+			column.strings = newStringSet(expected * vector.Bit(t.wordsAreIDs))
 		}
 		t.columns = append(t.columns, column)
 	}
@@ -55,7 +58,7 @@ func (t *Table) Len() int { return t.count }
 
 // VariedStrings returns a column of strings in which most of the keys differ, or -1.
 func (t *Table) VariedStrings() int {
-	return slices.IndexFunc(t.columns, func(c tableColumn) bool { return c.strings != nil && 4*len(c.strings.values) > 3*t.count })
+	return slices.IndexFunc(t.columns, func(c tableColumn) bool { return c.strings != nil && 4*c.strings.len() > 3*t.count })
 }
 
 // Bytes is the memory that the table holds.
@@ -82,6 +85,10 @@ func (t *Table) Insert(keys []*vector.Vector, rows vector.Selection, ids []uint3
 		defer t.byCode.learn(keys[0].Codes, rows, ids)
 	}
 	words, _ := t.encoder.encode(keys, rows, true)
+	if t.wordsAreIDs {
+		t.insertNumbered(words[0], rows, ids)
+		return t.fresh
+	}
 	if t.direct == nil && !t.slots.fits(t.count+len(rows)) || t.direct != nil && !t.direct.locate(t.encoder, words, rows) {
 		t.reindex(words, rows)
 	}
@@ -125,6 +132,16 @@ func (t *Table) add(words [][]int64, row uint32) uint32 {
 	}
 	t.fresh = append(t.fresh, row)
 	return id
+}
+
+// insertNumbered takes the numbers that the string set has given. The next unused one is that of a new key.
+func (t *Table) insertNumbered(numbers []int64, rows vector.Selection, ids []uint32) {
+	fresh, before, count := vector.Resize(t.fresh, len(rows)), t.count, t.count
+	for _, i := range rows {
+		ids[i], fresh[count-before] = uint32(numbers[i]), i
+		count += vector.Bit(numbers[i] == int64(count))
+	}
+	t.fresh, t.count = fresh[:count-before], count
 }
 
 func (t *Table) insertDirect(words [][]int64, rows vector.Selection, ids []uint32) {
@@ -200,7 +217,10 @@ search:
 
 // addNullFlag widens every row, and forces the next lookup to rebuild the index.
 func (t *Table) addNullFlag(c int, standIn int64) {
-	if t.count > 0 {
+	for id := 0; t.wordsAreIDs && id < t.count; id++ {
+		t.rows = append(t.rows, int64(id))
+	}
+	if t.wordsAreIDs = false; t.count > 0 {
 		standIn = t.row(0)[c]
 	}
 	t.columns[c].flag, t.columns[c].standIn = t.width, standIn
@@ -229,6 +249,13 @@ func (f *Finder) Find(keys []*vector.Vector, rows vector.Selection, ids []uint32
 	words, rows := f.encoder.encode(keys, rows, false)
 	f.found = vector.Resize(f.found, len(rows))
 	n := 0
+	if t.wordsAreIDs {
+		for _, i := range rows {
+			ids[i], f.found[n] = uint32(words[0][i]), i
+			n += vector.Bit(words[0][i] != unseen)
+		}
+		return f.found[:n]
+	}
 	if t.direct != nil {
 		t.direct.locate(f.encoder, words, rows)
 		entries, places := t.direct.entries, f.encoder.places

@@ -170,7 +170,7 @@ func (e *wordEncoder) internEntries(v *vector.Vector, rows vector.Selection, add
 // intern returns the numbers of some rows' strings, in the order of the rows.
 func (e *wordEncoder) intern(v *vector.Vector, rows vector.Selection, add bool) []int32 {
 	l := &e.lookup
-	l.keys, l.lasting = vector.Resize(l.keys, len(rows)), v.Dictionary != nil && e.bytes.encode == nil
+	l.keys, l.scattered = vector.Resize(l.keys, len(rows)), v.Dictionary != nil && e.bytes.encode == nil
 	if e.bytes.encode == nil {
 		for k, i := range rows {
 			l.keys[k] = v.StringAt(i)

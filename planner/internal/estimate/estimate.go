@@ -233,7 +233,7 @@ func (r Relation) With(other Relation) Relation {
 
 // Dependent returns the strings among keys that seem to follow from another: those of a table of which one key is nearly unique.
 func (r Relation) Dependent(keys []*plan.Column) (dependent []*plan.Column) {
-	const nearlyAll = 0.9
+	const nearlyAll, fewValues = 0.9, 1024
 	determinants := map[float64]*plan.Column{} // by the size of the table, which tells tables apart well enough
 	for _, key := range keys {
 		stats, known := r.columns[key]
@@ -243,7 +243,13 @@ func (r Relation) Dependent(keys []*plan.Column) (dependent []*plan.Column) {
 		}
 	}
 	for _, key := range keys {
-		if best := determinants[r.columns[key].TableRows]; best != nil && best != key && key.Type.Storage() == types.AsString {
+		stats := r.columns[key]
+		best := determinants[stats.TableRows]
+		if best == nil || best == key || key.Type.Storage() != types.AsString {
+			continue
+		}
+		// A string may only seem unique because nothing is known of it. That guess is not worth making for a key that is cheap to hash.
+		if best.Type.IsInteger() || stats.Domain > fewValues {
 			dependent = append(dependent, key)
 		}
 	}
