@@ -66,8 +66,9 @@ func (b *backtracker) find(ctx context.Context, s string, from int) (Match, erro
 	return best, err
 }
 
-// reachesEnd reports whether PostgreSQL would find an empty match at the end of s. It looks for candidates, as if each back
-// reference were its group's pattern. After one that fails it goes on a character later, and stops if that is the end.
+// reachesEnd reports whether PostgreSQL would find an empty match at the end of s. PostgreSQL first looks for a
+// candidate, reading each back reference as its group's pattern. If the candidate is no match, it resumes one
+// character later, but gives up if that is the end of the text.
 func (b *backtracker) reachesEnd(ctx context.Context, s string, from int) (bool, error) {
 	relaxed, err := b.relaxed()
 	for err == nil && from < len(s) {
@@ -84,11 +85,11 @@ func (b *backtracker) reachesEnd(ctx context.Context, s string, from int) (bool,
 // compileRelaxed returns the engine that finds where the first candidate ends.
 func compileRelaxed(source string, flags Flags) (*regexp2.Regexp, error) {
 	t := translator{Flags: flags, rest: source, relaxes: true, sources: map[int]string{}}
-	translated, _, err := t.run()
+	root, err := t.run()
 	if err != nil {
 		return nil, err
 	}
-	return compileBacktracking(`(?<=\G(?s:.)*?(?:` + strings.ReplaceAll(translated, greedyMark, "") + `))`)
+	return compileBacktracking(`(?<=\G(?s:.)*?(?:` + expression(root.text, t.IgnoreCase) + `))`)
 }
 
 func (b *backtracker) betterThan(length int) (engine *regexp2.Regexp, err error) {
@@ -107,8 +108,8 @@ func (b *backtracker) betterThan(length int) (engine *regexp2.Regexp, err error)
 	return b.better[length], err
 }
 
-// search runs the engine that only a timeout can stop. A search
-// that takes long starts over on a goroutine, which a cancel need not wait for.
+// search runs the backtracking engine, which takes no context and stops only at a timeout. So a search that
+// outlasts a short timeout starts over on another goroutine, and a canceled query returns without waiting for it.
 func search(ctx context.Context, engine *regexp2.Regexp, s string, from int) (Match, error) {
 	const firstSlice, lastSlice = 100 * time.Millisecond, 30 * time.Second
 	engine.MatchTimeout = firstSlice

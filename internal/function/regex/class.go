@@ -45,7 +45,7 @@ func (t *translator) escapedAtom() string {
 		}
 		t.backtracks, t.refers = true, true
 		if t.relaxes {
-			return "(?:" + t.sources[n]
+			return "(?:" + t.sources[n] + ")"
 		}
 		return `(?:\` + digits + `)`
 	}

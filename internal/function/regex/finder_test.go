@@ -58,7 +58,7 @@ func TestTheFinderGivesUp(t *testing.T) {
 
 func allMatches(t *testing.T, r *Regex, s string) (found []Match) {
 	t.Helper()
-	_ = r.Find(t.Context(), s, 0, func(m Match) bool {
+	_ = r.Find(t.Context(), s, 0, true, func(m Match) bool {
 		found = append(found, slices.Clone(m))
 		return true
 	})

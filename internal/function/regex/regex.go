@@ -62,15 +62,18 @@ type Regex struct {
 	// divide, if set, shares a shortest match among the groups, which may themselves be greedy.
 	divide       *regexp.Regexp
 	backtracking *backtracker
-	// automaton is nil until Matches has been asked often enough to repay it.
+	// automaton is nil until Matches has been called often enough to repay building it. So is finder, for Find.
 	automaton *automaton
 	asked     int
-	// finder is likewise for Find.
-	finder   *finder
-	searches int
-	shortest bool
-	// matches and bounds are the memory of what FindAll returned last.
+	finder    *finder
+	searches  int
+	// bounds is the memory of the match that the finder returned last.
 	bounds []int
+
+	root                     *node
+	ignoreCase, innerAnchors bool
+	// checked is set at the first match, by check. The other two say what the divider must then correct.
+	checked, correctsEnd, correctsGroups bool
 }
 
 // often is how many texts repay the building of an automaton.
@@ -79,14 +82,15 @@ const often = 64
 // Compile checks and translates an expression.
 func Compile(source string, flags Flags) (*Regex, error) {
 	t := translator{Flags: flags, rest: source}
-	translated, preference, err := t.run()
+	root, err := t.run()
 	if err != nil {
 		return nil, err
 	}
-	r, asWritten := &Regex{groups: t.groups, shortest: preference == shortest}, strings.ReplaceAll(translated, greedyMark, "")
+	r := &Regex{groups: t.groups, root: root, ignoreCase: t.IgnoreCase, innerAnchors: t.innerAnchors}
+	preference, asWritten := root.preference, expression(root.text, t.IgnoreCase)
 	searched := asWritten
 	if preference == shortest {
-		searched = strings.ReplaceAll(translated, greedyMark, "?")
+		searched = expression(strings.ReplaceAll(root.text, greedyMark, "?"), t.IgnoreCase)
 	}
 	if !t.backtracks && r.compileLinear(searched, asWritten, preference, t.anchored) == nil {
 		return r, nil
@@ -94,7 +98,7 @@ func Compile(source string, flags Flags) (*Regex, error) {
 	if !t.hasChoices {
 		preference = indifferent
 	}
-	r.search = nil
+	r.search, r.divide = nil, nil
 	if r.backtracking, err = newBacktracker(asWritten, preference); t.refers {
 		r.backtracking.relaxed = sync.OnceValues(func() (*regexp2.Regexp, error) { return compileRelaxed(source, flags) })
 	}
@@ -163,7 +167,7 @@ func (m Match) shifted(by int) Match {
 // findLinear is find for an expression that needs no backtracking.
 func (r *Regex) findLinear(s string, from int) (m Match) {
 	if r.searches++; r.searches == often {
-		r.finder = newFinder(r.search.String(), r.shortest)
+		r.finder = newFinder(r.search.String(), r.root.preference == shortest)
 	}
 	if r.finder != nil {
 		start, slots := len(r.bounds), 2*(r.search.NumSubexp()+1)
@@ -185,13 +189,44 @@ func (r *Regex) findLinear(s string, from int) (m Match) {
 	return nil
 }
 
-// find returns the first match that starts at a byte or later, or nil.
-func (r *Regex) find(ctx context.Context, s string, from int) (Match, error) {
-	if r.search == nil {
-		return r.backtracking.find(ctx, s, from)
+// check finds out where the engine could give another answer than PostgreSQL, and prepares the divider for that.
+// The divider cannot follow back references, nor counts that multiply to more than package regexp allows.
+func (r *Regex) check() {
+	r.checked = true
+	if r.search == nil && r.backtracking.relaxed != nil {
+		return
 	}
-	m := r.findLinear(s, from)
-	if m != nil && r.divide != nil {
+	end := r.search != nil && r.root.preference == shortest && !orderOf(r.search.String()).shortestFirst
+	// divide sees the match without the text around it, which would mislead an inner anchor.
+	groups := r.groups > 0 && (end || r.divide != nil && r.innerAnchors || !r.root.dividesLikePerl(r.ignoreCase))
+	if (end || groups) && r.root.compile(r.ignoreCase) == nil {
+		r.correctsEnd, r.correctsGroups = end, groups
+	}
+}
+
+// find returns the first match that starts at a byte or later, or nil.
+func (r *Regex) find(ctx context.Context, s string, from int, withGroups bool) (m Match, err error) {
+	if r.search == nil {
+		m, err = r.backtracking.find(ctx, s, from)
+	} else {
+		m = r.findLinear(s, from)
+	}
+	if m == nil || err != nil {
+		return nil, err
+	}
+	if !r.checked {
+		r.check()
+	}
+	if r.correctsEnd {
+		m[1] = (&divider{text: s}).shortestEnd(r.root, m[0], m[1])
+	}
+	switch {
+	case !withGroups:
+	case r.correctsGroups:
+		if err := divideGroups(ctx, r.root, s, m); err != nil {
+			return nil, err
+		}
+	case r.divide != nil:
 		if divided := r.divide.FindStringSubmatchIndex(s[m[0]:m[1]]); divided != nil {
 			return Match(divided).shifted(m[0]), nil
 		}
@@ -199,11 +234,12 @@ func (r *Regex) find(ctx context.Context, s string, from int) (Match, error) {
 	return m, nil
 }
 
-// Find gives visit the matches from a place on, until it returns false. They do not overlap, and each lasts until the next.
-func (r *Regex) Find(ctx context.Context, s string, from int, visit func(Match) bool) error {
+// Find gives visit the matches from a byte on, until it returns false. They do not overlap, and each is valid until
+// the next. Without withGroups, only the bounds of the whole match can be relied on.
+func (r *Regex) Find(ctx context.Context, s string, from int, withGroups bool, visit func(Match) bool) error {
 	for from <= len(s) {
 		r.bounds = r.bounds[:0]
-		m, err := r.find(ctx, s, from)
+		m, err := r.find(ctx, s, from, withGroups)
 		if m == nil || !visit(m) {
 			return err
 		}

@@ -24,6 +24,9 @@ const (
 const (
 	// greedyMark follows each greedy quantifier in a translation, so that it can still be made lazy.
 	greedyMark = "\x01"
+	// These enclose each lookaround and word boundary, which package regexp cannot parse.
+	lookaroundStart, lookaroundEnd = "\x02", "\x03"
+
 	maxRepeat  = 255
 	maxNesting = 500
 )
@@ -34,9 +37,11 @@ func invalid(reason string) error {
 
 // translator rewrites an expression in the syntax that both engines share. It keeps its first error.
 type translator struct {
-	// refers is set by a back reference. With relaxes, that stands for its group's pattern, which sources has.
-	refers, relaxes bool
-	sources         map[int]string
+	// refers is set by a back reference.
+	refers bool
+	// relaxes translates each back reference as its group's pattern, which sources has.
+	relaxes bool
+	sources map[int]string
 	Flags
 	rest string
 	err  error
@@ -47,6 +52,8 @@ type translator struct {
 	lookarounds int // open ones, in which nothing captures
 	backtracks  bool
 	anchored    bool
+	// innerAnchors is set by an anchor that is neither the first nor the last thing in the expression.
+	innerAnchors bool
 	// hasChoices is set if a first match may well not be the preferred one.
 	hasChoices bool
 }
@@ -68,7 +75,7 @@ func (t *translator) next() rune {
 
 var embeddedOptions = regexp.MustCompile(`^\(\?([a-zA-Z]+)\)`)
 
-func (t *translator) run() (translated string, preference greed, _ error) {
+func (t *translator) run() (*node, error) {
 	if t.Syntax != 'q' && t.accept("***=") {
 		t.Syntax = 'q'
 	} else if t.Syntax != 'q' && t.accept("***:") {
@@ -85,13 +92,11 @@ func (t *translator) run() (translated string, preference greed, _ error) {
 	case 'b':
 		t.rest = fromBasic.Replace(t.rest)
 	}
-	if translated, preference = t.alternatives(); t.rest != "" {
+	root := t.alternatives()
+	if t.rest != "" {
 		t.fail("parentheses () not balanced")
 	}
-	if t.IgnoreCase {
-		translated = "(?i:" + translated + ")"
-	}
-	return translated, preference, t.err
+	return root, t.err
 }
 
 var fromBasic = strings.NewReplacer(`\\`, `\\`, `\(`, `(`, `\)`, `)`, `\{`, `{`, `\}`, `}`, `\<`, `\m`, `\>`, `\M`,
@@ -112,20 +117,19 @@ func (t *translator) skipComments() {
 	}
 }
 
-func (t *translator) alternatives() (string, greed) {
-	var out strings.Builder
-	preference := indifferent
+func (t *translator) alternatives() *node {
+	var branches, pieces []*node
 	for t.skipComments(); t.rest != "" && t.rest[0] != ')'; t.skipComments() {
 		if t.accept("|") {
-			out.WriteByte('|')
-			preference, t.hasChoices = longest, true
-			continue
+			branches, pieces, t.hasChoices = append(branches, newSequence(pieces)), nil, true
+		} else {
+			pieces = append(pieces, t.piece(t.depth == 0 && pieces == nil))
 		}
-		piece, own := t.piece()
-		out.WriteString(piece)
-		preference = cmp.Or(preference, own)
 	}
-	return out.String(), preference
+	if branches == nil {
+		return newSequence(pieces)
+	}
+	return join(choice, append(branches, newSequence(pieces)))
 }
 
 func (t *translator) atQuantifier() bool {
@@ -134,37 +138,43 @@ func (t *translator) atQuantifier() bool {
 }
 
 // piece reads an assertion, or an atom with any quantifier.
-func (t *translator) piece() (string, greed) {
+func (t *translator) piece(isFirst bool) *node {
 	if t.atQuantifier() {
 		t.fail("quantifier operand invalid")
-		return "", indifferent
+		return &node{}
 	}
 	if assertion := t.assertion(); assertion != "" {
-		t.anchored = true
-		return assertion, indifferent
+		t.anchored, t.innerAnchors = true, t.innerAnchors || !isFirst && t.rest != ""
+		return &node{text: assertion}
 	}
-	atom, preference := t.atom()
+	atom := t.atom()
 	if !t.atQuantifier() {
-		return atom, preference
+		return atom
 	}
-	quantifier := t.quantifier()
-	switch lazy := t.accept("?"); {
+	quantifier, least, most := t.quantifier()
+	lazy := t.accept("?")
+	switch {
 	case quantifier[0] == '{' && !strings.Contains(quantifier, ","):
-		return atom + quantifier, preference
+		return newRepetition(atom, atom.text+quantifier, least, most, indifferent)
 	case lazy:
 		t.hasChoices = true
-		return strings.ReplaceAll(atom, greedyMark, "?") + quantifier + "?", shortest
+		return newRepetition(atom, strings.ReplaceAll(atom.text, greedyMark, "?")+quantifier+"?", least, most, shortest)
 	}
 	t.hasChoices = t.hasChoices || quantifier == "?"
-	return atom + quantifier + greedyMark, longest
+	return newRepetition(atom, atom.text+quantifier+greedyMark, least, most, longest)
 }
 
-func (t *translator) quantifier() string {
-	if r := t.next(); r != '{' {
-		return string(r)
+func (t *translator) quantifier() (text string, least, most int) {
+	switch t.next() {
+	case '*':
+		return "*", 0, unbounded
+	case '+':
+		return "+", 1, unbounded
+	case '?':
+		return "?", 0, 1
 	}
 	inside, rest, closed := strings.Cut(t.rest, "}")
-	first, second, _ := strings.Cut(inside, ",")
+	first, second, isRange := strings.Cut(inside, ",")
 	low, err1 := strconv.ParseUint(first, 10, 8)
 	high, err2 := strconv.ParseUint(cmp.Or(second, strconv.Itoa(maxRepeat)), 10, 8)
 	switch t.rest = rest; {
@@ -173,7 +183,13 @@ func (t *translator) quantifier() string {
 	case err1 != nil || err2 != nil || low > high:
 		t.fail("invalid repetition count(s)")
 	}
-	return "{" + inside + "}"
+	switch {
+	case !isRange:
+		return fmt.Sprintf("{%d}", low), int(low), int(low)
+	case second == "":
+		return fmt.Sprintf("{%d,}", low), int(low), unbounded
+	}
+	return fmt.Sprintf("{%d,%d}", low, high), int(low), int(high)
 }
 
 const (
@@ -198,57 +214,66 @@ func (t *translator) assertion() string {
 	for _, pair := range wordAssertions {
 		if t.accept(pair[0]) {
 			t.backtracks = true
-			return pair[1]
+			return t.markLookaround(pair[1])
 		}
 	}
 	for _, opening := range [...]string{"(?=", "(?!", "(?<=", "(?<!"} {
 		if t.accept(opening) {
 			t.backtracks = true
 			t.lookarounds++
-			inside, _ := t.group()
+			inside := t.group()
 			t.lookarounds--
-			return opening + inside
+			return t.markLookaround(opening + inside.text + ")")
 		}
 	}
 	return ""
 }
 
+func (t *translator) markLookaround(text string) string {
+	if t.lookarounds > 0 {
+		return text
+	}
+	return lookaroundStart + text + lookaroundEnd
+}
+
 // group reads up to and including a closing parenthesis.
-func (t *translator) group() (string, greed) {
+func (t *translator) group() *node {
 	if t.depth++; t.depth > maxNesting {
 		t.fail("regular expression is too complex")
 	}
-	inside, preference := t.alternatives()
+	inside := t.alternatives()
 	if t.depth--; !t.accept(")") {
 		t.fail("parentheses () not balanced")
 	}
-	return inside + ")", preference
+	return inside
 }
 
-func (t *translator) atom() (string, greed) {
+func (t *translator) atom() *node {
 	switch r := t.next(); {
 	case r == '(' && (t.accept("?:") || t.lookarounds > 0):
-		inside, preference := t.group()
-		return "(?:" + inside, preference
+		group := join(sequence, []*node{t.group()})
+		group.text = "(?:" + group.text + ")"
+		return group
 	case r == '(':
 		t.groups++
-		number := t.groups
-		inside, preference := t.group()
-		t.closed = append(t.closed, number)
+		n := &node{shape: capture, group: t.groups}
+		inside := t.group()
+		t.closed = append(t.closed, n.group)
 		if t.relaxes {
-			t.sources[number] = inside
+			t.sources[n.group] = inside.text
 		}
-		return "(" + inside, preference
+		n.text, n.preference, n.mixed, n.parts = "("+inside.text+")", inside.preference, inside.mixed, []*node{inside}
+		return n
 	case r == '.' && t.StopAtLines:
-		return `[^\n]`, indifferent
+		return &node{text: `[^\n]`}
 	case r == '.':
-		return `(?s:.)`, indifferent
+		return &node{text: `(?s:.)`}
 	case r == '[':
-		return t.bracket(), indifferent
+		return &node{text: t.bracket()}
 	case r == '\\':
-		return t.escapedAtom(), indifferent
+		return &node{text: t.escapedAtom()}
 	default:
-		return literal(r), indifferent
+		return &node{text: literal(r)}
 	}
 }
 

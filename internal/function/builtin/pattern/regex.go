@@ -116,8 +116,8 @@ func atLeast(least int64, name string, v types.Value) error {
 	return nil
 }
 
-// find returns up to limit matches from a character on, counted from 1.
-func find(c *lift.Call, s, source string, flags regex.Flags, start int64, visit func(regex.Match) bool) error {
+// find gives visit the matches from a character on, counted from 1.
+func find(c *lift.Call, s, source string, flags regex.Flags, start int64, withGroups bool, visit func(regex.Match) bool) error {
 	r, err := compiled(c, source, flags)
 	if err != nil {
 		return err
@@ -127,7 +127,7 @@ func find(c *lift.Call, s, source string, flags regex.Flags, start int64, visit 
 		_, size := utf8.DecodeRuneInString(s[from:])
 		from += max(size, 1)
 	}
-	return r.Find(c.Env.Context, s, from, visit)
+	return r.Find(c.Env.Context, s, from, withGroups, visit)
 }
 
 // groups returns the texts of a match's groups or, if it has none, its own.
@@ -141,7 +141,7 @@ func groups(s string, m regex.Match) (texts []types.Value) {
 
 func firstGroup(c *lift.Call, s, source string) (text string, _ error) {
 	found := false
-	err := find(c, s, source, regex.Flags{}, 1, func(m regex.Match) bool {
+	err := find(c, s, source, regex.Flags{}, 1, true, func(m regex.Match) bool {
 		text, found = m.Group(s, min(1, len(m)/2-1))
 		return false
 	})
@@ -160,7 +160,7 @@ func allMatches(c *lift.Call, args []types.Value, rows *lift.Rows) error {
 	if err != nil {
 		return err
 	}
-	return find(c, args[0].String, args[1].String, flags, 1, func(m regex.Match) bool {
+	return find(c, args[0].String, args[1].String, flags, 1, true, func(m regex.Match) bool {
 		rows.Add(groupsAsArray(args[0].String, m))
 		return flags.Global
 	})
@@ -170,7 +170,7 @@ func firstMatch(c *lift.Call, args []types.Value) (types.Value, error) {
 	flags, err := localFlags("regexp_match", args[2].String)
 	first := types.Null
 	if err == nil {
-		err = find(c, args[0].String, args[1].String, flags, 1, func(m regex.Match) bool {
+		err = find(c, args[0].String, args[1].String, flags, 1, true, func(m regex.Match) bool {
 			first = groupsAsArray(args[0].String, m)
 			return false
 		})
@@ -183,7 +183,7 @@ func count(c *lift.Call, args []types.Value) (found types.Value, _ error) {
 	if err = cmp.Or(atLeast(1, "start", args[2]), err); err != nil {
 		return types.Null, err
 	}
-	err = find(c, args[0].String, args[1].String, flags, args[2].Int, func(regex.Match) bool {
+	err = find(c, args[0].String, args[1].String, flags, args[2].Int, false, func(regex.Match) bool {
 		found.Int++
 		return true
 	})
@@ -198,7 +198,7 @@ func nthSpan(c *lift.Call, name string, args []types.Value) ([]int, error) {
 		return nil, err
 	}
 	var m regex.Match
-	err = find(c, args[0].String, args[1].String, flags, args[2].Int, func(next regex.Match) bool {
+	err = find(c, args[0].String, args[1].String, flags, args[2].Int, group.Int > 0, func(next regex.Match) bool {
 		m, n = next, n-1
 		return n > 0
 	})
@@ -246,9 +246,10 @@ func replace(c *lift.Call, args []types.Value) (types.Value, error) {
 		return types.Null, err
 	}
 	out, copied, seen := c.Buffer, 0, int64(0)
-	// The result is paid for in steps that double, once it outgrows the argument.
+	// Once the result outgrows the argument, memory is reserved for it each time that it doubles.
 	paid, refusal := len(s), error(nil)
-	err = find(c, s, args[1].String, flags, start.Int, func(m regex.Match) bool {
+	withGroups := strings.Contains(args[2].String, `\`)
+	err = find(c, s, args[1].String, flags, start.Int, withGroups, func(m regex.Match) bool {
 		if seen++; seen < n.Int {
 			return true
 		}
@@ -282,8 +283,8 @@ func split(c *lift.Call, name string, args []types.Value, add func(part string))
 		return err
 	}
 	s, copied := args[0].String, 0
-	err = find(c, s, args[1].String, flags, 1, func(m regex.Match) bool {
-		if m[0] < len(s) && m[1] > copied { // an empty match parts nothing at either end, or after another match
+	err = find(c, s, args[1].String, flags, 1, false, func(m regex.Match) bool {
+		if m[0] < len(s) && m[1] > copied { // an empty match does not split at either end, or right after another match
 			add(s[copied:m[0]])
 			copied = m[1]
 		}
