@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -33,7 +34,7 @@ func parseObject(t types.Type, s string, style *Style) (int64, error) {
 	case s == noObject:
 		return 0, nil
 	case s != "" && strings.Trim(s, "0123456789") == "":
-		return parseInteger(types.OID, s)
+		return parseOID(s)
 	}
 	oid, err := style.objects().FindObject(t, s)
 	return int64(oid), err
@@ -100,14 +101,58 @@ func appendVector(dst []byte, encoded string) []byte {
 	return dst
 }
 
+func parseOID(s string) (int64, error) {
+	n, rest, err := cutInteger(types.OID, s)
+	if err == nil && strings.Trim(rest, spaces) != "" {
+		return 0, invalidSyntax(types.OID, s)
+	}
+	return n, err
+}
+
+// cutInteger reads the int2 or the oid that s begins with, as C's strtol does for PostgreSQL. So an oid is hexadecimal
+// after 0x and octal after 0, and a negative one wraps around.
+func cutInteger(t types.Type, s string) (n int64, rest string, _ error) {
+	rest, negative := strings.CutPrefix(strings.TrimLeft(s, spaces), "-")
+	if !negative {
+		rest = strings.TrimPrefix(rest, "+")
+	}
+	base, digits := 10, "0123456789"
+	switch {
+	case t.ID != types.OIDID:
+	case strings.HasPrefix(rest, "0x"), strings.HasPrefix(rest, "0X"):
+		base, digits, rest = 16, "0123456789abcdefABCDEF", rest[2:]
+	case strings.HasPrefix(rest, "0"):
+		base, digits = 8, "01234567"
+	}
+	after := strings.TrimLeft(rest, digits)
+	if after == rest {
+		return 0, "", invalidSyntax(t, s)
+	}
+	n, err := strconv.ParseInt(rest[:len(rest)-len(after)], base, 64)
+	if negative {
+		n = -n
+	}
+	if t.ID == types.OIDID && math.MinInt32 <= n && n < 0 {
+		n = int64(uint32(n))
+	}
+	if least, greatest := t.IntegerRange(); err != nil || n < least || n > greatest {
+		return 0, "", integerOutOfRange(t, s)
+	}
+	return n, after, nil
+}
+
+// parseVector quotes, in an error, all the text from the bad number on. Only an int2vector needs spaces between numbers.
 func parseVector(element types.Type, s string) (string, error) {
 	var elements []types.Value
-	for word := range strings.FieldsSeq(s) {
-		n, err := parseInteger(element, word)
+	for s = strings.TrimLeft(s, spaces); s != ""; s = strings.TrimLeft(s, spaces) {
+		n, rest, err := cutInteger(element, s)
 		if err != nil {
 			return "", err
 		}
-		elements = append(elements, types.Value{Int: n})
+		if element.ID != types.OIDID && rest != "" && rest[0] != ' ' {
+			return "", invalidSyntax(element, s)
+		}
+		elements, s = append(elements, types.Value{Int: n}), rest
 	}
 	return Vector(elements), nil
 }

@@ -3,7 +3,6 @@ package codec
 import (
 	"encoding/hex"
 	"errors"
-	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -44,11 +43,11 @@ func parseText(t types.Type, s string, style *Style) (v types.Value, err error) 
 	switch t.ID {
 	case types.CharID:
 		v.String = Char(CharByte(s))
-	case types.XIDID:
-		v.Int, err = parseInteger(types.OID, s)
+	case types.OIDID, types.XIDID:
+		v.Int, err = parseOID(s)
 	case types.BoolID:
 		v.Bool, err = parseBool(s)
-	case types.Int2ID, types.Int4ID, types.Int8ID, types.OIDID:
+	case types.Int2ID, types.Int4ID, types.Int8ID:
 		v.Int, err = parseInteger(t, s)
 	case types.Float4ID, types.Float8ID:
 		v.Float, err = parseFloat(t, s)
@@ -130,16 +129,17 @@ func parseInteger(t types.Type, s string) (int64, error) {
 	if errors.Is(err, strconv.ErrSyntax) {
 		n, err = parseFancyInteger(text)
 	}
-	if t.ID == types.OIDID && math.MinInt32 <= n && n < 0 {
-		n = int64(uint32(n))
-	}
 	if errors.Is(err, strconv.ErrSyntax) && !overflowsEarly(t, text) {
 		return 0, invalidSyntax(t, s)
 	}
 	if least, greatest := t.IntegerRange(); err != nil || n < least || n > greatest {
-		return 0, sqlerr.New(sqlerr.NumericValueOutOfRange, `value "%s" is out of range for type %s`, s, t)
+		return 0, integerOutOfRange(t, s)
 	}
 	return n, nil
+}
+
+func integerOutOfRange(t types.Type, s string) error {
+	return sqlerr.New(sqlerr.NumericValueOutOfRange, `value "%s" is out of range for type %s`, s, t)
 }
 
 // overflowsEarly reports digits that are too many for t before a character that is no digit, which PostgreSQL never reaches.

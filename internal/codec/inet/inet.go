@@ -3,6 +3,7 @@
 package inet
 
 import (
+	"encoding/hex"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -55,26 +56,38 @@ func parse(text string, isNetwork bool) (netip.Prefix, bool) {
 		p := netip.PrefixFrom(address, bits)
 		return p, err == nil && address.Zone() == "" && p.IsValid() && (len(mask) < 2 || mask[0] != '0')
 	}
+	given, ok := parseOctets(written, isNetwork)
 	var octets [4]byte
-	if !isNetwork {
-		written = strings.TrimSuffix(written, ".")
-	}
-	parts := strings.Split(written, ".")
-	for i, part := range parts {
-		n, err := strconv.ParseUint(part, 10, 8)
-		if err != nil || i >= len(octets) {
-			return netip.Prefix{}, false
-		}
-		octets[i] = byte(n)
+	if !ok || copy(octets[:], given) < len(given) {
+		return netip.Prefix{}, false
 	}
 	switch {
 	case !hasMask && isNetwork:
-		bits = classfulBits(octets[0], len(parts))
+		bits = classfulBits(octets[0], len(given))
 	case !hasMask:
 		bits = 32
 	}
 	p := netip.PrefixFrom(netip.AddrFrom4(octets), bits)
-	return p, p.IsValid() && (isNetwork || bits/8 <= len(parts))
+	return p, p.IsValid() && (isNetwork || bits/8 <= len(given))
+}
+
+// parseOctets reads decimal numbers with dots between them or, for a network, hexadecimal digits after 0x.
+func parseOctets(written string, isNetwork bool) (octets []byte, ok bool) {
+	if !isNetwork {
+		written = strings.TrimSuffix(written, ".")
+	} else if len(written) > 2 && strings.EqualFold(written[:2], "0x") {
+		octets, err := hex.DecodeString(written[2:] + strings.Repeat("0", len(written)%2))
+		return octets, err == nil
+	}
+	octets = make([]byte, 0, 4)
+	for part := range strings.SplitSeq(written, ".") {
+		n, err := strconv.ParseUint(part, 10, 8)
+		if err != nil {
+			return nil, false
+		}
+		octets = append(octets, byte(n))
+	}
+	return octets, true
 }
 
 // classfulBits is the mask that a network with none is given: that of its class, or as long as the octets that are written.

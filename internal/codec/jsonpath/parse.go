@@ -18,12 +18,17 @@ import (
 const maxTokens = 20000
 
 var tokenForm = regexp.MustCompile(`^(?s:\s+|/\*.*?\*/)*(` +
-	`\$?"(?s:[^"\\]|\\.)*"|0[xXoObB][[:xdigit:]_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d[\d_]*)?|` +
+	`\$?"(?s:[^"\\]|\\.)*"|` +
 	`\$[\w[:^ascii:]]+|(?:[\w[:^ascii:]]|\\u\{\w*\}|\\.)+|\*\*|&&|\|\||[=!<>]=|<>|(?s:.)|$)`)
 
-// numberForm has no leading zero, and an underscore only between digits.
-var numberForm = regexp.MustCompile(`^(?i:0x[\da-f](_?[\da-f])*|0o[0-7](_?[0-7])*|0b[01](_?[01])*|` +
-	`((0|[1-9](_?\d)*)(\.(\d(_?\d)*)?)?|\.\d(_?\d)*)(e[-+]?\d(_?\d)*)?)$`)
+// decimal has no leading zero, and an underscore only between digits.
+const decimal = `((0|[1-9](_?\d)*)(\.(\d(_?\d)*)?)?|\.\d(_?\d)*)`
+
+var (
+	numberForm    = regexp.MustCompile(`^(?i:0x[\da-f](_?[\da-f])*|0o[0-7](_?[0-7])*|0b[01](_?[01])*|` + decimal + `(e[-+]?\d(_?\d)*)?)`)
+	emptyExponent = regexp.MustCompile(`^` + decimal + `[eE][-+](?:\D|$)`)
+	wordForm      = regexp.MustCompile(`^[\w[:^ascii:]]*`)
+)
 
 // parser keeps its first error, and then sees only the end of the text.
 type parser struct {
@@ -48,11 +53,32 @@ func Parse(text string) (Path, error) {
 
 func (p *parser) advance() (previous string) {
 	m := tokenForm.FindStringSubmatch(p.rest)
-	previous, p.token, p.rest = p.token, m[1], p.rest[len(m[0]):]
+	previous, p.token, p.rest = p.token, m[1], p.rest[len(m[0])-len(m[1]):]
+	if number := numberForm.FindString(p.rest); number != "" {
+		p.scanNumber(number)
+	}
+	p.rest = p.rest[len(p.token):]
 	if p.tokens++; p.tokens > maxTokens {
 		p.fail(sqlerr.New(sqlerr.StatementTooComplex, "stack depth limit exceeded"))
 	}
 	return previous
+}
+
+// scanNumber sets the token, given the number that the text begins with. As in PostgreSQL's scanner, the longest
+// reading wins: the number, the number with one character of junk, or a word such as the key in `$. 1st`.
+func (p *parser) scanNumber(number string) {
+	word := wordForm.FindString(p.rest)
+	switch {
+	case emptyExponent.MatchString(p.rest):
+		p.fail(sqlerr.New(sqlerr.SyntaxError, `invalid numeric literal at or near "%s" of jsonpath input`, p.rest[:len(number)+2]))
+	case len(word) > len(number)+1 || len(word) > len(number) && strings.ContainsAny(number, "xXoObB"):
+		p.token = word
+	case wordForm.FindString(p.rest[len(number):]) != "":
+		p.fail(sqlerr.New(sqlerr.SyntaxError, `trailing junk after numeric literal at or near "%s%.1s" of jsonpath input`,
+			number, p.rest[len(number):]))
+	default:
+		p.token = number
+	}
 }
 
 func (p *parser) fail(err error) { p.err, p.token, p.rest = cmp.Or(p.err, err), "", "" }
@@ -78,7 +104,7 @@ func (p *parser) expect(token string) {
 	}
 }
 
-// must checks that n is a predicate, or that it is none.
+// must fails unless n is a predicate or, if predicate is false, unless it is not one.
 func (p *parser) must(predicate bool, n *Node) *Node {
 	if n.IsPredicate() != predicate {
 		p.unexpected()
@@ -181,7 +207,7 @@ func (p *parser) primary() *Node {
 		return &Node{Value: value}
 	}
 	number, err := numeric.Parse(strings.ReplaceAll(p.token, "_", ""))
-	if err != nil || !numberForm.MatchString(p.token) {
+	if err != nil || numberForm.FindString(p.token) != p.token {
 		p.unexpected()
 		return &Node{Value: jsonb.Null}
 	}

@@ -65,8 +65,9 @@ const regexFlags = "ismxq"
 
 // checkRegex puts the flags of a LikeRegex in order, and checks them and its pattern.
 func (n *Node) checkRegex() error {
-	if strings.Trim(n.Flags, regexFlags) != "" {
-		return sqlerr.New(sqlerr.SyntaxError, "invalid input syntax for type jsonpath").WithDetail("Unrecognized flag in LIKE_REGEX predicate.")
+	if unknown := strings.TrimLeft(n.Flags, regexFlags); unknown != "" {
+		return sqlerr.New(sqlerr.SyntaxError, "invalid input syntax for type jsonpath").
+			WithDetail(`Unrecognized flag character "%.1s" in LIKE_REGEX predicate.`, unknown)
 	}
 	n.Flags = string(slices.DeleteFunc([]rune(regexFlags), func(flag rune) bool { return !strings.ContainsRune(n.Flags, flag) }))
 	if strings.HasSuffix(n.Flags, "x") {
