@@ -5,6 +5,7 @@ import (
 
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/planner/internal/draft"
 )
 
 // unnester rewrites the right side of one lateral join.
@@ -15,18 +16,35 @@ type unnester struct {
 	outer    []*plan.Column
 	outerSet plan.ColumnSet
 	guard    []plan.Expr
-	// readLeft gives a further reading of left, once a domain has been needed.
+	// readLeft returns another scan of left's rows. It is nil until a domain is needed.
 	readLeft func() plan.Arm
 	// widened are the work tables that now also carry the domain.
 	widened []*plan.WorkTable
 }
 
-// unnested is a node with no outer reference. An outer row's rows of the original are those that pass conditions.
+// unnested is a node with no outer reference. For each outer row, the rows that pass conditions are those that the
+// correlated node would give.
 type unnested struct {
 	node       plan.Node
 	conditions []plan.Expr
 	// domain, if set, holds the node's copy of each outer column, and conditions only tie the two.
 	domain []*plan.Column
+}
+
+// addBinaryForms adds to the outer columns the binary form of each whose equal values can be told apart. Otherwise a
+// domain would keep one of the intervals '1 mon' and '30 days', and both outer rows would get that one's result.
+// If no domain turns out to be needed, nothing uses the new columns and they are pruned.
+func (u *unnester) addBinaryForms() {
+	var items []plan.Item
+	for _, c := range u.outer {
+		if _, padded := c.Type.Length(); !padded && !draft.EqualMeansIdentical(c.Type) && c.Type != types.JSON {
+			u.Define(c.Name, plan.NewCall(u.Functions.Exact("$send", types.Any), types.Bytea, c), &items)
+		}
+	}
+	if items != nil {
+		u.left, u.outer = plan.Extend(u.left, items...), slices.Concat(u.outer, plan.ItemColumns(items))
+		u.outerSet = plan.SetOf(u.outer...)
+	}
 }
 
 // newDomain returns the distinct values of the outer columns.

@@ -23,6 +23,7 @@ func (d decorrelator) lateral(n *plan.Join, guard []plan.Expr) plan.Node {
 			return plan.NewFilter(above, n.On...)
 		}
 	}
+	u.addBinaryForms()
 	right := u.unnest(n.Right)
 	return &plan.Join{Kind: n.Kind, Left: u.left, Right: right.node, On: slices.Concat(right.conditions, n.On), Mark: n.Mark, Test: n.Test}
 }
@@ -52,6 +53,7 @@ func (u *unnester) liftAbove(right plan.Node) plan.Node {
 		}
 	case *plan.Aggregate:
 		if len(n.Keys) == 0 {
+			u.addBinaryForms()
 			grouped, results := u.groupByOuter(n)
 			return plan.Extend(&plan.Join{Kind: plan.LeftJoin, Left: u.left, Right: grouped.node, On: grouped.conditions}, results...)
 		}
@@ -59,9 +61,8 @@ func (u *unnester) liftAbove(right plan.Node) plan.Node {
 	return nil
 }
 
-// groupByOuter unnests an aggregate with no keys. That loses its row for an
-// outer row with no input, so it also returns the items that, above a left
-// join, give such a row the results of no input: 0 for a count.
+// groupByOuter unnests an aggregate with no keys by grouping it by outer row. An outer row with no input then has no
+// group, where SQL wants a result such as 0 for count. The items supply those results, above a left join.
 func (u *unnester) groupByOuter(n *plan.Aggregate) (unnested, []plan.Item) {
 	inner := &plan.Aggregate{Input: n.Input, Calls: slices.Clone(n.Calls)}
 	var results []plan.Item

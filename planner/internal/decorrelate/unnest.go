@@ -139,17 +139,25 @@ func (u *unnester) limit(n *plan.Limit) unnested {
 	var inRange []plan.Expr
 	place := plan.Expr(rank)
 	if n.Offset != nil {
-		offset := &plan.Coalesce{Args: []plan.Expr{n.Offset, plan.NewInt8(0)}, Type: types.Int8}
+		offset := &plan.Coalesce{Args: []plan.Expr{u.checkedCount("$offset", n.Offset), plan.NewInt8(0)}, Type: types.Int8}
 		inRange = append(inRange, &plan.Compare{Op: types.Greater, Left: number, Right: offset})
 		place = plan.NewCall(u.Functions.Exact("-", types.Int8, types.Int8), types.Int8, rank, offset)
 	}
-	within := &plan.Compare{Op: types.LessOrEqual, Left: place, Right: n.Count}
+	within := &plan.Compare{Op: types.LessOrEqual, Left: place, Right: u.checkedCount("$limit", n.Count)}
 	if count, ok := n.Count.(*plan.Const); ok && !count.Value.Null {
 		inRange = append(inRange, within) // in this form, it lets the sort drop the rows that cannot lead
 	} else if n.Count != nil {
 		inRange = append(inRange, isNot(within, false)) // a null count is no limit
 	}
 	return u.above(u.above(r, window), &plan.Filter{Conditions: inRange})
+}
+
+// checkedCount wraps a LIMIT or an OFFSET, which may be nil, in the function that fails if it is negative.
+func (u *unnester) checkedCount(check string, count plan.Expr) plan.Expr {
+	if constant, ok := count.(*plan.Const); count == nil || ok && constant.Value.Int >= 0 {
+		return count
+	}
+	return plan.NewCall(u.Functions.Exact(check, types.Int8), types.Int8, count)
 }
 
 // rows numbers the rows of a VALUES, so that a CASE over the domain can compute them.

@@ -2,6 +2,7 @@ package matview
 
 import (
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/planner/internal/draft"
 )
 
 func (m *match) canonical(e plan.Expr) plan.Expr { return m.equal.canonical(e) }
@@ -51,5 +52,5 @@ func (m *match) restate(e plan.Expr, equalServes bool) plan.Expr {
 // hasOneSpelling reports whether any two equal values of an expression are identical.
 func hasOneSpelling(e plan.Expr) bool {
 	_, isDateField := fieldOf(e)
-	return equalMeansIdentical(e.ResultType()) || isDateField
+	return draft.EqualMeansIdentical(e.ResultType()) || isDateField
 }

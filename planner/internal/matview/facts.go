@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/planner/internal/draft"
 )
 
 // facts are conditions that are known to be true.
@@ -20,7 +21,7 @@ func newFacts(conditions []plan.Expr) facts {
 	f := facts{same: plan.Substitution{}}
 	for _, condition := range conditions {
 		a, b, ok := plan.ColumnEquality(condition)
-		if !ok || a.Type != b.Type || !equalMeansIdentical(a.Type) {
+		if !ok || a.Type != b.Type || !draft.EqualMeansIdentical(a.Type) {
 			continue
 		}
 		kept, replaced := f.canonical(a), f.canonical(b)
@@ -33,18 +34,6 @@ func newFacts(conditions []plan.Expr) facts {
 	}
 	f.conditions = substituteAll(conditions, f.same)
 	return f
-}
-
-// equalMeansIdentical is false for a type whose equal values can be told apart, as 1.0 and 1.00, or '1 day' and '24 hours'.
-func equalMeansIdentical(t types.Type) bool {
-	switch t.Storage() {
-	case types.AsInt, types.AsBool:
-		return true
-	case types.AsString:
-		return t.ComparesBytewise()
-	}
-	_, _, hasScale := t.PrecisionScale()
-	return t.ID == types.NumericID && hasScale
 }
 
 func (f facts) canonical(e plan.Expr) plan.Expr { return plan.Substitute(e, f.same) }

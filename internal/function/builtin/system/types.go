@@ -35,8 +35,20 @@ func typeInformation() lift.Set {
 		lift.Values("$send(any) bytea safe", func(c *lift.Call, args []types.Value) (types.Value, error) {
 			return lift.String(c.Keep(codec.AppendBinary(c.Buffer, c.Args[0], args[0]))), nil
 		}),
+		lift.Try1("$limit(int8) int8", notNegative(sqlerr.InvalidRowCountInLimit, "LIMIT")),
+		lift.Try1("$offset(int8) int8", notNegative(sqlerr.InvalidRowCountInOffset, "OFFSET")),
 		lift.Values("num_nulls(any...) int4 nullable safe", countNulls(true)),
 		lift.Values("num_nonnulls(any...) int4 nullable safe", countNulls(false)),
+	}
+}
+
+// notNegative checks the count of a correlated subquery's clause, which the planner has turned into a filter.
+func notNegative(code sqlerr.Code, clause string) func(int64) (int64, error) {
+	return func(count int64) (int64, error) {
+		if count < 0 {
+			return 0, sqlerr.New(code, "%s must not be negative", clause)
+		}
+		return count, nil
 	}
 }
 
