@@ -10,7 +10,7 @@ import (
 
 type privileges = statement.Privileges
 
-// Item is what one role has granted to another. Options are those of Privileges that may be granted on.
+// Item is what one role has granted to another. Options are the privileges that were given WITH GRANT OPTION.
 type Item struct {
 	Grantee, Grantor    string
 	Privileges, Options privileges
@@ -40,7 +40,7 @@ func (p *Protection) Granted(kind statement.ObjectKind) ACL {
 	return p.ACL
 }
 
-// Letters spells the privileges, with a star after each that may be granted on.
+// Letters spells the privileges, with a star after each that has the grant option.
 func (i Item) Letters() string {
 	var letters []byte
 	for bit, letter := range []byte(statement.PrivilegeLetters) {
@@ -124,7 +124,7 @@ func (a ACL) with(items ...Item) ACL {
 	return a
 }
 
-// held adds up the items whose grantees a test picks.
+// held returns the union of the items whose grantees pass a test.
 func (a ACL) held(by func(grantee string) bool) (granted, options privileges) {
 	for _, item := range a {
 		if by(item.Grantee) {
@@ -157,8 +157,8 @@ func replaced(name, from, to string) string {
 	return name
 }
 
-// revoke takes away an item's privileges and options, and with them whatever was granted on by options that are then
-// gone. It reports whether there was any such dependent grant.
+// revoke removes an item's privileges and grant options. If the grantee loses an option, the grants that it made with
+// that option are revoked too, and cascaded is true.
 func (v *View) revoke(a ACL, owner string, item Item) (_ ACL, cascaded bool) {
 	i := a.place(item)
 	if i < 0 {

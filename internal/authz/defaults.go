@@ -16,7 +16,8 @@ func (s DefaultScope) String() string {
 	return "default privileges on new " + things + " belonging to role " + s.Role + " in schema " + s.Schema
 }
 
-// initial is what holds if nothing is said. The defaults for a schema only add to those for all schemas.
+// initial is the scope's ACL before any ALTER DEFAULT PRIVILEGES. The defaults for a schema only add to those for all
+// schemas.
 func (s DefaultScope) initial() ACL {
 	if s.Schema != "" {
 		return ACL{}
@@ -68,8 +69,9 @@ func (v *View) DefaultOwners(c *statement.AlterDefaultPrivileges) []string {
 	return roles
 }
 
-// AlterDefaults is ALTER DEFAULT PRIVILEGES. An object of which nothing has been said follows the defaults of
-// Bootstrap, which is how they reach a table that appears in the lake. So those that exist now are recorded first, as they are.
+// AlterDefaults is ALTER DEFAULT PRIVILEGES. An object with no recorded protection follows Bootstrap's defaults, which
+// is how they reach a table that appears in the lake. Existing objects must not change, so their present protection is
+// recorded first.
 func (e *Editor) AlterDefaults(c *statement.AlterDefaultPrivileges, existing []Object) error {
 	owners, schemas := e.DefaultOwners(c), c.Schemas
 	if len(schemas) == 0 {
@@ -104,7 +106,7 @@ func (e *Editor) AlterDefaults(c *statement.AlterDefaultPrivileges, existing []O
 	return nil
 }
 
-// SettingsOf returns those that a role's sessions begin with. Of two with one name, the later counts.
+// SettingsOf returns the settings that a role's sessions begin with. If a name occurs twice, the later one wins.
 func (s *State) SettingsOf(role string) (all []statement.Option) {
 	for _, scope := range []SettingScope{{"", false}, {"", true}, {role, false}, {role, true}} {
 		all = append(all, s.orEmpty().Settings[scope]...)

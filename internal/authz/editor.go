@@ -48,7 +48,7 @@ func (e *Editor) changeShared(change func(*State)) {
 	}
 }
 
-// change is for all but the protection of objects.
+// change applies a change to anything but the protection of objects: roles, memberships, defaults or settings.
 func (e *Editor) change(change func(*State)) {
 	e.changeShared(change)
 	e.TouchedOthers = true
@@ -79,7 +79,7 @@ func (e *Editor) update(o Object, change func(*Protection)) {
 	})
 }
 
-// recordedObjects lists those of which something has been said, in any state that the editor changes.
+// recordedObjects lists the objects that have a recorded protection in any state that the editor changes.
 func (e *Editor) recordedObjects() (all []Object) {
 	for o := range e.Objects() {
 		all = append(all, o)
@@ -124,8 +124,8 @@ func (e *Editor) mentionGrantees(names []string) error {
 	return e.mention(without(names, func(name string) bool { return name == Public })...)
 }
 
-// creator is the role that gets what the user makes. The admins that SQL has not made act for Bootstrap, so that
-// they share their default privileges, and so that removing one of them breaks no view.
+// creator returns the owner of the objects that the user creates. An admin from outside SQL creates them as Bootstrap,
+// so that all such admins share default privileges, and removing one of them breaks no view.
 func (v *View) creator() string {
 	if o := v.usualOutsider(v.user()); o != nil && o.Admin {
 		return Bootstrap

@@ -61,7 +61,8 @@ func (t target) set(p *Protection, acl ACL) {
 	}
 }
 
-// grant changes one ACL, as far as the user may. stated is false for what only follows from the statement.
+// grant changes one ACL, as far as the user may. stated is false for a column that the statement only implies, which
+// raises no error or warning.
 func (e *Editor) grant(g *statement.Grant, t target, wanted privileges, stated bool) error {
 	p, user := e.Protection(t.Object), e.Current()
 	grantor, options := user.bestGrantor(t, p, wanted)

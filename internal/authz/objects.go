@@ -9,7 +9,7 @@ import (
 	"github.com/pail/pail/internal/statement"
 )
 
-// Objects yields those of which something has been said.
+// Objects yields the objects that have a recorded protection.
 func (v *View) Objects() iter.Seq2[Object, *Protection] {
 	return func(yield func(Object, *Protection) bool) {
 		for _, s := range []*State{v.Shared, v.Temporary} {
@@ -49,8 +49,8 @@ func (e *Editor) Create(o Object, owner string) error {
 	return e.mention(owner)
 }
 
-// CreateOfKind is Create for a relation that is a sequence or a function. Its ACL is always recorded, since the one that
-// goes without saying is a table's.
+// CreateOfKind is Create for a sequence or a function. Its ACL is always recorded, because a relation with none gets a
+// table's.
 func (e *Editor) CreateOfKind(o Object, kind statement.ObjectKind) error {
 	if err := e.Create(o, ""); err != nil {
 		return err
@@ -69,7 +69,7 @@ func (e *Editor) CreateOfKind(o Object, kind statement.ObjectKind) error {
 	return nil
 }
 
-// Forget follows the drop of an object.
+// Forget removes what is recorded of an object that has been dropped.
 func (e *Editor) Forget(o Object) {
 	if e.stateOf(o).Recorded(o) != nil || !e.StartUp && e.Saved.Recorded(o) != nil {
 		e.changeObject(o, func(s *State) { s.Record(o, nil) })
@@ -81,7 +81,7 @@ func (e *Editor) Forget(o Object) {
 	}
 }
 
-// Rename follows that of an object. So do the policies that name it.
+// Rename moves an object's protection to its new name, and updates the policies that refer to it.
 func (e *Editor) Rename(from, to Object) error {
 	if e.stateOf(to).Recorded(to) != nil && !e.Current().Owns(to) {
 		return NotOwner(to.Kind, to.Name.Name).WithDetail("The name has the grants of an earlier %s.", noun(to.Kind))

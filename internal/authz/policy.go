@@ -63,7 +63,7 @@ func assign[T any](to, stated *T) {
 	}
 }
 
-// CreatePolicy is CREATE POLICY, by the table's owner. That of a start-up file hides a saved one.
+// CreatePolicy is CREATE POLICY, by the table's owner. A start-up file's policy hides a saved one of the same name.
 func (e *Editor) CreatePolicy(table statement.Name, policy statement.Policy) (err error) {
 	o := Relation(table)
 	if i := e.Protection(o).policy(policy.Name); i >= 0 && !e.hidesSaved(o, e.Protection(o).Policies[i]) {

@@ -62,7 +62,8 @@ func (v *View) firstAdmin(among []string, role string) string {
 	return ""
 }
 
-// Protection returns an object's. One of which nothing has been said is as if Bootstrap had just made it.
+// Protection returns an object's owner, privileges and policies. An object with none recorded is treated as if
+// Bootstrap had just created it.
 func (v *View) Protection(o Object) *Protection { return v.protectionIn(v.stateOf(o), o) }
 
 func (v *View) stateOf(o Object) *State {
@@ -128,7 +129,7 @@ func (r *Rights) Owns(o Object) bool { return r.Superuser || r.owns(o, r.view.Pr
 
 func (r *Rights) owns(o Object, p *Protection) bool { return r.is(o, p.Owner) }
 
-// is reports whether what a role has of an object counts as its own.
+// is reports whether a role's privileges on an object, or its ownership, extend to r.
 func (r *Rights) is(o Object, role string) bool {
 	return role == Public || r.inherits(role) || o.temporary() && role == r.Name
 }
@@ -157,7 +158,8 @@ func (r *Rights) Held(o Object) (granted, options statement.Privileges) {
 	return granted | r.predefined(o), options
 }
 
-// grantable has those of sequences and functions for any relation, since its name does not say of which kind it is.
+// grantable returns all the privileges that an object can have. For a relation they include those of sequences and
+// functions, since an Object does not say which kind of relation it is.
 func grantable(o Object) statement.Privileges {
 	if o.Kind == statement.TableObject {
 		return o.Kind.Privileges() | statement.MayUse | statement.MayExecute
@@ -203,7 +205,8 @@ func (r *Rights) OnAnyColumn(o Object) (granted, options statement.Privileges) {
 	return granted, options
 }
 
-// May reports whether it has one privilege on an object, or else on each of some columns. With none, any column will do.
+// May reports whether it has a privilege on a whole object, or else on each of the given columns. If none is given, any
+// column will do.
 func (r *Rights) May(o Object, privilege statement.Privileges, columns ...string) bool {
 	if granted, _ := r.Held(o); granted&privilege != 0 {
 		return true

@@ -42,8 +42,9 @@ type Role struct {
 
 	// ConnectionLimit is negative for none.
 	ConnectionLimit int
-	// Verifier is that of the password, or is empty. For a user whom the file of logins lists, it holds only
-	// for as long as the file has the password that Supersedes stands for.
+	// Verifier checks the password, and is empty if there is none. For a user in the file of logins, Supersedes is the
+	// fingerprint of the file's password when this one was set. Verifier applies only until the file's password
+	// changes.
 	Verifier, Supersedes string
 	// ValidUntil, if set, is the timestamptz at which the password expires.
 	ValidUntil *int64
@@ -86,7 +87,8 @@ type Outsider struct {
 	Password string
 }
 
-// Session is who asks, and how to find those whom SQL has not made. The zero value is Bootstrap, alone.
+// Session says who the current user is, and how to find the users that are defined outside SQL. The zero value is
+// Bootstrap, with no other users.
 type Session struct {
 	// Login is the role that has logged in. Authorized is session_user, and User is current_user.
 	Login, Authorized, User string
@@ -119,7 +121,8 @@ func (s *State) recorded(name string) *Role {
 	return r
 }
 
-// Outsider returns what a name is outside SQL, or nil. A role that SQL has made hides one that no file lists.
+// Outsider returns the user of that name that is defined outside SQL, or nil. A role from CREATE ROLE hides such a
+// user, unless the file of logins lists it.
 func (v *View) Outsider(name string) *Outsider {
 	found := v.Self
 	if name != v.Login {
@@ -216,7 +219,8 @@ func (v *View) Memberships(member string) []Membership {
 	return all
 }
 
-// reach returns a role and all that it is a member of, by the memberships that a test picks. The nearest come first.
+// reach returns a role and all the roles that it is a member of, directly or not, through the memberships that follow
+// accepts. The nearest come first.
 func (v *View) reach(role string, follow func(Membership) bool) []string {
 	found := []string{role}
 	for i := 0; i < len(found); i++ {

@@ -16,7 +16,8 @@ func checkName(name string) error {
 	return nil
 }
 
-// checkFree fails if a name cannot be given to a role. That of a start-up file hides a saved one.
+// checkFree fails if a name cannot be given to a role. A start-up file may reuse a saved role's name, and so hide that
+// role.
 func (e *Editor) checkFree(name string) error {
 	old, outsider := e.Shared.recorded(name), e.Outsider(name)
 	hides := e.StartUp && old != nil && old.Origin != ByStartUp && name != Bootstrap
@@ -29,7 +30,8 @@ func (e *Editor) checkFree(name string) error {
 	return nil
 }
 
-// mayGive fails if some options state an attribute that only those who have it may give, and it lacks that.
+// mayGive fails if the options set an attribute, such as CREATEDB, that r may not give because it lacks the attribute
+// itself.
 func (r *Rights) mayGive(action string, o *statement.RoleOptions, stated func(*bool) bool) error {
 	for _, a := range []struct {
 		name   string

@@ -99,8 +99,8 @@ type SettingScope struct {
 	InDatabase bool
 }
 
-// State is all that SQL has said about access. Nil is the state in which it has said nothing.
-// Once it is in use, neither it nor any of its maps and lists changes.
+// State is every role, grant and policy that SQL has defined. A nil State is empty. Once it is in use, neither it nor
+// any of its maps and lists changes.
 type State struct {
 	Roles map[string]*Role
 	// Memberships are by the name of the member.
@@ -123,7 +123,7 @@ var emptyState State
 
 func (s *State) orEmpty() *State { return cmp.Or(s, &emptyState) }
 
-// Recorded returns nil for an object of which nothing has been said.
+// Recorded returns an object's protection, or nil if none is recorded.
 func (s *State) Recorded(o Object) (p *Protection) {
 	if s != nil && s.objects != nil {
 		p, _ = s.objects.Get(o.key())

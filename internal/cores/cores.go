@@ -11,14 +11,15 @@ var (
 	count     = available
 )
 
-// Use makes Count another number than that of the CPUs, unless it is 0. Call it before any work begins.
+// Use overrides Count. With 0, Count stays the number of CPUs. Call it before any work begins.
 func Use(threads int) { count = cmp.Or(threads, available) }
 
 // Count is the number of threads that may work at once. Size parallel work by it, since GOMAXPROCS may be more.
 func Count() int { return count }
 
-// LeaveSpare lets Go run more goroutines at once than so many workers. While workers hold all of Go's processors, it polls the network and
-// wakes a goroutine only every 10 ms, many times for each short query. The kernel instead favours a thread that has slept.
+// LeaveSpare gives Go more processors than there are workers. If workers hold them all, Go polls the network and wakes
+// a goroutine only every 10 ms, and a short query waits for that many times. With a spare one the kernel decides, and
+// it favours a thread that has slept.
 func LeaveSpare(workers int) {
 	const spare = 2
 	runtime.GOMAXPROCS(max(available, workers+spare))

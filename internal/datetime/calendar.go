@@ -115,7 +115,7 @@ func ISOWeekStart(year, week int) int64 {
 	return fourth + int64((week-1)*7+1-ISOWeekday(fourth))
 }
 
-// Split parts a finite timestamp into its date and its time of day.
+// Split divides a finite timestamp into its date and its time of day.
 func Split(timestamp int64) (days, micros int64) {
 	days = DateOf(timestamp)
 	return days, timestamp - Midnight(days)
@@ -132,7 +132,7 @@ func Join(days, micros int64) (int64, error) {
 	return Midnight(days) + micros, nil
 }
 
-// Clock parts a length of time. All parts have its sign.
+// Clock divides a length of time into a clock's fields, which all have its sign.
 func Clock(micros int64) (hour, minute, second, fraction int64) {
 	return micros / MicrosPerHour, micros / MicrosPerMinute % 60, micros / MicrosPerSecond % 60, micros % MicrosPerSecond
 }

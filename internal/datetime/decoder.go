@@ -42,7 +42,7 @@ func isKeyword(word string) bool {
 	return other || monthWords[word] != 0 || len(word) == 1 && strings.Contains("ymdhs", word)
 }
 
-// decoder gives each token a meaning from its look and from the parts already seen.
+// decoder decides what each token means, from its form and from the parts already seen.
 type decoder struct {
 	Parser
 	timeOnly bool

@@ -2,7 +2,8 @@ package datetime
 
 import "time"
 
-// A time with time zone is one int64 that orders as the values do: the time in UTC, above the offset west of UTC.
+// A time with time zone is one int64 that orders as the values do. Its high bits are the time in UTC, and its low bits
+// the offset west of UTC.
 const (
 	offsetBits = 22
 	offsetBias = 1 << (offsetBits - 1)

@@ -72,7 +72,8 @@ func (m *dictionaryMemo) Test(columns []*vector.Vector, rows vector.Selection) (
 	return m.allYes, m.allUnknown, err
 }
 
-// adopt starts on a batch's dictionary. If no filter has thinned the rows they will use most entries, so all are tested at once.
+// adopt switches to a batch's dictionary. If no filter has dropped rows, they will use most entries, so all entries are
+// tested at once.
 func (m *dictionaryMemo) adopt(columns []*vector.Vector, rows vector.Selection) {
 	d := columns[m.column].Dictionary
 	m.dictionary, m.verdicts, m.noneTrue, m.passing = d, vector.Resize(m.verdicts, len(d.Values)), false, nil

@@ -7,7 +7,8 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// narrower evaluates a batch in pieces that keep within a budget. It learns their size from the batches that were refused.
+// narrower evaluates a batch in pieces, so that their values fit a memory budget. It learns the size of a piece from
+// the batches that failed with function.ErrTooWide.
 type narrower struct {
 	budget *function.Budget
 	// most is the rows of a piece.

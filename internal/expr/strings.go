@@ -47,7 +47,7 @@ func (s *stringSet) add(key string) int {
 	return int(uint32(*slot)) - 1
 }
 
-// restBatches are computed plainly after one whose strings hardly repeat.
+// restBatches is how many batches skip the search for repeats, after one whose strings hardly repeat.
 const restBatches = 15
 
 // repeatMap computes a costly expression of one string column once for each distinct string of a batch.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// Random is a connection's source of chance. Its zero value is not seeded, and it is safe for concurrent use.
+// Random is a connection's random number generator. Its zero value is not seeded, and it is safe for concurrent use.
 type Random struct {
 	seeded atomic.Bool
 	mu     sync.Mutex

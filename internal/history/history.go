@@ -279,7 +279,8 @@ func (l *Log) Close() error {
 // Estimate is about the number of its entries.
 func (s Segment) Estimate() int { return int(s.bytes/usualEntryBytes) + 1 }
 
-// Entries yields them in order, each of which is only lent. A file that has been dropped meanwhile has none.
+// Entries yields the segment's entries in order. Each is valid only until the next. A file that has been dropped
+// meanwhile has none.
 func (s Segment) Entries() iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
 		data := s.data

@@ -21,7 +21,7 @@ func (n *Barrier) Output() []*Column { return n.Input.Output() }
 // PolicyCheck is the function that takes a condition and a message, and fails with 42501 unless the condition is true.
 const PolicyCheck = "$check_policy"
 
-// Leakproof reports whether evaluating e can tell nothing of a row but through e's value.
+// Leakproof reports whether evaluating e reveals a row only through e's value, and never through an error.
 func Leakproof(e Expr) bool {
 	return !Contains(e, func(e Expr) bool {
 		switch e := e.(type) {

@@ -29,7 +29,7 @@ type ColumnFactory struct {
 	growth int64
 }
 
-// What a column, and a copied node or expression, come to take through planning and execution.
+// These estimate the memory that a column, a copied node and a copied expression take through planning and execution.
 const columnBytes, nodeBytes, exprBytes = 700, 1500, 100
 
 // TakeGrowth returns about how much the plan has grown since the last call.

@@ -8,7 +8,7 @@ import (
 	"github.com/pail/pail/internal/types"
 )
 
-// Step is one of the way into a jsonb value.
+// Step is one key or subscript of a path into a jsonb value.
 type Step struct {
 	// Name is that of an object's member. Subscript is set if the step can also, or only, choose an array's element.
 	Name      string

@@ -93,7 +93,8 @@ func (s *Store) ResetIdentity() error {
 	return s.Reset(roleSetting, false)
 }
 
-// limit marks a size, of which 0 means no limit, as one that only an administrator may raise once it is a role's default.
+// limit marks a size setting, in which 0 means no limit. Once it is a role's default, only an administrator may raise
+// it.
 func (d *Definition) limit() *Definition {
 	d.isLimit = true
 	return d

@@ -95,7 +95,7 @@ func (f *File) NewReader(columns int) *Reader {
 	return &Reader{file: f, batch: vector.Batch{Columns: vector.NewVectors(columns)}}
 }
 
-// Read lends a block's rows until its next call.
+// Read returns a block's rows, which are valid until its next call.
 func (r *Reader) Read(block Block) (*vector.Batch, error) {
 	r.data = vector.Resize(r.data, block.Bytes)
 	if _, err := r.file.disk.ReadAt(r.data, block.offset); err != nil {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Privileges is a set of them.
+// Privileges is a set of privileges, with a bit for each.
 type Privileges uint16
 
 // The privileges, in the order of their letters in an ACL.

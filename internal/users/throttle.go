@@ -50,8 +50,9 @@ func (t *Throttle) client(address netip.Addr) *client {
 	return t.clients[address]
 }
 
-// Try calls check, which tests a password, once it is the address's turn. It is false if that fails, or if ctx ends first.
-// A success clears no failure: else one login of its own would let a client guess those of others.
+// Try waits for the address's turn, and then calls check, which tests a password. It is false if that fails, or if ctx
+// ends first. A success does not clear earlier failures, or a client could log in as itself between its guesses at
+// other passwords.
 func (t *Throttle) Try(ctx context.Context, address netip.Addr, check func() bool) bool {
 	for c := t.client(address); ; {
 		passed, wait := c.try(check)

@@ -52,7 +52,7 @@ func families() []family {
 	}
 }
 
-// ambient marks the stable functions of a family that is about the server, so that no result of theirs is ever reused.
+// ambient marks a family's stable functions as depending on the server's state, so that their results are never cached.
 func ambient(functions []*function.Function) []*function.Function {
 	for _, f := range functions {
 		f.Ambient = f.Volatility == function.Stable

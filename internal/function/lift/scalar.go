@@ -235,7 +235,8 @@ func Pure3[A, B, C, R Stored](signature string, f func(A, B, C) R) *function.Fun
 	return With3(signature+" safe", func(_ *Call, a A, b B, c C) (R, error) { return f(a, b, c), nil })
 }
 
-// Shortcut is a kernel for some inputs. It returns false for the others, and may have written to out by then.
+// Shortcut is a fast path that handles only some inputs. It returns false for the others, and may have written to out
+// by then.
 type Shortcut func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool
 
 // Else returns the kernel that tries the shortcut first.
@@ -250,7 +251,7 @@ func (s Shortcut) Else(general function.Kernel) function.Kernel {
 	}
 }
 
-// Hasten gives a scalar function a shortcut.
+// Hasten gives a scalar function a fast path.
 func Hasten(shortcut Shortcut, f *function.Function) *function.Function {
 	general := f.Scalar
 	f.Scalar = func(site function.Site) function.Kernel { return shortcut.Else(general(site)) }
@@ -361,7 +362,8 @@ var (
 // maxBytes is the size of the largest value. It is a quarter of PostgreSQL's, since all queries share one process.
 const maxBytes = 256 << 20
 
-// Make asks leave to make a value of so many bytes. A function calls it if its result may be far larger than its arguments.
+// Make checks that a value of so many bytes is allowed, and counts it against the budget. A function calls it first if
+// its result may be far larger than its arguments.
 func (c *Call) Make(bytes int64) error {
 	if bytes > maxBytes {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large")

@@ -9,7 +9,8 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 )
 
-// barriersHold fails if a call that could leak lies below more barriers than it did in the SQL. above counts those above n.
+// barriersHold fails if a call that is not leakproof has been moved below a security barrier. above counts the barriers
+// above n.
 func barriersHold(n *physical.Node, above int) (err error) {
 	if above += len(n.Barriers); above > 0 {
 		for _, e := range physical.Expressions(n.Operator) {

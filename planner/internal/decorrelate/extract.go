@@ -13,8 +13,8 @@ type extractor struct {
 	input plan.Node
 }
 
-// extract returns e with columns for its subqueries. guard holds for the rows
-// that would evaluate e: a subquery must raise no error for the others.
+// extract returns e with its subqueries replaced by columns. guard selects the rows that would evaluate e: a subquery
+// must raise no error for the others.
 func (x *extractor) extract(e plan.Expr, guard []plan.Expr) plan.Expr {
 	if e == nil || !hasSubquery(e) {
 		return e

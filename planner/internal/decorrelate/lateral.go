@@ -9,8 +9,8 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// lateral returns a plain form of a join whose right side may refer to its
-// left. The right side need only be right for the left rows that pass guard.
+// lateral returns an ordinary join for one whose right side may refer to its left. The result need only be correct for
+// the left rows that pass guard.
 func (d decorrelator) lateral(n *plan.Join, guard []plan.Expr) plan.Node {
 	d.Checkpoint()
 	outer := plan.OuterReferences(n.Right).Pick(n.Left.Output())

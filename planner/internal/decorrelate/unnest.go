@@ -63,7 +63,7 @@ func (u *unnester) unnest(n plan.Node) unnested {
 	return unnested{node: n}
 }
 
-// above puts a node of one input on top of r, with its outer references turned to r's domain.
+// above puts a node of one input on top of r, and replaces its outer references by r's domain columns.
 func (u *unnester) above(r unnested, n plan.Node) unnested {
 	inDomain := u.inDomain(r)
 	r.node = plan.Rebuilder{

@@ -1,8 +1,8 @@
 // Package delegate sends parts of a plan to servers that run SQL: the home of
 // some tables, or Spark. Each part becomes a scan of its query's rows.
 //
-// It works from the leaves up. What a server refuses is put off, to run here
-// on the rows that come back, for as long as the nodes above allow.
+// It works from the leaves up. A step that a server refuses is deferred, and runs locally on the rows that come back.
+// The nodes above it can still be sent, if they do not depend on that step.
 package delegate
 
 import (
@@ -32,7 +32,8 @@ type part struct {
 	// query is nil if no server can. refusal then says why, if a server could have run the inputs.
 	query   *query
 	refusal error
-	// sent is set if the query is the better way. pulled is the rows that the better way takes from servers.
+	// sent is set if sending the query is better than running the node locally. pulled estimates the rows that come
+	// back from servers under the better choice.
 	sent   bool
 	pulled float64
 }

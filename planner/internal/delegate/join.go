@@ -65,8 +65,8 @@ func (g *delegator) join(n *plan.Join, left, right *query) (*query, error) {
 	return q, nil
 }
 
-// betterHere says which joins the tables' own server is spared: those that it would run a row
-// at a time or on unfiltered rows, and large ones that run here a partition at a time, in parallel.
+// betterHere reports whether to run a join locally. That is better if the server would run it a row at a time or on
+// unfiltered rows, or if it is large and can run here in parallel, partition by partition.
 func (g *delegator) betterHere(n *plan.Join, left, right *query) bool {
 	rows := func(n plan.Node) float64 { return g.estimator.Of(n).Rows }
 	copartitioned := left.scheme != nil && right.scheme != nil && left.scheme.SameFunction(*right.scheme)
@@ -103,8 +103,8 @@ func (q *query) exists(conditions ...remote.SQL) remote.SQL {
 	return remote.Format("EXISTS (SELECT 1 FROM %s WHERE %s)", q.from, all(slices.Concat(q.where, conditions)))
 }
 
-// mark spells a mark join's three values by EXISTS alone, since Spark's IN loses the null in a select list.
-// Each operand's null is looked for apart, so that no pair of rows is tried without a key.
+// mark writes a mark join's result (true, false or null) with EXISTS alone, since Spark's IN loses the null in a select
+// list. Each operand's null has its own EXISTS, so that the server never compares all pairs of rows.
 func (q *query) mark(n *plan.Join, right *query, on []remote.SQL) (remote.SQL, error) {
 	if n.Test == nil {
 		return right.exists(on...), nil

@@ -17,19 +17,20 @@ const maxPieces = 50_000
 
 var (
 	errTooLong = errors.New("the query would be too long to send")
-	// errPutOff needs no words of its own: the refusal that it follows from has them.
+	// errPutOff is never shown in EXPLAIN, which already has the refusal that caused it.
 	errPutOff      = errors.New("it follows a step that runs here")
 	errCheaperHere = errors.New("a join that costs less here than on its server runs here")
 )
 
-// query is a SELECT in the making, and the steps that follow it here. A node's query is a changed clone of its input's.
+// query is a SELECT that is being built, and the local steps that follow it. A node's query is a changed clone of its
+// input's.
 type query struct {
 	server remote.Server
 	reads  []remote.Read
 	from   remote.SQL
 	where  []remote.SQL
 	terms  map[*plan.Column]remote.Term
-	// rows bounds those that from gives, and also those that its groups are made of.
+	// rows is an upper bound on the rows of from, and on the rows that any grouping in it reads.
 	rows float64
 	// computes is set if some term is more than a column of from.
 	computes bool

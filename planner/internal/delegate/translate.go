@@ -17,7 +17,8 @@ import (
 // maxInlined stops a chain of shared subplans, each used twice, from doubling at each link.
 const maxInlined = 64
 
-// translate returns n's query, given its inputs', which are for one server. With neither query nor error, nothing needs saying.
+// translate returns n's query, given those of its inputs, which are all for one server. If both results are nil, n runs
+// locally and there is no refusal to report.
 func (g *delegator) translate(n plan.Node, inputs []*query) (q *query, err error) {
 	// Put off until after a join, it would be called for other rows.
 	if len(inputs) > 0 && slices.ContainsFunc(plan.Expressions(n), plan.IsVolatile) {

@@ -69,8 +69,8 @@ func (d *Draft) Share(n plan.Node) plan.SharedID {
 	return plan.SharedID(len(d.Shared) - 1)
 }
 
-// Reuse returns a function that gives a new reading of a's rows each time. The
-// readings share one run if they can, and are otherwise copies.
+// Reuse returns a function that gives a new node for a's rows at each call. The nodes read one shared subplan if a is
+// self-contained, and are otherwise copies of it.
 func (d *Draft) Reuse(a plan.Arm) func() plan.Arm {
 	if !plan.SelfContained(a.Input) {
 		return func() plan.Arm { return a.Copy(&d.Columns) }

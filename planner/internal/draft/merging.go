@@ -9,7 +9,8 @@ import (
 	"github.com/pail/pail/internal/types"
 )
 
-// IsIdempotent reports whether an aggregate of one value, however often it comes, is that value. It then merges its own results too.
+// IsIdempotent reports whether an aggregate of copies of one value is that value, as for min. Such an aggregate also
+// combines its own partial results.
 func IsIdempotent(f *function.Function) bool {
 	return slices.Contains([]string{"min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or"}, f.Name)
 }
@@ -30,7 +31,8 @@ func sketchOf(f *function.Function) string {
 	return ""
 }
 
-// Mergeable is Stepwise for one call of the aggregates whose steps only pail itself can run.
+// Mergeable is Stepwise for one call of a further aggregate, such as bit_xor or an approximate one. A remote server
+// cannot run these steps.
 func (d *Draft) Mergeable(call plan.AggregateCall) (s Steps, ok bool) {
 	f, family := call.Function, sketchOf(call.Function)
 	s.finals = append(s.finals, func(partials []*plan.Column) plan.Expr { return partials[0] })

@@ -8,7 +8,7 @@ import (
 	"github.com/pail/pail/internal/types"
 )
 
-// Ask returns what a scan's source says of it.
+// Ask returns the source's answer to a scan's request: its splits, statistics and layouts. The answer is cached.
 func (d *Draft) Ask(scan *plan.Scan) *table.Scan {
 	if answer := d.answers[scan]; answer != nil {
 		return answer

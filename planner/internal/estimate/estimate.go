@@ -84,7 +84,7 @@ func (e *Estimator) Of(n plan.Node) Relation {
 	return r
 }
 
-// Correct replaces a node's row count with one from a wider view.
+// Correct replaces a node's estimated row count with a better one, such as that of the whole join graph.
 func (e *Estimator) Correct(n plan.Node, rows float64) {
 	e.known[n] = Relation{Rows: min(max(rows, 1), math.MaxFloat32), columns: e.Of(n).columns}
 }
@@ -196,7 +196,8 @@ func (r Relation) group(keys []*plan.Column) Relation {
 		stats := r.Column(key)
 		perTable[stats.TableRows] = min(max(perTable[stats.TableRows], 1)*stats.Distinct, max(stats.TableRows, 1))
 	}
-	// Keys are grouped because some repeat. Saying so makes a join of groups with their own rows build the groups.
+	// Assume that some keys repeat. A join of the groups with their own rows then builds its hash table from the
+	// groups.
 	const mostGroupsPerRow = 0.95
 	for _, combinations := range perTable {
 		groups = min(groups*combinations, mostGroupsPerRow*r.Rows)

@@ -30,8 +30,8 @@ func Spreads(columns []Column) []float64 {
 	return spreads
 }
 
-// Dependence is how many times more pairs match on several equalities between
-// two tables than if they were independent: together they are a key at most.
+// Dependence is the factor that corrects for correlated equalities between two tables. Taken as independent, their
+// columns could seem to have more combinations than the smaller table has rows.
 func Dependence(combinedSpread float64, a, b Column) float64 {
 	return max(combinedSpread/max(min(a.TableRows, b.TableRows), 1), 1)
 }

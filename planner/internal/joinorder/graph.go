@@ -187,8 +187,8 @@ func (g *graph) connect(conditions []plan.Expr) {
 	}
 }
 
-// equate unites the classes of two columns, unless that would give a class a
-// padded column, or two of one relation, whose equality no join would test.
+// equate unites the classes of two columns. It refuses a column that an outer join pads, and a class with two columns
+// of one relation, because no join would test their equality.
 func (g *graph) equate(a, b *plan.Column) bool {
 	x, y := g.classOf(a), g.classOf(b)
 	if x == nil || y == nil || x != y && x.relations&y.relations != 0 {

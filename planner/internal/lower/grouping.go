@@ -21,7 +21,8 @@ func (l *lowerer) groupingSets(n *plan.GroupingSets) plan.Node {
 		}
 	}
 	if steps, ok := l.Stepwise(n.Calls, draft.ExactNumbers); ok {
-		// The sets give partial results, and one projection finishes them all. So a server that cannot still runs the union.
+		// The sets give partial results, and one projection above finishes them all. So a remote server that cannot
+		// finish them can still run the union.
 		own := union.Columns[:len(n.Keys)+1]
 		items, partials := plan.PassThrough(own), callColumns(steps.First)
 		for i, c := range partials {

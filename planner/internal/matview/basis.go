@@ -23,8 +23,8 @@ type changes struct {
 // growth is a table's files at the refresh, and those added since.
 type growth struct{ before, added *table.Version }
 
-// survey returns the basis that a refresh would now have, or nil if it could not be repeated, and how an earlier basis differs.
-// d is a normalized definition.
+// survey returns the basis that a refresh would have now, and what has changed since an earlier one. The basis is nil
+// if the query is not repeatable. d is the view's normalized definition.
 func survey(d *draft.Draft, earlier *plan.Basis) (*plan.Basis, *changes) {
 	var tables []table.Table
 	w := plan.NewDigester(func(t table.Table) { tables = append(tables, t) })
@@ -109,7 +109,8 @@ type Refresh struct {
 	changes *changes
 }
 
-// Survey compares a view's tables with its basis. If it is not to append, an incremental refresh is one that the view itself may serve.
+// Survey compares a view's tables with its basis. An incremental refresh that cannot append runs the view's query, and
+// lets the planner answer that from the view and the new files.
 func Survey(like *draft.Draft, v plan.MaterializedView) (*Refresh, error) {
 	d, err := normalize(like, v.Definition)
 	if err != nil {

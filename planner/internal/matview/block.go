@@ -51,7 +51,8 @@ type flattener struct {
 	block
 	flattening
 	failed bool
-	// fenced is set once joins have been copied out of a shared subplan. It kept conditions that can fail from their inputs.
+	// fenced is set once joins have been copied out of a shared subplan. A condition that can fail could then be pushed
+	// below them, to rows that it did not see before.
 	fenced bool
 }
 

@@ -26,7 +26,8 @@ type offer struct {
 	saving float64
 }
 
-// accept builds the offer that saves most, of those that hold. It returns nil if none does.
+// accept builds the offer that saves most, among those whose view is fresh or can catch up. It returns nil if there is
+// none.
 func (r *rewriter) accept(offers []offer) plan.Node {
 	// Weighing comes first, since a view's freshness takes a listing of all its tables' files.
 	offers = slices.DeleteFunc(mapAll(offers, offer.weighed), func(o offer) bool { return o.stored == nil })
@@ -57,7 +58,7 @@ func (o offer) kind() physical.Reason {
 	return physical.SameRows
 }
 
-// weighed returns an offer that has no stored scan if it does not pay.
+// weighed returns the offer with its saving. Its stored scan stays nil if the view is not worth reading.
 func (o offer) weighed() offer {
 	scan := *o.view.stored
 	scan.Conditions = slices.DeleteFunc(slices.Clone(o.rest.conditions), func(e plan.Expr) bool {

@@ -23,7 +23,8 @@ type match struct {
 	// renamed gives the query's column for each of the view's. hidden has the columns of both, which the rewrite cannot read.
 	renamed plan.Substitution
 	hidden  plan.ColumnSet
-	// given holds of the view's rows that the query wants, and equal of all its rows. Like outputs, they are in the query's columns.
+	// given is true of the view's rows that the query wants, and equal of all the view's rows. Like outputs, both are
+	// stated in the query's columns.
 	given, equal facts
 	outputs      []output
 	buckets      []bucket
@@ -93,7 +94,8 @@ func kindOf(l leaf) plan.JoinKind {
 	return l.join.Kind
 }
 
-// rename leaves alone the view's columns that the query does not read. No expression of the query then equals one that has them.
+// rename maps the view's columns to the query's. It skips a column that the query does not read, so an expression of
+// that column matches none of the query's.
 func (m *match) rename() {
 	for i, own := range m.shape.leaves {
 		other := m.query.leaves[m.partners[i]]

@@ -110,7 +110,8 @@ func (r *rewriter) offersOfRows(n plan.Node, columns []*plan.Column) (offers []o
 	return offers
 }
 
-// arm computes values like some columns from an input. It is a copy, so the input may serve again.
+// arm projects values from an input, into new columns with the names and types of like. It copies the input, which can
+// therefore be used again.
 func (r *rewriter) arm(input plan.Node, like []*plan.Column, values []plan.Expr) plan.Arm {
 	return project(r.Draft, input, like, values).Copy(&r.Columns)
 }

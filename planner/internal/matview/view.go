@@ -61,7 +61,8 @@ func (v *view) refuse(reason physical.Reason, because string) {
 	}
 }
 
-// normalize brings a query, in a draft of its own, to the form that the draft of another has when views are tried.
+// normalize puts a query in a draft of its own, and applies the rules that run before views are tried, so that it can
+// be compared with the user's query.
 func normalize(like *draft.Draft, q *plan.Query) (*draft.Draft, error) {
 	d := &draft.Draft{
 		Root: plan.Arm{Input: q.Root, Columns: q.Output}, Columns: q.Factory, Settings: like.Settings, Exprs: like.Exprs, Functions: like.Functions,

@@ -31,7 +31,8 @@ type fuser struct {
 	widened bool
 	// unpruned leaves the OR of the members' filters out of the scans.
 	unpruned bool
-	// ors are those ORs, in the result. earlierOrs are a's, if it is fused itself: its members' masks imply them, so they join no mask.
+	// ors are the ORs of the members' filters in the result. earlierOrs are those in a, if a is itself fused. Its
+	// members' masks already imply them, so they are not added to any mask.
 	ors, earlierOrs []plan.Expr
 }
 
@@ -124,8 +125,9 @@ func (f *fuser) scans(a, b *plan.Scan) (fused, bool) {
 	return out, true
 }
 
-// barriers needs one guard, so that both members hide the same rows. The masks rise above the barrier, where a member's
-// own expressions meet the other's rows. So they must be filters that came down through it, and none of the guard's.
+// barriers fuses only barriers with the same guard, so that both members hide the same rows. The masks are applied
+// above the barrier, where one member's expressions see the other's rows. So each mask must be a filter that was pushed
+// down through the barrier, and never part of the guard.
 func (f *fuser) barriers(a, b *plan.Barrier) (fused, bool) {
 	if a.Guard != b.Guard {
 		return fused{}, false

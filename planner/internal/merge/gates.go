@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// costSlack is how many bytes more than its members a merged plan may read, or else store, for nothing.
+	// costSlack is how many bytes a merged plan may read beyond its members, or may store, before its cost is held
+	// against it.
 	costSlack = 1 << 20
 	// storingCost is how many rows can be scanned in the time of storing one and reading it back.
 	storingCost = 4
@@ -90,7 +91,8 @@ func (f *fuser) layouts(scan *plan.Scan) []*table.Layout {
 	return slices.DeleteFunc(slices.Clone(f.Ask(scan).Layouts), func(l *table.Layout) bool { return !l.Usable(scan.Fields) })
 }
 
-// covers reports whether some layout of have puts together all rows that want does by the given fields.
+// covers reports whether some layout of have keeps together all the rows that want does. Partition keys outside fields
+// do not count.
 func covers(have []*table.Layout, want *table.Layout, fields []int) bool {
 	return slices.ContainsFunc(have, func(l *table.Layout) bool {
 		if want.Scheme.Family != layout.Keyed || l.Scheme.Family != layout.Keyed {

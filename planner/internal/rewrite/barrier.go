@@ -10,7 +10,8 @@ import (
 //
 //	SELECT * FROM sales WHERE id = 3 AND 100 / amount > 1
 //
-// Here the first goes into the scan, beside the policy. The second would fail on a hidden row with no amount, and so tell of it.
+// Here the first condition goes into the scan, beside the policy. The second would fail on a hidden row whose amount is
+// 0, and so reveal that row.
 func (p pusher) throughBarrier(n *plan.Barrier, conditions []plan.Expr) plan.Node {
 	leaky := leakyColumns(n.Input)
 	below, above := split(conditions, func(e plan.Expr) bool { return plan.Leakproof(e) && !plan.References(e).Intersects(leaky) })

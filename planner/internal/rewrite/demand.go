@@ -26,8 +26,8 @@ func noteDemands(n plan.Node, conditions []plan.Expr, wants []demand) {
 	}
 }
 
-// conditions returns, column by column, what every row that some use wants has in common.
-// A subplan with effects is left to compute all its rows.
+// conditions returns a filter on each column that keeps every row that any use wants. A volatile subplan gets none,
+// since it must compute all its rows.
 func (d demand) conditions(subplan plan.Node) (common []plan.Expr) {
 	if len(d) == 0 || plan.HasVolatile(subplan) {
 		return nil

@@ -8,8 +8,9 @@ import (
 	"github.com/pail/pail/planner/internal/draft"
 )
 
-// Other calls are computed in two steps for the sake of a DISTINCT only from largeInput rows on, since fewer floats
-// should be added one by one as PostgreSQL does, and only with rowsPerState rows for each of their partial results.
+// Splitting a DISTINCT call makes the aggregate's other calls run in two steps. That is done only from largeInput rows
+// on, so that a small sum of floats is added in PostgreSQL's order, and only if each partial result covers rowsPerState
+// rows.
 const (
 	largeInput   = 1 << 16
 	rowsPerState = 4
@@ -81,7 +82,8 @@ func byDistinctArguments(calls []plan.AggregateCall) (groups [][]plan.AggregateC
 	return groups
 }
 
-// readsApart reports whether a node gives the same rows whichever columns are read, and repeats no work if it runs for each.
+// readsApart reports whether n can be scanned once for each aggregate. It must be an unfiltered scan of files, whose
+// rows do not depend on which columns are read.
 func readsApart(d *draft.Draft, n plan.Node) bool {
 	scan, ok := n.(*plan.Scan)
 	if !ok || len(scan.Conditions) > 0 {
@@ -119,8 +121,9 @@ func SplitDistinct(d *draft.Draft, rowsOf func(plan.Node) float64) {
 	})
 }
 
-// hasSmallGroups is true of a large aggregate whose second grouping would be nearly as large as the first, and whose own
-// groups keep all workers busy. A key of which nothing is known is estimated to be unique, so one that seems so proves nothing.
+// hasSmallGroups reports whether a large aggregate has so few rows in each group that splitting it would not pay: the
+// second grouping would be nearly as large as the first. It is false if one key alone seems unique, since that is also
+// the estimate for a key with no statistics.
 func hasSmallGroups(n *plan.Aggregate, rowsOf func(plan.Node) float64) bool {
 	rows := rowsOf(n.Input)
 	many := func(keys ...*plan.Column) bool {

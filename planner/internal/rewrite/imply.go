@@ -6,8 +6,8 @@ import (
 	"github.com/pail/pail/internal/plan"
 )
 
-// implied returns further conditions that follow from the given ones, and that
-// may filter one of sides early. None can fail, as each meets rows that its source would not.
+// implied returns further conditions that follow from the given ones, and that may filter one of sides early. None of
+// them can fail, because they will see rows that the original conditions would not.
 func implied(conditions []plan.Expr, sides ...plan.ColumnSet) []plan.Expr {
 	var derived []plan.Expr
 	for _, condition := range conditions {

@@ -67,8 +67,8 @@ func isUnique(n plan.Node, columns plan.ColumnSet) bool {
 	return false
 }
 
-// withoutNeedlessJoins drops the left joins that find at most one row, of which no column is among the needed or used on the way.
-// It returns n itself if there is none.
+// withoutNeedlessJoins drops each left join that matches at most one row, if nothing above it uses its right side's
+// columns. It returns n itself if there is none.
 func withoutNeedlessJoins(n plan.Node, needed plan.ColumnSet) plan.Node {
 	var own []*plan.Column
 	switch n := n.(type) {

@@ -9,7 +9,7 @@ import (
 	"github.com/pail/pail/planner/internal/draft"
 )
 
-// Factoring pays from manyTerms sums of one operand on, if each group has rowsPerGroup rows to spread its arithmetic over.
+// Factoring pays if at least manyTerms sums share an operand, and the groups average at least rowsPerGroup rows.
 const (
 	manyTerms    = 3
 	rowsPerGroup = 64

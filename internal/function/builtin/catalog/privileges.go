@@ -14,7 +14,8 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// authority is what a function.Catalog has besides, for the functions of privileges. Package function lies below authz.
+// authority is the further methods of a function.Catalog that the privilege functions need. They are declared here
+// because package function cannot import authz.
 type authority interface {
 	Rights() *authz.View
 	Object(kind statement.ObjectKind, oid uint32) (_ authz.Object, exists bool)

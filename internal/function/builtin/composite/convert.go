@@ -56,7 +56,7 @@ func join(c *lift.Call, args []types.Value) (types.Value, error) {
 	return lift.String(c.Keep(text)), nil
 }
 
-// split takes text, and a delimiter, which if null parts all characters.
+// split takes a text and a delimiter. A null delimiter splits the text into characters.
 func split(args []types.Value) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		switch text, delimiter := args[0].String, args[1].String; {

@@ -72,7 +72,7 @@ func (s *collection[V]) Merge(_ *lift.Call, other *collection[V]) error {
 	return nil
 }
 
-// spend pays for making the result: a copy of the text, and for jsonb the two of its builder.
+// spend reserves the memory for making the result: a copy of the text and, for jsonb, two more in its builder.
 func (s *collection[V]) spend(c *lift.Call) error {
 	return c.Budget.Spend(int64(len(s.text) * (1 + 2*vector.Bit(c.Result.ID == types.JSONBID))))
 }

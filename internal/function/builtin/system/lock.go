@@ -47,7 +47,7 @@ func advisoryLocks() (all lift.Set) {
 	)
 }
 
-// awaitLock lends its core while it waits, or the holder might find none on which to unlock.
+// awaitLock gives up its core while it waits. Otherwise the lock's holder might find no core on which to unlock.
 func awaitLock(env *function.Env, l function.AdvisoryLock) (got bool, err error) {
 	if got, err = env.Locks.TryLock(l); !got && err == nil {
 		env.Idle(func() { err = env.Locks.Lock(env.Context, l) })

@@ -23,7 +23,7 @@ func Functions() lift.Set {
 	)
 }
 
-// zoneOf is the zone in which values of a type are read off the calendar.
+// zoneOf returns the time zone in which the calendar fields of a type's values are computed.
 func zoneOf(t types.Type, env *function.Env) *time.Location {
 	if t.ID == types.TimestamptzID {
 		return env.Style.Zone
@@ -31,7 +31,8 @@ func zoneOf(t types.Type, env *function.Env) *time.Location {
 	return time.UTC
 }
 
-// stability is the word for the signature of a function that reads a value of type t off the calendar.
+// stability returns the volatility, as a signature spells it, of a function that takes calendar fields from a value of
+// type t.
 func stability(t types.Type) string {
 	if t.ID == types.TimestamptzID {
 		return " stable"
