@@ -41,7 +41,8 @@ type parser struct {
 // Parse reads a path. The result's strings may be parts of text.
 func Parse(text string) (Path, error) {
 	p := parser{rest: text}
-	if p.advance(); p.token == "" {
+	p.advance()
+	if p.token == "" && p.err == nil {
 		return Path{}, sqlerr.New(sqlerr.InvalidTextRepresentation, `invalid input syntax for type jsonpath: "%s"`, text)
 	}
 	path := Path{Strict: !p.accept("lax") && p.accept("strict")}
