@@ -79,8 +79,17 @@ func extractKernel(site function.Site) function.Kernel {
 			return nil
 		}
 		divisor := math.Pow10(fieldScale(unit, t))
-		for _, i := range rows {
-			out.Floats[i] = float64(digits[i]) / divisor
+		switch {
+		case unit == datetime.Second || unit == datetime.Millisecond:
+			for _, i := range rows {
+				out.Floats[i] = floatOfClock(digits[i], divisor)
+			}
+		case unit == datetime.Epoch && t.ID == types.TimetzID:
+			return general(out, args, rows)
+		default:
+			for _, i := range rows {
+				out.Floats[i] = float64(digits[i]) / divisor
+			}
 		}
 		return nil
 	}
@@ -190,12 +199,42 @@ func extractValue(c *lift.Call, args []types.Value) (types.Value, error) {
 		return v, badUnit(args[0].String, t)
 	case n.IsNaN():
 		return types.Null, nil
-	case c.Result.ID == types.Float8ID && t.ID == types.IntervalID && unit == datetime.Epoch:
-		return lift.Float(floatSeconds(v.Interval)), nil
 	case c.Result.ID == types.Float8ID:
-		return lift.Float(n.Float64()), nil
+		return lift.Float(floatField(n, v, t, unit, zoneOf(t, c.Env))), nil
 	}
 	return types.Value{Numeric: n}, nil
+}
+
+// floatField is date_part, given the exact field. PostgreSQL computes a field that has a fraction in several steps,
+// and rounds at each, so its result is often not the float nearest to the exact one.
+func floatField(exact numeric.Numeric, v types.Value, t types.Type, unit datetime.Unit, zone *time.Location) float64 {
+	const microsPerSecond = datetime.MicrosPerSecond
+	switch {
+	case !exact.IsFinite():
+	case unit == datetime.Second || unit == datetime.Millisecond:
+		micros, _ := exact.Int64At(fieldScale(unit, t))
+		return floatOfClock(micros, math.Pow10(fieldScale(unit, t)))
+	case unit == datetime.Julian:
+		days, micros := datetime.Split(datetime.ToLocal(v.Int, zone))
+		return float64(days+datetime.JulianEpoch) + floatOfClock(micros, microsPerSecond)/datetime.SecondsPerDay
+	case unit != datetime.Epoch:
+	case t.ID == types.IntervalID:
+		return floatSeconds(v.Interval)
+	case t.ID == types.TimetzID:
+		micros, offset := datetime.SplitZonedTime(v.Int)
+		return float64(micros)/microsPerSecond - float64(offset)
+	case t.IsTimestamp() && datetime.FitsUnix(v.Int):
+		return float64(datetime.ToUnix(v.Int)) / microsPerSecond
+	case t.IsTimestamp():
+		return (float64(v.Int) - datetime.UnixEpoch) / microsPerSecond
+	}
+	return exact.Float64()
+}
+
+// floatOfClock converts microseconds to a larger unit as PostgreSQL does: the whole seconds and their fraction apart.
+func floatOfClock(micros int64, microsPerUnit float64) float64 {
+	fraction := micros % datetime.MicrosPerSecond
+	return float64(micros-fraction)/microsPerUnit + float64(fraction)/microsPerUnit
 }
 
 const secondsPerYear = 365.25 * datetime.SecondsPerDay

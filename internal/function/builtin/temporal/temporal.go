@@ -110,7 +110,11 @@ func zones() lift.Set {
 			if err != nil {
 				return 0, err
 			}
-			return datetime.ToLocal(t, zone.At(t)), nil
+			local := datetime.ToLocal(t, zone.At(t))
+			if !datetime.ValidTimestamp(local) {
+				return 0, datetime.OutOfRange("timestamp")
+			}
+			return local, nil
 		}),
 		lift.With2("timezone(text, timestamp) timestamptz", func(c *lift.Call, name string, t int64) (int64, error) {
 			if !datetime.IsFinite(t) {
