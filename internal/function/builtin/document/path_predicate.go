@@ -29,9 +29,15 @@ var comparisons = map[string]types.Comparison{
 func (e *evaluator) test(n *jsonpath.Node) truth {
 	switch n.Op {
 	case jsonpath.And:
-		return min(e.test(n.Left), e.test(n.Right))
+		if left := e.test(n.Left); left != isFalse {
+			return min(left, e.test(n.Right))
+		}
+		return isFalse
 	case jsonpath.Or:
-		return max(e.test(n.Left), e.test(n.Right))
+		if left := e.test(n.Left); left != isTrue {
+			return max(left, e.test(n.Right))
+		}
+		return isTrue
 	case jsonpath.Not:
 		return isTrue - e.test(n.Left)
 	case jsonpath.IsUnknown:
