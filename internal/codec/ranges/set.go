@@ -1,6 +1,7 @@
 package ranges
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pail/pail/internal/types"
@@ -8,16 +9,27 @@ import (
 
 // Normalize sorts any ranges and joins those that meet, in their own memory.
 func Normalize(s Set) Set {
-	slices.SortStableFunc(s, func(a, b Range) int { return Compare(a.Lower, b.Lower) })
+	slices.SortStableFunc(s, func(a, b Range) int { return cmp.Or(Compare(a.Lower, b.Lower), Compare(a.Upper, b.Upper)) })
 	joined := s[:0]
 	for _, r := range s {
 		if last := len(joined) - 1; last < 0 || Compare(joined[last].Upper, r.Lower) < 0 {
 			joined = append(joined, r)
-		} else if Compare(joined[last].Upper, r.Upper) <= 0 {
-			joined[last].Upper = r.Upper
+		} else {
+			joined[last] = Merge(joined[last], r)
 		}
 	}
 	return joined
+}
+
+// Merge returns the least range that holds two. Of equal bounds, such as 1.0 and 1.00, it takes b's, as PostgreSQL does.
+func Merge(a, b Range) Range {
+	if Compare(a.Lower, b.Lower) < 0 {
+		b.Lower = a.Lower
+	}
+	if Compare(a.Upper, b.Upper) > 0 {
+		b.Upper = a.Upper
+	}
+	return b
 }
 
 // Union returns the values of either set.

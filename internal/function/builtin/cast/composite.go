@@ -10,6 +10,16 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
+// convertPart converts an element or a field. Some conversions, such as that of an integer to bit(n), need the
+// modifier of their own target, so the part's type stands in for the call's result meanwhile.
+func (c conversion) convertPart(call *lift.Call, to types.Type, v types.Value) (types.Value, error) {
+	whole := call.Result
+	call.Result = to
+	v, err := c.convert(call, v)
+	call.Result = whole
+	return v, err
+}
+
 func betweenArrays(from, to types.Type) conversion {
 	element := find(from, to)
 	c := conversion{context: element.context, volatility: element.volatility, neverFails: element.neverFails}
@@ -17,7 +27,7 @@ func betweenArrays(from, to types.Type) conversion {
 		a := array.Decode(v.String)
 		for i := 0; i < len(a.Elements) && err == nil; i++ {
 			if !a.Elements[i].Null {
-				a.Elements[i], err = element.convert(call, a.Elements[i])
+				a.Elements[i], err = element.convertPart(call, call.Result.Element(), a.Elements[i])
 			}
 		}
 		return lift.String(a.Encode(to)), err
@@ -48,7 +58,7 @@ func betweenRecords(from, to types.Type) conversion {
 		for i, target := range targets {
 			field := record.Field(v.String, i)
 			if !field.Null {
-				if field, err = fields[i].convert(call, field); err == nil {
+				if field, err = fields[i].convertPart(call, target.Type, field); err == nil {
 					field, err = codec.Fit(target.Type, field, false)
 				}
 			}

@@ -14,8 +14,8 @@ import (
 
 // Functions returns the package's declarations.
 func Functions() lift.Set {
-	return slices.Concat(constructors(), lift.ForTypes("anyrange anymultirange", func(_ types.Type, of func(string) string) lift.Set {
-		return slices.Concat(accessors(of), arithmetic(of), aggregates(of))
+	return slices.Concat(constructors(), lift.ForTypes("anyrange anymultirange", func(t types.Type, of func(string) string) lift.Set {
+		return slices.Concat(accessors(of), arithmetic(t, of), aggregates(of))
 	}), predicates())
 }
 
@@ -42,7 +42,7 @@ func constructors() lift.Set {
 			return rows, nil
 		}),
 		lift.With2("range_merge(anyrange, anyrange) anyrange safe", func(c *lift.Call, a, b string) (string, error) {
-			return span(c, ranges.Union(decode(c, 0, a), decode(c, 1, b))), nil
+			return result(c, merge(decode(c, 0, a), decode(c, 1, b))), nil
 		}),
 		lift.With1("range_merge(anymultirange) anyrange safe", func(c *lift.Call, a string) (string, error) {
 			return span(c, decode(c, 0, a)), nil
@@ -65,6 +65,22 @@ func span(c *lift.Call, set ranges.Set) string {
 		return ""
 	}
 	return result(c, ranges.Set{set.Span()})
+}
+
+// merge is ranges.Merge for two ranges that may be empty.
+func merge(a, b ranges.Set) ranges.Set {
+	if len(a) == 0 || len(b) == 0 {
+		return slices.Concat(a, b)
+	}
+	return ranges.Set{ranges.Merge(a[0], b[0])}
+}
+
+// uniteRanges is the union of two ranges. Unlike that of multiranges, it chooses between equal bounds by the operands' order.
+func uniteRanges(a, b ranges.Set) ranges.Set {
+	if set := ranges.Union(a, b); len(set) > 1 {
+		return set
+	}
+	return merge(a, b)
 }
 
 func newRange(c *lift.Call, args []types.Value) (types.Value, error) {
@@ -114,7 +130,11 @@ func accessors(of func(string) string) (all lift.Set) {
 	return append(all, lift.Pure1(of("isempty(T) bool"), func(encoded string) bool { return encoded == "" }))
 }
 
-func arithmetic(of func(string) string) lift.Set {
+func arithmetic(t types.Type, of func(string) string) lift.Set {
+	unite := ranges.Union
+	if t == types.AnyRange {
+		unite = uniteRanges
+	}
 	declare := func(symbol, name string, combine func(a, b ranges.Set) ranges.Set) *function.Function {
 		return lift.With2(symbol+of("(T, T) T"), func(c *lift.Call, a, b string) (string, error) {
 			set := combine(decode(c, 0, a), decode(c, 1, b))
@@ -124,7 +144,7 @@ func arithmetic(of func(string) string) lift.Set {
 			return result(c, set), nil
 		})
 	}
-	return lift.Set{declare("+", "union", ranges.Union), declare("*", "intersection", ranges.Intersect), declare("-", "difference", ranges.Minus)}
+	return lift.Set{declare("+", "union", unite), declare("*", "intersection", ranges.Intersect), declare("-", "difference", ranges.Minus)}
 }
 
 // predicates take a range or a multirange on either side.
