@@ -91,6 +91,8 @@ func AppendKey(dst []byte, t types.Type, v types.Value) []byte {
 		return appendRangesKey(dst, t.Subtype(), v.String)
 	}
 	switch t.ID {
+	case types.CharID:
+		return append(dst, CharByte(v.String))
 	case types.BpcharID:
 		return appendStringKey(dst, trimBlanks(v.String))
 	case types.JSONBID:

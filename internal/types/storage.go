@@ -52,7 +52,7 @@ func (t Type) Storage() Storage {
 // ComparesBytewise reports whether t is stored as strings whose bytes compare as its values do.
 func (t Type) ComparesBytewise() bool {
 	switch t.ID {
-	case UnknownID, TextID, VarcharID, NameID, ByteaID, UUIDID, BitID, VarbitID, CharID, ACLItemID, NodeTreeID,
+	case UnknownID, TextID, VarcharID, NameID, ByteaID, UUIDID, BitID, VarbitID, ACLItemID, NodeTreeID,
 		InetID, CidrID:
 		return true
 	default:

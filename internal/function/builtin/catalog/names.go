@@ -54,7 +54,7 @@ func nameByte(_ *lift.Call, args []types.Value) (types.Value, error) {
 	const nameBytes = 64
 	name, i := args[0].String, args[1].Int
 	if i >= 0 && i < int64(len(name)) {
-		return lift.String(name[i : i+1]), nil
+		return lift.String(codec.Char(name[i])), nil
 	}
 	return types.Value{Null: i < 0 || i >= nameBytes}, nil
 }

@@ -89,13 +89,41 @@ func decode(text, name string) (string, error) {
 	case "escape":
 		return codec.DecodeEscapes(text)
 	case "base64":
-		raw, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
-		if err != nil {
-			return "", lift.Invalid("invalid base64 sequence")
-		}
-		return string(raw), nil
+		return decodeBase64(text)
 	}
 	return "", lift.Invalid(`unrecognized encoding: "%s"`, name)
+}
+
+// decodeBase64 reads on after padding, as PostgreSQL does. Each later group of four then gives as few bytes as the padded one.
+func decodeBase64(text string) (string, error) {
+	if raw, err := base64.StdEncoding.DecodeString(text); err == nil {
+		return string(raw), nil
+	}
+	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+	var raw []byte
+	group, symbols, kept := 0, 0, 3
+	for _, c := range text {
+		digit := strings.IndexRune(alphabet, c)
+		switch {
+		case digit >= 0:
+		case strings.ContainsRune(" \t\n\r", c):
+			continue
+		case c != '=':
+			return "", lift.Invalid(`invalid symbol "%c" found while decoding base64 sequence`, c)
+		case kept == 3 && symbols < 2:
+			return "", lift.Invalid(`unexpected "=" while decoding base64 sequence`)
+		case kept == 3:
+			kept = symbols - 1
+		}
+		if group, symbols = group<<6|max(digit, 0), symbols+1; symbols == 4 {
+			raw = append(raw, []byte{byte(group >> 16), byte(group >> 8), byte(group)}[:kept]...)
+			group, symbols = 0, 0
+		}
+	}
+	if symbols != 0 {
+		return "", lift.Invalid("invalid base64 end sequence")
+	}
+	return string(raw), nil
 }
 
 func isUTF8(name string) bool {
