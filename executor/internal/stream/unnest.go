@@ -20,8 +20,6 @@ type unnester struct {
 	types  []types.Type
 	// lengths has the number of output rows of each input row.
 	lengths []int
-	// joined has the items of several rows' arrays.
-	joined []byte
 
 	// made has a vector for each call, and then the ordinals if they are wanted. parents has the input row of each of their rows.
 	made     []*vector.Vector
@@ -108,59 +106,17 @@ func elementsOf(v *vector.Vector, row uint32) item.Reader {
 
 // addWhole makes all the output rows of some input rows, a column at a time.
 func (u *unnester) addWhole(arrays []*vector.Vector, rows vector.Selection) {
-	total := 0
-	u.parents = vector.Extend(u.parents, u.query.BatchRows+1)
-	for _, row := range rows { // a row that has no elements is overwritten by the next
-		u.parents[total] = row
-		total += u.lengths[row]
-	}
-	u.parents = u.parents[:total]
-	for i := 1; i < total; i++ {
-		u.parents[i] = max(u.parents[i], u.parents[i-1])
-	}
 	for c, v := range arrays {
-		if u.made[c].Storage == types.AsString {
-			u.spreadEach(u.made[c], v, rows)
-		} else {
-			u.spreadJoined(u.made[c], v, rows)
+		at := 0
+		for _, row := range rows {
+			elements := elementsOf(v, row)
+			elements.Spread(u.made[c], at, u.lengths[row])
+			at += u.lengths[row]
 		}
 	}
-	if len(u.made) > len(arrays) {
-		ordinals := u.made[len(arrays)].Ints
-		for i, parent := range u.parents {
-			if ordinals[i] = 1; i > 0 && parent == u.parents[i-1] {
-				ordinals[i] += ordinals[i-1]
-			}
-		}
-	}
-}
-
-// spreadEach leaves strings where they are, in their arrays.
-func (u *unnester) spreadEach(out, arrays *vector.Vector, rows vector.Selection) {
-	at := 0
 	for _, row := range rows {
-		elements := elementsOf(arrays, row)
-		elements.Spread(out, at, u.lengths[row])
-		at += u.lengths[row]
+		u.number(len(arrays), row, 0, u.lengths[row])
 	}
-}
-
-// spreadJoined decodes all rows' elements in one loop, since the end of a loop over a short array is seldom predicted.
-func (u *unnester) spreadJoined(out, arrays *vector.Vector, rows vector.Selection) {
-	joined := u.joined[:0]
-	for _, row := range rows {
-		missing := u.lengths[row]
-		if !arrays.IsNull(row) {
-			encoded := arrays.StringAt(row)
-			joined, missing = append(joined, array.Elements(encoded)...), missing-array.Length(encoded)
-		}
-		for range missing {
-			joined = item.AppendNull(joined)
-		}
-	}
-	elements := item.Reader(vector.Borrow(joined))
-	elements.Spread(out, 0, len(u.parents))
-	u.joined = joined
 }
 
 // emitLong outputs the rows of one that has more than a batch.
@@ -173,14 +129,19 @@ func (u *unnester) emitLong(b *vector.Batch, arrays []*vector.Vector, row uint32
 		for c := range readers {
 			readers[c].Spread(u.made[c], 0, to-from)
 		}
-		for place := from; place < to; place++ {
-			if len(u.made) > len(arrays) {
-				u.made[len(arrays)].Ints[place-from] = int64(place + 1)
-			}
-			u.parents = append(u.parents, row)
-		}
+		u.number(len(arrays), row, from, to)
 		return u.emit(b)
 	})
+}
+
+// number gives the next output rows their parent, and their ordinals if a column follows those of the calls.
+func (u *unnester) number(calls int, parent uint32, from, to int) {
+	for place := from; place < to; place++ {
+		if len(u.made) > calls {
+			u.made[calls].Ints[len(u.parents)] = int64(place + 1)
+		}
+		u.parents = append(u.parents, parent)
+	}
 }
 
 func (u *unnester) emit(b *vector.Batch) error {

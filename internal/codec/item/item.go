@@ -114,11 +114,6 @@ func (r *Reader) take(n int64) string {
 func (r *Reader) Spread(v *vector.Vector, at, n int) {
 	s := string(*r)
 	for i := at; i < at+n; i++ {
-		if len(s) >= wordItemBytes && s[0] != stringTag {
-			if i, s = spreadNumbers(v, i, at+n, s); i == at+n {
-				break
-			}
-		}
 		if s == "" {
 			v.SetNull(uint32(i))
 			continue

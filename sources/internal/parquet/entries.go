@@ -19,7 +19,6 @@ type entries struct {
 	// next and nextValue are places in the levels, and in the cursor's vector.
 	next      int
 	nextValue uint32
-	lists     listIndex
 }
 
 // peek returns the next entry's levels. They are zero at the end, as if a row began, and after an error.
@@ -104,7 +103,7 @@ func (e *entries) readLevels() error {
 	n := int(min(c.pageEnd-c.position, vector.MaxRows))
 	c.position += int64(n)
 	e.repetitions, e.definitions = vector.Resize(e.repetitions, n), vector.Resize(e.definitions, n)
-	e.next, e.nextValue, e.lists.built = 0, 0, false
+	e.next, e.nextValue = 0, 0
 	return errors.Join(c.page.Repetition.Read(e.repetitions), c.page.Definition.Read(e.definitions))
 }
 

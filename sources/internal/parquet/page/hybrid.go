@@ -100,20 +100,14 @@ func (h *Hybrid) Read(out []uint32) error {
 // shortRunSize is that of a repeated run whose header is one byte. Some writers make these by the million.
 func (h *Hybrid) shortRunSize() int { return 1 + (h.width+7)/8 }
 
-// packedOrLong are the bits of a header's first byte that a short run lacks.
-const packedOrLong = 0x81
-
-// readShortRuns decodes whole short runs. It stores 8 values at a time whatever the length, so
-// that few branches depend on it. It returns the rest of out.
+// readShortRuns decodes repeated runs of at most 8 values. It stores 8 whatever the length, so
+// that no branch depends on it. It returns the rest of out.
 func (h *Hybrid) readShortRuns(out []uint32) []uint32 {
 	rest, mask, size := h.rest, uint32(h.Limit()-1), h.shortRunSize()
-	for len(rest) >= size && rest[0]&packedOrLong == 0 && len(out) >= int(rest[0]>>1)+8 {
-		v, length := binary.LittleEndian.Uint32(rest[1:5])&mask, int(rest[0]>>1)
-		for at := 0; at < length; at += 8 {
-			eight := (*[8]uint32)(out[at:])
-			eight[0], eight[1], eight[2], eight[3], eight[4], eight[5], eight[6], eight[7] = v, v, v, v, v, v, v, v
-		}
-		out, rest = out[length:], rest[size:]
+	for len(rest) >= size && len(out) >= 8 && rest[0]&1 == 0 && rest[0] <= 8<<1 {
+		v := binary.LittleEndian.Uint32(rest[1:5]) & mask
+		out[0], out[1], out[2], out[3], out[4], out[5], out[6], out[7] = v, v, v, v, v, v, v, v
+		out, rest = out[rest[0]>>1:], rest[size:]
 	}
 	h.rest = rest
 	return out
@@ -121,6 +115,7 @@ func (h *Hybrid) readShortRuns(out []uint32) []uint32 {
 
 // skipShortRuns passes over whole short runs, of at most so many values in all, and returns their number.
 func (h *Hybrid) skipShortRuns(most int) (skipped int) {
+	const packedOrLong = 0x81
 	rest, size := h.rest, h.shortRunSize()
 	for h.left == 0 && len(rest) >= size && rest[0]&packedOrLong == 0 && skipped+int(rest[0]>>1) <= most {
 		skipped, rest = skipped+int(rest[0]>>1), rest[size:]
