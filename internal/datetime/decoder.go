@@ -148,23 +148,20 @@ func (d *decoder) word(word string) fault {
 }
 
 func (d *decoder) special(word string) fault {
-	now := d.now()
-	today, micros := Split(ToLocal(now, d.Zone))
 	const everything = dateParts | timePart | zonePart
 	switch word {
 	case "now":
+		now := d.now()
+		today, micros := Split(ToLocal(now, d.Zone))
 		_, offset := ZoneAt(d.Zone, now)
 		d.micros, d.zone = micros, time.FixedZone("", offset)
 		return d.resolve(today, everything)
 	case "allballs":
 		d.zone = time.UTC
 		return d.mark(timePart | zonePart)
-	case "today":
-		return d.resolve(today, dateParts)
-	case "tomorrow":
-		return d.resolve(today+1, dateParts)
-	case "yesterday":
-		return d.resolve(today-1, dateParts)
+	case "yesterday", "today", "tomorrow":
+		today, _ := Split(ToLocal(d.now(), d.Zone))
+		return d.resolve(today+map[string]int64{"yesterday": -1, "tomorrow": 1}[word], dateParts)
 	}
 	days, ok := map[string]int64{"epoch": 0, "infinity": Infinity, "+infinity": Infinity, "-infinity": NegativeInfinity}[word]
 	if ok && !d.timeOnly {

@@ -30,7 +30,7 @@ func (b *Binder) typeCast(n *pg.TypeCast) operand {
 		return b.tryCast(b.expr(n.Arg), to, n.Location)
 	}
 	if elements := n.Arg.GetAArrayExpr(); elements != nil && to.Underlying().ID == types.ArrayID {
-		return b.cast(typed(b.array(elements, to.Underlying().Base())), to, n.Location)
+		return b.cast(typed(b.array(elements, to.Underlying())), to, n.Location)
 	}
 	return b.cast(b.expr(n.Arg), to, n.Location)
 }

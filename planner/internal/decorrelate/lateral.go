@@ -38,7 +38,7 @@ func (u *unnester) liftAbove(right plan.Node) plan.Node {
 	}
 	switch n := right.(type) {
 	case *plan.Project:
-		return &plan.Project{Input: rest(n.Input), Items: withPassThrough(n.Items, u.left.Output())}
+		return &plan.Project{Input: rest(n.Input), Items: withPassThrough(u.guardedItems(n.Items), u.left.Output())}
 	case *plan.Filter:
 		return plan.NewFilter(rest(n.Input), n.Conditions...)
 	case *plan.Generate:
@@ -49,7 +49,7 @@ func (u *unnester) liftAbove(right plan.Node) plan.Node {
 			for i, c := range n.Columns {
 				items[i] = plan.Item{Column: c, Expr: n.Rows[0][i]}
 			}
-			return plan.Extend(u.left, items...)
+			return plan.Extend(u.left, u.guardedItems(items)...)
 		}
 	case *plan.Aggregate:
 		if len(n.Keys) == 0 {
@@ -59,6 +59,17 @@ func (u *unnester) liftAbove(right plan.Node) plan.Node {
 		}
 	}
 	return nil
+}
+
+// guardedItems keeps the items that can fail from the left rows that the guard rules out.
+func (u *unnester) guardedItems(items []plan.Item) []plan.Item {
+	items = slices.Clone(items)
+	for i, item := range items {
+		if plan.CanFail(item.Expr) {
+			items[i].Expr = guarded(item.Expr, u.guard)
+		}
+	}
+	return items
 }
 
 // groupByOuter unnests an aggregate with no keys by grouping it by outer row. An outer row with no input then has no
