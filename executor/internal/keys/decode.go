@@ -8,11 +8,13 @@ import (
 )
 
 // Decodable reports whether a table can give back keys of these types exactly as they came. It cannot for a float
-// or a numeric, since 0 and -0, or 1.0 and 1.00, have the same word.
+// or a numeric, since 0 and -0, or 1.0 and 1.00, have the same word. A string beside other keys would lose its
+// dictionary, which later operators are much faster with.
 func Decodable(keyTypes []types.Type) bool {
-	return !slices.ContainsFunc(keyTypes, func(t types.Type) bool {
-		return t.Storage() != types.AsInt && t.Storage() != types.AsBool && !t.ComparesBytewise()
-	})
+	if len(keyTypes) == 1 && keyTypes[0].ComparesBytewise() {
+		return true
+	}
+	return !slices.ContainsFunc(keyTypes, func(t types.Type) bool { return t.Storage() != types.AsInt && t.Storage() != types.AsBool })
 }
 
 // Decode returns the keys of a table of Decodable types, with a row for each in the order of their numbers.
@@ -24,7 +26,10 @@ func (t *Table) Decode() []*vector.Vector {
 		case t.wordsAreIDs:
 			*out = (&vector.Vector{Storage: types.AsString, Strings: column.strings.all()}).Slice(0, t.count)
 		case column.strings != nil:
-			t.decodeStrings(out, c)
+			out.Reset(types.AsString, t.count)
+			for id := 0; column.strings.len() > 0 && id < t.count; id++ { // with no strings, every key is null
+				out.Strings[id] = column.strings.at(uint32(t.rows[id*t.width+c]))
+			}
 		case column.typ.Storage() == types.AsBool:
 			out.Reset(types.AsBool, t.count)
 			for id := range out.Bools {
@@ -46,21 +51,4 @@ func (t *Table) Decode() []*vector.Vector {
 		}
 	}
 	return columns
-}
-
-// decodeStrings gives strings that often repeat as codes, so that later operators work once on each.
-func (t *Table) decodeStrings(out *vector.Vector, c int) {
-	const leastRepeats = 4
-	set := t.columns[c].strings
-	if set.len() > 0 && leastRepeats*set.len() <= t.count {
-		out.ResetDictionary(&vector.Dictionary{Values: set.all()}, t.count)
-		for id := range out.Codes {
-			out.Codes[id] = uint32(t.rows[id*t.width+c])
-		}
-		return
-	}
-	out.Reset(types.AsString, t.count)
-	for id := 0; set.len() > 0 && id < t.count; id++ { // with no strings, every key is null
-		out.Strings[id] = set.at(uint32(t.rows[id*t.width+c]))
-	}
 }

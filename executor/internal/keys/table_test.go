@@ -40,7 +40,7 @@ func keyAt(columns []*vector.Vector, row uint32) string {
 
 func TestATableNumbersKeysAsAMapWouldAndGivesThemBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	shapes := [][]types.Type{{types.Text}, {types.Int8}, {types.Text, types.Int4}, {types.Bool, types.Bytea, types.Text}}
+	shapes := [][]types.Type{{types.Text}, {types.Int8}, {types.Bytea}, {types.Bool, types.Int4}, {types.Text, types.Int4}, {types.Bool, types.Bytea, types.Text}}
 	for round := range 64 {
 		keyTypes, distinct := shapes[round%len(shapes)], []int{1, 9, 5000}[random.IntN(3)]
 		table, numbers, ids := NewTable(keyTypes, 0), map[string]uint32{}, make([]uint32, vector.MaxRows)
@@ -81,7 +81,7 @@ func TestATableNumbersKeysAsAMapWouldAndGivesThemBack(t *testing.T) {
 
 func TestKeysWhoseEqualValuesLookDifferentAreNotDecodable(t *testing.T) {
 	for _, typ := range []types.Type{types.Float8, types.Numeric, types.Bpchar, types.Interval, types.JSONB} {
-		if Decodable([]types.Type{types.Int4, typ}) {
+		if Decodable([]types.Type{typ}) || Decodable([]types.Type{types.Int4, typ}) {
 			t.Errorf("%s is taken to be decodable", typ)
 		}
 	}

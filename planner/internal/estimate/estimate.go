@@ -243,16 +243,17 @@ func (r Relation) Dependent(keys []*plan.Column) (dependent []*plan.Column) {
 			determinants[stats.TableRows] = key
 		}
 	}
+	worthwhile := false
 	for _, key := range keys {
 		stats := r.columns[key]
-		best := determinants[stats.TableRows]
-		if best == nil || best == key || key.Type.Storage() != types.AsString {
-			continue
-		}
-		// A string may only seem unique because nothing is known of it. That guess is not worth making for a key that is cheap to hash.
-		if best.Type.IsInteger() || stats.Domain > fewValues {
+		if best := determinants[stats.TableRows]; best != nil && best != key && key.Type.Storage() == types.AsString {
 			dependent = append(dependent, key)
+			worthwhile = worthwhile || best.Type.IsInteger() || stats.Domain > fewValues
 		}
+	}
+	// A string may only seem unique because nothing is known of it. That guess is not worth making for keys that are cheap to hash.
+	if !worthwhile {
+		return nil
 	}
 	return dependent
 }
