@@ -19,6 +19,9 @@ const (
 	runtimeMinimum = 4 << 20
 	// leastHeadroom is for what no query accounts for: plans, footers, stacks and garbage.
 	leastHeadroom = 48 << 20
+	// A huge page stays resident while any part of it is in use, which the runtime's limit does not count. So only
+	// one part in hugeShare of the limit gets them. Preparing more than mostHuge would delay the start.
+	hugeShare, mostHuge = 16, 4 << 30
 )
 
 // Available returns the machine's memory, or the cgroup's limit if that is less.
@@ -33,9 +36,12 @@ func Available() (int64, error) {
 	return int64(total), nil
 }
 
-// Tune sets the runtime's soft limit a sixth above the queries' limit, and makes the collector lazy
-// while the heap is small. It leaves alone what GOMEMLIMIT or GOGC has set. Call it once.
+// Tune asks for huge pages, sets the runtime's soft limit a sixth above the queries' limit, and makes the collector
+// lazy while the heap is small. It leaves alone what GOMEMLIMIT or GOGC has set. Call it once.
 func Tune(queryLimit int64) {
+	if available, err := Available(); err == nil { // the limit may be more than the machine has
+		adviseHugePages(min(min(queryLimit, available)/hugeShare, mostHuge))
+	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(queryLimit + max(queryLimit/6, leastHeadroom))
 	}
