@@ -9,9 +9,9 @@ import (
 
 const (
 	// fanout is how many nodes of a segment tree make one of the level above.
-	fanout = 16
+	fanout = 4
 	// leafBytes is about what a tree takes for each of its leaves, besides their strings.
-	leafBytes = 40
+	leafBytes = 48
 )
 
 // sliding serves any frame from a segment tree, by merging a few of its nodes for each row.
