@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -157,7 +158,7 @@ func (b *Binder) recursiveUnion(c *commonTable) result {
 	anchor := b.nestedQuery(s.Larg)
 	c.columns = mapped(anchor.targets, func(t target) attribute {
 		if t.value.isUnknown() {
-			t.value.typ = types.Text
+			t.value = b.cast(t.value, types.Text, nowhere)
 		}
 		column := b.columnFor(t.name, t.value.typ, t.value.expr)
 		b.shapes.Forget(column) // the recursive term may give it others
@@ -193,8 +194,10 @@ func (b *Binder) recursiveUnion(c *commonTable) result {
 		return placeholderResult()
 	}
 	n := &plan.Recursive{Work: work, Columns: columnsOf(c.columns), Distinct: !s.All}
-	n.Anchor = b.project(b.traverse(search, b.converted(anchor, common, "UNION"), nil))
-	n.Step = b.project(b.traverse(search, b.converted(step, common, "UNION"), carried))
+	anchor, step = b.converted(anchor, common, "UNION"), b.converted(step, common, "UNION")
+	b.requireAnchorsCollations(c, anchor, step)
+	n.Anchor = b.project(b.traverse(search, anchor, nil))
+	n.Step = b.project(b.traverse(search, step, carried))
 	return result{node: n, targets: mapped(c.columns, func(a attribute) target {
 		return target{name: a.name, foldable: a.foldable, value: typed(a.column)}
 	})}
@@ -210,6 +213,20 @@ func (b *Binder) recursiveTypes(c *commonTable, anchor, step result) []types.Typ
 		}
 	}
 	return common
+}
+
+// requireAnchorsCollations checks that the step leaves the anchor's collations as they are.
+func (b *Binder) requireAnchorsCollations(c *commonTable, anchor, step result) {
+	for i, first := range anchor.targets {
+		column := c.columns[i].column
+		assumed, overall := b.collationOf(column), b.commonCollation(column.Type, []plan.Expr{first.value.expr, step.targets[i].value.expr})
+		// PostgreSQL's catalog has the collation C where pail's has the default, which sorts alike.
+		if overall.conflicts != assumed.conflicts || overall.stored() != assumed.name && (assumed.name != "" || overall.name != "C") {
+			b.hinted(first.value.at(), sqlerr.CollationMismatch, "Use the COLLATE clause to set the collation of the non-recursive term.",
+				`recursive query "%s" column %d has collation "%s" in non-recursive term but collation "%s" overall`,
+				c.Ctename, i+1, cmp.Or(assumed.name, defaultCollation), cmp.Or(overall.conflicts, overall.name))
+		}
+	}
 }
 
 // traversal is the SEARCH and CYCLE clauses of a recursive query. They add

@@ -238,5 +238,10 @@ func (t translator) functionParameters(f *statement.Function, n *pg.CreateFuncti
 	if result == types.Record && len(outputs) == 0 || len(outputs) > 1 && slices.ContainsFunc(outputs, func(p statement.Parameter) bool { return p.Type.IsPseudo() }) {
 		t.Unsupported(nowhere, "a function that returns a record whose columns have no definite types")
 	}
+	// A range type fixes its element's type, but an element's type may have several ranges.
+	isRange := func(t types.Type) bool { return t == types.AnyRange || t == types.AnyMultirange }
+	if isRange(result) && !slices.ContainsFunc(f.Inputs(), func(p statement.Parameter) bool { return isRange(p.Type) }) {
+		t.invalidFunction("cannot determine result data type")
+	}
 	f.Result = statement.ColumnDefinition{}.WithType(result)
 }

@@ -139,7 +139,11 @@ func (a *alteration) indexPart(n *pg.IndexElem) (part statement.IndexPart, reads
 		part.Column = syntax.Strings(ref.Fields)[0]
 	}
 	if len(n.Collation) > 0 {
-		a.Collation(&pg.CollateClause{Collname: n.Collation, Location: nowhere}, types.Text) // for its checks
+		collated := types.Text
+		if a.place(part.Column) >= 0 {
+			collated = a.existing(part.Column).SQLType()
+		}
+		a.Collation(&pg.CollateClause{Collname: n.Collation, Location: nowhere}, collated) // for its checks
 	}
 	if part.Column != "" {
 		return part, []string{part.Column}
