@@ -143,6 +143,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "tpcds": AgainstDuckDB("TPC-DS at scale 1, a Parquet file for each table", datasets.tpcds),
     "tpch-cached": AgainstDuckDB("tpch-bucketed with pail's column cache on", datasets.tpch_bucketed, cache=True),
     "tpch-in-memory": AgainstDuckDB("tpch-cached against DuckDB's tables in memory", datasets.tpch_bucketed, cache=True, duckdb_loaded=True),
+    "tpch-10": AgainstDuckDB("tpch at scale 10; the data takes 4 GB", datasets.tpch_10),
     "tpch-bucketed-10": AgainstDuckDB("tpch-bucketed at scale 10; the data takes 8 GB", datasets.tpch_bucketed_10),
     "tpch-spark": SparkAlone("Spark's own times on tpch-bucketed"),
     "dashboard": AgainstDuckDB("A web shop's queries on 10 million events and a million nested orders, in zstd pages and no order", datasets.dashboard),

@@ -88,9 +88,13 @@ def dashboard(small: bool) -> DataSet:
     return data
 
 
+def tpch_10(small: bool) -> DataSet:
+    scale = "0.1" if small else "10"
+    return _generated("tpch", scale, f"tpch-{scale}")
+
+
 def tpch_bucketed_10(small: bool) -> DataSet:
-    plain = _generated("tpch", "0.1" if small else "10", f"tpch-{'0.1' if small else '10'}")
-    return _bucketed(plain)
+    return _bucketed(tpch_10(small))
 
 
 def _bucketed(plain: DataSet) -> DataSet:
