@@ -134,7 +134,7 @@ func Open(config Config) (*Engine, error) {
 	e.lastStatement.Store(e.start.UnixMicro())
 	e.logger, e.slowQuery = cmp.Or(config.Logger, slog.Default()), config.SlowQuery
 	e.warnOfLoss, e.transactionIDs = config.WarnOfLoss, xid.NewRegistry()
-	e.metrics.Watch(pool, monitored{e}, catalog.CacheUsage)
+	e.metrics.Watch(pool, monitored{e}, catalog.CacheUsage, catalog.MetadataCacheBytes)
 	e.results = results.NewCache(config.CacheSize/resultsPart, pool)
 	e.metrics.WatchReuse(e.results.Bytes, e.viewStates)
 	e.metrics.WatchDiskCache(func() metrics.DiskCache { return metrics.DiskCache(catalog.DiskCacheUsage()) })

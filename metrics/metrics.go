@@ -87,8 +87,8 @@ func (s *Server) registerQueryCounters(register promauto.Factory) {
 	s.spilled = register.NewCounter(prometheus.CounterOpts{Name: "pail_spill_bytes_total", Help: "Bytes written to spill files."})
 }
 
-// Watch adds the series that follow an engine's memory and cache, and gives the page its contents. Call it once, before serving.
-func (s *Server) Watch(pool *memory.Pool, engine Engine, cacheUsage func() (hits, misses, bytes int64)) {
+// Watch adds the series that follow an engine's memory and caches, and gives the page its contents. Call it once, before serving.
+func (s *Server) Watch(pool *memory.Pool, engine Engine, cacheUsage func() (hits, misses, bytes int64), metadataBytes func() int64) {
 	s.engine = engine
 	register := promauto.With(s.registry)
 	gauge := func(name, help string, value func() int64) {
@@ -102,6 +102,7 @@ func (s *Server) Watch(pool *memory.Pool, engine Engine, cacheUsage func() (hits
 	gauge("pail_memory_bytes", "Memory reserved against the limit.", pool.Used)
 	gauge("pail_memory_limit_bytes", "The most memory that may be reserved.", pool.Limit)
 	gauge("pail_cache_bytes", "The part of reserved memory that keeps decoded columns.", func() int64 { _, _, bytes := cacheUsage(); return bytes })
+	gauge("pail_metadata_cache_bytes", "The part of reserved memory that keeps footers, surveys, manifests and deletes.", metadataBytes)
 	cacheReads("hit", func() int64 { hits, _, _ := cacheUsage(); return hits })
 	cacheReads("miss", func() int64 { _, misses, _ := cacheUsage(); return misses })
 }

@@ -195,6 +195,9 @@ func (c *Catalog) openSecrets(folder string) error {
 // CacheUsage counts the reads of column chunks that the cache served and did not, and its bytes.
 func (c *Catalog) CacheUsage() (hits, misses, bytes int64) { return c.cache.Usage() }
 
+// MetadataCacheBytes is the memory that holds footers, surveys, manifests and deletes.
+func (c *Catalog) MetadataCacheBytes() int64 { return c.files.CachedBytes() }
+
 // DiskCacheUsage is what the cache of object stores' files holds, and has done.
 type DiskCacheUsage = diskcache.Usage
 

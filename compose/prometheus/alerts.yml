@@ -22,7 +22,7 @@ groups:
 
       # The caches give way to queries, so their memory does not count.
       - alert: PailMemoryIsShort
-        expr: (pail_memory_bytes - pail_cache_bytes - pail_result_cache_bytes) / pail_memory_limit_bytes > 0.9
+        expr: (pail_memory_bytes - pail_cache_bytes - pail_result_cache_bytes - pail_metadata_cache_bytes) / pail_memory_limit_bytes > 0.9
         for: 10m
         labels: { severity: warning }
         annotations: { summary: "Queries hold nearly all of --memory-limit on {{ $labels.instance }}" }

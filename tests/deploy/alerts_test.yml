@@ -23,7 +23,9 @@ tests:
       - { series: 'pail_memory_bytes{instance="near"}', values: 99x40 }
       - { series: 'pail_cache_bytes{instance="near"}', values: 5x40 }
       - { series: 'pail_result_cache_bytes{instance="bad"}', values: 1x40 }
-      - { series: 'pail_result_cache_bytes{instance="near"}', values: 5x40 }
+      - { series: 'pail_result_cache_bytes{instance="near"}', values: 3x40 }
+      - { series: 'pail_metadata_cache_bytes{instance="bad"}', values: 1x40 }
+      - { series: 'pail_metadata_cache_bytes{instance="near"}', values: 2x40 }
       - { series: 'pail_materialized_view_refreshes_total{instance="bad", kind="failed"}', values: 0+1x40 }
       - { series: 'pail_materialized_view_refreshes_total{instance="near", kind="full"}', values: 0+1x40 }
       - { series: 'pail_spill_bytes_total{instance="bad"}', values: 0+1000000000x40 }

@@ -92,13 +92,16 @@ func TestManyClients(t *testing.T) {
 			t.Errorf("%d rows were inserted, and the table has %s", inserted.Load(), got)
 		}
 		admin.must(`VACUUM`)
-		return s.metric("go_goroutines"), s.metric("pail_memory_bytes"), s.metric("process_resident_memory_bytes")
+		// Each insert makes files, whose footers and manifests are cached until a query needs the memory.
+		cached := s.metric("pail_metadata_cache_bytes")
+		t.Logf("%.0f bytes of metadata are cached", cached)
+		return s.metric("go_goroutines"), s.metric("pail_memory_bytes") - cached, s.metric("process_resident_memory_bytes")
 	}
 	goroutines, reserved, resident := half()
 	goroutinesAfter, reservedAfter, residentAfter := half()
-	t.Logf("%d chores; goroutines %.0f, then %.0f; resident %.0f MiB, then %.0f",
-		done.Load(), goroutines, goroutinesAfter, resident/(1<<20), residentAfter/(1<<20))
+	t.Logf("%d chores; goroutines %.0f, then %.0f; reserved %.0f bytes, then %.0f; resident %.0f MiB, then %.0f",
+		done.Load(), goroutines, goroutinesAfter, reserved, reservedAfter, resident/(1<<20), residentAfter/(1<<20))
 	if goroutinesAfter > goroutines+10 || reservedAfter > reserved+1<<20 || residentAfter > resident*1.25+128<<20 {
-		t.Errorf("the server grew; it had %.0f bytes reserved, then %.0f", reserved, reservedAfter)
+		t.Error("the server grew")
 	}
 }

@@ -39,6 +39,9 @@ func NewCache(pool *memory.Pool) *Cache {
 	return c
 }
 
+// Bytes is the memory that the loaded values hold.
+func (c *Cache) Bytes() int64 { return c.account.Used() }
+
 func (c *Cache) shrink(bytes int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

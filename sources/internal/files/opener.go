@@ -62,6 +62,9 @@ func NewOpener(config Config) *Opener {
 	return o
 }
 
+// CachedBytes is the memory that holds what was learned of files: footers, surveys, manifests and deletes.
+func (o *Opener) CachedBytes() int64 { return o.env.Cache.Bytes() + o.env.Deletes.Bytes() }
+
 func (o *Opener) adopt(env tableformat.Env) {
 	o.env, o.scope, o.tableFormats = env, storage.ScopeOf(env.Store), map[string]tableformat.Format{}
 	for _, d := range tableformats.All {

@@ -46,6 +46,9 @@ func New(pool *memory.Pool) *Cache {
 // Scoped returns the part of the cache that has a name. Parts share their memory, but no entry. The first one's name is empty.
 func (c *Cache) Scoped(scope string) *Cache { return &Cache{c.entries, c.account, scope} }
 
+// Bytes is the memory that all parts hold.
+func (c *Cache) Bytes() int64 { return c.account.Used() }
+
 // shrink drops the coldest entries.
 func (c *Cache) shrink(bytes int64) {
 	var cold []any
