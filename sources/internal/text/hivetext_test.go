@@ -54,6 +54,7 @@ func TestHiveTextLines(t *testing.T) {
 		{pair, "1\x01a, \"b\"\n2\x01\n3\x01\\N\n4\n\n5\x01x\x01extra", `1|a, "b" / 2| / 3|NULL / 4|NULL / NULL|NULL / 5|x`, nil},
 		{"s:string", "a\r\n\r\nb\rc\n\n", "a /  / b / c / ", nil},
 		{pair, "", "", nil},
+		{pair, "", "", []string{"encoding", "latin1"}},
 		{pair, "n\ts\n\n1\ta\n2\tb\nTotal\n\n", "1|a / 2|b", []string{"delimiter", `\t`, "header_lines", "2", "footer_lines", "2"}},
 		{pair, "n,s\n1,a", "", []string{"header_lines", "5"}},
 		{pair, "1,a\n2,b", "", []string{"footer_lines", "5"}},

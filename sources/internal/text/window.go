@@ -42,7 +42,7 @@ func openWindow(s *source, d *Dialect, offset int64, account table.Account) (*wi
 	const likelyRatio = 8
 	size := max(s.stored.Size-offset, 0) + 1
 	if !s.seekable() {
-		size = s.stored.Size * likelyRatio
+		size = s.stored.Size*likelyRatio + 1 // a window of no size could never grow
 	}
 	if err = w.resize(int(min(size, s.windowSize))); err == nil {
 		err = w.fill()
