@@ -96,7 +96,7 @@ func (e *execution) unaryOperator(node *physical.Node, input pipeline.Operator, 
 	case *physical.Window:
 		return &window.Operator{Query: q, Window: op, Input: input, Columns: columns}
 	case *physical.Generate:
-		return stream.Generate(q, input, columns, op)
+		return stream.Generate(q, input, columns, node.Columns, op)
 	case *physical.Regroup:
 		return stream.Regroup(input, op.Labels)
 	case *physical.Limit:

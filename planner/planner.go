@@ -112,6 +112,7 @@ func planWith(query *plan.Query, options Options, forced []string) (out *physica
 		{rule.OrderJoins, func(d *draft.Draft) { joinorder.Run(d, estimator) }},
 		{rule.Delegate, func(d *draft.Draft) { delegate.Run(d, estimator, spark) }},
 		{rule.Preaggregate, func(d *draft.Draft) { preaggregate.Run(d, estimator) }},
+		{rule.ReduceLists, local(nested.ReduceLists)},
 		{rule.Place, func(d *draft.Draft) { out = place.Run(d, estimator, query.Write) }},
 	})
 	if err != nil {

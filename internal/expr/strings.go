@@ -69,6 +69,9 @@ func (m *repeatMap) Eval(columns []*vector.Vector, rows vector.Selection) (*vect
 		return m.inner.Eval(columns, rows)
 	}
 	v := columns[m.column]
+	if v.Elements != nil {
+		return m.inner.Eval(columns, rows)
+	}
 	m.seen.reset(len(rows))
 	m.firsts, m.nulls, m.sources = m.firsts[:0], m.nulls[:0], vector.Resize(m.sources, rows.Span())
 	for _, i := range rows {

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/types"
@@ -73,11 +75,12 @@ func (o *operands) eval(columns []*vector.Vector, rows vector.Selection) ([]*vec
 
 type call struct {
 	operands
-	kernel       function.Kernel
-	storage      types.Storage
-	calledOnNull bool
-	live         vector.Selection
-	out          vector.Vector
+	// onLists is nil unless the function has a kernel for lists.
+	kernel, onLists function.Kernel
+	storage         types.Storage
+	calledOnNull    bool
+	live            vector.Selection
+	out             vector.Vector
 	// budget is nil unless the result is a string. padded is the length to which its type fills it.
 	budget *function.Budget
 	padded int64
@@ -92,7 +95,9 @@ func (c *compiler) call(e *plan.Call, args []Evaluator) Evaluator {
 		}
 		site.Budget, compiled.budget, compiled.padded = c.budget, c.budget, paddedLength(e.Type)
 	}
-	compiled.kernel = e.Function.Scalar(site)
+	if compiled.kernel = e.Function.Scalar(site); e.Function.OnLists != nil {
+		compiled.onLists = e.Function.OnLists(site)
+	}
 	return compiled
 }
 
@@ -105,6 +110,9 @@ func paddedLength(t types.Type) int64 {
 
 // run calls the kernel within the budget. A string is expected to be about as long as the arguments.
 func (c *call) run(args []*vector.Vector, rows vector.Selection) error {
+	if c.onLists != nil && slices.ContainsFunc(args, func(arg *vector.Vector) bool { return arg.Elements != nil }) {
+		return c.onLists(&c.out, args, rows) // which makes no strings
+	}
 	if c.budget == nil {
 		return c.kernel(&c.out, args, rows)
 	}

@@ -60,6 +60,8 @@ type Function struct {
 	Comparison types.Comparison
 	// Scalar makes a kernel for one call site and one worker, so it may keep state.
 	Scalar func(Site) Kernel
+	// OnLists, if set, makes the kernel for batches in which one array is a vector of lists. Any other array is then a constant.
+	OnLists func(Site) Kernel
 	// Aggregate makes an accumulator with no groups.
 	Aggregate func(Site) Accumulator
 	// DirectArgs is, for an aggregate that needs WITHIN GROUP, how many of Args
@@ -102,7 +104,7 @@ type Site struct {
 // Kernel computes the selected rows of out, and touches no others. There is at least one.
 //
 // out arrives Reset to the result's Storage and rows.Span() rows; a kernel may
-// switch it to decimals with ResetDecimal. Arguments never have a dictionary,
+// switch it to decimals with ResetDecimal, or gather into it. Arguments never have a dictionary,
 // and numerics come in either form. A result's strings may be borrowed from
 // the arguments, or from memory that the kernel reuses at its next call.
 type Kernel func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error

@@ -28,6 +28,8 @@ type Scan struct {
 	// Layout is the one of Source's that labels the rows, or nil. Order is Source's.
 	Layout *table.Layout
 	Order  []plan.SortKey
+	// Lists are the array columns that may come as vectors of lists, since all that reads them takes that form.
+	Lists []*plan.Column
 }
 
 // Values outputs literal rows.
@@ -172,10 +174,17 @@ type Union struct {
 	Sources [][]*plan.Column
 }
 
-// Generate is plan.Generate.
+// Generate is plan.Generate. Its node has the input's columns that are still needed, and then those that it makes.
 type Generate struct {
 	Calls      []plan.GeneratorCall
 	Ordinality *plan.Column
+}
+
+// OnlyUnnests reports whether every call gives the elements of one array.
+func (g *Generate) OnlyUnnests() bool {
+	return !slices.ContainsFunc(g.Calls, func(call plan.GeneratorCall) bool {
+		return call.Function.Name != "unnest" || len(call.Columns) != 1 || call.Args[0].ResultType().ID != types.ArrayID
+	})
 }
 
 // ExchangeMode says how an exchange moves rows.

@@ -38,6 +38,7 @@ var (
 	OrderJoins        = optional("order_joins", "Chooses the order of joins, and the side that each one builds its hash table from.")
 	Delegate          = optional("delegate", "Sends parts of the query to PostgreSQL or Spark.")
 	Preaggregate      = optional("preaggregate", "Groups one side of a join before the join.")
+	ReduceLists       = optional("reduce_lists", "Computes `cardinality(tags)`, `x = ANY (tags)` and the like beside the scan, and not in the aggregate that uses them.")
 )
 
 // The optional rules that choose physical operators. Place applies them.
@@ -52,6 +53,7 @@ var (
 	TopN              = optional("top_n", "Keeps only the first rows in a sort under `LIMIT`.")
 	TopNPerGroup      = optional("top_n_per_group", "Keeps only each group's first rows in a sort under a filter on `row_number` or `rank`.")
 	BoundScans        = optional("bound_scans", "Lets a scan skip the rows that cannot beat the current top N, `min` or `max`.")
+	KeepLists         = optional("keep_lists", "Leaves a file's arrays as a column of elements, where only `unnest`, subscripts, lengths and searches read them.")
 )
 
 var optionals []Rule

@@ -78,3 +78,8 @@ func (r concealedReader) Column(column int, rows vector.Selection) (*vector.Vect
 	v, err := r.Reader.Column(column, rows)
 	return v, Conceal(err)
 }
+
+func (r concealedReader) Lists(column int, rows vector.Selection) (*vector.Vector, error) {
+	v, err := Lists(r.Reader, column, rows)
+	return v, Conceal(err)
+}

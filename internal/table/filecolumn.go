@@ -165,3 +165,8 @@ func (r *fileReader) Column(column int, rows vector.Selection) (*vector.Vector, 
 	r.paths.ResetDictionary(r.path, rows.Span()) // whose codes are never set, and so are 0
 	return &r.paths, nil
 }
+
+// Lists is asked only for arrays, which the path is not.
+func (r *fileReader) Lists(column int, rows vector.Selection) (*vector.Vector, error) {
+	return Lists(r.Reader, column-vector.Bit(column > r.at), rows)
+}

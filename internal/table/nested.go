@@ -36,7 +36,7 @@ type Part struct {
 	// Path, if set, leads through records to a scalar. The part has that scalar's own type, and is null if anything on the way is.
 	Path []string
 	// Each says that the column is a list, and that Path begins at each element. The part is then an array,
-	// which is marked by array.MarkNullRecord if an element of the list is itself null.
+	// of which array.HasNullRecord holds if an element of the list is itself null.
 	Each bool
 	// Members serves if there is no Path. The part is the column's jsonb, which may lack any other member.
 	Members Members

@@ -205,3 +205,20 @@ type Reader interface {
 	Column(column int, rows vector.Selection) (*vector.Vector, error)
 	Close()
 }
+
+// ListReader is a Reader that can leave arrays as it finds them in a columnar file.
+type ListReader interface {
+	// Lists is Column, but may return a vector of lists.
+	Lists(column int, rows vector.Selection) (*vector.Vector, error)
+}
+
+// ColumnFunc is Reader.Column or Lists.
+type ColumnFunc func(r Reader, column int, rows vector.Selection) (*vector.Vector, error)
+
+// Lists reads a column for a caller that takes arrays in either form.
+func Lists(r Reader, column int, rows vector.Selection) (*vector.Vector, error) {
+	if lists, ok := r.(ListReader); ok {
+		return lists.Lists(column, rows)
+	}
+	return r.Column(column, rows)
+}

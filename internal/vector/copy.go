@@ -14,6 +14,10 @@ func (v *Vector) ResetLike(src *Vector, rows Selection) {
 		v.ResetDictionary(src.Dictionary, rows.Span())
 		return
 	}
+	if src.Elements != nil {
+		v.ResetLists(src.Elements, rows.Span())
+		return
+	}
 	v.ResetFor(src.Storage, rows)
 	v.Scale = src.Scale
 }
@@ -35,7 +39,9 @@ func (v *Vector) GatherAsCodes(src *Vector, d *Dictionary, index []uint32, sel S
 // GatherOrNull is Gather for an index that may hold NoRow. It returns the
 // selected rows that do not, in scratch's memory.
 func (v *Vector) GatherOrNull(src *Vector, index []uint32, sel, scratch Selection) Selection {
-	v.ResetLike(src, sel)
+	if v.ResetLike(src, sel); v.Dictionary != nil {
+		clear(v.Codes) // a null row's code must be valid too, and these may be another dictionary's
+	}
 	nulls, present, n := v.NullFlags(), Resize(scratch, len(sel)), 0
 	for _, i := range sel {
 		nulls[i] = index[i] == NoRow
@@ -52,6 +58,10 @@ func (v *Vector) gather(src *Vector, index []uint32, sel Selection) {
 	}
 	if src.Dictionary != nil {
 		gather(v.Codes, src.Codes, index, sel)
+		return
+	}
+	if src.Elements != nil {
+		gather(v.Spans, src.Spans, index, sel)
 		return
 	}
 	switch src.Storage {
@@ -150,6 +160,10 @@ func (v *Vector) Slice(from, to int) Vector {
 	}
 	if v.Dictionary != nil {
 		view.Codes = v.Codes[from:to]
+		return view
+	}
+	if v.Elements != nil {
+		view.Elements, view.Spans = v.Elements, v.Spans[from:to]
 		return view
 	}
 	switch v.Storage {

@@ -42,11 +42,11 @@ func surelyWithin(columns []*Vector, rows Selection, limit int64) bool {
 	return limit >= 0
 }
 
-// StringBytes is the length of the selected rows' strings, and 0 for a vector of another storage.
+// StringBytes is the length of the selected rows' strings. It is 0 for lists, and for a vector of another storage.
 func (v *Vector) StringBytes(rows Selection) int64 {
 	bytes := 0
 	switch {
-	case v.Storage != types.AsString || len(rows) == 0:
+	case v.Storage != types.AsString || v.Elements != nil || len(rows) == 0:
 	case v.Constant && !v.IsNull(rows[0]):
 		bytes = len(rows) * len(v.StringAt(rows[0]))
 	case v.Nulls == nil && v.Dictionary == nil && rows.Dense():

@@ -36,6 +36,10 @@ type Vector struct {
 	Dictionary *Dictionary
 	Codes      []uint32
 
+	// If Elements is set, row i is the list of its rows in Spans[i], and Strings is undefined. See ResetLists.
+	Elements *Vector
+	Spans    []Span
+
 	length     int
 	spareNulls []bool
 }
@@ -74,7 +78,7 @@ func (v *Vector) Len() int { return v.length }
 // Reset makes v a flat vector of n undefined, non-null rows, reusing its buffers.
 func (v *Vector) Reset(storage types.Storage, n int) {
 	v.Storage, v.length = storage, n
-	v.Constant, v.Nulls, v.Dictionary = false, nil, nil
+	v.Constant, v.Nulls, v.Dictionary, v.Elements = false, nil, nil, nil
 	switch storage {
 	case types.AsBool:
 		v.Bools = Resize(v.Bools, n)
@@ -108,7 +112,7 @@ func (v *Vector) ResetDecimal(scale, n int) {
 // ResetDictionary is Reset for strings given as codes.
 func (v *Vector) ResetDictionary(d *Dictionary, n int) {
 	v.Storage, v.length = types.AsString, n
-	v.Constant, v.Nulls, v.Dictionary = false, nil, d
+	v.Constant, v.Nulls, v.Dictionary, v.Elements = false, nil, d, nil
 	v.Codes = Resize(v.Codes, n)
 }
 
@@ -247,7 +251,7 @@ func (v *Vector) Shorten(n int) {
 	}
 }
 
-// Lengthen adds undefined, non-null rows to a flat vector until it has n.
+// Lengthen adds undefined, non-null rows to a vector until it has n.
 func (v *Vector) Lengthen(n int) {
 	if n <= v.length {
 		return
@@ -255,6 +259,14 @@ func (v *Vector) Lengthen(n int) {
 	v.length = n
 	if v.Nulls != nil {
 		v.Nulls = Extend(v.Nulls, n)
+	}
+	switch {
+	case v.Dictionary != nil:
+		v.Codes = Extend(v.Codes, n)
+		return
+	case v.Elements != nil:
+		v.Spans = Extend(v.Spans, n)
+		return
 	}
 	switch v.Storage {
 	case types.AsBool:

@@ -95,7 +95,7 @@ func nestedLake(t *testing.T) string {
 
 func TestPartsOfNestedColumnsGiveWhatTheWholeDoes(t *testing.T) {
 	t.Parallel()
-	c := sqltest.Open(t, nestedLake(t)).Connect(t, "TimeZone=Asia/Tokyo", "DateStyle=German")
+	c := sqltest.OpenWithCache(t, 0, nestedLake(t)).Connect(t, "TimeZone=Asia/Tokyo", "DateStyle=German")
 	for _, table := range []string{"widened", "drifted"} {
 		if divided := nestedtest.Compare(t, c, table); divided < 100 {
 			t.Errorf("only %d queries of %s read parts", divided, table)
@@ -153,7 +153,6 @@ func TestMemberHasItsOwnType(t *testing.T) {
 	}
 }
 
-// A list of scalars is put together in one way if it lies within the levels at hand, and in another if not.
 func TestUnnestGivesAListsElements(t *testing.T) {
 	t.Parallel()
 	c := sqltest.Open(t, nestedLake(t)).Connect(t)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/vector"
 )
 
 const (
@@ -40,6 +41,10 @@ type prefetched struct {
 	table.Reader
 	from  *readAhead
 	bytes int64
+}
+
+func (p *prefetched) Lists(column int, rows vector.Selection) (*vector.Vector, error) {
+	return table.Lists(p.Reader, column, rows)
 }
 
 func (p *prefetched) Close() {

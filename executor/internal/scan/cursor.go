@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/pail/pail/executor/internal/pipeline"
 	"github.com/pail/pail/internal/memory"
@@ -17,6 +18,8 @@ type cursor struct {
 	steps   steps
 	outputs []int
 	picker  pipeline.Picker
+	// lists are the columns that may come as vectors of lists.
+	lists []int
 
 	// ahead is nil unless the scan is distant.
 	ahead  *readAhead
@@ -151,10 +154,15 @@ func (c *cursor) filter(rows vector.Selection) (_ vector.Selection, err error) {
 
 func (c *cursor) decode(columns []int, rows vector.Selection) (err error) {
 	for _, column := range columns {
-		if c.decoded[column] == nil {
-			if c.decoded[column], err = c.reader.Column(column, rows); err != nil {
-				return err
-			}
+		switch {
+		case c.decoded[column] != nil:
+		case slices.Contains(c.lists, column):
+			c.decoded[column], err = table.Lists(c.reader, column, rows)
+		default:
+			c.decoded[column], err = c.reader.Column(column, rows)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

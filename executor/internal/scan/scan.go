@@ -57,6 +57,7 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 		}
 		if cursors[worker] == nil {
 			cursors[worker] = o.newCursor(o.Output)
+			cursors[worker].lists = plan.Positions(o.Scan.Columns, o.Scan.Lists)
 		}
 		return cursors[worker].drain(t.runs[0], t.partition, next)
 	}

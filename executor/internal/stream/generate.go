@@ -13,12 +13,14 @@ import (
 )
 
 // Generate runs set-returning functions for each input row.
-func Generate(q *pipeline.Query, input pipeline.Operator, columns []*plan.Column, generate *physical.Generate) Func {
+func Generate(q *pipeline.Query, input pipeline.Operator, columns, output []*plan.Column, generate *physical.Generate) Func {
+	places := plan.Positions(columns, plan.SetOf(columns...).Pick(output))
 	return each(input, func(out *pipeline.Output) pipeline.PushFunc {
-		if onlyUnnests(generate) {
-			return newUnnester(q, generate, columns, out).push
+		passed := passer{pipeline.NewPicker(places), pipeline.NewGatherer(len(places))}
+		if generate.OnlyUnnests() {
+			return newUnnester(q, generate, columns, passed, out).push
 		}
-		g := &generator{query: q, out: out, gatherer: pipeline.NewGatherer(len(columns)), withOrdinality: generate.Ordinality != nil}
+		g := &generator{query: q, out: out, passed: passed, withOrdinality: generate.Ordinality != nil}
 		var args []plan.Expr
 		for _, call := range generate.Calls {
 			g.sets, args = append(g.sets, newSet(q, call)), append(args, call.Args...)
@@ -26,6 +28,18 @@ func Generate(q *pipeline.Query, input pipeline.Operator, columns []*plan.Column
 		g.args = q.Exprs.List(args, columns)
 		return g.push
 	})
+}
+
+// passer repeats the input's columns that are still needed, for each output row.
+type passer struct {
+	picker   pipeline.Picker
+	gatherer pipeline.Gatherer
+}
+
+func (p passer) passesAny() bool { return len(p.gatherer) > 0 }
+
+func (p passer) gather(b *vector.Batch, parents []uint32) []*vector.Vector {
+	return p.gatherer.Gather(p.picker.Pick(b.Columns), parents)
 }
 
 type generator struct {
@@ -38,7 +52,7 @@ type generator struct {
 	// parents and ordinals describe the pending output rows.
 	parents  []uint32
 	ordinals []int64
-	gatherer pipeline.Gatherer
+	passed   passer
 	columns  []*vector.Vector
 	ordinal  vector.Vector
 	out      *pipeline.Output
@@ -171,7 +185,7 @@ func (g *generator) emit(b *vector.Batch) error {
 	if err := g.query.Err(); err != nil {
 		return err
 	}
-	g.columns = append(g.columns[:0], g.gatherer.Gather(b.Columns, g.parents)...)
+	g.columns = append(g.columns[:0], g.passed.gather(b, g.parents)...)
 	for _, s := range g.sets {
 		for _, column := range s.pending {
 			g.columns = append(g.columns, &column.Vector)

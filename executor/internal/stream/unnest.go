@@ -12,55 +12,39 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// unnester is a generator whose calls all give the elements of arrays. It decodes them straight into its output,
-// with no call for each row.
+// unnester is a generator whose calls all give the elements of arrays. It works a column at a time, with no call for each row.
 type unnester struct {
-	query  *pipeline.Query
-	arrays *expr.List
-	types  []types.Type
+	query          *pipeline.Query
+	arrays         *expr.List
+	calls          []unnestCall
+	withOrdinality bool
 	// lengths has the number of output rows of each input row.
 	lengths []int
 
-	// made has a vector for each call, and then the ordinals if they are wanted. parents has the input row of each of their rows.
-	made     []*vector.Vector
+	// parents has the input row of each output row.
 	parents  []uint32
-	gatherer pipeline.Gatherer
+	ordinals vector.Vector
+	passed   passer
 	columns  []*vector.Vector
 	out      *pipeline.Output
 }
 
-func onlyUnnests(generate *physical.Generate) bool {
-	for _, call := range generate.Calls {
-		if call.Function.Name != "unnest" || len(call.Columns) != 1 || call.Args[0].ResultType().ID != types.ArrayID {
-			return false
-		}
-	}
-	return true
+// piece is the output rows of one batch. They are all those of some input rows, or else some of a single one's.
+type piece struct {
+	rows vector.Selection
+	// lengths has the number of each row's output rows in the piece, and total their sum. skipped came in earlier pieces.
+	lengths        []int
+	skipped, total int
 }
 
-func newUnnester(q *pipeline.Query, generate *physical.Generate, columns []*plan.Column, out *pipeline.Output) *unnester {
-	u := &unnester{query: q, gatherer: pipeline.NewGatherer(len(columns)), out: out}
+func newUnnester(q *pipeline.Query, generate *physical.Generate, columns []*plan.Column, passed passer, out *pipeline.Output) *unnester {
+	u := &unnester{query: q, withOrdinality: generate.Ordinality != nil, passed: passed, out: out}
 	var arrays []plan.Expr
 	for _, call := range generate.Calls {
-		arrays, u.types = append(arrays, call.Args[0]), append(u.types, call.Columns[0].Type)
+		arrays, u.calls = append(arrays, call.Args[0]), append(u.calls, unnestCall{typ: call.Columns[0].Type})
 	}
-	if generate.Ordinality != nil {
-		u.types = append(u.types, types.Int8)
-	}
-	u.arrays, u.made = q.Exprs.List(arrays, columns), vector.NewVectors(len(u.types))
-	u.reset()
+	u.arrays = q.Exprs.List(arrays, columns)
 	return u
-}
-
-func (u *unnester) reset() {
-	u.parents = u.parents[:0]
-	for c, v := range u.made {
-		if precision, scale, ok := u.types[c].PrecisionScale(); ok && precision <= numeric.MaxWordPower && scale >= 0 {
-			v.ResetDecimal(scale, u.query.BatchRows)
-		} else {
-			v.Reset(u.types[c].Storage(), u.query.BatchRows)
-		}
-	}
 }
 
 func (u *unnester) push(b *vector.Batch) error {
@@ -68,26 +52,20 @@ func (u *unnester) push(b *vector.Batch) error {
 }
 
 func (u *unnester) expand(b *vector.Batch, arrays []*vector.Vector, rows vector.Selection) error {
-	u.lengths = vector.Resize(u.lengths, rows.Span())
-	clear(u.lengths)
-	for _, v := range arrays {
-		for _, row := range rows {
-			if !v.IsNull(row) {
-				u.lengths[row] = max(u.lengths[row], array.Length(v.StringAt(row)))
-			}
-		}
-	}
+	lengths, most := u.measure(arrays, rows), u.query.BatchRows
 	for len(rows) > 0 {
 		fitting, total := 0, 0
-		for ; fitting < len(rows) && total+u.lengths[rows[fitting]] <= u.query.BatchRows; fitting++ {
-			total += u.lengths[rows[fitting]]
+		for ; fitting < len(rows) && total+lengths[rows[fitting]] <= most; fitting++ {
+			total += lengths[rows[fitting]]
 		}
 		var err error
-		if fitting == 0 {
-			fitting, err = 1, u.emitLong(b, arrays, rows[0])
+		if fitting > 0 {
+			err = u.emit(b, arrays, piece{rows: rows[:fitting], lengths: lengths, total: total})
 		} else {
-			u.addWhole(arrays, rows[:fitting])
-			err = u.emit(b)
+			fitting, err = 1, u.query.Batches(0, lengths[rows[0]], func(from, to int) error {
+				lengths[rows[0]] = to - from
+				return u.emit(b, arrays, piece{rows: rows[:1], lengths: lengths, skipped: from, total: to - from})
+			})
 		}
 		if err != nil {
 			return err
@@ -97,64 +75,136 @@ func (u *unnester) expand(b *vector.Batch, arrays []*vector.Vector, rows vector.
 	return nil
 }
 
-func elementsOf(v *vector.Vector, row uint32) item.Reader {
-	if v.IsNull(row) {
-		return ""
-	}
-	return array.Elements(v.StringAt(row))
-}
-
-// addWhole makes all the output rows of some input rows, a column at a time.
-func (u *unnester) addWhole(arrays []*vector.Vector, rows vector.Selection) {
-	for c, v := range arrays {
-		at := 0
+// measure returns the length of each row's longest array.
+func (u *unnester) measure(arrays []*vector.Vector, rows vector.Selection) []int {
+	u.lengths = vector.Resize(u.lengths, rows.Span())
+	lengths := u.lengths
+	clear(lengths)
+	for _, v := range arrays {
 		for _, row := range rows {
-			elements := elementsOf(v, row)
-			elements.Spread(u.made[c], at, u.lengths[row])
-			at += u.lengths[row]
+			switch {
+			case v.IsNull(row):
+			case v.Elements != nil:
+				lengths[row] = max(lengths[row], v.Spans[row].Len())
+			default:
+				lengths[row] = max(lengths[row], array.Length(v.StringAt(row)))
+			}
 		}
 	}
-	for _, row := range rows {
-		u.number(len(arrays), row, 0, u.lengths[row])
-	}
+	return lengths
 }
 
-// emitLong outputs the rows of one that has more than a batch.
-func (u *unnester) emitLong(b *vector.Batch, arrays []*vector.Vector, row uint32) error {
-	readers := make([]item.Reader, len(arrays))
-	for c, v := range arrays {
-		readers[c] = elementsOf(v, row)
-	}
-	return u.query.Batches(0, u.lengths[row], func(from, to int) error {
-		for c := range readers {
-			readers[c].Spread(u.made[c], 0, to-from)
-		}
-		u.number(len(arrays), row, from, to)
-		return u.emit(b)
-	})
-}
-
-// number gives the next output rows their parent, and their ordinals if a column follows those of the calls.
-func (u *unnester) number(calls int, parent uint32, from, to int) {
-	for place := from; place < to; place++ {
-		if len(u.made) > calls {
-			u.made[calls].Ints[len(u.parents)] = int64(place + 1)
-		}
-		u.parents = append(u.parents, parent)
-	}
-}
-
-func (u *unnester) emit(b *vector.Batch) error {
-	if err := u.query.Err(); err != nil || len(u.parents) == 0 {
+func (u *unnester) emit(b *vector.Batch, arrays []*vector.Vector, p piece) error {
+	if err := u.query.Err(); err != nil || p.total == 0 {
 		return err
 	}
-	defer u.reset()
-	rows := vector.All(len(u.parents))
-	u.columns = append(u.columns[:0], u.gatherer.Gather(b.Columns, u.parents)...)
-	for _, v := range u.made {
-		v.Shorten(len(rows))
-		v.Narrow(rows)
-		u.columns = append(u.columns, v)
+	if u.columns = u.columns[:0]; u.passed.passesAny() {
+		u.parents = u.parents[:0]
+		for _, row := range p.rows {
+			for range p.lengths[row] {
+				u.parents = append(u.parents, row)
+			}
+		}
+		u.columns = append(u.columns, u.passed.gather(b, u.parents)...)
 	}
-	return u.out.Push(u.columns, rows, b.Partition)
+	for c, v := range arrays {
+		if v.Elements != nil {
+			u.columns = append(u.columns, u.calls[c].ofLists(v, p))
+		} else {
+			u.columns = append(u.columns, u.calls[c].ofArrays(v, p))
+		}
+	}
+	if u.withOrdinality {
+		u.columns = append(u.columns, u.number(p))
+	}
+	return u.out.Push(u.columns, vector.All(p.total), b.Partition)
+}
+
+func (u *unnester) number(p piece) *vector.Vector {
+	u.ordinals.Reset(types.AsInt, p.total)
+	ordinals := u.ordinals.Ints[:0]
+	for _, row := range p.rows {
+		for place := range p.lengths[row] {
+			ordinals = append(ordinals, int64(p.skipped+place+1))
+		}
+	}
+	return &u.ordinals
+}
+
+// unnestCall makes the column of one call. An array that is shorter than its row's longest is padded with nulls.
+type unnestCall struct {
+	typ        types.Type
+	made, view vector.Vector
+	// rest has the elements of an encoded array that are left for the next piece.
+	rest    item.Reader
+	places  []uint32
+	present vector.Selection
+}
+
+func (c *unnestCall) ofArrays(arrays *vector.Vector, p piece) *vector.Vector {
+	if precision, scale, ok := c.typ.PrecisionScale(); ok && precision <= numeric.MaxWordPower && scale >= 0 {
+		c.made.ResetDecimal(scale, p.total)
+	} else {
+		c.made.Reset(c.typ.Storage(), p.total)
+	}
+	at, rest := 0, c.rest
+	for _, row := range p.rows {
+		if arrays.IsNull(row) {
+			rest = ""
+		} else if p.skipped == 0 {
+			rest = array.Elements(arrays.StringAt(row))
+		}
+		rest.Spread(&c.made, at, p.lengths[row])
+		at += p.lengths[row]
+	}
+	c.rest = rest
+	c.made.Narrow(vector.All(p.total))
+	return &c.made
+}
+
+// ofLists copies nothing if the piece's elements lie side by side.
+func (c *unnestCall) ofLists(lists *vector.Vector, p piece) *vector.Vector {
+	if from, ok := adjacentFrom(lists, p); ok {
+		c.view = lists.Elements.Slice(from, from+p.total)
+		return &c.view
+	}
+	c.places = c.places[:0]
+	for _, row := range p.rows {
+		span, null := lists.Spans[row], lists.IsNull(row)
+		for place := p.skipped; place < p.skipped+p.lengths[row]; place++ {
+			if null || place >= span.Len() {
+				c.places = append(c.places, vector.NoRow)
+			} else {
+				c.places = append(c.places, span.From+uint32(place))
+			}
+		}
+	}
+	c.present = c.made.GatherOrNull(lists.Elements, c.places, vector.All(p.total), c.present)
+	if len(c.present) == p.total && lists.Elements.Nulls == nil {
+		c.made.Nulls = nil
+	}
+	return &c.made
+}
+
+// adjacentFrom returns the first of a piece's elements, if the others follow it with no gap and no padding.
+func adjacentFrom(lists *vector.Vector, p piece) (from int, ok bool) {
+	next := -1
+	for _, row := range p.rows {
+		if lists.IsNull(row) {
+			if p.lengths[row] > 0 {
+				return 0, false
+			}
+			continue
+		}
+		span := lists.Spans[row]
+		if next < 0 {
+			from = int(span.From) + p.skipped
+			next = from
+		}
+		if int(span.From)+p.skipped != next || span.Len() < p.skipped+p.lengths[row] {
+			return 0, false
+		}
+		next += p.lengths[row]
+	}
+	return from, true
 }

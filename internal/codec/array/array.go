@@ -112,15 +112,15 @@ func AppendHeader(dst []byte, dimensions ...Dimension) []byte {
 // Empty is the encoding of an array with no elements.
 const Empty = "\x00"
 
-// AppendListHeader is AppendHeader for one dimension that counts from 1, and has at least one element.
-func AppendListHeader(dst []byte, length int) []byte {
+// appendListHeader is AppendHeader for one dimension that counts from 1, and has at least one element.
+func appendListHeader(dst []byte, length int) []byte {
 	const dimensions, lowerOfOne = 1, 2 // the latter as a varint
 	return binary.AppendVarint(append(dst, dimensions, lowerOfOne), int64(length))
 }
 
-// MarkNullRecord changes the encoding of a list that counts from 1. It says that the list holds members of records,
+// markNullRecord changes the encoding of a list that counts from 1. It says that the list holds members of records,
 // and that one of its nulls stands for a null record. The mark is that the list counts from 0.
-func MarkNullRecord(encoded []byte) { encoded[1] = 0 }
+func markNullRecord(encoded []byte) { encoded[1] = 0 }
 
 // HasNullRecord reports whether a list of members has that mark.
 func HasNullRecord(encoded string) bool { return encoded != Empty && encoded[1] == 0 }
@@ -148,7 +148,6 @@ func (a Array) Encode(element types.Type) string {
 type Builder struct {
 	items, encoded []byte
 	count          int
-	marked         bool
 }
 
 // Add copies the next element.
@@ -157,21 +156,9 @@ func (b *Builder) Add(storage types.Storage, v types.Value) {
 	b.count++
 }
 
-// AddRow is Add for a row of a vector.
-func (b *Builder) AddRow(v *vector.Vector, i uint32) {
-	b.items = item.AppendRow(b.items, v, i)
-	b.count++
-}
-
-// MarkNullRecord marks the array that is being built, which must get an element.
-func (b *Builder) MarkNullRecord() { b.marked = true }
-
 // Finish returns the encoding, which is valid until the next Finish, and begins a new array.
 func (b *Builder) Finish() []byte {
 	b.encoded = append(AppendHeader(b.encoded[:0], Dimension{Lower: 1, Length: b.count}), b.items...)
-	if b.marked {
-		MarkNullRecord(b.encoded)
-	}
-	b.items, b.count, b.marked = b.items[:0], 0, false
+	b.items, b.count = b.items[:0], 0
 	return b.encoded
 }

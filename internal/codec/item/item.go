@@ -51,9 +51,6 @@ func Append(dst []byte, storage types.Storage, v types.Value) []byte {
 	}
 }
 
-// AppendNull appends a null.
-func AppendNull(dst []byte) []byte { return append(dst, nullTag) }
-
 // AppendRow is Append for a row of a vector.
 func AppendRow(dst []byte, v *vector.Vector, i uint32) []byte {
 	switch {
@@ -67,14 +64,14 @@ func AppendRow(dst []byte, v *vector.Vector, i uint32) []byte {
 	return Append(dst, v.Storage, v.Value(i))
 }
 
-// AppendRows is AppendRow for n rows from first on, of which none is null.
+// AppendRows is AppendRow for n rows from first on.
 func AppendRows(dst []byte, v *vector.Vector, first uint32, n int) []byte {
-	switch v.Storage {
-	case types.AsInt:
+	switch {
+	case v.Nulls == nil && v.Storage == types.AsInt:
 		for _, value := range v.Ints[first:][:n] {
 			dst = binary.AppendVarint(append(dst, intTag), value)
 		}
-	case types.AsDecimal:
+	case v.Nulls == nil && v.Storage == types.AsDecimal:
 		for _, coef := range v.Ints[first:][:n] {
 			dst = binary.AppendVarint(binary.AppendVarint(append(dst, decimalTag), coef), int64(v.Scale))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
+	"github.com/pail/pail/internal/rule"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/planner/internal/draft"
@@ -42,6 +43,12 @@ func Run(d *draft.Draft, e *estimate.Estimator, write *plan.Write) *physical.Pla
 		out.Root = p.write(write, out.Root)
 	}
 	slices.SortFunc(out.Shared, func(a, b *physical.Shared) int { return cmp.Compare(a.ID, b.ID) })
+	if d.Enabled(rule.KeepLists) {
+		keepLists(out.Root, plan.SetOf(out.Root.Columns...))
+		for _, shared := range out.Shared {
+			keepLists(shared.Root, plan.SetOf(shared.Root.Columns...))
+		}
+	}
 	out.Walk(p.explainUnusedLayouts)
 	out.Decisions = d.Decisions
 	return out
@@ -114,8 +121,10 @@ func (p *placer) operator(n plan.Node, needed plan.ColumnSet) *physical.Node {
 		return p.project(n, needed)
 	case *plan.Generate:
 		in := narrowed(input(n.Input), needed.Union(plan.Mentions(n)))
-		generated := n.Output()[len(n.Input.Output()):]
-		return newNode(&physical.Generate{Calls: n.Calls, Ordinality: n.Ordinality}, slices.Concat(in.Columns, generated), in)
+		passed, generated := needed.Pick(in.Columns), n.Output()[len(n.Input.Output()):]
+		out := newNode(&physical.Generate{Calls: n.Calls, Ordinality: n.Ordinality}, slices.Concat(passed, generated), in)
+		out.Properties = projected(in.Properties, plan.PassThrough(passed))
+		return out
 	case *plan.Join:
 		return p.join(n, needed)
 	case *plan.Aggregate:

@@ -81,6 +81,10 @@ func Explain(t *testing.T, sql string, disabled rule.Set) string {
 
 func unexplained(op physical.Operator) (lines []string) {
 	switch op := op.(type) {
+	case *physical.Scan:
+		for _, list := range op.Lists {
+			lines = append(lines, "Lists: "+list.Name)
+		}
 	case *physical.Sort:
 		if op.Bound != nil {
 			lines = append(lines, "Bound: "+op.Bound.Column.Name)

@@ -35,6 +35,7 @@ var tables = map[string]fake{
 	"returns":      {rows: manyRows / 2, columns: []column{{"id", types.Int8, manyRows / 2}, {"reason", types.Int4, 9}}, bucketed: true},
 	// csv_sales gives other rows when other columns are read, as a CSV file with bad lines may.
 	"csv_sales":   {rows: manyRows, columns: salesColumns, sensitive: true},
+	"posts":       {rows: manyRows, columns: []column{{"shop", types.Int4, 1000}, {"tags", types.ArrayOf(types.Text), 0}, {"labels", types.ArrayOf(types.Text), 0}}},
 	"small_sales": {rows: 100, columns: salesColumns},
 	"shops":       {rows: 1000, columns: []column{{"shop", types.Int4, 1000}, {"region", types.Int4, 7}, {"name", types.Text, 1000}}},
 }
@@ -56,6 +57,8 @@ func keyedShops(name statement.Name) *statement.Relation {
 }
 
 type catalog struct{ statement.Catalog }
+
+func (catalog) IsTableFunction(string) bool { return false }
 
 func (catalog) Relation(name statement.Name) (*statement.Relation, error) {
 	if name.Name == "keyed_shops" {

@@ -94,10 +94,7 @@ func narrow[T int8 | int16 | int32](c *Column, values []int64, base int64) {
 }
 
 func (c *Column) storeCodes(v *vector.Vector) {
-	for _, entry := range v.Dictionary.Values {
-		c.bytes += int64(len(entry))
-	}
-	c.bytes += vector.SizeOf(v.Dictionary.Values)
+	c.bytes += dictionaryBytes(v.Dictionary)
 	switch entries := len(v.Dictionary.Values); {
 	case entries <= 1<<8:
 		narrowCodes[uint8](c, v.Codes)

@@ -51,3 +51,8 @@ func (r *lenientReader) Next() (int, error) {
 func (r *lenientReader) Column(column int, _ vector.Selection) (*vector.Vector, error) {
 	return r.vectors[column], nil
 }
+
+// Lists implements table.ListReader. The batch has been decoded before anything could ask for them.
+func (r *lenientReader) Lists(column int, rows vector.Selection) (*vector.Vector, error) {
+	return r.Column(column, rows)
+}

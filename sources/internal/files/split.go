@@ -170,12 +170,22 @@ func (r *reader) Next() (_ int, err error) {
 
 // Column implements table.Reader.
 func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, error) {
+	return r.column(column, rows, table.Reader.Column)
+}
+
+// Lists implements table.ListReader.
+func (r *reader) Lists(column int, rows vector.Selection) (*vector.Vector, error) {
+	return r.column(column, rows, table.Lists)
+}
+
+// column uses asStored for a column that needs no conversion.
+func (r *reader) column(column int, rows vector.Selection, asStored table.ColumnFunc) (*vector.Vector, error) {
 	source, wanted := r.file.sources[r.wanted[column]], &r.columns[r.wanted[column]]
 	if r.options.Sharing != nil {
 		r.options.Sharing.Asked = wanted.Name
 	}
 	if source.origin == fromFile {
-		return r.current.Column(source.column, rows)
+		return asStored(r.current, source.column, rows)
 	}
 	if r.made[column] == nil {
 		r.made[column] = &coerce.Converter{}

@@ -14,7 +14,7 @@ import (
 // Decoder decodes the columns of one block of a columnar file, each apart from the others. It serves one goroutine.
 type Decoder interface {
 	// Decode returns the batch of n rows from first on, of which only the selected ones need be defined.
-	// A column's batches are asked for in order, with any gaps, and each is valid until the next.
+	// A column's batches are asked for in order, with any gaps, and each is valid until the next. Arrays come as lists.
 	Decode(column int, first int64, n int, rows vector.Selection) (*vector.Vector, error)
 	Close()
 }
@@ -37,8 +37,9 @@ type BlockReader struct {
 	rows      int
 	batchRows int64
 	decoder   Decoder
-	// cached is by column.
-	cached []*cachedColumn
+	// cached and encoders are by column.
+	cached   []*cachedColumn
+	encoders map[int]*arrayEncoder
 }
 
 // cachedColumn is a reader's use, for one column, of the cache and of what other scans decode. Either use or shared may be nil.
@@ -84,6 +85,24 @@ func (r *BlockReader) FirstRow() int64 { return r.first }
 
 // Column implements table.Reader.
 func (r *BlockReader) Column(column int, rows vector.Selection) (*vector.Vector, error) {
+	v, err := r.Lists(column, rows)
+	if err != nil || v.Elements == nil {
+		return v, err
+	}
+	if r.encoders == nil {
+		r.encoders = map[int]*arrayEncoder{}
+	}
+	if r.encoders[column] == nil {
+		r.encoders[column] = &arrayEncoder{}
+	}
+	if v, err = r.encoders[column].encode(v, rows, r.Options.Account); err != nil {
+		return nil, r.blame(column, err)
+	}
+	return v, nil
+}
+
+// Lists implements table.ListReader.
+func (r *BlockReader) Lists(column int, rows vector.Selection) (*vector.Vector, error) {
 	if v := r.fromCache(column, rows); v != nil {
 		return v, nil
 	}
@@ -92,9 +111,13 @@ func (r *BlockReader) Column(column int, rows vector.Selection) (*vector.Vector,
 	}
 	v, err := r.decoder.Decode(column, r.first, r.rows, rows)
 	if err != nil {
-		return nil, blameColumn(r.Stored.Path, r.File.Columns()[column].Name, err)
+		return nil, r.blame(column, err)
 	}
 	return v, nil
+}
+
+func (r *BlockReader) blame(column int, err error) error {
+	return blameColumn(r.Stored.Path, r.File.Columns()[column].Name, err)
 }
 
 // fromCache returns the current batch of a column, or nil if it is to be read from the file.
@@ -152,8 +175,7 @@ func (r *BlockReader) source(column int, atHand *decoded.Column) decoded.Source 
 func (r *BlockReader) decodeWhole(column int, rows int64) (*decoded.Column, error) {
 	whole := r.NewDecoder()
 	defer whole.Close()
-	builder := vector.NewBuilder(r.File.Columns()[column].Type)
-	builder.KeepsCodes = true
+	builder := decoded.NewBuilder(r.File.Columns()[column].Type)
 	var reserved int64
 	defer func() { r.Options.Account.Release(reserved) }()
 	for first := int64(0); first < rows; first += vector.MaxRows {
@@ -162,13 +184,13 @@ func (r *BlockReader) decodeWhole(column int, rows int64) (*decoded.Column, erro
 		if err != nil {
 			return nil, Blame(r.Stored.Path, err)
 		}
-		builder.Append(v, batch)
+		builder.Append(v, len(batch))
 		if err := r.Options.Account.Reserve(builder.Bytes() - reserved); err != nil {
 			return nil, err
 		}
 		reserved = builder.Bytes()
 	}
-	return decoded.NewColumn(builder), nil
+	return builder.Column(), nil
 }
 
 // Close implements table.Reader.
@@ -182,7 +204,10 @@ func (r *BlockReader) Close() {
 			column.use.Close()
 		}
 	}
-	r.cached = nil
+	for _, e := range r.encoders {
+		r.Options.Account.Release(e.reserved)
+	}
+	r.cached, r.encoders = nil, nil
 	_ = r.Handle.Close()
 }
 

@@ -3,20 +3,13 @@ package orc
 import (
 	"errors"
 
-	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/orc/meta"
 	"github.com/pail/pail/sources/internal/orc/stream"
 )
 
-// maxElements bounds one row's nested value, which a few bytes of runs could make huge.
-const maxElements = 1 << 24
-
 var errTag = errors.New("a union has a value of none of its types")
-
-func errTooManyElements() error {
-	return sqlerr.New(sqlerr.ProgramLimitExceeded, "a nested value has more than %d elements", maxElements)
-}
 
 // lengths are the values of a list's or a map's own column.
 type lengths struct {
@@ -30,8 +23,8 @@ func (l *lengths) decode(out *vector.Vector, rows vector.Selection) error {
 		return err
 	}
 	for _, i := range rows {
-		if l.scratch[i] > maxElements {
-			return errTooManyElements()
+		if l.scratch[i] > format.MaxElements {
+			return format.TooManyElements()
 		}
 		out.Ints[i] = int64(l.scratch[i])
 	}
@@ -63,6 +56,12 @@ func newEntries(columns []*column) (_ *entries, rest []*column) {
 	return e, rest
 }
 
+// restart follows a seek of all the columns, to a place that so many rows follow.
+func (e *entries) restart(rows int64) {
+	e.forget()
+	e.known = rows
+}
+
 // forget drops what was decoded ahead, after the streams have moved.
 func (e *entries) forget() {
 	e.next, e.known = e.out.Len(), 0
@@ -80,6 +79,18 @@ func (e *entries) take() (uint32, error) {
 	}
 	e.next++
 	return uint32(e.next - 1), nil
+}
+
+// takeSome consumes at least one entry and at most n, and returns their rows of e.out.
+func (e *entries) takeSome(n int64) (from, to int, _ error) {
+	if e.next == e.out.Len() {
+		if err := e.refill(); err != nil {
+			return 0, 0, err
+		}
+	}
+	from = e.next
+	e.next += int(min(n, int64(e.out.Len()-from)))
+	return from, e.next, nil
 }
 
 func (e *entries) refill() error {

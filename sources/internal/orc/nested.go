@@ -2,49 +2,30 @@ package orc
 
 import (
 	"github.com/pail/pail/internal/codec"
-	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/codec/jsonb"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
+	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/orc/meta"
 )
 
-const (
-	// maxValueBytes bounds the strings and keys of one row's nested value. It is PostgreSQL's limit on jsonb.
-	maxValueBytes = 1 << 28
-	// maxBatchBytes bounds the nested values of one batch.
-	maxBatchBytes = 1 << 30
-)
+// maxValueBytes bounds the strings and keys of one row's nested value. It is PostgreSQL's limit on jsonb.
+const maxValueBytes = 1 << 28
 
-// assembler puts the parts of a nested column together, as arrays or as jsonb.
+// assembler puts the parts of a nested column together as jsonb.
 type assembler struct {
-	root    *entries
-	isArray bool
+	root *entries
 	// elements and bytes measure the current row.
 	elements, bytes int
 
 	style    *codec.Style
-	array    array.Builder
 	document jsonb.Builder
 	out      vector.Vector
 	arena    vector.Arena
 	account  table.Account
 	reserved int64
-}
-
-func newAssembler(columns []*column, rows int64, account table.Account) *assembler {
-	a := &assembler{style: codec.DefaultStyle(), account: account}
-	a.root, _ = newEntries(columns)
-	a.isArray, a.root.known = a.root.node.sqlType().ID == types.ArrayID, rows
-	return a
-}
-
-// restart follows a seek of all the columns, to a place that so many rows follow.
-func (a *assembler) restart(rows int64) {
-	a.root.forget()
-	a.root.known = rows
 }
 
 func (a *assembler) close() { a.account.Release(a.reserved) }
@@ -62,7 +43,7 @@ func (a *assembler) read(n int, rows vector.Selection) (*vector.Vector, error) {
 		if err := a.assemble(i); err != nil {
 			return nil, err
 		}
-		if err := a.reserve(); err != nil {
+		if err := format.ReserveNested(a.account, &a.reserved, a.arena.Bytes()); err != nil {
 			return nil, err
 		}
 	}
@@ -76,29 +57,11 @@ func (a *assembler) assemble(row uint32) error {
 		return err
 	case a.root.out.IsNull(i):
 		a.out.SetNull(row)
-	case a.isArray:
-		if err := a.addElements(a.root.children[0], a.root.out.Ints[i]); err != nil {
-			return err
-		}
-		a.out.Strings[row] = a.arena.CopyBytes(a.array.Finish())
 	default:
 		if err := a.addNested(a.root, i); err != nil {
 			return err
 		}
 		a.out.Strings[row] = a.arena.Copy(string(a.document.Finish()))
-	}
-	return nil
-}
-
-func (a *assembler) reserve() error {
-	switch held := a.arena.Bytes(); {
-	case held > maxBatchBytes:
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a batch of nested values has more than %d bytes", maxBatchBytes)
-	case held > a.reserved:
-		if err := a.account.Reserve(held - a.reserved); err != nil {
-			return err
-		}
-		a.reserved = held
 	}
 	return nil
 }
@@ -113,32 +76,12 @@ func (a *assembler) take(e *entries) (uint32, error) {
 		a.bytes += len(e.out.StringAt(i))
 	}
 	switch {
-	case a.elements > maxElements:
-		return 0, errTooManyElements()
+	case a.elements > format.MaxElements:
+		return 0, format.TooManyElements()
 	case a.bytes > maxValueBytes:
 		return 0, sqlerr.New(sqlerr.ProgramLimitExceeded, "a nested value has more than %d bytes", maxValueBytes)
 	}
 	return i, nil
-}
-
-// addElements takes scalars, each of which may lie in structs that have no other member.
-func (a *assembler) addElements(element *entries, count int64) error {
-	for range count {
-		e := element
-		i, err := a.take(e)
-		if err == nil && e.node.isNested() && e.out.IsNull(i) {
-			a.array.MarkNullRecord()
-		}
-		for err == nil && e.node.isNested() && !e.out.IsNull(i) {
-			e = e.children[0]
-			i, err = a.take(e)
-		}
-		if err != nil {
-			return err
-		}
-		a.array.AddRow(&e.out, i)
-	}
-	return nil
 }
 
 // add appends the next entry to the document.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/orc/meta"
@@ -78,10 +80,17 @@ type decoder struct {
 type cursor struct {
 	// columns has ORC's column, and then its descendants, or else the structs that it is a member of.
 	columns []*column
-	// nested is nil for a scalar.
-	nested *assembler
+	// root and nested are nil for a scalar.
+	root   *entries
+	nested nestedReader
 	// row is the next one.
 	row int64
+}
+
+// nestedReader reads a column that has children.
+type nestedReader interface {
+	read(n int, rows vector.Selection) (*vector.Vector, error)
+	close()
 }
 
 // Decode implements format.Decoder.
@@ -123,8 +132,14 @@ func (d *decoder) open(c *cursor, n *node) error {
 	if err != nil {
 		return err
 	}
-	if c.columns = columns; n.isNested() {
-		c.nested = newAssembler(columns, d.indexes.rows(), d.streams.Account)
+	if c.columns = columns; !n.isNested() {
+		return nil
+	}
+	c.root, _ = newEntries(columns)
+	if c.root.known = d.indexes.rows(); n.sqlType().ID == types.ArrayID {
+		c.nested = &listReader{root: c.root, lists: format.NewLists(n.sqlType(), d.streams.Account)}
+	} else {
+		c.nested = &assembler{root: c.root, style: codec.DefaultStyle(), account: d.streams.Account}
 	}
 	return nil
 }
@@ -149,9 +164,9 @@ func (d *decoder) moveTo(c *cursor, row int64) error {
 	case c.nested == nil:
 		return c.columns[0].skip(row - at)
 	case at != c.row:
-		c.nested.restart(d.indexes.rows() - at)
+		c.root.restart(d.indexes.rows() - at)
 	}
-	return c.nested.root.skip(row - at)
+	return c.root.skip(row - at)
 }
 
 // Close implements format.Decoder.

@@ -6,21 +6,16 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/variant"
 
 	"github.com/pail/pail/internal/codec"
-	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/codec/jsonb"
-	"github.com/pail/pail/internal/sqlerr"
+	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
 )
 
-// maxElements bounds one row's nested value, which a few bytes of levels could make huge.
-const maxElements = 1 << 24
-
-// assembler puts the leaves of a nested column together, as arrays or as jsonb.
+// assembler puts the leaves of a nested column together as jsonb.
 type assembler struct {
-	root    *field
-	isArray bool
+	root *field
 	// leaves are numbered from root.firstLeaf.
 	leaves []entries
 	// row is the next row, and elements counts those of the current one.
@@ -31,23 +26,24 @@ type assembler struct {
 	// keys are those of the current variant.
 	keys variant.Metadata
 
-	style *codec.Style
-	array array.Builder
-	// arrays holds those of the batch that readWholeArrays has made.
-	arrays   []byte
+	style    *codec.Style
 	document jsonb.Builder
 	arena    vector.Arena
 	out      vector.Vector
+	account  table.Account
+	reserved int64
 }
 
 func (d *decoder) newAssembler(column int) *assembler {
 	root := &d.file.fields[column]
-	a := &assembler{root: root, isArray: d.file.columns[column].Type.ID == types.ArrayID, style: codec.DefaultStyle()}
+	a := &assembler{root: root, style: codec.DefaultStyle(), account: d.account}
 	for leaf := root.firstLeaf; leaf < root.endLeaf; leaf++ {
-		a.leaves = append(a.leaves, entries{cursor: d.cursor(leaf), total: d.file.chunks[d.block][leaf].Count})
+		a.leaves = append(a.leaves, d.entries(leaf))
 	}
 	return a
 }
+
+func (a *assembler) close() { a.account.Release(a.reserved) }
 
 func (a *assembler) first(f *field) *entries { return &a.leaves[f.firstLeaf-a.root.firstLeaf] }
 
@@ -55,23 +51,14 @@ func (a *assembler) first(f *field) *entries { return &a.leaves[f.firstLeaf-a.ro
 func (a *assembler) read(first int64, n int, rows vector.Selection) (*vector.Vector, error) {
 	a.out.Reset(types.AsString, n)
 	a.arena.Reset()
-	for a.arrays = a.arrays[:0]; len(rows) > 0; rows = rows[1:] {
-		if a.isArray {
-			if rows = a.readWholeArrays(first, rows); len(rows) == 0 {
-				break
-			}
-		}
-		i := rows[0]
+	for _, i := range rows {
 		a.skipTo(first + int64(i))
-		switch a.row, a.elements = a.row+1, 0; {
-		case a.absent(a.root, a.root.definition):
+		if a.row, a.elements = a.row+1, 0; a.absent(a.root, a.root.definition) {
 			a.out.SetNull(i)
-		case a.isArray:
-			a.each(a.root, a.addElement)
-			a.out.Strings[i] = a.arena.CopyBytes(a.array.Finish())
-		default:
+		} else {
 			a.add(a.root)
 			a.out.Strings[i] = a.arena.Copy(string(a.document.Finish()))
+			a.err = cmp.Or(a.err, format.ReserveNested(a.account, &a.reserved, a.arena.Bytes()))
 		}
 		for k := range a.leaves {
 			a.err = cmp.Or(a.leaves[k].err, a.err)
@@ -111,21 +98,9 @@ func (a *assembler) each(f *field, visit func(*field)) {
 		return
 	}
 	for visit(f); a.err == nil && a.first(f).peek().repetition > f.repetition; visit(f) {
-		if a.elements++; a.elements > maxElements {
-			a.err = sqlerr.New(sqlerr.ProgramLimitExceeded, "a nested value has more than %d elements", maxElements)
+		if a.elements++; a.elements > format.MaxElements {
+			a.err = format.TooManyElements()
 		}
-	}
-}
-
-func (a *assembler) addElement(list *field) {
-	leaf := a.first(list)
-	if leaf.peek().definition < list.recordLevel {
-		a.array.MarkNullRecord()
-	}
-	if t, v := leaf.cursor.leaf.typ, leaf.take(); t == types.Unknown {
-		a.array.Add(types.AsString, types.Null)
-	} else {
-		a.array.Add(t.Storage(), v)
 	}
 }
 

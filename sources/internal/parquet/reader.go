@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pail/pail/internal/table"
+	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/prune"
@@ -18,7 +19,13 @@ type decoder struct {
 	account table.Account
 	// cursors are by leaf, and nested by column.
 	cursors []*cursor
-	nested  []*assembler
+	nested  []nestedReader
+}
+
+// nestedReader reads a column that has levels.
+type nestedReader interface {
+	read(first int64, n int, rows vector.Selection) (*vector.Vector, error)
+	close()
 }
 
 // Open implements format.File.
@@ -64,7 +71,7 @@ func (d *decoder) Decode(column int, first int64, n int, rows vector.Selection) 
 	if f := &d.file.fields[column]; f.kind == scalarField {
 		return d.cursor(f.firstLeaf).read(first, n, rows)
 	}
-	return d.assembler(column).read(first, n, rows)
+	return d.nestedReader(column).read(first, n, rows)
 }
 
 func (d *decoder) cursor(leaf int) *cursor {
@@ -75,11 +82,19 @@ func (d *decoder) cursor(leaf int) *cursor {
 	return d.cursors[leaf]
 }
 
-func (d *decoder) assembler(column int) *assembler {
+func (d *decoder) entries(leaf int) entries {
+	return entries{cursor: d.cursor(leaf), total: d.file.chunks[d.block][leaf].Count}
+}
+
+func (d *decoder) nestedReader(column int) nestedReader {
 	if d.nested == nil {
-		d.nested = make([]*assembler, len(d.file.fields))
+		d.nested = make([]nestedReader, len(d.file.fields))
 	}
-	if d.nested[column] == nil {
+	switch {
+	case d.nested[column] != nil:
+	case d.file.columns[column].Type.ID == types.ArrayID:
+		d.nested[column] = d.newListReader(column)
+	default:
 		d.nested[column] = d.newAssembler(column)
 	}
 	return d.nested[column]
@@ -90,6 +105,11 @@ func (d *decoder) Close() {
 	for _, c := range d.cursors {
 		if c != nil {
 			d.file.format.closeCursor(c)
+		}
+	}
+	for _, r := range d.nested {
+		if r != nil {
+			r.close()
 		}
 	}
 	d.cursors, d.nested = nil, nil

@@ -25,7 +25,7 @@ func syntaxForms() lift.Set {
 		lift.Values("$field(record, int4) any safe", func(_ *lift.Call, args []types.Value) (types.Value, error) {
 			return record.Field(args[0].String, int(args[1].Int)), nil
 		}),
-		lift.Values("$subscript(anyarray, int4...) anyelement safe", subscript),
+		onLists(lift.Values("$subscript(anyarray, int4...) anyelement safe", subscript), listSubscript),
 		lift.Values("$slice(anyarray, int4...) anyarray safe", slice),
 		lift.Values("$row_is_null(record) bool nullable safe", allFields(true)),
 		lift.Values("$row_is_not_null(record) bool nullable safe", allFields(false)),

@@ -42,10 +42,13 @@ func join(c *lift.Call, args []types.Value) (types.Value, error) {
 		return types.Null, nil
 	}
 	text, delimiter := c.Buffer, ""
-	for _, items := array.Open(args[0].String, nil); items != ""; {
+	element := c.Args[0].Element()
+	for items := array.Elements(args[0].String); items != ""; {
 		switch v := items.Value(); {
+		case !v.Null && element.ID == types.TextID:
+			text = append(append(text, delimiter...), v.String...)
 		case !v.Null:
-			text = codec.AppendText(append(text, delimiter...), c.Args[0].Element(), v, c.Env.Style)
+			text = codec.AppendText(append(text, delimiter...), element, v, c.Env.Style)
 		case len(args) > 2 && !args[2].Null:
 			text = append(append(text, delimiter...), args[2].String...)
 		default:

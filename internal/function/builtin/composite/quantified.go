@@ -19,7 +19,7 @@ func Quantified(op *function.Function, all bool) *function.Function {
 	if all {
 		name = op.Name + " ALL"
 	}
-	return &function.Function{
+	f := &function.Function{
 		Name: name, Args: []types.Type{op.Args[0], types.AnyArray}, Result: types.Bool,
 		Volatility: op.Volatility, CalledOnNull: true, NeverFails: op.NeverFails,
 		Scalar: func(site function.Site) function.Kernel {
@@ -38,6 +38,10 @@ func Quantified(op *function.Function, all bool) *function.Function {
 			return q.run
 		},
 	}
+	if op.Comparison != 0 {
+		f.OnLists = listQuantifier(op.Comparison, all)
+	}
+	return f
 }
 
 // quantifier tests all rows against their first elements, the undecided ones against their second, and so on.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
@@ -19,11 +20,16 @@ func searches() lift.Set {
 			found, err := positions(c, args)
 			return types.Value{String: array.List(found).Encode(types.Int4), Null: args[0].Null}, err
 		}),
-		lift.With2("@>(anyarray, anyarray) bool compares", func(c *lift.Call, a, b string) (bool, error) { return !some(c, b, a, false), nil }),
-		lift.With2("<@(anyarray, anyarray) bool compares", func(c *lift.Call, a, b string) (bool, error) { return !some(c, a, b, false), nil }),
-		lift.With2("&&(anyarray, anyarray) bool compares", func(c *lift.Call, a, b string) (bool, error) { return some(c, a, b, true), nil }),
+		search("@>", contains, func(c *lift.Call, a, b string) bool { return !some(c, b, a, false) }),
+		search("<@", isContained, func(c *lift.Call, a, b string) bool { return !some(c, a, b, false) }),
+		search("&&", overlaps, func(c *lift.Call, a, b string) bool { return some(c, a, b, true) }),
 		lift.Values("width_bucket(anycompatible, anycompatiblearray) int4 compares", bucketByThresholds),
 	}
+}
+
+func search(operator string, relation containment, holds func(c *lift.Call, a, b string) bool) *function.Function {
+	f := lift.With2(operator+"(anyarray, anyarray) bool compares safe", func(c *lift.Call, a, b string) (bool, error) { return holds(c, a, b), nil })
+	return onLists(f, listSearch(relation))
 }
 
 func positions(c *lift.Call, args []types.Value) (found []types.Value, _ error) {

@@ -14,7 +14,8 @@ import (
 func shapes() lift.Set {
 	ofDimension := func(get func(array.Dimension) int) func(string, int64) (int64, error) {
 		return func(encoded string, n int64) (int64, error) {
-			dimensions, _ := array.Open(encoded, nil)
+			var scratch [array.MaxDimensions]array.Dimension
+			dimensions, _ := array.Open(encoded, scratch[:])
 			if n < 1 || int(n) > len(dimensions) {
 				return 0, lift.ErrNull
 			}
@@ -22,13 +23,10 @@ func shapes() lift.Set {
 		}
 	}
 	return lift.Set{
-		lift.Try2("array_length(anyarray, int4) int4 safe", ofDimension(func(d array.Dimension) int { return d.Length })),
+		onLists(lift.Try2("array_length(anyarray, int4) int4 safe", ofDimension(func(d array.Dimension) int { return d.Length })), stateless(listLength)),
 		lift.Try2("array_lower(anyarray, int4) int4 safe", ofDimension(func(d array.Dimension) int { return d.Lower })),
-		lift.Try2("array_upper(anyarray, int4) int4 safe", ofDimension(array.Dimension.Upper)),
-		lift.Pure1("cardinality(anyarray) int4", func(encoded string) int64 {
-			dimensions, _ := array.Open(encoded, nil)
-			return int64(array.Count(dimensions))
-		}),
+		onLists(lift.Try2("array_upper(anyarray, int4) int4 safe", ofDimension(array.Dimension.Upper)), stateless(listLength)),
+		onLists(lift.Pure1("cardinality(anyarray) int4", func(encoded string) int64 { return int64(array.Length(encoded)) }), stateless(listCardinality)),
 		lift.Values("array_ndims(anyarray) int4 safe", func(_ *lift.Call, args []types.Value) (types.Value, error) {
 			dimensions, _ := array.Open(args[0].String, nil)
 			return types.Value{Int: int64(len(dimensions)), Null: len(dimensions) == 0}, nil
@@ -43,15 +41,17 @@ func shapes() lift.Set {
 			return lift.Items(array.Elements(args[0].String)), nil
 		}),
 		// It fails for members that were read apart, as jsonb_to_recordset would have for their list.
-		lift.Try1("$of_records(anyarray) anyarray", func(members string) (string, error) {
+		onLists(lift.Try1("$of_records(anyarray) anyarray", func(members string) (string, error) {
 			if array.HasNullRecord(members) {
-				return "", lift.Invalid("cannot call populate_composite on a scalar")
+				return "", errNullRecord()
 			}
 			return members, nil
-		}),
+		}), stateless(listOfRecords)),
 		lift.Collect("generate_subscripts(anyarray, int4, bool = false) int4", subscripts),
 	}
 }
+
+func errNullRecord() error { return lift.Invalid("cannot call populate_composite on a scalar") }
 
 func subscripts(_ *lift.Call, args []types.Value, rows *lift.Rows) error {
 	dimensions, _ := array.Open(args[0].String, nil)

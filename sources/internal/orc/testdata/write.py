@@ -51,6 +51,21 @@ def write_with_arrow() -> None:
     write(ICEBERG / "unnumbered.orc", {"first_name": [5]})
 
 
+def write_lists() -> None:
+    """Some lists are longer than a batch. There are nulls at every depth."""
+    rows = range(3000)
+    places = [range(2500 if row % 1400 == 1 else row % 4) for row in rows]
+
+    def item(n: int) -> dict[str, dict[str, int | None] | None] | None:
+        return None if n % 701 == 0 else {"inner": None if n % 5 == 0 else {"n": None if n % 3 == 0 else n % 10}}
+
+    pyarrow.orc.write_table(pa.table({
+        "id": list(rows),
+        "tags": [None if row % 7 == 0 else [None if (row + k) % 5 == 0 else f"t{(row + k) % 9}" for k in places[row]] for row in rows],
+        "items": [None if row % 7 == 0 else [item(row + k) for k in places[row]] for row in rows],
+    }), HERE / "lists.orc", compression="zlib", row_index_stride=1000, dictionary_key_size_threshold=1)
+
+
 def write_with_spark(folder: str) -> None:
     spark = SparkSession.builder.master("local[1]").config(map={
         "spark.ui.enabled": "false", "spark.driver.extraJavaOptions": "-Duser.timezone=America/Los_Angeles",
@@ -81,5 +96,6 @@ def write_with_spark(folder: str) -> None:
 if __name__ == "__main__":
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     write_with_arrow()
+    write_lists()
     with tempfile.TemporaryDirectory() as scratch:
         write_with_spark(scratch)

@@ -57,6 +57,14 @@ func (r *reader) scratch(column int) *scratch {
 	return r.made[column]
 }
 
+// Lists implements table.ListReader.
+func (r *reader) Lists(column int, rows vector.Selection) (*vector.Vector, error) {
+	if s := &r.sources[column]; s.Err == nil && s.Own != Position && s.Own != Constant && s.Convert == nil && s.Override == nil {
+		return r.storedColumn(table.Lists, s.Own, rows, &r.scratch(column).gathered)
+	}
+	return r.Column(column, rows)
+}
+
 // Column implements table.Reader.
 func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, error) {
 	s, t := &r.sources[column], r.columns[column].Type
@@ -73,13 +81,13 @@ func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, erro
 		}
 		return out, nil
 	}
-	v, err := r.storedColumn(s.Own, rows, &r.scratch(column).gathered)
+	v, err := r.storedColumn(table.Reader.Column, s.Own, rows, &r.scratch(column).gathered)
 	if err != nil || s.Convert == nil && s.Override == nil {
 		return v, err
 	}
 	converted, convert := v, s.Convert
 	if o := s.Override; o != nil {
-		if converted, err = r.storedColumn(o.Own, rows, &r.scratch(column).overriding); err != nil {
+		if converted, err = r.storedColumn(table.Reader.Column, o.Own, rows, &r.scratch(column).overriding); err != nil {
 			return nil, err
 		}
 		convert = o.Convert
@@ -100,15 +108,15 @@ func (r *reader) Column(column int, rows vector.Selection) (*vector.Vector, erro
 }
 
 // storedColumn reads one of the file's. It uses out if it must close up gaps.
-func (r *reader) storedColumn(own int, rows vector.Selection, out *vector.Vector) (*vector.Vector, error) {
+func (r *reader) storedColumn(read table.ColumnFunc, own int, rows vector.Selection, out *vector.Vector) (*vector.Vector, error) {
 	if !r.gapped {
-		return r.Reader.Column(own, rows)
+		return read(r.Reader, own, rows)
 	}
 	r.ownRows = vector.Resize(r.ownRows, len(rows))
 	for k, i := range rows {
 		r.ownRows[k] = r.alive[i]
 	}
-	v, err := r.Reader.Column(own, r.ownRows)
+	v, err := read(r.Reader, own, r.ownRows)
 	if err != nil {
 		return nil, err
 	}
