@@ -26,7 +26,7 @@ var (
 	PushFilters       = optional("push_filters", "Moves each condition as near to the scans as it can go, where it can also skip files.")
 	PruneColumns      = optional("prune_columns", "Stops reading and computing the columns that nothing uses.")
 	UseViews          = optional("use_views", "Reads materialized views in place of their tables.")
-	UseKeys           = optional("use_keys", "Leaves out a `DISTINCT` or a left join that a table's unique key makes needless.")
+	UseKeys           = optional("use_keys", "Leaves out a `DISTINCT` or a left join that a table's unique key, or an earlier grouping, makes needless.")
 	MergeSubplans     = optional("merge_subplans", "Runs subplans over the same data as one.")
 	ReadNestedParts   = optional("read_nested_parts", "Reads only the members of a nested column that the query uses.")
 	SeparateExtremes  = optional("separate_extremes", "Gives `min` and `max` of a large table a scan of their own, which can skip most files.")

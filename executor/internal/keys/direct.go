@@ -10,6 +10,8 @@ const (
 	// A direct index may have directFloor entries, or directSpread for each key if that is more.
 	directFloor  = 1 << 18
 	directSpread = 16
+	// expectedSpread is less, since a table that is told how many keys may come gets hardly more rows than that.
+	expectedSpread = 4
 	// outside is added to the place of a key that is out of range.
 	outside = 1 << 40
 )
@@ -63,7 +65,7 @@ func (t *Table) planDirect(words [][]int64, rows vector.Selection) *directIndex 
 	// A small batch bounds a small input, which does not repay clearing a large array.
 	limit := float64(max(min(directFloor, 256*len(rows)), directSpread*(t.count+len(rows))))
 	if t.expected > 0 {
-		limit = float64(directSpread * t.expected)
+		limit = float64(expectedSpread * t.expected)
 	}
 	d, size := &directIndex{}, uint64(1)
 	for c, column := range words {

@@ -36,7 +36,8 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if rows.Partitions() == 1 && rows.Len() >= parallelBatches*int64(q.BatchRows) && len(o.Sort.Keys) > 0 && o.Sort.Ranks == 0 {
 		return o.runInParallel(rows, sink)
 	}
-	return q.Produce(sink, rows.Partitions(), rows.Len(), func(_, p int, next pipeline.Consumer) error {
+	const rowCost = 4 // sorting a row is worth a second worker sooner than passing one on is
+	return q.Produce(sink, rows.Partitions(), rowCost*rows.Len(), func(_, p int, next pipeline.Consumer) error {
 		held := q.Memory.NewHolding()
 		defer held.Release()
 		relation, err := prepare(rows, p, &held)

@@ -150,13 +150,28 @@ func (b *Binder) computeWindows(node plan.Node) plan.Node {
 			}
 			return w.sameKeys(first)
 		})
-		nodes = append(nodes, n)
+		// As in PostgreSQL, a window goes before any other that can use its order.
+		at := slices.IndexFunc(nodes, func(earlier *plan.Window) bool { return sortsFor(n, earlier) })
+		if at < 0 {
+			at = len(nodes)
+		}
+		nodes = slices.Insert(nodes, at, n)
 	}
 	node = plan.Extend(node, keys.items...)
 	for _, n := range nodes {
 		n.Input, node = node, n
 	}
 	return node
+}
+
+// sortsFor reports whether rows that are partitioned and sorted for one window are so for another.
+func sortsFor(w, other *plan.Window) bool {
+	partition, more := plan.SetOf(other.PartitionBy...), len(other.PartitionBy)-len(w.PartitionBy)
+	if !plan.SetOf(w.PartitionBy...).SubsetOf(partition) || more+len(other.OrderBy) > len(w.OrderBy) {
+		return false
+	}
+	covered := plan.SetOf(slices.Concat(w.PartitionBy, plan.SortColumns(w.OrderBy[:more]))...)
+	return partition.SubsetOf(covered) && slices.Equal(w.OrderBy[more:][:len(other.OrderBy)], other.OrderBy)
 }
 
 func (b *Binder) windowNode(keys *extension, w *window) *plan.Window {

@@ -75,3 +75,13 @@ func TestKeepLists(t *testing.T) {
 	plantest.Declines(t, rule.KeepLists, `SELECT tag, generate_series(1, 2) FROM (SELECT unnest(tags) tag, generate_series(1, shop) FROM posts) s`)
 	plantest.Declines(t, rule.KeepLists, `SELECT tags[region] FROM posts JOIN shops USING (shop)`)
 }
+
+func TestWindowsShareASortInEitherOrder(t *testing.T) {
+	for sql, want := range map[string]string{
+		`SELECT sum(units) OVER (PARTITION BY shop, item), rank() OVER (PARTITION BY shop ORDER BY item, id) FROM sales`:         "!->  Sort...->  Sort",
+		`SELECT sum(units) OVER (PARTITION BY shop ORDER BY item), rank() OVER (PARTITION BY shop ORDER BY item, id) FROM sales`: "!->  Sort...->  Sort",
+		`SELECT sum(units) OVER (PARTITION BY shop, id), rank() OVER (PARTITION BY shop ORDER BY item, id) FROM sales`:           "->  Sort...->  Sort",
+	} {
+		plantest.Has(t, sql, want)
+	}
+}

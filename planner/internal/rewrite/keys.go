@@ -8,7 +8,7 @@ import (
 	"github.com/pail/pail/planner/internal/draft"
 )
 
-// UseKeys leaves out the work that a table's unique key makes needless.
+// UseKeys leaves out the work that a unique key makes needless: a table's, or the keys of a grouping.
 //
 // SELECT DISTINCT id, name FROM t becomes SELECT id, name FROM t, if id is a key: no two rows can be equal. A unique column
 // that may be null is no key here, since DISTINCT takes two nulls as equal.
@@ -16,9 +16,6 @@ import (
 // SELECT o.* FROM o LEFT JOIN t ON t.id = o.t_id becomes SELECT o.* FROM o: each row of o comes out once, whether or not it has
 // its one match. With an inner join, or a join on a part of the key, that would not be so.
 func UseKeys(d *draft.Draft) {
-	if !hasKeyedScan(d.Root.Input) {
-		return
-	}
 	changed := false
 	d.Rewrite(func(root plan.Node) plan.Node {
 		return plan.TransformNodes(root, func(n plan.Node) plan.Node {
@@ -36,14 +33,7 @@ func UseKeys(d *draft.Draft) {
 	}
 }
 
-func hasKeyedScan(root plan.Node) bool {
-	return plan.ContainsNode(root, func(n plan.Node) bool {
-		scan, ok := n.(*plan.Scan)
-		return ok && scan.Keys != nil
-	})
-}
-
-// isUnique reports whether a declared key shows that no two of a node's rows agree in some columns.
+// isUnique reports whether a key shows that no two of a node's rows agree in some columns.
 func isUnique(n plan.Node, columns plan.ColumnSet) bool {
 	switch n := n.(type) {
 	case *plan.Scan:
@@ -59,6 +49,8 @@ func isUnique(n plan.Node, columns plan.ColumnSet) bool {
 			}
 		}
 		return isUnique(n.Input, sources)
+	case *plan.Aggregate:
+		return plan.SetOf(n.Keys...).SubsetOf(columns)
 	case *plan.Filter, *plan.Sort, *plan.Limit, *plan.Barrier:
 		return isUnique(plan.Inputs(n)[0], columns)
 	case *plan.Join:

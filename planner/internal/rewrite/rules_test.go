@@ -46,7 +46,12 @@ func TestPruneColumns(t *testing.T) {
 func TestUseKeys(t *testing.T) {
 	plantest.Fires(t, rule.UseKeys, `SELECT DISTINCT shop, name FROM keyed_shops WHERE region > 1`, "!Aggregate")
 	plantest.Fires(t, rule.UseKeys, `SELECT id FROM sales LEFT JOIN keyed_shops USING (shop)`, "!keyed_shops")
+	plantest.Fires(t, rule.UseKeys, `SELECT DISTINCT shop, item, sum(units) FROM sales GROUP BY shop, item`, "!Aggregate...Aggregate")
+	plantest.Fires(t, rule.UseKeys, `SELECT DISTINCT shop FROM sales EXCEPT SELECT shop FROM shops`, "!Aggregate...Aggregate")
 	for _, sql := range []string{
+		`SELECT DISTINCT shop, sum(units) FROM sales GROUP BY shop, item`,
+		`SELECT DISTINCT shop, item FROM sales GROUP BY ROLLUP (shop, item)`,
+		`SELECT DISTINCT shop % 2 FROM sales GROUP BY shop`,
 		`SELECT DISTINCT name FROM keyed_shops`,
 		`SELECT DISTINCT region FROM keyed_shops`,
 		`SELECT DISTINCT shop FROM keyed_shops JOIN sales USING (shop)`,
