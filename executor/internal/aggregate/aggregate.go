@@ -71,12 +71,21 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	if err := spilled.Seal(); err != nil {
 		return err
 	}
-	total, _ := countGroups(grid)
+	total, _ := weighGroups(grid)
 	return o.finish(grid, spilled, total, sink)
 }
 
-func countGroups(grid *pipeline.Grid[groups]) (total, largest int64) {
-	grid.Each(func(g *groups) { total, largest = total+int64(g.count()), max(largest, int64(g.count())) })
+// weighGroups measures the work of merging all the workers' groups, and the largest worker's, in groups of a usual size.
+func weighGroups(grid *pipeline.Grid[groups]) (total, largest int64) {
+	// A few large states gain nothing from being partitioned, which copies them all.
+	const usualBytes, enoughGroups = 256, 1024
+	grid.Each(func(g *groups) {
+		weight := int64(g.count())
+		if weight >= enoughGroups {
+			weight = max(weight, g.stateBytes()/usualBytes)
+		}
+		total, largest = total+weight, max(largest, weight)
+	})
 	return total, largest
 }
 
@@ -87,7 +96,7 @@ func (o *Operator) runExchanging(grid *pipeline.Grid[groups], sink *pipeline.Sin
 	if err != nil {
 		return err
 	}
-	total, largest := countGroups(grid)
+	total, largest := weighGroups(grid)
 	if total-largest > int64(regroupBatches*o.query.BatchRows) || sink.Labels || r.parted.Load() > 0 {
 		return r.finish(grid.Partition(0), total, sink)
 	}

@@ -79,14 +79,18 @@ func (g *groups) find(keyColumns []*vector.Vector, rows vector.Selection) ([]uin
 }
 
 func (g *groups) account() error {
-	var bytes int64
+	bytes := g.stateBytes()
 	if g.index != nil {
-		bytes = g.index.bytes()
+		bytes += g.index.bytes()
 	}
+	return g.held.Resize(bytes)
+}
+
+func (g *groups) stateBytes() (bytes int64) {
 	for _, accumulator := range g.accumulators {
 		bytes += accumulator.Bytes()
 	}
-	return g.held.Resize(bytes)
+	return bytes
 }
 
 func (g *groups) bytes() int64 { return g.keys.Bytes() + g.held.Bytes() }
