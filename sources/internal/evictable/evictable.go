@@ -1,6 +1,6 @@
 // Package evictable counts lazily loaded values, such as a table's deletes, against the memory limit.
 //
-// Unlike an entry of package metacache, such a value may take any part of the limit, since it is costly to load and a scan
+// Unlike an entry of package metacache, such a value may take much of the limit, since it is costly to load and a scan
 // needs it again for each file. It is evicted when a query lacks memory, and is then loaded again when it is next needed.
 package evictable
 
@@ -10,15 +10,26 @@ import (
 	"runtime"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/pail/pail/internal/memory"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/parallel"
 )
+
+// pinnedPart is the part of the limit that values may pin together. Queries count on the rest, since they cannot take those back.
+const pinnedPart = 2
 
 // Cache accounts for values. It is safe for concurrent use. With a nil Cache, values are neither counted nor evicted.
 type Cache struct {
 	account *memory.Account
+	// scratch holds what Borrow has lent, and lendable is what it may yet lend.
+	scratch  *memory.Account
+	lendable *semaphore.Weighted
 
 	mu sync.Mutex
+	// pinned is the bytes that cannot be evicted: those of the values that are in use, or that Pin is loading.
+	pinned int64
 	// entries has an *entry for each loaded value, the least recently used first.
 	entries list.List
 }
@@ -34,13 +45,16 @@ type entry struct {
 
 // NewCache returns one whose memory comes from a pool. Call it before any query runs.
 func NewCache(pool *memory.Pool) *Cache {
-	c := &Cache{}
+	c := &Cache{scratch: pool.NewAccount(), lendable: semaphore.NewWeighted(pool.Limit() / scratchPart)}
 	c.account = pool.NewCacheAccount(c.shrink)
 	return c
 }
 
 // Bytes is the memory that the loaded values hold.
 func (c *Cache) Bytes() int64 { return c.account.Used() }
+
+// CanPin reports whether values of so many bytes could be pinned together, if no others were.
+func (c *Cache) CanPin(bytes int64) bool { return c == nil || bytes <= c.account.Limit()/pinnedPart }
 
 func (c *Cache) shrink(bytes int64) {
 	c.mu.Lock()
@@ -67,7 +81,9 @@ func (c *Cache) evict(e *entry) {
 func (c *Cache) unpin(e *entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e.pins--
+	if e.pins--; e.pins == 0 {
+		c.pinned -= e.bytes
+	}
 }
 
 // Value is loaded when it is first needed, by one goroutine at a time. A failure is not remembered. The zero value is ready.
@@ -137,7 +153,9 @@ func (s *slot[T]) pin(c *Cache) (value T, unpin func()) {
 	if e == nil {
 		return value, nil
 	}
-	e.pins++
+	if e.pins++; e.pins == 1 {
+		c.pinned += e.bytes
+	}
 	c.entries.MoveToBack(e.element)
 	return s.value, func() { c.unpin(e) }
 }
@@ -155,6 +173,7 @@ func (s *slot[T]) keep(c *Cache, value T, bytes int64) (unpin func()) {
 		s.value, s.entry = none, nil
 	}}
 	s.value, s.entry, e.element = value, e, c.entries.PushBack(e)
+	c.pinned += bytes
 	return func() { c.unpin(e) }
 }
 
@@ -163,6 +182,21 @@ func (c *Cache) reserve(bytes int64) error {
 		return nil
 	}
 	return c.account.Reserve(bytes)
+}
+
+// addPinned changes the count of pinned bytes, and reports whether that is then within its bound.
+func (c *Cache) addPinned(bytes int64) bool {
+	if c == nil {
+		return true
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pinned += bytes
+	return c.CanPin(c.pinned)
+}
+
+func errPinned() error {
+	return sqlerr.New(sqlerr.OutOfMemory, "out of memory").WithDetail("Too much of it holds deletes that are in use.")
 }
 
 // Get returns the value, which load gives with its size. It is for values that are small beside the limit:
@@ -185,8 +219,8 @@ func (v *Value[T]) Get(ctx context.Context, c *Cache, load func() (_ T, bytes in
 	return value, err
 }
 
-// Pin returns a value of any size, which stays counted until unpin is called. As load builds the value,
-// it must reserve the memory that it is about to take, which fails with 53200 if there is no room.
+// Pin returns a large value, which stays counted until unpin is called. As load builds the value, it must reserve the memory
+// that it is about to take. Pin fails with 53200 if there is no room, or if more would be pinned than CanPin allows.
 func (v *Value[T]) Pin(
 	ctx context.Context, c *Cache, load func(reserve func(bytes int64) error) (T, error),
 ) (value T, unpin func(), _ error) {
@@ -196,15 +230,23 @@ func (v *Value[T]) Pin(
 	}
 	defer s.unlock()
 	if value, unpin = s.pin(c); unpin != nil {
+		if !c.addPinned(0) {
+			unpin()
+			return value, nil, errPinned()
+		}
 		return value, unpin, nil
 	}
-	var reserved int64
+	var asked, reserved int64
 	defer func() { // after a panic too
+		c.addPinned(-asked)
 		if unpin == nil && c != nil {
 			c.account.Release(reserved)
 		}
 	}()
 	value, err = load(func(bytes int64) error {
+		if asked += bytes; !c.addPinned(bytes) {
+			return errPinned()
+		}
 		err := c.reserve(bytes)
 		if err == nil {
 			reserved += bytes
@@ -214,5 +256,7 @@ func (v *Value[T]) Pin(
 	if err != nil {
 		return value, nil, err
 	}
+	c.addPinned(-asked) // keep counts them from here on
+	asked = 0
 	return value, s.keep(c, value, reserved), nil
 }

@@ -28,24 +28,50 @@ func TestAValueIsLoadedAgainOnlyAfterAQueryHasTakenItsMemory(t *testing.T) {
 	want(3, 60)
 }
 
-func TestAPinnedValueStaysCounted(t *testing.T) {
+func TestPinnedValuesStayCountedAndLeaveHalfOfThePool(t *testing.T) {
 	pool := memory.NewPool(100)
 	cache, first, second := NewCache(pool), &Value[bool]{}, &Value[bool]{}
 	load := func(reserve func(int64) error) (bool, error) {
-		if err := reserve(30); err != nil {
+		if err := reserve(20); err != nil {
 			return false, err
 		}
-		return true, reserve(30)
+		return true, reserve(20)
 	}
 	_, unpin, err := first.Pin(t.Context(), cache, load)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := second.Pin(t.Context(), cache, load); !sqlerr.Is(err, sqlerr.OutOfMemory) || pool.Used() != 60 {
+	if _, _, err := second.Pin(t.Context(), cache, load); !sqlerr.Is(err, sqlerr.OutOfMemory) || pool.Used() != 40 {
 		t.Errorf("beside a pinned value: %v, with %d bytes in use", err, pool.Used())
 	}
+	if err := pool.NewAccount().Reserve(61); err == nil {
+		t.Error("a pinned value was evicted")
+	}
 	unpin()
-	if _, _, err := second.Pin(t.Context(), cache, load); err != nil || pool.Used() != 60 {
-		t.Errorf("in place of an unpinned value: %v, with %d bytes in use", err, pool.Used())
+	if _, _, err := second.Pin(t.Context(), cache, load); err != nil || pool.Used() != 80 {
+		t.Errorf("beside an unpinned value: %v, with %d bytes in use", err, pool.Used())
+	}
+	if _, _, err := first.Pin(t.Context(), cache, load); !sqlerr.Is(err, sqlerr.OutOfMemory) {
+		t.Errorf("a loaded value beside a pinned one: %v", err)
+	}
+}
+
+func TestBorrowersShareAQuarterAndTakeLessFromAFullPool(t *testing.T) {
+	const limit = 4 << 20
+	pool := memory.NewPool(limit)
+	cache := NewCache(pool)
+	bytes, giveBack, err := cache.Borrow(t.Context(), limit)
+	if err != nil || bytes != limit/4 || pool.Used() != bytes {
+		t.Fatalf("got %d bytes and %v, with %d in use", bytes, err, pool.Used())
+	}
+	if cache.lendable.TryAcquire(1) {
+		t.Error("a second borrower would not wait")
+	}
+	giveBack()
+	if err := pool.NewAccount().Reserve(limit - limit/16); err != nil {
+		t.Fatal(err)
+	}
+	if bytes, _, err := cache.Borrow(t.Context(), limit); err != nil || bytes != limit/16 {
+		t.Errorf("from a full pool, got %d bytes and %v", bytes, err)
 	}
 }

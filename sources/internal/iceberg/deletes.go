@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
-	"github.com/pail/pail/internal/codec"
-	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -29,7 +28,9 @@ type deleteFile struct {
 	// positions are by data file. keys are those of the rows that equality deletes remove.
 	positions evictable.Value[map[string]*roaring64.Bitmap]
 	keys      evictable.Value[map[string]bool]
-	exported  parallel.Lazy[*table.DeleteFile]
+	// keyBytes is the most memory that a load of keys has asked for.
+	keyBytes atomic.Int64
+	exported parallel.Lazy[*table.DeleteFile]
 }
 
 func (d *deleteFile) isVector() bool { return strings.EqualFold(d.Format, metadata.VectorFormat) }
@@ -269,86 +270,4 @@ func (l loader) vector(d *deleteFile) (*roaring64.Bitmap, error) {
 		return nil, corrupt(stored.Path, err)
 	}
 	return positions, nil
-}
-
-// equalityColumns returns those that a file of equality deletes goes by.
-func (s *Snapshot) equalityColumns(d *deleteFile) (columns []metadata.Column, _ error) {
-	for _, id := range d.EqualityIDs {
-		field := s.Table.Field(id)
-		if field == nil {
-			return nil, sqlerr.Unsupported("an equality delete on a member of a struct, as in %q,", s.Rebase(d.Path))
-		}
-		columns = append(columns, s.Table.Column(*field))
-	}
-	return columns, nil
-}
-
-// addEqual adds the positions of the rows that some deletes, all on the same fields, remove.
-func (l loader) addEqual(f *File, deletes []*deleteFile, positions *roaring64.Bitmap) error {
-	columns, err := l.equalityColumns(deletes[0])
-	if err != nil {
-		return err
-	}
-	sets := make([]map[string]bool, len(deletes))
-	for i, d := range deletes {
-		set, unpin, err := d.keys.Pin(l.ctx, l.Deletes, func(reserve func(int64) error) (map[string]bool, error) {
-			return l.keys(d, columns, reserve)
-		})
-		if err != nil {
-			return err
-		}
-		defer unpin()
-		sets[i] = set
-	}
-	var position uint64
-	return l.eachKey(f, columns, func(key []byte) error {
-		if slices.ContainsFunc(sets, func(set map[string]bool) bool { return set[string(key)] }) {
-			positions.Add(position)
-		}
-		position++
-		return nil
-	})
-}
-
-// keys loads a file of equality deletes, and reserves its memory as it goes.
-func (l loader) keys(d *deleteFile, columns []metadata.Column, reserve func(bytes int64) error) (map[string]bool, error) {
-	// A key takes about slotBytes of the map, besides its own bytes.
-	const slotBytes, reserveEvery = 64, 64 << 10
-	set, unreserved := map[string]bool{}, int64(0)
-	err := l.eachKey(&File{Entry: d.Entry}, columns, func(key []byte) (err error) {
-		set[string(key)] = true
-		if unreserved += slotBytes + int64(len(key)); unreserved >= reserveEvery {
-			err, unreserved = reserve(unreserved), 0
-		}
-		return err
-	})
-	if err == nil {
-		err = reserve(unreserved)
-	}
-	if sqlerr.Is(err, sqlerr.OutOfMemory) {
-		return nil, sqlerr.New(sqlerr.OutOfMemory, "out of memory").
-			WithDetail("There is no room for the equality deletes in %q.", l.Rebase(d.Path)).
-			WithHint("Raise --memory-limit, or compact the table.")
-	}
-	return set, err
-}
-
-// eachKey calls visit with the values of some columns in each row of a file, encoded as one key.
-func (l loader) eachKey(f *File, columns []metadata.Column, visit func(key []byte) error) error {
-	var key []byte
-	return l.each(f, columns, func(vectors []*vector.Vector, n int) error {
-		for i := range uint32(n) {
-			key = key[:0]
-			for c, v := range vectors {
-				key = append(key, byte(vector.Bit(v.IsNull(i))))
-				if !v.IsNull(i) {
-					key = codec.AppendKey(key, columns[c].Type, v.Value(i))
-				}
-			}
-			if err := visit(key); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

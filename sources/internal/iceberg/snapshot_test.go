@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -195,6 +196,42 @@ func TestEqualityDeletesCountAgainstTheMemoryLimit(t *testing.T) {
 	}
 	query.Close()
 	wantDeleted()
+}
+
+func TestEqualityDeletesLargerThanTheMemoryLimitAreAppliedInPasses(t *testing.T) {
+	const rows, keys, limit = 6000, 5000, 256 << 10
+	x, id := newFixture(t, `{"id": 1, "name": "id", "type": "long"}`, "", ""), field("id", arrow.PrimitiveTypes.Int64)
+	fileOf := func(n int, key func(i int) int) string {
+		lines := []string{`{"id": null}`}
+		for i := 1; i < n; i++ {
+			lines = append(lines, fmt.Sprintf(`{"id": %d}`, key(i)))
+		}
+		return x.write("["+strings.Join(lines, ",")+"]", id)
+	}
+	// Each key is in two neighbouring rows, and comes again in a later pass.
+	keyAt := func(position int) int { return position / 2 % 2000 }
+	x.add(metadata.File{Path: fileOf(rows, keyAt)})
+	for _, step := range []int{3, 5} {
+		x.add(metadata.File{Path: fileOf(keys, func(i int) int { return i * step }), Content: metadata.EqualityDeletes, EqualityIDs: []int{1}})
+	}
+	want := roaring64.BitmapOf(0)
+	for position := 1; position < rows; position++ {
+		if key := keyAt(position); key > 0 && (key%3 == 0 || key%5 == 0) {
+			want.Add(uint64(position))
+		}
+	}
+	// With too low a count in the manifest, it is the attempt to load the deletes that finds them too large.
+	for _, stated := range []int64{keys, 1} {
+		x.entries[0].Rows, x.entries[1].Rows, x.entries[2].Rows = rows, stated, stated
+		s, files := x.snapshot()
+		pool := limits.NewPool(limit)
+		s.Deletes = evictable.NewCache(pool)
+		deleted, err := s.Deleted(t.Context(), files[0])
+		if must(t, err); !deleted.Equals(want) {
+			t.Errorf("%d rows are deleted, want %d", deleted.GetCardinality(), want.GetCardinality())
+		}
+		must(t, pool.NewAccount().Reserve(limit)) // nothing is still pinned or borrowed
+	}
 }
 
 func TestHistoryCountsAgainstTheMemoryLimit(t *testing.T) {
