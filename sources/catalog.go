@@ -148,7 +148,7 @@ func Open(config Config) (*Catalog, error) {
 		LayoutChecks: c.layoutChecks, Samples: c.samples, GuessVersions: config.GuessIcebergVersions,
 	})
 	c.iceberg = iceberg.NewFormat(c.files.Env())
-	c.warehouse.CountDeletes(c.files.Env().Deletes)
+	c.warehouse.CountMemory(c.memory, c.files.Env().Deletes)
 	c.ids = catalog.NewIDs(*c.committed.Load())
 	c.lake.IDs = c.ids
 	c.connectors = registry.New(registry.Config{Stores: c.storage, Warehouse: c.warehouse, Iceberg: c.iceberg, Secrets: c.secrets})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/iceberg"
@@ -32,8 +33,11 @@ func (t *Table) Location() string {
 // ReachStores says how tables in object stores are read and written. It is asked at each use, and comes before any.
 func (w *Warehouse) ReachStores(stores func() storage.Store) { w.stores = stores }
 
-// CountDeletes gives the cache that accounts for the deletes which the tables load. It comes before any table is used.
-func (w *Warehouse) CountDeletes(cache *evictable.Cache) { w.loadedDeletes = cache }
+// CountMemory gives the pool that transactions' changes count against, and the cache that accounts for the deletes which
+// the tables load. It comes before any table is used.
+func (w *Warehouse) CountMemory(pool *memory.Pool, deletes *evictable.Cache) {
+	w.memory, w.loadedDeletes = pool, deletes
+}
 
 // folderOf returns where a table's files are. It lacks its Origin.
 func (w *Warehouse) folderOf(folder string) (f iceberg.Folder, err error) {

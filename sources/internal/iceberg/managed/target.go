@@ -14,6 +14,7 @@ import (
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
+	"github.com/pail/pail/sources/internal/tableformat/bitmap"
 )
 
 // Target implements table.Target. It collects one statement's Change.
@@ -168,27 +169,55 @@ func (t *Target) Remove(ctx context.Context, rowIDs iter.Seq[int64]) error {
 	if err != nil {
 		return err
 	}
-	byFile := make([]*roaring64.Bitmap, len(files))
-	for id := range rowIDs {
-		number := id >> iceberg.PositionBits
-		if byFile[number] == nil {
-			byFile[number] = roaring64.New()
-		}
-		byFile[number].Add(uint64(id & (1<<iceberg.PositionBits - 1)))
-	}
 	deleted := positions{}
-	for number := 0; number < len(files) && err == nil; number++ {
-		switch rows := byFile[number]; {
-		case rows == nil:
-		case t.state.folder.Managed:
-			deleted[files[number].Path] = rows
-		default:
-			err = t.removeFromShared(ctx, files[number], rows)
+	for number, rows := range byFile(rowIDs) {
+		if f := files[number]; t.state.folder.Managed {
+			deleted[f.Path], err = rows, t.countDeleted(ctx, f, rows)
+		} else {
+			err = t.removeFromShared(ctx, f, rows)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	deleted.add(t.change.deleted)
 	t.change.deleted = deleted
-	return err
+	return nil
+}
+
+// byFile yields the number of each file that has some of the rows, with their positions. The IDs must be in increasing order.
+func byFile(rowIDs iter.Seq[int64]) iter.Seq2[int64, *roaring64.Bitmap] {
+	return func(yield func(int64, *roaring64.Bitmap) bool) {
+		var number int64
+		var rows *roaring64.Bitmap
+		for id := range rowIDs {
+			if rows == nil || id>>iceberg.PositionBits != number {
+				if rows != nil && !yield(number, rows) {
+					return
+				}
+				number, rows = id>>iceberg.PositionBits, roaring64.New()
+			}
+			rows.Add(uint64(id & (1<<iceberg.PositionBits - 1)))
+		}
+		if rows != nil {
+			yield(number, rows)
+		}
+	}
+}
+
+// countDeleted charges the transaction for some rows that it deletes from a managed table's file.
+func (t *Target) countDeleted(ctx context.Context, f *iceberg.File, rows *roaring64.Bitmap) error {
+	rows.RunOptimize() // a range of rows then takes a few bytes
+	bytes := bitmap.Bytes(rows)
+	if f.HasDeletes() {
+		earlier, err := t.state.snapshot().Deleted(ctx, f)
+		if err != nil {
+			return err
+		}
+		// The table's state gets a bitmap of all the file's deleted rows, and the change one of the transaction's own.
+		bytes = 2 * (bytes + bitmap.Bytes(earlier))
+	}
+	return t.txn.unsaved.raise(f.Path, bytes)
 }
 
 // removeFromShared removes rows from a file of a catalog's table. Unless that copies on write, a data file keeps
@@ -208,6 +237,7 @@ func (t *Target) removeFromShared(ctx context.Context, f *iceberg.File, rows *ro
 	case rows.GetCardinality() >= uint64(f.Rows):
 	case copies:
 		t.remnants = append(t.remnants, iceberg.Remnant{File: f, Deleted: rows})
+		err = t.txn.unsaved.raise(f.Path, bitmap.Bytes(rows))
 	default:
 		t.spared[f.Path] = true
 		_, err = t.writeDeletes(ctx, metadata.File{Content: metadata.PositionDeletes, SpecID: f.SpecID, Referenced: f.Path}, f.Tuple, rows)

@@ -19,6 +19,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pail/pail/internal/memory"
 	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/iceberg"
 	"github.com/pail/pail/sources/internal/storage"
@@ -33,7 +34,8 @@ type Warehouse struct {
 	// readOnly is set if another process owns root, whose tables may be ahead of the catalog that was read.
 	readOnly bool
 	stores   func() storage.Store
-	// loadedDeletes may be nil.
+	// memory and loadedDeletes are nil if the tables are only copied.
+	memory        *memory.Pool
 	loadedDeletes *evictable.Cache
 
 	mu   sync.Mutex
@@ -107,6 +109,8 @@ type Txn struct {
 	made map[string]*made
 	// deletes has a storedDeletes for the paths of some data files.
 	deletes sync.Map
+	// unsaved counts the memory of its changes.
+	unsaved charges
 	// moves and swept are those of the versions that it has saved.
 	moves []move
 	swept []swept
@@ -130,7 +134,7 @@ type made struct {
 func (w *Warehouse) Begin() *Txn {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	txn := &Txn{Warehouse: w, disk: w.disk, horizon: w.commits}
+	txn := &Txn{Warehouse: w, disk: w.disk, horizon: w.commits, unsaved: charges{pool: w.memory}}
 	w.running[txn] = true
 	return txn
 }
@@ -254,6 +258,7 @@ func (w *Txn) removeMade(all map[string]*made) {
 
 // End removes the transaction's files that no commit has kept, and the garbage that only it could still read.
 func (w *Txn) End() {
+	w.unsaved.release()
 	w.removeMade(w.take(func(string, *made) bool { return true }))
 	w.mu.Lock()
 	delete(w.running, w)
