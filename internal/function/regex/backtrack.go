@@ -13,7 +13,14 @@ import (
 	"github.com/pail/pail/internal/sqlerr"
 )
 
-// backtracker runs back references and lookaround. Its engine stops at the first
+// searchLimit is about how long one search may take.
+const searchLimit = 25 * time.Second
+
+func tooMuchBacktracking() error {
+	return sqlerr.New(sqlerr.InvalidRegularExpression, "regular expression failed: it needs too much backtracking")
+}
+
+// backtracker runs what package regexp cannot. Its engine stops at the first
 // way to match, so it asks again for a longer or a shorter one until there is none.
 type backtracker struct {
 	source     string
@@ -21,8 +28,6 @@ type backtracker struct {
 	first      *regexp2.Regexp
 	// better finds, by the characters in a match, a preferred one that starts where the search does.
 	better map[int]*regexp2.Regexp
-	// relaxed is set if there are back references. See reachesEnd.
-	relaxed func() (*regexp2.Regexp, error)
 }
 
 func newBacktracker(source string, preference greed) (*backtracker, error) {
@@ -34,24 +39,13 @@ func compileBacktracking(source string) (*regexp2.Regexp, error) {
 	const stackSlots = 1 << 24
 	engine, err := regexp2.Compile(source, regexp2.OptionMaxBacktrackingStackSize(stackSlots))
 	if err != nil {
-		return nil, invalid("regular expression is too complex")
+		return nil, tooComplex()
 	}
 	return engine, nil
 }
 
-// findAny returns a match that starts at the first place where one does. It may not be the preferred one.
-func (b *backtracker) findAny(ctx context.Context, s string, from int) (Match, error) {
-	m, err := search(ctx, b.first, s, from)
-	if m != nil && b.relaxed != nil && m[0] == len(s) && from < len(s) {
-		if reached, err := b.reachesEnd(ctx, s, from); !reached {
-			return nil, err
-		}
-	}
-	return m, err
-}
-
 func (b *backtracker) find(ctx context.Context, s string, from int) (Match, error) {
-	best, err := b.findAny(ctx, s, from)
+	best, err := search(ctx, b.first, s, from)
 	for best != nil && (b.preference == longest && best[1] < len(s) || b.preference == shortest && best[1] > best[0]) {
 		engine, err := b.betterThan(utf8.RuneCountInString(s[best[0]:best[1]]))
 		if err != nil {
@@ -64,32 +58,6 @@ func (b *backtracker) find(ctx context.Context, s string, from int) (Match, erro
 		best = next
 	}
 	return best, err
-}
-
-// reachesEnd reports whether PostgreSQL would find an empty match at the end of s. PostgreSQL first looks for a
-// candidate, reading each back reference as its group's pattern. If the candidate is no match, it resumes one
-// character later, but gives up if that is the end of the text.
-func (b *backtracker) reachesEnd(ctx context.Context, s string, from int) (bool, error) {
-	relaxed, err := b.relaxed()
-	for err == nil && from < len(s) {
-		var end Match
-		if end, err = search(ctx, relaxed, s, from); end == nil || end[0] == len(s) {
-			return err == nil, err
-		}
-		_, size := utf8.DecodeRuneInString(s[end[0]:])
-		from = end[0] + size
-	}
-	return false, err
-}
-
-// compileRelaxed returns the engine that finds where the first candidate ends.
-func compileRelaxed(source string, flags Flags) (*regexp2.Regexp, error) {
-	t := translator{Flags: flags, rest: source, relaxes: true, sources: map[int]string{}}
-	root, err := t.run()
-	if err != nil {
-		return nil, err
-	}
-	return compileBacktracking(`(?<=\G(?s:.)*?(?:` + expression(root.text, t.IgnoreCase) + `))`)
 }
 
 func (b *backtracker) betterThan(length int) (engine *regexp2.Regexp, err error) {
@@ -124,7 +92,7 @@ func search(ctx context.Context, engine *regexp2.Regexp, s string, from int) (Ma
 		}
 	}
 	if err != nil {
-		return nil, sqlerr.New(sqlerr.InvalidRegularExpression, "regular expression failed: it needs too much backtracking")
+		return nil, tooMuchBacktracking()
 	}
 	return fromBacktracking(found), nil
 }

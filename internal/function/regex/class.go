@@ -32,24 +32,36 @@ func (t *translator) classEscape() (class string, negated bool) {
 	return "", false
 }
 
-func (t *translator) escapedAtom() string {
+func (t *translator) escapedAtom() *node {
 	if class, negated := t.classEscape(); negated {
-		return "[^" + class + "]"
+		return &node{text: "[^" + class + "]"}
 	} else if class != "" {
-		return "[" + class + "]"
+		return &node{text: "[" + class + "]"}
 	}
 	digits := t.rest[:len(t.rest)-len(strings.TrimLeft(t.rest, "0123456789"))]
 	if n, _ := strconv.Atoi(digits); n > 0 && digits[0] != '0' && (n < 10 || n <= t.groups) && t.Syntax != 'e' {
 		if t.accept(digits); !slices.Contains(t.closed, n) || t.lookarounds > 0 {
 			t.fail("invalid backreference number")
 		}
-		t.backtracks, t.refers = true, true
-		if t.relaxes {
-			return "(?:" + t.sources[n] + ")"
-		}
-		return `(?:\` + digits + `)`
+		return t.reference(n)
 	}
-	return literal(t.escapedCharacter())
+	return &node{text: literal(t.escapedCharacter())}
+}
+
+var withoutAnchors = strings.NewReplacer(`\A`, "", `\z`, "", "(?m:^)", "", "(?m:$)", "")
+
+func (t *translator) reference(group int) *node {
+	const mostCopied = 1 << 22
+	t.backtracks, t.refers = true, true
+	text := `\` + strconv.Itoa(group)
+	if t.sources != nil {
+		// The group's assertions need not hold where its text is repeated.
+		text = withoutAnchors.Replace(lookaround.ReplaceAllString(t.sources[group], ""))
+		if t.copied += len(text); t.copied > mostCopied {
+			t.fail("regular expression is too complex")
+		}
+	}
+	return &node{shape: reference, text: "(?:" + text + ")", refers: true, group: group, least: 1, most: 1}
 }
 
 func (t *translator) escapedCharacter() rune {

@@ -1,10 +1,10 @@
 package regex
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"regexp/syntax"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
@@ -14,74 +14,68 @@ import (
 // the longest text, or the shortest, that lets the rest match. It is slower than the other engines, but
 // linear too if there is no lookaround.
 type divider struct {
-	text  string
-	match Match
-	// holds tests a lookaround at a byte of the text.
-	holds func(test *regexp2.Regexp, at int) bool
+	ignoreCase bool
+	match      Match
+
+	// These last from begin to finish. After an error, nothing matches.
+	ctx  context.Context
+	text string
+	err  error
+	// patience, if set, limits the time. The clock is first read after some work, since most texts need little.
+	patience time.Duration
+	deadline time.Time
+	work     int
 }
 
-// divideGroups sets the groups of m, a match of root in s.
-func divideGroups(ctx context.Context, root *node, s string, m Match) (err error) {
-	for i := 2; i < len(m); i++ {
-		m[i] = -1
-	}
-	d := divider{text: s, match: m, holds: func(test *regexp2.Regexp, at int) bool {
-		var found Match
-		if err == nil {
-			found, err = search(ctx, test, s, at)
-		}
-		if err == nil {
-			err = ctx.Err()
-		}
-		return found != nil
-	}}
-	d.divide(root, m[0], m[1])
-	return err
+func (d *divider) begin(ctx context.Context, s string) {
+	d.ctx, d.text, d.err, d.deadline, d.work = ctx, s, nil, time.Time{}, 0
 }
 
-// compile prepares n and its parts for a divider.
-func (n *node) compile(ignoreCase bool) error {
-	tests := map[string]string{}
-	text := lookaround.ReplaceAllStringFunc(n.text, func(test string) string {
-		name := fmt.Sprint("test", len(tests))
-		tests[name] = `\G` + expression(test, ignoreCase)
-		return "(?P<" + name + ">)"
-	})
-	parsed, err := syntax.Parse(expression(text, ignoreCase), syntax.Perl)
-	if err != nil {
-		return err
-	}
-	n.lookarounds = map[int]*regexp2.Regexp{}
-	for group, name := range parsed.CapNames() {
-		if name == "" {
-			continue
-		}
-		if n.lookarounds[group], err = compileBacktracking(tests[name]); err != nil {
-			return err
-		}
-	}
-	reverse(parsed)
-	if n.reversed, err = syntax.Compile(parsed.Simplify()); err != nil {
-		return err
-	}
-	for _, part := range n.parts {
-		if err := part.compile(ignoreCase); err != nil {
-			return err
-		}
-	}
-	return nil
+// finish lets go of the text, and returns the first error.
+func (d *divider) finish(err error) error {
+	d.ctx, d.text = nil, ""
+	return cmp.Or(d.err, err)
 }
 
-func reverse(e *syntax.Regexp) {
-	switch e.Op {
-	case syntax.OpLiteral:
-		slices.Reverse(e.Rune)
-	case syntax.OpConcat:
-		slices.Reverse(e.Sub)
+// stopped counts some work, and reports whether there is an error, such as that the query was canceled.
+func (d *divider) stopped(work int) bool {
+	const betweenChecks = 1 << 12
+	if d.work += work; d.work >= betweenChecks && d.err == nil {
+		d.work, d.err = 0, d.ctx.Err()
+		switch {
+		case d.patience == 0:
+		case d.deadline.IsZero():
+			d.deadline = time.Now().Add(d.patience)
+		case time.Now().After(d.deadline):
+			d.err = tooMuchBacktracking()
+		}
 	}
-	for _, sub := range e.Sub {
-		reverse(sub)
+	return d.err != nil
+}
+
+// holds tests a lookaround at a byte of the text.
+func (d *divider) holds(test *regexp2.Regexp, at int) bool {
+	var found Match
+	if !d.stopped(len(d.text)) {
+		found, d.err = search(d.ctx, test, d.text, at)
 	}
+	return found != nil
+}
+
+// machineOf returns one of n's machines with no threads, or nil after an error.
+func (d *divider) machineOf(n *node, backwards bool) *machine {
+	m := &n.forward
+	if backwards {
+		m = &n.backward
+	}
+	if *m == nil && d.err == nil {
+		*m, d.err = newMachine(d, n.text, backwards)
+	}
+	if d.err != nil {
+		return nil
+	}
+	(*m).waiting = (*m).waiting[:0]
+	return *m
 }
 
 // ends has an entry for each byte of a span and for its end: where a match that begins there ends, or nowhere.
@@ -100,7 +94,7 @@ func onlyAt(length int) ends {
 }
 
 // divide sets the groups in n, which matches the text from start to end. So some way to divide it is always found,
-// unless testing a lookaround has failed with an error.
+// unless there is an error.
 func (d *divider) divide(n *node, start, end int) {
 	switch {
 	case n.shape == plain:
@@ -170,10 +164,30 @@ func (d *divider) divideRounds(n *node, start, end int) {
 	d.divide(atom, start+last, end)
 }
 
-// shortestEnd returns where the shortest match of n from start ends, given that one ends at end.
-func (d *divider) shortestEnd(n *node, start, end int) int {
-	anywhere := make(ends, end-start+1)
-	return start + int(d.scan(n, start, anywhere, true)[0])
+// eachEnd gives visit the ends of n's matches from start, up to a limit and shortest first, until it returns false.
+func (d *divider) eachEnd(n *node, start, limit int, visit func(end int) bool) {
+	m := d.machineOf(n, false)
+	if m == nil {
+		return
+	}
+	m.waiting = append(m.waiting, thread{pc: uint32(m.program.Start)})
+	for at := start; at <= limit && len(m.waiting) > 0 && !d.stopped(len(m.waiting)); {
+		next, size := utf8.DecodeRuneInString(d.text[at:])
+		if m.step(m.moveTo(at, next)) != nowhere && !visit(at) {
+			return
+		}
+		at += max(size, 1)
+	}
+}
+
+// preferredEnd returns where the longest or the shortest match of n from start ends, or nowhere.
+func (d *divider) preferredEnd(n *node, start int, preference greed) int {
+	preferred := nowhere
+	d.eachEnd(n, start, len(d.text), func(end int) bool {
+		preferred = end
+		return preference != shortest
+	})
+	return preferred
 }
 
 // scan finds, for each place in the span that begins at start, n's preferred match among those after which the rest
@@ -181,18 +195,10 @@ func (d *divider) shortestEnd(n *node, start, end int) int {
 // threads are kept in the order of n's preference, so the first to finish at a place is the one that counts.
 func (d *divider) scan(n *node, start int, rest ends, mayBeEmpty bool) ends {
 	found := noEnds(len(rest) - 1)
-	m := machine{divider: d, program: n.reversed, lookarounds: n.lookarounds, seen: make([]int, len(n.reversed.Inst))}
-	var threads []thread
-	for at := len(rest) - 1; ; {
+	m := d.machineOf(n, true)
+	for at := len(rest) - 1; m != nil && at >= 0 && !d.stopped(1+len(m.waiting)); {
 		before, size := utf8.DecodeLastRuneInString(d.text[:start+at])
-		if size == 0 {
-			before = noRune
-		}
-		after := rune(noRune)
-		if start+at < len(d.text) {
-			after = rune(d.text[start+at]) // anchors only ask if it is a newline
-		}
-		m.at, m.context, m.next, m.waiting = start+at, syntax.EmptyOpContext(before, after), before, m.waiting[:0]
+		threads := m.moveTo(start+at, before)
 		var fresh []thread
 		if rest[at] != nowhere {
 			fresh = []thread{{uint32(m.program.Start), int32(at)}}
@@ -209,72 +215,7 @@ func (d *divider) scan(n *node, start int, rest ends, mayBeEmpty bool) ends {
 		if mayBeEmpty && empty != nowhere && (longer == nowhere || n.preference == shortest) {
 			found[at] = empty
 		}
-		if at == 0 {
-			return found
-		}
-		threads, m.waiting, at = m.waiting, threads, at-size
+		at -= max(size, 1)
 	}
-}
-
-// thread is an instruction, and the place from which the thread set out.
-type thread struct {
-	pc   uint32
-	from int32
-}
-
-// machine advances threads over one character.
-type machine struct {
-	divider     *divider
-	program     *syntax.Prog
-	lookarounds map[int]*regexp2.Regexp
-	// at is the byte of the text after the character.
-	at      int
-	context syntax.EmptyOp
-	next    rune
-	// waiting collects the threads that accept the character.
-	waiting []thread
-	// seen has the number of the last step that reached each instruction.
-	seen   []int
-	steps  int
-	winner int32
-}
-
-// step returns the place from which the first thread that finishes here set out, or nowhere.
-func (m *machine) step(threads []thread) int32 {
-	m.steps++
-	m.winner = nowhere
-	for _, t := range threads {
-		m.follow(t.pc, t.from)
-	}
-	return m.winner
-}
-
-func (m *machine) follow(pc uint32, from int32) {
-	if m.seen[pc] == m.steps {
-		return
-	}
-	m.seen[pc] = m.steps
-	switch instruction := &m.program.Inst[pc]; instruction.Op {
-	case syntax.InstMatch:
-		m.winner = from
-	case syntax.InstFail:
-	case syntax.InstAlt, syntax.InstAltMatch:
-		m.follow(instruction.Out, from)
-		m.follow(instruction.Arg, from)
-	case syntax.InstNop:
-		m.follow(instruction.Out, from)
-	case syntax.InstCapture:
-		test := m.lookarounds[int(instruction.Arg/2)]
-		if test == nil || instruction.Arg%2 == 1 || m.divider.holds(test, m.at) {
-			m.follow(instruction.Out, from)
-		}
-	case syntax.InstEmptyWidth:
-		if syntax.EmptyOp(instruction.Arg)&^m.context == 0 {
-			m.follow(instruction.Out, from)
-		}
-	default:
-		if instruction.MatchRune(m.next) {
-			m.waiting = append(m.waiting, thread{instruction.Out, from})
-		}
-	}
+	return found
 }

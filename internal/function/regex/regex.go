@@ -7,10 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
-
-	"github.com/dlclark/regexp2/v2"
 
 	"github.com/pail/pail/internal/sqlerr"
 )
@@ -62,6 +59,8 @@ type Regex struct {
 	// divide, if set, shares a shortest match among the groups, which may themselves be greedy.
 	divide       *regexp.Regexp
 	backtracking *backtracker
+	// resolver is set if there are back references.
+	resolver *resolver
 	// automaton is nil until Matches has been called often enough to repay building it. So is finder, for Find.
 	automaton *automaton
 	asked     int
@@ -70,8 +69,11 @@ type Regex struct {
 	// bounds is the memory of the match that the finder returned last.
 	bounds []int
 
-	root                     *node
-	ignoreCase, innerAnchors bool
+	root         *node
+	divider      divider
+	innerAnchors bool
+	// uncertainEnd is set if the engine's match may be another than the preferred one that starts there.
+	uncertainEnd bool
 	// checked is set at the first match, by check. The other two say what the divider must then correct.
 	checked, correctsEnd, correctsGroups bool
 }
@@ -86,21 +88,23 @@ func Compile(source string, flags Flags) (*Regex, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Regex{groups: t.groups, root: root, ignoreCase: t.IgnoreCase, innerAnchors: t.innerAnchors}
+	r := &Regex{groups: t.groups, root: root, divider: divider{ignoreCase: t.IgnoreCase}, innerAnchors: t.innerAnchors}
 	preference, asWritten := root.preference, expression(root.text, t.IgnoreCase)
 	searched := asWritten
 	if preference == shortest {
 		searched = expression(strings.ReplaceAll(root.text, greedyMark, "?"), t.IgnoreCase)
 	}
 	if !t.backtracks && r.compileLinear(searched, asWritten, preference, t.anchored) == nil {
+		r.uncertainEnd = preference == shortest
 		return r, nil
 	}
-	if !t.hasChoices {
-		preference = indifferent
+	// Asking the engine for a better match could take exponential time if it is large counts that led here.
+	if !t.hasChoices || !t.backtracks {
+		preference, r.uncertainEnd = indifferent, t.hasChoices || t.variableCounts > 1
 	}
 	r.search, r.divide = nil, nil
-	if r.backtracking, err = newBacktracker(asWritten, preference); t.refers {
-		r.backtracking.relaxed = sync.OnceValues(func() (*regexp2.Regexp, error) { return compileRelaxed(source, flags) })
+	if r.backtracking, err = newBacktracker(asWritten, preference); t.refers && err == nil {
+		r.resolver, err = newResolver(source, flags)
 	}
 	return r, err
 }
@@ -127,8 +131,12 @@ func (r *Regex) Groups() int { return r.groups }
 
 // Matches reports whether s has a match.
 func (r *Regex) Matches(ctx context.Context, s string) (_ bool, err error) {
+	if r.resolver != nil {
+		m, err := r.resolver.find(ctx, r.backtracking, s, 0, indifferent)
+		return m != nil, err
+	}
 	if r.search == nil {
-		m, err := r.backtracking.findAny(ctx, s, 0)
+		m, err := search(ctx, r.backtracking.first, s, 0)
 		return m != nil, err
 	}
 	if r.asked++; r.asked == often {
@@ -164,6 +172,18 @@ func (m Match) shifted(by int) Match {
 	return m
 }
 
+func (m Match) clearGroups() {
+	for i := 2; i < len(m); i++ {
+		m[i] = -1
+	}
+}
+
+// following returns the byte after the character at a byte. The end of the text counts as a character.
+func following(s string, at int) int {
+	_, size := utf8.DecodeRuneInString(s[at:])
+	return at + max(size, 1)
+}
+
 // findLinear is find for an expression that needs no backtracking.
 func (r *Regex) findLinear(s string, from int) (m Match) {
 	if r.searches++; r.searches == often {
@@ -189,27 +209,44 @@ func (r *Regex) findLinear(s string, from int) (m Match) {
 	return nil
 }
 
-// check finds out where the engine could give another answer than PostgreSQL, and prepares the divider for that.
-// The divider cannot follow back references, nor counts that multiply to more than package regexp allows.
+// check finds out where the engine could give another answer than PostgreSQL.
 func (r *Regex) check() {
-	r.checked = true
-	if r.search == nil && r.backtracking.relaxed != nil {
-		return
+	ignoreCase := r.divider.ignoreCase
+	switch {
+	case !r.uncertainEnd:
+	case r.search != nil:
+		r.correctsEnd = !orderOf(r.search.String()).shortestFirst
+	default:
+		r.correctsEnd = !r.root.order(ignoreCase).follows(r.root.preference)
 	}
-	end := r.search != nil && r.root.preference == shortest && !orderOf(r.search.String()).shortestFirst
 	// divide sees the match without the text around it, which would mislead an inner anchor.
-	groups := r.groups > 0 && (end || r.divide != nil && r.innerAnchors || !r.root.dividesLikePerl(r.ignoreCase))
-	if (end || groups) && r.root.compile(r.ignoreCase) == nil {
-		r.correctsEnd, r.correctsGroups = end, groups
+	r.correctsGroups = r.groups > 0 && (r.correctsEnd || r.divide != nil && r.innerAnchors || !r.root.dividesLikePerl(ignoreCase))
+	r.checked = true
+}
+
+// correct has the divider set the end of a match, or its groups, or both.
+func (r *Regex) correct(ctx context.Context, s string, m Match, withGroups bool) error {
+	d := &r.divider
+	if d.begin(ctx, s); r.correctsEnd {
+		m[1] = max(d.preferredEnd(r.root, m[0], r.root.preference), m[0])
 	}
+	if withGroups && r.correctsGroups {
+		m.clearGroups()
+		d.match = m
+		d.divide(r.root, m[0], m[1])
+	}
+	return d.finish(nil)
 }
 
 // find returns the first match that starts at a byte or later, or nil.
 func (r *Regex) find(ctx context.Context, s string, from int, withGroups bool) (m Match, err error) {
-	if r.search == nil {
-		m, err = r.backtracking.find(ctx, s, from)
-	} else {
+	switch {
+	case r.search != nil:
 		m = r.findLinear(s, from)
+	case r.resolver != nil:
+		return r.resolver.find(ctx, r.backtracking, s, from, r.root.preference)
+	default:
+		m, err = r.backtracking.find(ctx, s, from)
 	}
 	if m == nil || err != nil {
 		return nil, err
@@ -217,16 +254,11 @@ func (r *Regex) find(ctx context.Context, s string, from int, withGroups bool) (
 	if !r.checked {
 		r.check()
 	}
-	if r.correctsEnd {
-		m[1] = (&divider{text: s}).shortestEnd(r.root, m[0], m[1])
-	}
-	switch {
-	case !withGroups:
-	case r.correctsGroups:
-		if err := divideGroups(ctx, r.root, s, m); err != nil {
+	if r.correctsEnd || withGroups && r.correctsGroups {
+		if err := r.correct(ctx, s, m, withGroups); err != nil {
 			return nil, err
 		}
-	case r.divide != nil:
+	} else if withGroups && r.divide != nil {
 		if divided := r.divide.FindStringSubmatchIndex(s[m[0]:m[1]]); divided != nil {
 			return Match(divided).shifted(m[0]), nil
 		}
@@ -244,8 +276,7 @@ func (r *Regex) Find(ctx context.Context, s string, from int, withGroups bool, v
 			return err
 		}
 		if from = m[1]; m[0] == m[1] {
-			_, size := utf8.DecodeRuneInString(s[from:])
-			from += max(size, 1)
+			from = following(s, from)
 		}
 	}
 	return nil

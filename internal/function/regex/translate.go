@@ -35,12 +35,13 @@ func invalid(reason string) error {
 	return sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", reason)
 }
 
+func tooComplex() error { return invalid("regular expression is too complex") }
+
 // translator rewrites an expression in the syntax that both engines share. It keeps its first error.
 type translator struct {
 	// refers is set by a back reference.
 	refers bool
-	// relaxes translates each back reference as its group's pattern, which sources has.
-	relaxes bool
+	// sources, if set, collects the groups' patterns, and each back reference is translated as its group's.
 	sources map[int]string
 	Flags
 	rest string
@@ -56,6 +57,10 @@ type translator struct {
 	innerAnchors bool
 	// hasChoices is set if a first match may well not be the preferred one.
 	hasChoices bool
+	// variableCounts is the number of quantifiers other than {n}.
+	variableCounts int
+	// copied is how many bytes of sources the back references have repeated.
+	copied int
 }
 
 func (t *translator) fail(reason string) {
@@ -153,10 +158,16 @@ func (t *translator) piece(isFirst bool) *node {
 	}
 	quantifier, least, most := t.quantifier()
 	lazy := t.accept("?")
-	switch {
-	case quantifier[0] == '{' && !strings.Contains(quantifier, ","):
+	isFixed := quantifier[0] == '{' && !strings.Contains(quantifier, ",")
+	// PostgreSQL forgets the preference of {1,1} on a group that has none itself and ends its alternative.
+	if least == 1 && most == 1 && atom.preference == indifferent && atom.shape != plain && atom.shape != reference {
+		t.skipComments()
+		isFixed = isFixed || t.rest == "" || t.rest[0] == '|' || t.rest[0] == ')'
+	}
+	if isFixed {
 		return newRepetition(atom, atom.text+quantifier, least, most, indifferent)
-	case lazy:
+	}
+	if t.variableCounts++; lazy {
 		t.hasChoices = true
 		return newRepetition(atom, strings.ReplaceAll(atom.text, greedyMark, "?")+quantifier+"?", least, most, shortest)
 	}
@@ -259,10 +270,11 @@ func (t *translator) atom() *node {
 		n := &node{shape: capture, group: t.groups}
 		inside := t.group()
 		t.closed = append(t.closed, n.group)
-		if t.relaxes {
+		if t.sources != nil {
 			t.sources[n.group] = inside.text
 		}
 		n.text, n.preference, n.mixed, n.parts = "("+inside.text+")", inside.preference, inside.mixed, []*node{inside}
+		n.refers = inside.refers
 		return n
 	case r == '.' && t.StopAtLines:
 		return &node{text: `[^\n]`}
@@ -271,7 +283,7 @@ func (t *translator) atom() *node {
 	case r == '[':
 		return &node{text: t.bracket()}
 	case r == '\\':
-		return &node{text: t.escapedAtom()}
+		return t.escapedAtom()
 	default:
 		return &node{text: literal(r)}
 	}

@@ -3,23 +3,24 @@ package regex
 import (
 	"cmp"
 	"fmt"
-	"regexp/syntax"
+	"slices"
 	"strings"
-
-	"github.com/dlclark/regexp2/v2"
 )
 
 // shape is how a node's text is divided among its parts.
 type shape uint8
 
 const (
-	// plain holds no capturing group, so its text need not be divided.
+	// plain holds no capturing group or back reference, so its text need not be divided.
 	plain shape = iota
 	capture
 	sequence
 	choice
-	// repetition has the repeated atom as its last part. If the atom must occur, a first part stands for the earlier rounds.
+	// repetition has the repeated atom as its last part. If the atom must occur and has no back reference, a first
+	// part stands for the earlier rounds.
 	repetition
+	// reference is a back reference with any quantifier.
+	reference
 )
 
 // unbounded is the greatest count of a quantifier such as *.
@@ -33,15 +34,17 @@ type node struct {
 	preference greed
 	// mixed is set if the node holds both greedy and lazy quantifiers.
 	mixed bool
-	parts []*node
-	// group is the number of a capture.
+	// refers is set if the node is or holds a back reference.
+	refers bool
+	parts  []*node
+	// group is the number of a capture, or of the one that a reference repeats.
 	group int
-	// most is the greatest count of a repetition.
-	most int
-	// reversed matches the text from its end to its start. It is compiled only if a divider needs it.
-	reversed *syntax.Prog
-	// lookarounds has the test that each of reversed's empty groups stands for, by the group's number.
-	lookarounds map[int]*regexp2.Regexp
+	// least and most are the counts of a repetition or a reference.
+	least, most int
+	// forward and backward are compiled when a divider first needs them.
+	forward, backward *machine
+	// ends is the memory in which a resolver lists the node's ends.
+	ends []int
 }
 
 // conflicts reports whether one preference is greedy and the other lazy.
@@ -57,7 +60,7 @@ func join(as shape, parts []*node) *node {
 	for i, part := range parts {
 		texts[i] = part.text
 		n.mixed = n.mixed || part.mixed || conflicts(n.preference, part.preference)
-		n.preference = cmp.Or(n.preference, part.preference)
+		n.preference, n.refers = cmp.Or(n.preference, part.preference), n.refers || part.refers
 		if part.shape != plain {
 			n.shape, n.parts = as, parts
 		}
@@ -84,6 +87,15 @@ func newSequence(pieces []*node) *node {
 	if start < len(pieces) {
 		parts = append(parts, join(sequence, pieces[start:]))
 	}
+	// What follows the last back reference cannot affect one, so it is left to the divider as a whole.
+	for i, part := range slices.Backward(parts) {
+		if part.refers {
+			if len(parts) > i+2 {
+				parts = append(parts[:i+1:i+1], join(sequence, parts[i+1:]))
+			}
+			break
+		}
+	}
 	if len(parts) == 1 {
 		return parts[0]
 	}
@@ -99,8 +111,13 @@ func newRepetition(atom *node, text string, least, most int, own greed) *node {
 	if atom.shape == plain {
 		return n
 	}
-	n.shape, n.most, n.parts = repetition, most, []*node{atom}
-	if least > 0 {
+	n.least, n.most, n.refers = least, most, atom.refers
+	if atom.shape == reference {
+		n.shape, n.group = reference, atom.group
+		return n
+	}
+	n.shape, n.parts = repetition, []*node{atom}
+	if least > 0 && !atom.refers {
 		counts := fmt.Sprintf("{%d,%d}", least-1, most-1)
 		if most == unbounded {
 			counts = fmt.Sprintf("{%d,}", least-1)
