@@ -51,79 +51,122 @@ type rangeText struct {
 	flags        byte
 }
 
-// cutRange takes a range off the front of s, with the space around it.
-func cutRange(s string) (r rangeText, rest string, ok bool) {
+const unexpectedEnd = "Unexpected end of input."
+
+func hasEmptyPrefix(s string) bool {
+	return len(s) >= len(emptyRange) && strings.EqualFold(s[:len(emptyRange)], emptyRange)
+}
+
+// splitRange finds the bounds of a range, or else says what is wrong with it.
+func splitRange(s string) (r rangeText, fault string) {
 	s = strings.TrimLeft(s, spaces)
-	if len(s) >= len(emptyRange) && strings.EqualFold(s[:len(emptyRange)], emptyRange) {
-		return rangeText{flags: emptyFlag}, strings.TrimLeft(s[len(emptyRange):], spaces), true
+	if hasEmptyPrefix(s) {
+		if strings.TrimLeft(s[len(emptyRange):], spaces) != "" {
+			return r, `Junk after "empty" key word.`
+		}
+		return rangeText{flags: emptyFlag}, ""
 	}
 	for _, part := range [...]struct {
-		before string
-		bound  *types.Value
-	}{{"[(", &r.lower}, {",", &r.upper}} {
+		before, missing string
+		bound           *types.Value
+	}{{"[(", "Missing left parenthesis or bracket.", &r.lower}, {",", "Missing comma after lower bound.", &r.upper}} {
 		if s == "" || strings.IndexByte(part.before, s[0]) < 0 {
-			return r, s, false
+			return r, part.missing
 		}
 		r.flags |= byte(ranges.LowerInclusive * vector.Bit(s[0] == '['))
 		text, after := cutField(s[1:], ",)]")
+		if after == "" {
+			return r, unexpectedEnd
+		}
 		*part.bound, s = types.Value{String: text, Null: len(after) == len(s)-1}, after
 	}
-	if s == "" || s[0] == ',' {
-		return r, s, false
+	switch {
+	case s[0] == ',':
+		return r, "Too many commas."
+	case strings.TrimLeft(s[1:], spaces) != "":
+		return r, "Junk after right parenthesis or bracket."
 	}
 	r.flags |= byte(ranges.UpperInclusive * vector.Bit(s[0] == ']'))
-	return r, strings.TrimLeft(s[1:], spaces), true
+	return r, ""
 }
 
-// cutMultirange returns all the ranges of s.
-func cutMultirange(s string) (list []rangeText, ok bool) {
-	s, ok = strings.CutPrefix(strings.Trim(s, spaces), "{")
-	if strings.TrimLeft(s, spaces) == "}" {
-		return nil, ok
-	}
-	for ok {
-		var r rangeText
-		r, s, ok = cutRange(s)
-		if list = append(list, r); !ok || s == "}" {
-			return list, ok
-		}
-		s, ok = strings.CutPrefix(s, ",")
-	}
-	return nil, false
+func malformedRange(kind, s, fault string) error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, `malformed %s literal: "%s"`, kind, s).WithDetail("%s", fault)
 }
 
-func parseRanges(t types.Type, s string, style *Style) (_ string, err error) {
-	var list []rangeText
-	if t.IsMultirange() {
-		var ok bool
-		if list, ok = cutMultirange(s); !ok {
-			return "", sqlerr.New(sqlerr.InvalidTextRepresentation, `malformed multirange literal: "%s"`, s)
-		}
-	} else if r, rest, ok := cutRange(s); ok && rest == "" {
-		list = []rangeText{r}
-	} else {
-		return "", sqlerr.New(sqlerr.InvalidTextRepresentation, `malformed range literal: "%s"`, s)
+func parseRange(subtype types.Type, s string, style *Style) (_ ranges.Set, err error) {
+	r, fault := splitRange(s)
+	if fault != "" {
+		return nil, malformedRange("range", s, fault)
 	}
-	var all ranges.Set
-	for _, r := range list {
-		if r.flags == emptyFlag {
+	if r.flags == emptyFlag {
+		return nil, nil
+	}
+	for _, bound := range [...]*types.Value{&r.lower, &r.upper} {
+		if bound.Null {
 			continue
 		}
-		for _, bound := range [...]*types.Value{&r.lower, &r.upper} {
-			if bound.Null {
-				continue
-			}
-			if *bound, err = ParseText(t.Subtype(), bound.String, style); err != nil {
-				return "", err
-			}
+		if *bound, err = ParseText(subtype, bound.String, style); err != nil {
+			return nil, err
 		}
-		set, err := ranges.New(t.Subtype(), r.lower, r.upper, r.flags)
+	}
+	return ranges.New(subtype, r.lower, r.upper, r.flags)
+}
+
+// cutRange takes one of a multirange's ranges off the front of s, or else says what is wrong.
+func cutRange(s string) (text, rest, fault string) {
+	switch {
+	case s == "":
+		return "", "", unexpectedEnd
+	case hasEmptyPrefix(s):
+		return emptyRange, s[len(emptyRange):], ""
+	case s[0] != '[' && s[0] != '(':
+		return "", "", "Expected range start."
+	}
+	if _, rest = cutField(s, ")]"); rest == "" {
+		return "", "", unexpectedEnd
+	}
+	return s[:len(s)-len(rest)+1], rest[1:], ""
+}
+
+// parseMultirange reads each range before it looks at what follows, so that the first fault is the one reported.
+func parseMultirange(subtype types.Type, s string, style *Style) (all ranges.Set, _ error) {
+	malformed := func(fault string) (ranges.Set, error) { return nil, malformedRange("multirange", s, fault) }
+	rest, ok := strings.CutPrefix(strings.Trim(s, spaces), "{")
+	if !ok {
+		return malformed("Missing left brace.")
+	}
+	rest = strings.TrimLeft(rest, spaces)
+	for more := !strings.HasPrefix(rest, "}"); more; {
+		text, after, fault := cutRange(strings.TrimLeft(rest, spaces))
+		if fault != "" {
+			return malformed(fault)
+		}
+		set, err := parseRange(subtype, text, style)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		all = append(all, set...)
+		rest, more = strings.CutPrefix(strings.TrimLeft(after, spaces), ",")
 	}
-	return string(ranges.Normalize(all).Append(nil, t.Subtype())), nil
+	switch {
+	case rest == "":
+		return malformed(unexpectedEnd)
+	case rest[0] != '}':
+		return malformed("Expected comma or end of multirange.")
+	case rest != "}":
+		return malformed("Junk after closing right brace.")
+	}
+	return ranges.Normalize(all), nil
+}
+
+func parseRanges(t types.Type, s string, style *Style) (string, error) {
+	parse := parseRange
+	if t.IsMultirange() {
+		parse = parseMultirange
+	}
+	set, err := parse(t.Subtype(), s, style)
+	return string(set.Append(nil, t.Subtype())), err
 }
 
 // appendRangesKey orders by lower bound and then by upper bound, and puts what is empty first.

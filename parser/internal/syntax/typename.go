@@ -16,14 +16,6 @@ const unbuiltTypes = `money xml macaddr macaddr8 point line lseg box path polygo
 regoper regoperator regconfig regdictionary regcollation
 	xid8 cid tid pg_lsn`
 
-const (
-	maxNumericPrecision = 1000
-	maxStringLength     = 10 << 20
-	maxTimePrecision    = 6
-	// An interval's modifier packs a mask of fields above a precision.
-	allIntervalFields, anyIntervalPrecision = 0x7fff, 0xffff
-)
-
 // Builtin returns the name of a built-in object, without the schema pg_catalog.
 // One in information_schema keeps its schema, and a name in any other schema gives "".
 func Builtin(name []*pg.Node) string {
@@ -81,68 +73,10 @@ func modified(t types.Type, nodes []*pg.Node) (types.Type, *sqlerr.Error) {
 		}
 		values[i] = value
 	}
-	switch t.ID {
-	case types.NumericID:
-		return numericType(values)
-	case types.VarcharID, types.BpcharID, types.BitID, types.VarbitID:
-		return stringType(t, values)
-	case types.TimeID, types.TimetzID, types.TimestampID, types.TimestamptzID:
-		if len(values) != 1 || values[0] < 0 {
-			return t, invalidModifier("invalid type modifier")
-		}
-		return WithPrecision(t, values[0]), nil
-	case types.IntervalID:
-		return intervalType(values)
-	default:
-		return t, sqlerr.New(sqlerr.SyntaxError, `type modifier is not allowed for type "%s"`, t.CatalogName())
-	}
+	return t.Modified(values...)
 }
 
 // WithPrecision returns a time or timestamp type with at most so many digits of a second.
 func WithPrecision(t types.Type, digits int) types.Type {
-	return t.WithModifier(int32(min(digits, maxTimePrecision)))
-}
-
-func invalidModifier(format string, args ...any) *sqlerr.Error {
-	return sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
-}
-
-func numericType(values []int) (types.Type, *sqlerr.Error) {
-	precision, scale := values[0], append(values, 0)[1]
-	switch {
-	case len(values) > 2:
-		return types.Numeric, invalidModifier("invalid NUMERIC type modifier")
-	case precision < 1 || precision > maxNumericPrecision:
-		return types.Numeric, invalidModifier("NUMERIC precision %d must be between 1 and %d", precision, maxNumericPrecision)
-	case scale < -maxNumericPrecision || scale > maxNumericPrecision:
-		return types.Numeric, invalidModifier("NUMERIC scale %d must be between -%d and %[2]d", scale, maxNumericPrecision)
-	}
-	return types.NumericOf(precision, scale), nil
-}
-
-func stringType(t types.Type, values []int) (types.Type, *sqlerr.Error) {
-	name := strings.TrimPrefix(t.CatalogName(), "bp")
-	switch {
-	case len(values) != 1:
-		return t, invalidModifier("invalid type modifier")
-	case values[0] < 1:
-		return t, invalidModifier("length for type %s must be at least 1", name)
-	case values[0] > maxStringLength:
-		return t, invalidModifier("length for type %s cannot exceed %d", name, maxStringLength)
-	}
-	return t.WithLength(values[0]), nil
-}
-
-func intervalType(values []int) (types.Type, *sqlerr.Error) {
-	fields, precision := values[0], anyIntervalPrecision
-	if len(values) == 2 {
-		precision = min(values[1], maxTimePrecision)
-	}
-	switch {
-	case len(values) > 2 || fields <= 0 || fields > allIntervalFields || precision < 0:
-		return types.Interval, invalidModifier("invalid INTERVAL type modifier")
-	case fields == allIntervalFields && precision == anyIntervalPrecision:
-		return types.Interval, nil
-	}
-	return types.Interval.WithModifier(int32(fields<<16 | precision)), nil
+	return t.WithModifier(int32(min(digits, types.MaxTimePrecision)))
 }

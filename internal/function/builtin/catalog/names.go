@@ -7,6 +7,7 @@ import (
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
 )
 
@@ -14,6 +15,10 @@ func names() lift.Set {
 	all := lift.ForTypes("regclass regtype regproc regprocedure regnamespace regrole", func(t types.Type, of func(string) string) lift.Set {
 		return lift.Set{lift.Values(of("to_T(text) T stable"), func(c *lift.Call, args []types.Value) (types.Value, error) {
 			v, absent := codec.ParseText(t, args[0].String, c.Env.Style)
+			// A type's modifier is checked by the grammar, whose errors stand.
+			if t == types.Regtype && (sqlerr.Is(absent, sqlerr.SyntaxError) || sqlerr.Is(absent, sqlerr.InvalidParameterValue)) {
+				return v, absent
+			}
 			v.Null = absent != nil
 			return v, nil
 		})}
