@@ -24,11 +24,9 @@ var knownDifferences = []difference{
 	// PostgreSQL 16 overflows unnoticed.
 	differs(`^SELECT "make_interval"`, "rows", "22008 interval out of range"),
 	differs(`^SELECT "age"`, "rows", "22008 timestamp out of range"),
-	differs(`^SELECT "right".*-2147483648`, "rows", "rows"),
 	differs(`^SELECT "to_char".*int4.*V`, "rows", "22003"),
 	// PostgreSQL's answer means nothing.
 	differs(`^SELECT "width_bucket".*timetz`, "rows", "rows"),
-	differs(`^SELECT "to_char".*interval.*'[^']*(I[YWD]|WW)`, "rows", "rows"),
 	// PostgreSQL fails where there is an answer.
 	differs(`^SELECT "avg".*e308`, "22003", "rows"),
 	differs(`(min|max)\(.*WITH TIES`, "21000", "rows"),

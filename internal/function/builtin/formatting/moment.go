@@ -126,6 +126,9 @@ func formatInterval(c *lift.Call, v datetime.Interval, source string) (string, e
 	months := int64(v.Months)
 	m := moment{isInterval: true, micros: v.Micros, year: months / 12, month: months % 12, day: int64(v.Days)}
 	m.yearDay, m.days = months*datetime.DaysPerMonth+m.day, datetime.Date(int(m.year), int(m.month), int(m.day))
+	if m.month < -9 { // Date rounds toward zero, and for these months alone that is up
+		m.days--
+	}
 	return c.Keep(m.appendNodes(c.Buffer, nodes)), nil
 }
 
@@ -145,6 +148,9 @@ func (m *moment) appendNodes(dst []byte, nodes []node) []byte {
 
 var calendarKeywords = strings.Fields("A.D. B.C. AD BC DAY DY D ID MONTH MON OF TZ TZH TZM")
 
+// signWithinWidth has the keywords whose minus sign takes the place of a digit.
+var signWithinWidth = strings.Fields("DD DDD MS US WW IW IDDD IY IYY IYYY")
+
 func (m *moment) appendField(dst []byte, n *node) []byte {
 	value, width := m.number(n.key)
 	if width == 0 {
@@ -160,10 +166,13 @@ func (m *moment) appendField(dst []byte, n *node) []byte {
 	if n.key == "Y,YYY" {
 		return withOrdinal(fmt.Appendf(dst, "%d,%03d", value/1000, value%1000), len(dst), n)
 	}
+	// An ISO year has a place for a sign if the calendar's year is negative, whatever its own sign.
+	if m.isInterval && m.year < 0 && !n.fill && strings.HasPrefix(n.key, "IY") {
+		width++
+	}
 	if value < 0 {
 		dst, value = append(dst, '-'), -value
-		// An ISO year has a place for its sign only if the calendar's year is negative too.
-		width -= vector.Bit(n.key == "DD" || n.key == "DDD" || n.key == "MS" || n.key == "US" || strings.HasPrefix(n.key, "IY") && m.year >= 0)
+		width -= vector.Bit(slices.Contains(signWithinWidth, n.key))
 	}
 	return withOrdinal(datetime.AppendPadded(dst, value, width), len(dst), n)
 }
@@ -243,7 +252,7 @@ func (m *moment) dateNumber(key string) (value int64, width int) {
 		century, _ := datetime.DateField(m.days, datetime.Century)
 		return century, 2
 	}
-	switch year, week := datetime.ISOWeek(m.days); key {
+	switch year, week := m.isoWeek(); key {
 	case "IYYY", "IYY", "IY", "I":
 		return m.lastDigits(int64(year), key)
 	case "IW":
@@ -252,6 +261,20 @@ func (m *moment) dateNumber(key string) (value int64, width int) {
 		return m.days - datetime.ISOWeekStart(year, 1) + 1, 3
 	}
 	return 0, 0
+}
+
+// isoWeek reads an interval as a date whose months and days may run over. PostgreSQL then looks for the week no
+// further than the years on either side, and counts on from there.
+func (m *moment) isoWeek() (year, week int) {
+	if !m.isInterval {
+		return datetime.ISOWeek(m.days)
+	}
+	if year = int(m.year); m.days < datetime.ISOWeekStart(year, 1) {
+		year--
+	} else if m.days >= datetime.ISOWeekStart(year+1, 1) {
+		year++
+	}
+	return year, int(m.days-datetime.ISOWeekStart(year, 1))/7 + 1
 }
 
 // word returns a keyword's text, and the width that it is padded to.

@@ -32,8 +32,11 @@ func substrings() lift.Set {
 		lift.Set{
 			lift.Kernel("left(text, int4) text safe", lefts),
 			lift.Pure2("right(text, int4) text", func(s string, n int64) string {
-				if n >= 0 {
+				switch {
+				case n >= 0:
 					n -= characters.length(s)
+				case n == math.MinInt32: // PostgreSQL cannot negate it, and so drops nothing
+					return s
 				}
 				return s[characters.offset(s, -n):]
 			}),
