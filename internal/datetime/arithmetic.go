@@ -19,7 +19,10 @@ func AddInterval(instant int64, v Interval, zone *time.Location) (int64, error) 
 	}
 	if v.Days != 0 {
 		days, micros := Split(ToLocal(instant, zone))
-		if instant, err = At(days+int64(v.Days), micros, zone); err != nil {
+		if days += int64(v.Days); days < minDate-1 { // PostgreSQL counts no earlier day, whatever the zone
+			return 0, OutOfRange("timestamp")
+		}
+		if instant, err = At(days, micros, zone); err != nil {
 			return 0, err
 		}
 	}
@@ -33,8 +36,9 @@ func AddInterval(instant int64, v Interval, zone *time.Location) (int64, error) 
 // At returns the instant of a date and a time of day in a zone.
 func At(days, micros int64, zone *time.Location) (int64, error) {
 	local, err := Join(days, micros)
-	// West of Greenwich, the first instant falls on the day before. East of it, the last falls on the day after.
-	if (days == minDate-1 || days == endDay) && zone != time.UTC {
+	// West of Greenwich, the first instant falls on an earlier day. East of it, the last falls on a later one.
+	const margin = maxZoneSeconds / SecondsPerDay
+	if err != nil && zone != time.UTC && minDate-margin <= days && days < endDay+margin {
 		local, err = Midnight(days)+micros, nil
 	}
 	if err != nil || zone == time.UTC {
@@ -92,7 +96,7 @@ func Truncate(instant int64, unit Unit, zone *time.Location) (int64, error) {
 	}
 	local := ToLocal(instant, zone)
 	if unit < Day {
-		return instant - FloorMod(local, unit.Micros()), nil
+		return checked(instant - FloorMod(local, unit.Micros()))
 	}
 	if unit == Day && zone == time.UTC {
 		return instant - FloorMod(instant, MicrosPerDay), nil

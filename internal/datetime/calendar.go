@@ -42,6 +42,14 @@ func ValidTimestamp(micros int64) bool {
 	return (minDate-PostgresEpoch)*MicrosPerDay <= micros && micros < (endDay-PostgresEpoch)*MicrosPerDay
 }
 
+// checked returns a finite timestamp if it is in range.
+func checked(micros int64) (int64, error) {
+	if !ValidTimestamp(micros) {
+		return 0, OutOfRange("timestamp")
+	}
+	return micros, nil
+}
+
 // OutOfRange is the error for a result that its type cannot hold.
 func OutOfRange(typeName string) error {
 	return sqlerr.New(sqlerr.DatetimeFieldOverflow, "%s out of range", typeName)

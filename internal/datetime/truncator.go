@@ -63,7 +63,9 @@ func (t *Truncator) around(instant int64) (start, from int64, width uint64, err 
 	if t.unit < Day {
 		length = t.unit.Micros()
 		from = instant - FloorMod(local, length)
-		start = from
+		if start, err = checked(from); err != nil {
+			return 0, 0, 0, err
+		}
 	} else {
 		day := DateOf(local)
 		known := &t.days[uint64(day)%uint64(len(t.days))]

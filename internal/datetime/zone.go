@@ -154,6 +154,14 @@ func ToLocal(instant int64, zone *time.Location) int64 {
 	return instant + int64(offset)*MicrosPerSecond
 }
 
+// ToTimestamp is ToLocal for a result that is to be a timestamp, and so must be in range.
+func ToTimestamp(instant int64, zone *time.Location) (int64, error) {
+	if !IsFinite(instant) {
+		return instant, nil
+	}
+	return checked(ToLocal(instant, zone))
+}
+
 // FromLocal is the inverse of ToLocal. A time that was skipped takes the offset
 // from before the change, and one that came twice the offset from after it.
 func FromLocal(local int64, zone *time.Location) (int64, error) {
@@ -166,11 +174,7 @@ func FromLocal(local int64, zone *time.Location) (int64, error) {
 			offset = after
 		}
 	}
-	instant := local - int64(offset)*MicrosPerSecond
-	if !ValidTimestamp(instant) {
-		return 0, OutOfRange("timestamp")
-	}
-	return instant, nil
+	return checked(local - int64(offset)*MicrosPerSecond)
 }
 
 // isFixed reports whether a zone has only ever had one offset.

@@ -207,9 +207,10 @@ var searches = regexp.MustCompile(`^(strpos|position|replace|split_part|string_t
 func (b *Binder) apply(m resolve.Match, operands []operand, at int32) plan.Expr {
 	f, args := m.Function, b.arguments(m, operands)
 	for i, arg := range args {
-		call, converted := arg.(*plan.Call)
-		if converted && f.Comparison != 0 && operands[i].typ == types.Date && call.Type != types.Date {
-			args[i] = plan.NewCall(cast.ForComparison(call.Type), call.Type, call.Args...)
+		if call, converted := arg.(*plan.Call); converted && f.Comparison != 0 {
+			if lenient := cast.ForComparison(operands[i].typ, call.Type); lenient != nil {
+				args[i] = plan.NewCall(lenient, call.Type, call.Args...)
+			}
 		}
 	}
 	d := b.collationAmong(args, at)

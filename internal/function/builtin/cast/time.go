@@ -24,7 +24,7 @@ func betweenTimes(from, to types.Type) (c conversion) {
 	case [2]types.ID{types.TimestampID, types.TimestamptzID}:
 		c = zoned(function.Implicit, datetime.FromLocal, true)
 	case [2]types.ID{types.TimestamptzID, types.TimestampID}:
-		c = zoned(function.Assignment, func(t int64, zone *time.Location) (int64, error) { return datetime.ToLocal(t, zone), nil }, true)
+		return zoned(function.Assignment, datetime.ToTimestamp, true) // it fails within hours of the calendar's ends
 	case [2]types.ID{types.TimestampID, types.DateID}:
 		c = zoned(function.Assignment, timestampToDate, false)
 		c.kernel = timestampsToDates
@@ -91,7 +91,10 @@ func zonedKernel(convert func(int64, *time.Location) (int64, error), zone *time.
 var errDateTooLate = sqlerr.New(sqlerr.DatetimeFieldOverflow, "date out of range for timestamp")
 
 func dateToTimestamp(days int64, zone *time.Location) (int64, error) {
-	t, err := datetime.At(days, 0, zone)
+	t, err := datetime.Join(days, 0)
+	if err == nil && zone != time.UTC {
+		t, err = datetime.FromLocal(t, zone)
+	}
 	if err != nil {
 		return 0, errDateTooLate
 	}
@@ -149,24 +152,33 @@ func timeToZonedTime(c *lift.Call, v types.Value) (types.Value, error) {
 	return lift.Int(zoned), err
 }
 
-// ForComparison returns a cast from date to a timestamp type that takes any date. One beyond the timestamps becomes
-// a value that is no timestamp, and lies between them all and an infinity.
-func ForComparison(to types.Type) *function.Function { return forComparison()[to.ID] }
+// ForComparison returns the cast that a comparison applies in place of the usual one, or nil. It takes any date or
+// timestamp. One that is out of range becomes a value that is no timestamp, and lies between them all and an infinity.
+func ForComparison(from, to types.Type) *function.Function {
+	return forComparison()[[2]types.ID{from.ID, to.ID}]
+}
 
-var forComparison = sync.OnceValue(func() map[types.ID]*function.Function {
-	casts := map[types.ID]*function.Function{}
-	for _, to := range []types.Type{types.Timestamp, types.Timestamptz} {
-		c := zoned(function.Implicit, func(days int64, zone *time.Location) (int64, error) {
-			t, err := datetime.At(days, 0, zone)
+var forComparison = sync.OnceValue(func() map[[2]types.ID]*function.Function {
+	casts := map[[2]types.ID]*function.Function{}
+	for _, pair := range []struct {
+		from, to types.Type
+		convert  func(int64, *time.Location) (int64, error)
+	}{
+		{types.Date, types.Timestamp, dateToTimestamp},
+		{types.Date, types.Timestamptz, dateToTimestamp},
+		{types.Timestamp, types.Timestamptz, datetime.FromLocal},
+	} {
+		c := zoned(function.Implicit, func(v int64, zone *time.Location) (int64, error) {
+			t, err := pair.convert(v, zone)
 			switch {
 			case err == nil:
 				return t, nil
-			case days < 0:
+			case v < 0:
 				return datetime.NegativeInfinity + 1, nil
 			}
 			return datetime.Infinity - 1, nil
-		}, to == types.Timestamptz)
-		f := Make(types.Date, to)
+		}, pair.to == types.Timestamptz)
+		f := Make(pair.from, pair.to)
 		usual := f.Scalar
 		f.Scalar = func(site function.Site) function.Kernel {
 			kernel := usual(site)
@@ -174,7 +186,7 @@ var forComparison = sync.OnceValue(func() map[types.ID]*function.Function {
 				return kernel(out, args, rows) == nil
 			}).Else(c.makeKernel(site))
 		}
-		casts[to.ID] = f
+		casts[[2]types.ID{pair.from.ID, pair.to.ID}] = f
 	}
 	return casts
 })

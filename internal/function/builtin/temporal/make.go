@@ -52,8 +52,9 @@ func makeTimestamp(c *lift.Call, args []types.Value) (result types.Value, err er
 	if len(args) > 6 {
 		zone, err = zoneOrOffset(c, args[6].String, datetime.Midnight(days)+micros)
 	}
-	if err = cmp.Or(err1, err2, err); err == nil {
-		result.Int, err = datetime.At(days, micros, zone)
+	local, err3 := datetime.Join(days, micros)
+	if err = cmp.Or(err1, err2, err3, err); err == nil {
+		result.Int, err = datetime.FromLocal(local, zone)
 	}
 	return result, err
 }

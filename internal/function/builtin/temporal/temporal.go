@@ -110,11 +110,7 @@ func zones() lift.Set {
 			if err != nil {
 				return 0, err
 			}
-			local := datetime.ToLocal(t, zone.At(t))
-			if !datetime.ValidTimestamp(local) {
-				return 0, datetime.OutOfRange("timestamp")
-			}
-			return local, nil
+			return datetime.ToTimestamp(t, zone.At(t))
 		}),
 		lift.With2("timezone(text, timestamp) timestamptz", func(c *lift.Call, name string, t int64) (int64, error) {
 			if !datetime.IsFinite(t) {
