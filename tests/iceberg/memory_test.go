@@ -1,11 +1,15 @@
 package iceberg
 
 import (
+	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/pail/pail/engine"
+	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/tests/internal/sqltest"
 )
 
@@ -44,4 +48,35 @@ func TestUncommittedDeletesCountAgainstTheMemoryLimit(t *testing.T) {
 		}
 	}
 	wantRows(t, c, `SELECT count(*) FROM t`, "359991")
+}
+
+func TestManifestsCountAgainstTheMemoryLimitWhileTheyAreHeld(t *testing.T) {
+	const files, columns, leastColumnBytes = 60, 60, 100
+	var definition []string
+	for i := range columns {
+		definition = append(definition, fmt.Sprintf("g AS c%d", i))
+	}
+	w := write(t, fmt.Sprintf("WITH (partitioned_by = 'c0') AS SELECT %s FROM generate_series(1, %d) g", strings.Join(definition, ", "), files))
+	// The filter reads the manifest, and then rules out every file.
+	count := "SELECT count(*) FROM read_iceberg('" + w.folder + "') WHERE c1 < 0"
+	limitedTo := func(limit int64) *sqltest.Conn {
+		return sqltest.OpenWith(t, engine.Config{Lake: filepath.Dir(w.folder), MemoryLimit: limit}).Connect(t)
+	}
+
+	c := limitedTo(2 << 20) // of which the metadata cache takes too little
+	c.Must("BEGIN ISOLATION LEVEL REPEATABLE READ")
+	wantRows(t, c, count, "0")
+	if held := heldBytes(t, c); held < files*columns*leastColumnBytes {
+		t.Errorf("the manifests hold %d bytes", held)
+	}
+	c.Must("COMMIT")
+	if held := heldBytes(t, c); held != 0 {
+		t.Errorf("after the transaction, %d bytes are held", held)
+	}
+
+	c = limitedTo(files * columns * leastColumnBytes)
+	wantCode(t, c, count, sqlerr.OutOfMemory)
+	if held := heldBytes(t, c); held != 0 {
+		t.Errorf("after the failure, %d bytes are held", held)
+	}
 }

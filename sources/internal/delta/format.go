@@ -5,6 +5,7 @@ package delta
 import (
 	"context"
 	"slices"
+	"weak"
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/statement"
@@ -44,6 +45,10 @@ func (f finder) Find(ctx context.Context, at tableformat.Location, stated bool) 
 	}
 	t := &foundTable{env: f.env, at: at, log: log, chosen: map[choice]tableformat.Version{}}
 	t.known, _ = metacache.Get[*txlog.State](f.env.Cache, latestKey{at})
+	if t.known == nil {
+		inUse, _ := metacache.Get[weak.Pointer[txlog.State]](f.env.Cache, latestKey{at})
+		t.known = inUse.Value()
+	}
 	if t.known == nil {
 		if found, err := f.hasLog(ctx, at, stated); !found {
 			return nil, err

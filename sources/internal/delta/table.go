@@ -4,6 +4,7 @@ import (
 	"context"
 	"strconv"
 	"strings"
+	"weak"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/datetime"
@@ -12,6 +13,7 @@ import (
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/delta/txlog"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/held"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/tableformat"
 )
@@ -48,7 +50,7 @@ func parseChoice(options []statement.Option) (choice, error) {
 	return choice{options[0], datetime.FloorDiv(datetime.ToUnix(at.Int), microsPerMilli)}, nil
 }
 
-// foundTable implements tableformat.Table.
+// foundTable implements tableformat.Table and tableformat.Replayed.
 type foundTable struct {
 	env *tableformat.Env
 	at  tableformat.Location
@@ -78,6 +80,13 @@ func (t *foundTable) Version(ctx context.Context, options []statement.Option) (t
 	return t.chosen[c], nil
 }
 
+func (t *foundTable) Base() *held.Size {
+	if t.known == nil {
+		return nil
+	}
+	return t.known.Size
+}
+
 func (t *foundTable) choose(ctx context.Context, c choice) (*txlog.State, error) {
 	switch c.option.Name {
 	case versionOption:
@@ -95,7 +104,9 @@ func (t *foundTable) latest(ctx context.Context) (*txlog.State, error) {
 	state, err := t.log.Replay(ctx, t.recent, t.recent.Latest(), t.known)
 	if err == nil {
 		t.known = state
-		metacache.Put(t.env.Cache, latestKey{t.at}, state, state.Bytes)
+		metacache.Put(t.env.Cache, latestKey{t.at}, state, state.Size.Bytes())
+		// If the state is too large for the cache, the statements that run meanwhile can still share it.
+		metacache.Put(t.env.Cache, latestKey{t.at}, weak.Make(state), 0)
 	}
 	return state, err
 }
@@ -122,7 +133,7 @@ func (t *foundTable) state(ctx context.Context, number int64) (*txlog.State, err
 	}
 	state, err := t.log.Replay(ctx, t.whole, number, t.known)
 	if err == nil {
-		metacache.Put(t.env.Cache, key, state, state.Bytes)
+		metacache.Put(t.env.Cache, key, state, state.Size.Bytes())
 	}
 	return state, err
 }

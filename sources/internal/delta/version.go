@@ -9,6 +9,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/delta/txlog"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/held"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/prune"
 	"github.com/pail/pail/sources/internal/storage"
@@ -94,7 +95,8 @@ func (v version) Location() tableformat.Location { return v.at }
 func (v version) Columns() []table.Column        { return v.columns }
 func (v version) Shape(column int) table.Shape   { return v.fields[column].shape() }
 func (v version) Managed() bool                  { return false }
-func (v version) Bytes() int64                   { return v.state.Bytes }
+func (v version) Bytes() int64                   { return v.state.Size.Bytes() }
+func (v version) Size() *held.Size               { return v.state.Size }
 
 // Trusted is set because the log claims no order, and a partition column has no values but those in the log.
 func (v version) Trusted() bool { return true }

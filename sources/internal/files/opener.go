@@ -8,6 +8,7 @@ import (
 	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/format"
 	"github.com/pail/pail/sources/internal/formats"
+	"github.com/pail/pail/sources/internal/held"
 	"github.com/pail/pail/sources/internal/layoutcheck"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/samples"
@@ -81,8 +82,10 @@ type Pins struct {
 	// lasting is set if they serve several statements. A folder is then listed whole, so that all see it at one time.
 	lasting bool
 	// memory holds the listings, and the descriptions that were not in the cache.
-	memory  *memory.Account
-	folders map[tableformat.Location]*folder.Table
+	memory *memory.Account
+	// versions holds the metadata of tables in table formats, which other statements may share.
+	versions *held.Set
+	folders  map[tableformat.Location]*folder.Table
 	// tables has nil where a format has found none.
 	tables map[pinnedTable]tableformat.Table
 	// partitions has all those of a Cataloged table, by its ID.
@@ -98,18 +101,28 @@ type pinnedTable struct {
 }
 
 // Pin returns pins that have met no location. The caller must Release them.
-func (o *Opener) Pin(lasting bool) *Pins { return newPins(o, lasting, o.config.Memory.NewAccount()) }
+func (o *Opener) Pin(lasting bool) *Pins {
+	return newPins(o, lasting, o.config.Memory.NewAccount(), held.NewSet(o.config.Memory))
+}
 
-func newPins(o *Opener, lasting bool, account *memory.Account) *Pins {
+func newPins(o *Opener, lasting bool, account *memory.Account, versions *held.Set) *Pins {
 	return &Pins{
-		opener: o, lasting: lasting, memory: account,
+		opener: o, lasting: lasting, memory: account, versions: versions,
 		folders: map[tableformat.Location]*folder.Table{}, tables: map[pinnedTable]tableformat.Table{},
 		partitions: map[string][]listedPartition{},
 	}
 }
 
 // Release gives back their memory.
-func (p *Pins) Release() { p.memory.Close() }
+func (p *Pins) Release() {
+	p.memory.Close()
+	p.versions.Release()
+}
+
+// hold counts a version's metadata until the pins are released.
+func (p *Pins) hold(version tableformat.Version) error {
+	return p.versions.Hold(p.opener.scope+version.ID(), version.Size())
+}
 
 func (p *Pins) folder(at tableformat.Location) *folder.Table {
 	if p.folders[at] == nil {

@@ -120,9 +120,26 @@ func (s *Statement) findVersion(o *tableOptions, at tableformat.Location, only s
 		case o.BucketedBy != nil || o.SortedBy != nil || o.HiveTypes.Children != nil:
 			return nil, sqlerr.New(sqlerr.InvalidOptionName, "a table in the format %s takes no bucketed_by, sorted_by or hive_types: its metadata gives them", d.Name)
 		}
-		return found.Version(s.ctx, o.ForFormat)
+		return s.holdVersion(found, at, o.ForFormat)
 	}
 	return nil, nil
+}
+
+// holdVersion returns the one that some options choose, and counts all that the table then keeps in memory.
+func (s *Statement) holdVersion(found tableformat.Table, at tableformat.Location, options []statement.Option) (tableformat.Version, error) {
+	version, err := found.Version(s.ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if replayed, ok := found.(tableformat.Replayed); ok && replayed.Base() != nil {
+		if err := s.pins.versions.Hold(s.opener.scope+at.Path, replayed.Base()); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.pins.hold(version); err != nil {
+		return nil, err
+	}
+	return version, nil
 }
 
 // Version is equal for two statements only if they see the same files in a table.

@@ -29,7 +29,7 @@ func (p *Pins) through(store storage.Store) *Pins {
 	}
 	scope := storage.ScopeOf(store)
 	if p.scopes[scope] == nil {
-		p.scopes[scope] = newPins(p.opener.through(store), p.lasting, p.memory)
+		p.scopes[scope] = newPins(p.opener.through(store), p.lasting, p.memory, p.versions)
 		p.scopes[scope].scopes = p.scopes
 	}
 	return p.scopes[scope]

@@ -102,6 +102,10 @@ func (t *versionedTable) Export(ctx context.Context, request table.Request) (*ta
 
 // filtered returns the table of the files that a filter leaves.
 func (t *versionedTable) filtered(ctx context.Context, filter table.Predicate) (*fileTable, error) {
+	// A catalog's table gives its version itself, so that may not be held yet.
+	if err := t.statement.pins.hold(t.version); err != nil {
+		return nil, err
+	}
 	filter = prune.Renumber(filter, func(column int) int { return t.fields[column] })
 	chosen, err := t.version.Files(ctx, filter, slices.Contains(t.columns, table.RowID()))
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pail/pail/internal/statement"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/held"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/tableformat"
@@ -84,8 +85,8 @@ func (f *Format) snapshot(key snapshotKey, document storage.File, read func() (*
 		return nil, err
 	}
 	s.follow(known.snapshot)
-	// A parsed document takes about twice its bytes.
-	s.grew = func() { metacache.Put(f.env.Cache, key, cachedSnapshot{document, s}, 2*document.Size+s.bytes.Load()) }
+	s.size = held.NewSize(2 * document.Size) // a parsed document takes about twice its bytes
+	s.grew = func() { metacache.Put(f.env.Cache, key, cachedSnapshot{document, s}, s.size.Bytes()) }
 	s.grew()
 	return s, nil
 }

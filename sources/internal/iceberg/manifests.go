@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -115,6 +116,9 @@ func (s *Snapshot) find(ctx context.Context, p table.Predicate) ([]*File, error)
 	return files, nil
 }
 
+// listedBytes is about the memory of a manifest that has not been read.
+const listedBytes = 600
+
 // list reads the list of manifests.
 func (s *Snapshot) list(ctx context.Context) ([]*manifest, error) {
 	listed, err := s.List(ctx, s.chosen)
@@ -125,25 +129,20 @@ func (s *Snapshot) list(ctx context.Context) ([]*manifest, error) {
 	if known := s.earlier.Swap(nil); known != nil {
 		earlier = *known
 	}
-	manifests := make([]*manifest, len(listed))
+	manifests, bytes := make([]*manifest, len(listed)), int64(len(listed))*listedBytes
 	for i, m := range listed {
 		manifests[i] = &manifest{listed: m, place: i}
 		if entries, known := earlier[keyOf(m)]; known {
 			manifests[i].entries.Set(entries)
-			s.bytes.Add(s.bytesOf(entries))
+			bytes += metadata.Memory(entries)
 		}
 	}
-	s.bytes.Add(int64(len(listed)) * entryBytes)
-	return manifests, nil
+	return manifests, s.size.Grow(bytes)
 }
 
 func (s *Snapshot) read(ctx context.Context, m *manifest) (contents, error) {
 	return m.contents.Get(ctx, func() (c contents, _ error) {
-		entries, err := m.entries.Get(ctx, func() ([]metadata.Entry, error) {
-			err := s.Decode(ctx, m.listed.Path(), m.listed.Read)
-			s.bytes.Add(s.bytesOf(m.listed.Entries))
-			return m.listed.Entries, err
-		})
+		entries, err := m.entries.Get(ctx, func() ([]metadata.Entry, error) { return s.scan(ctx, m.listed) })
 		if err != nil {
 			return c, err
 		}
@@ -166,11 +165,30 @@ func (s *Snapshot) read(ctx context.Context, m *manifest) (contents, error) {
 	})
 }
 
-// A manifest's entry takes about entryBytes, and boundsBytes more for each column.
-const entryBytes, boundsBytes = 600, 120
-
-func (s *Snapshot) bytesOf(entries []metadata.Entry) int64 {
-	return int64(len(entries)) * int64(entryBytes+boundsBytes*len(s.Columns))
+// scan reads a manifest's entries, and adds each to the snapshot's size as it comes.
+func (s *Snapshot) scan(ctx context.Context, m *metadata.Manifest) (entries []metadata.Entry, _ error) {
+	var grown, kept int64
+	var noRoom error
+	defer func() { s.size.Shrink(grown - kept) }()
+	grow := func(bytes int64) error {
+		if err := s.size.Grow(bytes); err != nil {
+			noRoom = err
+			return err
+		}
+		grown += bytes
+		return nil
+	}
+	err := s.Decode(ctx, m.Path(), func(data []byte) (err error) {
+		if err = grow(int64(len(data))); err == nil {
+			entries, err = m.Scan(data, grow)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, cmp.Or(noRoom, err) // Decode blames the file for any failure
+	}
+	kept = metadata.Memory(entries)
+	return entries, nil
 }
 
 // matchDeletes gives files their deletes. A delete is of its data file's partition, or of a spec without partitions,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/held"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/storage"
 	"github.com/pail/pail/sources/internal/tableformat"
@@ -26,7 +27,8 @@ func (v version) ColumnID(column int) int { return v.snapshot.Columns[column].Fi
 func (v version) Store() storage.Store    { return v.snapshot.System }
 func (v version) Trusted() bool           { return v.snapshot.Managed }
 func (v version) Managed() bool           { return v.snapshot.Managed }
-func (v version) Bytes() int64            { return v.snapshot.bytes.Load() }
+func (v version) Size() *held.Size        { return v.snapshot.size }
+func (v version) Bytes() int64            { return v.snapshot.given + v.snapshot.size.Bytes() }
 
 func (v version) History(ctx context.Context, reserve func(int64) error) (table.Table, error) {
 	return v.snapshot.history(ctx, reserve)

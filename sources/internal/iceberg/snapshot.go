@@ -17,6 +17,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/held"
 	"github.com/pail/pail/sources/internal/iceberg/metadata"
 	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
@@ -41,13 +42,15 @@ type Snapshot struct {
 	files    parallel.Lazy[[]*File]
 	matching sync.Mutex
 	mapping  parallel.Lazy[[]format.MappedField]
-	// bytes is about the memory of the manifests that have been read. grew is called when that has changed.
-	bytes atomic.Int64
-	grew  func()
+	// size is about the memory of the document, and of the manifests that have been read. grew is called when that has changed.
+	size *held.Size
+	grew func()
+	// given is its part of the memory of the entries that NewSnapshot was given. Their owner and its other snapshots share them.
+	given int64
 }
 
 func newSnapshot(folder Folder, t *metadata.Table) *Snapshot {
-	return &Snapshot{Folder: folder, Table: t, Columns: t.Columns(t.SchemaID), grew: func() {}}
+	return &Snapshot{Folder: folder, Table: t, Columns: t.Columns(t.SchemaID), size: held.NewSize(0), grew: func() {}}
 }
 
 // NewSnapshot returns a snapshot of given files, with the table's current columns.
@@ -56,7 +59,8 @@ func NewSnapshot(folder Folder, t *metadata.Table, entries []metadata.Entry) *Sn
 	s.ID = rand.Text()
 	only.entries.Set(entries)
 	s.manifests.Set([]*manifest{only})
-	s.bytes.Store(s.bytesOf(entries))
+	const entryBytes, columnBytes = 600, 120
+	s.given = int64(len(entries)) * int64(entryBytes+columnBytes*len(s.Columns))
 	return s
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/sources/internal/evictable"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/held"
 	"github.com/pail/pail/sources/internal/metacache"
 	"github.com/pail/pail/sources/internal/storage"
 )
@@ -67,6 +68,12 @@ type Table interface {
 	Version(_ context.Context, options []statement.Option) (Version, error)
 }
 
+// Replayed is a Table that keeps one state, to build the others from.
+type Replayed interface {
+	// Base is the memory of that state, or nil.
+	Base() *held.Size
+}
+
 // Version is a table's columns and files at one time. It is safe for concurrent use, and statements share it.
 // It is comparable: what is learned of its files is kept for as long as a table gives an equal one.
 type Version interface {
@@ -87,8 +94,10 @@ type Version interface {
 	// Files returns those that may have rows which pass a filter. It reads no more of the metadata than that needs, and no data file.
 	// With all, they are numbered as table.RowID needs them to be.
 	Files(_ context.Context, filter table.Predicate, all bool) (Files, error)
-	// Bytes is about the memory that the version holds now.
+	// Bytes is about the memory that the version keeps alive now.
 	Bytes() int64
+	// Size is the part of that which was read for it, and which Files may add to. A statement holds it while it uses the version.
+	Size() *held.Size
 }
 
 // Historic is a Version that can list its table's others.

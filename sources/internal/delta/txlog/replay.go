@@ -8,6 +8,7 @@ import (
 
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/sources/internal/format"
+	"github.com/pail/pail/sources/internal/held"
 	"github.com/pail/pail/sources/internal/parallel"
 	"github.com/pail/pail/sources/internal/storage"
 )
@@ -21,8 +22,8 @@ type State struct {
 	Metadata *Metadata
 	// Files are in the order in which they were added.
 	Files []*File
-	// Bytes is about its memory.
-	Bytes int64
+	// Size is about its memory.
+	Size *held.Size
 }
 
 const (
@@ -45,7 +46,7 @@ func (l *Log) Replay(ctx context.Context, listing *Listing, version int64, known
 	if known != nil && (start == nil || listing.leadsTo(known, start)) {
 		start, first = nil, known.Version+1
 	} else {
-		known = &State{}
+		known = &State{Size: held.NewSize(0)}
 	}
 	commits, err := l.commitsFor(listing, first, version)
 	if err != nil {
@@ -138,7 +139,7 @@ func newReplay(from *State) *replay {
 	for i, f := range r.Files {
 		r.places[f.Path] = i
 	}
-	r.budget.used.Store(from.Bytes)
+	r.budget.used.Store(from.Size.Bytes())
 	return r
 }
 
@@ -174,11 +175,12 @@ func (r *replay) checkDescribed(path string) error {
 
 func (r *replay) finish(version int64, mark storage.File) *State {
 	s := &State{Version: version, Mark: mark, Protocol: r.Protocol, Metadata: r.Metadata, Files: make([]*File, 0, len(r.places))}
-	s.Bytes = int64(len(s.Metadata.Schema))
+	bytes := int64(len(s.Metadata.Schema))
 	for _, f := range r.Files {
 		if f != nil {
-			s.Files, s.Bytes = append(s.Files, f), s.Bytes+f.bytes()
+			s.Files, bytes = append(s.Files, f), bytes+f.bytes()
 		}
 	}
+	s.Size = held.NewSize(bytes)
 	return s
 }

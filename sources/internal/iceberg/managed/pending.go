@@ -107,6 +107,10 @@ func (w *Txn) WritePending(ctx context.Context, name string, d *PendingCommit, m
 	if err != nil {
 		return nil, err
 	}
+	// A pending commit has read all the table's manifests for itself.
+	if err := w.unsaved.raise(target.state.folder.Path, metadata.Memory(target.state.entries)); err != nil {
+		return nil, err
+	}
 	target.uploadTo(ctx)
 	return target, nil
 }

@@ -48,7 +48,9 @@ type File struct {
 	Positions *evictable.Value[map[string]*roaring64.Bitmap]
 
 	partition map[int]any
-	source    iceberg.DataFile
+	// source is what a new manifest is written from. It is nil for a file that Scan has read.
+	source   iceberg.DataFile
+	inMemory bool
 }
 
 // At describes a copy of the file, for NewFile.
@@ -65,17 +67,36 @@ func (f *File) Deletes(rows *roaring64.Bitmap) *File {
 	return &File{
 		Path: memoryScheme + rand.Text(), Content: PositionDeletes, Format: VectorFormat,
 		Rows: int64(rows.GetCardinality()), SpecID: f.SpecID, Referenced: f.Path,
-		Positions: evictable.Fixed(map[string]*roaring64.Bitmap{f.Path: rows}), partition: f.partition,
+		Positions: evictable.Fixed(map[string]*roaring64.Bitmap{f.Path: rows}), partition: f.partition, inMemory: true,
 	}
 }
 
 // InMemory reports whether f is a result of Deletes.
-func (f *File) InMemory() bool { return f.source == nil }
+func (f *File) InMemory() bool { return f.inMemory }
+
+// Memory is about the bytes that the description takes, with what a snapshot adds to it.
+func (f *File) Memory() int64 {
+	// Writers cut bounds short, to 16 bytes unless they are told otherwise.
+	const fixedBytes, countBytes, boundBytes, sourceFactor = 1500, 32, 70, 3
+	bytes := fixedBytes + len(f.Path) + len(f.Referenced) + countBytes*(len(f.Nulls)+len(f.NaNs)) + boundBytes*(len(f.Lower)+len(f.Upper))
+	if f.source != nil {
+		bytes *= sourceFactor
+	}
+	return int64(bytes)
+}
 
 // Metrics describe a file's columns, by field ID. Any may be missing.
 type Metrics struct {
 	Sizes, Values, Nulls, NaNs map[int]int64
 	Lower, Upper               map[int][]byte
+}
+
+// Memory is the sum of the files' own.
+func Memory(entries []Entry) (bytes int64) {
+	for _, e := range entries {
+		bytes += e.Memory()
+	}
+	return bytes
 }
 
 // Entry is a file as a part of a snapshot.

@@ -3,7 +3,9 @@ package metadata
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -46,35 +48,62 @@ func Unlisted(path string, snapshotID int64) *Manifest {
 }
 
 // Read fills Entries from the manifest's bytes.
-func (m *Manifest) Read(data []byte) error {
-	err := m.read(data)
-	if err == nil {
-		return nil
-	}
-	// Few manifests have names that must be escaped, so the others are spared the copy.
-	if escaped, malformed := withAvroNames(data); malformed == nil && m.read(escaped) == nil {
-		return nil
-	}
+func (m *Manifest) Read(data []byte) (err error) {
+	m.Entries, err = m.decode(data, func(*File) error { return nil })
 	return err
 }
 
-func (m *Manifest) read(data []byte) (err error) {
-	m.Entries = nil
+// Scan returns the entries with only what a scan needs, which is a third of their memory. No manifest can be written from them.
+// It calls reserve for the memory of each.
+func (m *Manifest) Scan(data []byte, reserve func(bytes int64) error) ([]Entry, error) {
+	return m.decode(data, func(f *File) error {
+		f.source, f.Values = nil, nil
+		return reserve(f.Memory())
+	})
+}
+
+// decode returns the entries that are alive, and calls admit for each as soon as it is read.
+func (m *Manifest) decode(data []byte, admit func(*File) error) ([]Entry, error) {
+	entries, err := m.read(data, admit)
+	if err == nil || len(entries) > 0 {
+		return entries, err
+	}
+	// Few manifests have names that must be escaped, so the others are spared the copy.
+	if escaped, malformed := withAvroNames(data); malformed == nil {
+		if entries, again := m.read(escaped, admit); again == nil {
+			return entries, nil
+		}
+	}
+	return nil, err
+}
+
+func (m *Manifest) read(data []byte, admit func(*File) error) (entries []Entry, err error) {
 	defer recoverInto(&err)
+	r, err := iceberg.NewManifestReader(m.source, bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
 	specID := int(m.source.PartitionSpecID())
 	if specID < 0 {
-		header, err := iceberg.NewManifestReader(m.source, bytes.NewReader(data))
-		if err != nil {
-			return err
+		specID, _ = r.PartitionSpecID() // the oldest writers had only spec 0, and left it out
+	}
+	for {
+		e, err := r.ReadEntry()
+		switch {
+		case errors.Is(err, io.EOF):
+			return entries, nil
+		case err != nil:
+			return entries, err
+		case e.Status() == iceberg.EntryStatusDELETED:
+			continue
 		}
-		defer header.Close()
-		specID, _ = header.PartitionSpecID() // the oldest writers had only spec 0, and left it out
+		f := fileOf(e.DataFile(), specID)
+		if err := admit(f); err != nil {
+			return entries, err
+		}
+		entries = append(entries, Entry{f, e.SnapshotID(), e.SequenceNum(), orZero(e.FileSequenceNum())})
 	}
-	entries, err := iceberg.ReadManifest(m.source, bytes.NewReader(data), true)
-	for _, e := range entries {
-		m.Entries = append(m.Entries, Entry{fileOf(e.DataFile(), specID), e.SnapshotID(), e.SequenceNum(), orZero(e.FileSequenceNum())})
-	}
-	return err
 }
 
 // recoverInto makes an error of a panic that a damaged file causes in the library.
