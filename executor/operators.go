@@ -96,6 +96,9 @@ func (e *execution) unaryOperator(node *physical.Node, input pipeline.Operator, 
 	case *physical.Window:
 		return &window.Operator{Query: q, Window: op, Input: input, Columns: columns}
 	case *physical.Generate:
+		if op.Folds != nil {
+			return aggregate.Fold(q, input, columns, node.Columns, op)
+		}
 		return stream.Generate(q, input, columns, node.Columns, op)
 	case *physical.Regroup:
 		return stream.Regroup(input, op.Labels)

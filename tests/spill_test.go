@@ -54,7 +54,9 @@ func TestSpillingKeepsAnswersWithinALimit(t *testing.T) {
 		"cursor":    `BEGIN; DECLARE c SCROLL CURSOR WITH HOLD FOR ` + wideRows + `; COMMIT; MOVE LAST IN c; FETCH BACKWARD 300 FROM c`,
 		"top":       `SELECT count(*), max(s) FROM (SELECT s FROM ` + wideRows + ` t ORDER BY s LIMIT 50000) t`,
 		"distincts": `SELECT k % 2, count(DISTINCT s), sum(DISTINCT k), count(DISTINCT s || k) FILTER (WHERE i > 9), avg(i) FROM ` + wideRows + ` t, generate_series(1, 2) GROUP BY 1 ORDER BY 1`,
-		"ordered":   `SELECT md5(string_agg(right(s, 1), '' ORDER BY k DESC, s)), md5(array_agg(DISTINCT k)::text), dense_rank('y', 5) WITHIN GROUP (ORDER BY s, k) FROM ` + wideRows + ` t, generate_series(1, 2)`,
+		"own set": `SELECT sum((SELECT count(DISTINCT n || repeat(w, 100)) + length(string_agg(repeat(w, 20), ''))
+			FROM string_to_table(repeat('x ', CASE i WHEN 7 THEN 90000 ELSE 300 END), ' ') WITH ORDINALITY u (w, n))) FROM generate_series(1, 600) i`,
+		"ordered": `SELECT md5(string_agg(right(s, 1), '' ORDER BY k DESC, s)), md5(array_agg(DISTINCT k)::text), dense_rank('y', 5) WITHIN GROUP (ORDER BY s, k) FROM ` + wideRows + ` t, generate_series(1, 2)`,
 		"percentiles": `SELECT percentile_cont('{0,0.3333,1}'::float8[]) WITHIN GROUP (ORDER BY i * n DESC), percentile_disc(0.7) WITHIN GROUP (ORDER BY s),
 			percentile_cont(0.41) WITHIN GROUP (ORDER BY i * interval '1 s'), mode() WITHIN GROUP (ORDER BY s DESC), mode() WITHIN GROUP (ORDER BY i * n % 977)
 			FROM ` + wideRows + ` t, generate_series(1, 2) n GROUP BY i % 2 ORDER BY i % 2`,

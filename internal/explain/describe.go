@@ -207,6 +207,9 @@ func (d *describer) operator(n *physical.Node, out *node) {
 		for _, call := range op.Calls {
 			out.Computes = append(out.Computes, d.aggregateCall(plan.AggregateCall{Function: call.Function, Args: call.Args}))
 		}
+		for _, call := range op.Folds {
+			out.Strategy, out.Computes = "folded", append(out.Computes, d.aggregateCall(call))
+		}
 	case *physical.Sort:
 		if out.SortKey = d.sortKeys(op.Keys); op.Keep > 0 {
 			out.Strategy = fmt.Sprintf("top %d", op.Keep)

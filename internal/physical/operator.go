@@ -178,6 +178,14 @@ type Union struct {
 type Generate struct {
 	Calls      []plan.GeneratorCall
 	Ordinality *plan.Column
+	Folds      []plan.AggregateCall
+	// Row, which is set with Folds, ties each generated row to its input row on the way to them.
+	Row *plan.Column
+}
+
+// Generated lists the columns of the calls, and then the ordinality.
+func (g *Generate) Generated() []*plan.Column {
+	return (&plan.Generate{Calls: g.Calls, Ordinality: g.Ordinality}).Generated()
 }
 
 // OnlyUnnests reports whether every call gives the elements of one array.
@@ -260,7 +268,7 @@ func Expressions(op Operator) []plan.Expr {
 	case *Window:
 		return plan.Expressions(&plan.Window{Calls: op.Calls})
 	case *Generate:
-		return plan.Expressions(&plan.Generate{Calls: op.Calls})
+		return plan.Expressions(&plan.Generate{Calls: op.Calls, Folds: op.Folds})
 	}
 	return nil
 }

@@ -40,8 +40,11 @@ func OuterReferences(n Node) ColumnSet {
 	WalkNodes(n, func(n Node) {
 		exprs = append(exprs, Expressions(n)...)
 		defined.Add(n.Output()...)
-		if scan, ok := n.(*CTEScan); ok {
-			used = used.Union(OuterReferences(scan.CTE.Input))
+		switch n := n.(type) {
+		case *CTEScan:
+			used = used.Union(OuterReferences(n.CTE.Input))
+		case *Generate:
+			defined.Add(n.Generated()...)
 		}
 	})
 	return used.Union(References(exprs...)).Minus(defined)

@@ -217,10 +217,13 @@ type Arm struct {
 // Generate runs set-returning functions side by side for each input row,
 // padding the shorter with nulls. It outputs the input's columns, those of
 // Calls, and Ordinality, an int8 counted from 1, unless that is nil.
+//
+// If it has Folds, it instead outputs each input row once, with those aggregates of the rows that were made for it.
 type Generate struct {
 	Input      Node
 	Calls      []GeneratorCall
 	Ordinality *Column
+	Folds      []AggregateCall
 }
 
 // GeneratorCall defines a column for each result column of a set-returning function.
@@ -320,7 +323,14 @@ func (n *Window) Output() []*Column {
 }
 
 func (n *Generate) Output() []*Column {
-	columns := slices.Clone(n.Input.Output())
+	if n.Folds != nil {
+		return appendCalls(slices.Clone(n.Input.Output()), n.Folds)
+	}
+	return slices.Concat(n.Input.Output(), n.Generated())
+}
+
+// Generated lists the columns of the calls, and then the ordinality.
+func (n *Generate) Generated() (columns []*Column) {
 	for _, call := range n.Calls {
 		columns = append(columns, call.Columns...)
 	}

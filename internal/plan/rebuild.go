@@ -41,7 +41,11 @@ func (r Rebuilder) Rebuild(n Node) Node {
 	case *SetOperation:
 		return &SetOperation{Kind: n.Kind, All: n.All, Columns: r.columns(n.Columns), Arms: mapAll(n.Arms, r.arm)}
 	case *Generate:
-		return &Generate{Input: r.input(n.Input), Calls: mapAll(n.Calls, r.generatorCall), Ordinality: r.column(n.Ordinality)}
+		rebuilt := &Generate{Input: r.input(n.Input), Calls: mapAll(n.Calls, r.generatorCall), Ordinality: r.column(n.Ordinality)}
+		if n.Folds != nil {
+			rebuilt.Folds = mapAll(n.Folds, r.AggregateCall)
+		}
+		return rebuilt
 	case *CTEScan:
 		return &CTEScan{CTE: n.CTE, Columns: r.columns(n.Columns)}
 	case *SharedScan:

@@ -23,6 +23,7 @@ var (
 
 // The optional rules that rewrite the logical plan, in the order in which they run.
 var (
+	FoldSets          = optional("fold_sets", "Runs a subquery that aggregates or searches the outer row's own array or document as it takes that apart, with no join.")
 	PushFilters       = optional("push_filters", "Moves each condition as near to the scans as it can go, where it can also skip files.")
 	PruneColumns      = optional("prune_columns", "Stops reading and computing the columns that nothing uses.")
 	UseViews          = optional("use_views", "Reads materialized views in place of their tables.")

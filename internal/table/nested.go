@@ -37,6 +37,7 @@ type Part struct {
 	Path []string
 	// Each says that the column is a list, and that Path begins at each element. The part is then an array,
 	// of which array.HasNullRecord holds if an element of the list is itself null.
+	// With an empty Path, which is not nil, any scalar of the elements will do: only their number is wanted.
 	Each bool
 	// Members serves if there is no Path. The part is the column's jsonb, which may lack any other member.
 	Members Members
@@ -77,6 +78,8 @@ func (p Part) Name(column string) string {
 	switch {
 	case p.Path == nil:
 		return column + p.Members.String()
+	case len(p.Path) == 0:
+		return column + "[]"
 	case p.Each:
 		column += "[]"
 	}

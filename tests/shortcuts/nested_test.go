@@ -116,17 +116,22 @@ func TestScansReadOnlyTheMembersThatAreUsed(t *testing.T) {
 	t.Parallel()
 	c := sqltest.Open(t, nestedLake(t)).Connect(t)
 	for sql, want := range map[string]string{
-		"SELECT record -> 'item' ->> 'a' FROM widened":                                   "record.item.a",
-		"SELECT (record).item.in.name FROM widened WHERE (record).a > 0":                 "record.a,record.item.in.Name",
-		"SELECT record['item']['a'], record ? 'tags' FROM widened":                       "record{item{a} tags{}}",
-		"SELECT sum((e).a) FROM widened, jsonb_array_elements(items) e":                  "items[].a",
-		"SELECT e -> 'a' FROM widened, jsonb_array_elements(record -> 'items') e":        "record{items{a}}",
-		"SELECT r.* FROM widened, jsonb_to_recordset(items) r (a int)":                   "items{a}",
-		"SELECT r.* FROM widened, jsonb_to_recordset(items) r (a int8)":                  "items[].a",
-		"SELECT record ->> 'a', record FROM widened":                                     "record,record.a",
-		"SELECT record ->> 'a' FROM drifted":                                             "record{a}",
-		"SELECT (SELECT max((record).a) FROM widened), min((record).day) FROM widened":   "record.a,record.day",
-		"SELECT record ->> 'a' FROM widened WHERE (record ->> 'a')::int8 > 10_000_000_0": "record.a",
+		"SELECT record -> 'item' ->> 'a' FROM widened":                                    "record.item.a",
+		"SELECT (record).item.in.name FROM widened WHERE (record).a > 0":                  "record.a,record.item.in.Name",
+		"SELECT record['item']['a'], record ? 'tags' FROM widened":                        "record{item{a} tags{}}",
+		"SELECT sum((e).a) FROM widened, jsonb_array_elements(items) e":                   "items[].a",
+		"SELECT e -> 'a' FROM widened, jsonb_array_elements(record -> 'items') e":         "record{items{a}}",
+		"SELECT r.* FROM widened, jsonb_to_recordset(items) r (a int)":                    "items{a}",
+		"SELECT r.* FROM widened, jsonb_to_recordset(items) r (a int8)":                   "items[].a",
+		"SELECT jsonb_array_length(items), items -> -1 ->> 'a' FROM widened":              "items[],items[].a",
+		`SELECT count(*) FROM widened WHERE record @> '{"a": 7, "item": {"a": 3}}'`:       "record.a,record.item.a",
+		`SELECT count(*) FROM widened WHERE items @> '[{"a": 7}]' OR record -> 'a' = '7'`: "items[].a,record.a",
+		`SELECT record @> '{"a": 7}' FROM widened`:                                        "record{a}",
+		"SELECT (SELECT sum((e).a) FROM jsonb_array_elements(items) e) FROM widened":      "items[].a",
+		"SELECT record ->> 'a', record FROM widened":                                      "record,record.a",
+		"SELECT record ->> 'a' FROM drifted":                                              "record{a}",
+		"SELECT (SELECT max((record).a) FROM widened), min((record).day) FROM widened":    "record.a,record.day",
+		"SELECT record ->> 'a' FROM widened WHERE (record ->> 'a')::int8 > 10_000_000_0":  "record.a",
 	} {
 		if facts, err := c.Facts(sql); err != nil || strings.Join(facts.Reads, ";") != want {
 			t.Errorf("%s\nreads %q, %v; want %s", sql, facts.Reads, err, want)

@@ -14,8 +14,13 @@ import (
 
 // Generate runs set-returning functions for each input row.
 func Generate(q *pipeline.Query, input pipeline.Operator, columns, output []*plan.Column, generate *physical.Generate) Func {
+	return each(input, Expansion(q, columns, output, generate))
+}
+
+// Expansion makes a worker's step of Generate, which outputs all that it makes of a batch before it returns.
+func Expansion(q *pipeline.Query, columns, output []*plan.Column, generate *physical.Generate) func(*pipeline.Output) pipeline.PushFunc {
 	places := plan.Positions(columns, plan.SetOf(columns...).Pick(output))
-	return each(input, func(out *pipeline.Output) pipeline.PushFunc {
+	return func(out *pipeline.Output) pipeline.PushFunc {
 		passed := passer{pipeline.NewPicker(places), pipeline.NewGatherer(len(places))}
 		if generate.OnlyUnnests() {
 			return newUnnester(q, generate, columns, passed, out).push
@@ -27,7 +32,7 @@ func Generate(q *pipeline.Query, input pipeline.Operator, columns, output []*pla
 		}
 		g.args = q.Exprs.List(args, columns)
 		return g.push
-	})
+	}
 }
 
 // passer repeats the input's columns that are still needed, for each output row.

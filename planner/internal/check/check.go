@@ -71,6 +71,9 @@ func available(n *physical.Node) (columns plan.ColumnSet) {
 	if scan, ok := n.Operator.(*physical.Scan); ok {
 		columns.Add(scan.Columns...)
 	}
+	if generate, ok := n.Operator.(*physical.Generate); ok && generate.Folds != nil {
+		columns.Add(generate.Generated()...)
+	}
 	for _, input := range n.Inputs {
 		columns.Add(input.Columns...)
 	}

@@ -61,6 +61,9 @@ func (c *logical) node(n plan.Node, outer plan.ColumnSet) plan.ColumnSet {
 	if scan, ok := n.(*plan.Scan); ok {
 		inputs.Add(scan.Columns...)
 	}
+	if generate, ok := n.(*plan.Generate); ok && generate.Folds != nil {
+		inputs.Add(generate.Generated()...)
+	}
 	c.requireColumns(name, c.keysOf(n), inputs)
 	visible := inputs.Union(outer)
 	exprs := plan.Expressions(n)

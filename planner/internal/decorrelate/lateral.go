@@ -23,6 +23,11 @@ func (d decorrelator) lateral(n *plan.Join, guard []plan.Expr) plan.Node {
 			return plan.NewFilter(above, n.On...)
 		}
 	}
+	if n.Kind == plan.MarkJoin {
+		if folded := u.foldMark(n); folded != nil {
+			return folded
+		}
+	}
 	u.addBinaryForms()
 	right := u.unnest(n.Right)
 	return &plan.Join{Kind: n.Kind, Left: u.left, Right: right.node, On: slices.Concat(right.conditions, n.On), Mark: n.Mark, Test: n.Test}
@@ -42,7 +47,7 @@ func (u *unnester) liftAbove(right plan.Node) plan.Node {
 	case *plan.Filter:
 		return plan.NewFilter(rest(n.Input), n.Conditions...)
 	case *plan.Generate:
-		return &plan.Generate{Input: rest(n.Input), Calls: n.Calls, Ordinality: n.Ordinality}
+		return &plan.Generate{Input: rest(n.Input), Calls: n.Calls, Ordinality: n.Ordinality, Folds: n.Folds}
 	case *plan.Values:
 		if len(n.Rows) == 1 {
 			items := make([]plan.Item, len(n.Columns))
@@ -53,6 +58,9 @@ func (u *unnester) liftAbove(right plan.Node) plan.Node {
 		}
 	case *plan.Aggregate:
 		if len(n.Keys) == 0 {
+			if folded := u.fold(n.Input, n.Calls); folded != nil {
+				return folded
+			}
 			u.addBinaryForms()
 			grouped, results := u.groupByOuter(n)
 			return plan.Extend(&plan.Join{Kind: plan.LeftJoin, Left: u.left, Right: grouped.node, On: grouped.conditions}, results...)

@@ -111,7 +111,9 @@ func (e *Estimator) derive(n plan.Node) Relation {
 		return r
 	case *plan.Generate:
 		r := e.Of(n.Input)
-		r.Rows *= generated(n.Calls)
+		if n.Folds == nil {
+			r.Rows *= generated(n.Calls)
+		}
 		return r
 	case *plan.SetOperation:
 		return e.united(n)

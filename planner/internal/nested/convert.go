@@ -25,7 +25,7 @@ func (s *scalars) cast(e plan.Expr, to types.Type) plan.Expr {
 }
 
 // convert gives a member's column the value that ->> would, or (column).member as some type.
-func (s *scalars) convert(c *plan.Column, to types.Type) plan.Expr {
+func (s *scalars) convert(c plan.Expr, to types.Type) plan.Expr {
 	if direct := s.asIfParsed(c, to); direct != nil {
 		return direct
 	}
@@ -33,8 +33,8 @@ func (s *scalars) convert(c *plan.Column, to types.Type) plan.Expr {
 }
 
 // asIfParsed returns a cheap expression for a member's text, read as a type. It is nil if there is none.
-func (s *scalars) asIfParsed(c *plan.Column, to types.Type) plan.Expr {
-	switch from := c.Type; {
+func (s *scalars) asIfParsed(c plan.Expr, to types.Type) plan.Expr {
+	switch from := c.ResultType(); {
 	case from == to && from.IsFloat(): // a document has no negative zero
 		return plan.NewCall(s.Functions.Exact("+", from, from), from, c, &plan.Const{Type: from})
 	case from == to, from.Base() == to, to == types.Text && printsAlike(from):

@@ -3,6 +3,7 @@ package nested
 import (
 	"slices"
 
+	"github.com/pail/pail/internal/codec/jsonb"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/table"
 	"github.com/pail/pail/internal/types"
@@ -83,8 +84,28 @@ func lookedAt(e plan.Expr) table.Members {
 		if key, ok := call.Args[1].(*plan.Const); ok {
 			return table.Members{key.Value.String: {}}
 		}
+	case "@>":
+		if part, ok := call.Args[1].(*plan.Const); ok && part.Type == types.JSONB && !part.Value.Null {
+			return membersIn(jsonb.Value(part.Value.String))
+		}
 	}
 	return nil
+}
+
+// membersIn returns those that a document has, and so those that decide whether another contains it.
+func membersIn(v jsonb.Value) table.Members {
+	if !v.IsContainer() {
+		return nil
+	}
+	members := table.Members{}
+	for i := range v.Len() {
+		within := membersIn(v.At(i))
+		if v.Kind() == jsonb.ObjectKind {
+			within = table.Members{v.Key(i): within}
+		}
+		members = members.Union(within)
+	}
+	return members
 }
 
 // addNode goes from the root down, so that all the uses of a column are known before the node that defines it is met.
@@ -97,6 +118,9 @@ func (w demands) addNode(n plan.Node) {
 			}
 		}
 	case *plan.Generate:
+		for _, fold := range n.Folds {
+			w.addAll().AggregateCall(fold)
+		}
 		for _, call := range n.Calls {
 			for _, arg := range call.Args {
 				w.add(arg, w.elementsOf(call))
@@ -117,13 +141,18 @@ func (w demands) addNode(n plan.Node) {
 			w.add(condition, nil)
 		}
 	default:
-		plan.Rebuilder{
-			Column: func(c *plan.Column) *plan.Column { w.add(c, nil); return c },
-			Expr:   func(e plan.Expr) plan.Expr { w.add(e, nil); return e },
-		}.Rebuild(n)
+		w.addAll().Rebuild(n)
 	}
 	for _, input := range plan.Inputs(n) {
 		w.addNode(input)
+	}
+}
+
+// addAll notes that all of each column and expression that it meets is wanted.
+func (w demands) addAll() plan.Rebuilder {
+	return plan.Rebuilder{
+		Column: func(c *plan.Column) *plan.Column { w.add(c, nil); return c },
+		Expr:   func(e plan.Expr) plan.Expr { w.add(e, nil); return e },
 	}
 }
 

@@ -15,7 +15,7 @@ const recordset = "jsonb_to_recordset"
 func (s *scalars) takeRecords(call plan.GeneratorCall, doc *document) {
 	s.records[call.Columns[0]], doc.fields = s.Columns.New("element", types.JSONB), call.Columns
 	for _, field := range call.Columns {
-		doc.member([]string{field.Name})
+		doc.member(route{path: []string{field.Name}})
 	}
 }
 

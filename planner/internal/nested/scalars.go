@@ -26,19 +26,28 @@ type document struct {
 	whole bool
 }
 
-// member is a scalar in a document. Its column is nil unless the scan can read it apart.
+// route leads through the members of a document to a scalar.
+type route struct {
+	path []string
+	// each says that the document is a list, and that the path begins at each element. An empty path then takes any scalar.
+	each bool
+	// element is the one of them that an expression takes, if it takes one.
+	element *plan.Const
+}
+
+// member is a scalar in a document, or the array of them that a list has. Its column is nil unless the scan can read it apart.
 type member struct {
-	path   []string
+	route
 	column *plan.Column
 	// array is the scan's column, if column has the elements.
 	array *plan.Column
 }
 
-func (doc *document) member(path []string) *member {
-	if i := slices.IndexFunc(doc.members, func(m *member) bool { return slices.Equal(m.path, path) }); i >= 0 {
+func (doc *document) member(r route) *member {
+	if i := slices.IndexFunc(doc.members, func(m *member) bool { return m.each == r.each && slices.Equal(m.path, r.path) }); i >= 0 {
 		return doc.members[i]
 	}
-	doc.members = append(doc.members, &member{path: path})
+	doc.members = append(doc.members, &member{route: r})
 	return doc.members[len(doc.members)-1]
 }
 
@@ -117,25 +126,44 @@ func (s *scalars) listOf(call plan.GeneratorCall) *plan.Column {
 	return nil
 }
 
-// pathOf returns the document and the members by which an expression takes a value as text or as its own type.
-func (s *scalars) pathOf(e plan.Expr) (doc *document, path []string) {
+// scalarOf returns the document and the route by which an expression takes a value as text or as its own type,
+// or counts the elements of a list.
+func (s *scalars) scalarOf(e plan.Expr) (*document, route) {
+	if call, ok := e.(*plan.Call); ok && call.Function.Name == "jsonb_array_length" {
+		if doc, r := s.routeOf(call.Args[0]); doc != nil && doc.list == nil && r.path == nil && !r.each {
+			return doc, route{path: []string{}, each: true}
+		}
+	}
+	if access := plan.AccessOf(e); access != nil && access.Converted && e.ResultType() != types.JSONB {
+		if doc, r := s.routeOf(e); r.path != nil {
+			return doc, r
+		}
+	}
+	return nil, route{}
+}
+
+// routeOf follows an expression's constant steps back to a document. Only the first step may be a subscript.
+func (s *scalars) routeOf(e plan.Expr) (*document, route) {
+	if c, ok := e.(*plan.Column); ok {
+		return s.documents[c], route{}
+	}
 	access := plan.AccessOf(e)
-	if access == nil || !access.Converted || e.ResultType() == types.JSONB {
-		return nil, nil
+	if access == nil {
+		return nil, route{}
 	}
-	for {
-		for _, step := range slices.Backward(access.Steps) {
-			if path = slices.Insert(path, 0, step.Name); !step.Named {
-				return nil, nil
-			}
-		}
-		if c, ok := access.Document.(*plan.Column); ok && path != nil {
-			return s.documents[c], path
-		}
-		if access = plan.AccessOf(access.Document); access == nil {
-			return nil, nil
+	doc, r := s.routeOf(access.Document)
+	for _, step := range access.Steps {
+		switch {
+		case doc == nil:
+		case step.Named:
+			r.path = append(r.path, step.Name)
+		case doc.list == nil && r.path == nil && !r.each:
+			r.each, r.element = true, e.(*plan.Call).Args[1].(*plan.Const) // AccessOf has found them to be
+		default:
+			doc = nil
 		}
 	}
+	return doc, r
 }
 
 func (s *scalars) findUses(n plan.Node) {
@@ -145,9 +173,12 @@ func (s *scalars) findUses(n plan.Node) {
 		}
 		return c
 	}
+	mapConditions(n, s.findTests)
 	exprs := plan.Expressions(n)
 	switch n := n.(type) {
-	case *plan.Scan, *plan.Generate:
+	case *plan.Scan:
+	case *plan.Generate:
+		s.findSortKeys(n)
 	case *plan.Project:
 		exprs = nil
 		for _, item := range n.Items {
@@ -163,23 +194,38 @@ func (s *scalars) findUses(n plan.Node) {
 			if c, ok := e.(*plan.Column); ok {
 				usedWhole(c)
 			}
-			doc, path := s.pathOf(e)
+			doc, r := s.scalarOf(e)
 			if doc != nil {
-				doc.member(path)
+				doc.member(r)
 			}
 			return doc == nil
 		})
 	}
 }
 
+// findSortKeys notes that the elements which a fold sorts by, or whose fields it may, must still be made.
+func (s *scalars) findSortKeys(n *plan.Generate) {
+	for _, call := range n.Calls {
+		doc := s.documents[s.elementsOf(call)]
+		for _, fold := range n.Folds {
+			if doc != nil && plan.SetOf(plan.SortColumns(fold.OrderBy)...).Intersects(plan.SetOf(call.Columns...)) {
+				doc.whole = true
+			}
+		}
+	}
+}
+
 // addParts gives a document's scan a column for each member that it can read apart. The elements of a list go only all at once.
 func (s *scalars) addParts(c *plan.Column, doc *document) {
-	if doc == nil || len(doc.members) == 0 || doc.list != nil && (doc.whole || s.documents[doc.list] == nil) {
+	if doc == nil || doc.list == nil && len(doc.members) == 0 || doc.list != nil && (doc.whole || s.documents[doc.list] == nil) {
 		return
+	}
+	if len(doc.members) == 0 { // the elements are only counted
+		doc.member(route{path: []string{}})
 	}
 	parts := make([]table.Part, len(doc.members))
 	for i, m := range doc.members {
-		parts[i] = table.Part{Column: doc.field, Path: m.path, Each: doc.list != nil}
+		parts[i] = table.Part{Column: doc.field, Path: m.path, Each: doc.list != nil || m.each}
 	}
 	scan := *cmp.Or(s.scans[doc.scan], doc.scan)
 	with, first := withParts(s.Draft, &scan, parts)
@@ -192,7 +238,7 @@ func (s *scalars) addParts(c *plan.Column, doc *document) {
 	}
 	scan.Table, scan.Columns, scan.Fields = with, slices.Clip(scan.Columns), slices.Clip(scan.Fields)
 	for i, m := range doc.members {
-		if doc.list == nil && !convertible(columns[i].Type) {
+		if t := columns[i].Type; doc.list == nil && !convertible(t) && !(m.each && convertible(t.Element())) {
 			continue
 		}
 		m.column = s.Columns.New(columns[i].Name, columns[i].Type)
@@ -215,7 +261,7 @@ func (s *scalars) rewrite(n plan.Node) plan.Node {
 			return simplify.Expr(s.Exprs, replaced)
 		}
 		return e
-	}}.Rebuild(n)
+	}}.Rebuild(mapConditions(n, s.replaceTests))
 	switch n := n.(type) {
 	case *plan.Project:
 		var items []plan.Item
@@ -262,28 +308,44 @@ func (s *scalars) unnestMembers(n *plan.Generate) plan.Node {
 			replaced = append(replaced, plan.GeneratorCall{Columns: []*plan.Column{m.column}, Function: s.Functions.Overloads("unnest")[0], Args: []plan.Expr{array}})
 		}
 	}
-	n.Calls = replaced
-	return plan.Extend(n, fields...)
+	if n.Calls = replaced; n.Folds == nil {
+		return plan.Extend(n, fields...)
+	}
+	definitions := plan.Substitution{}
+	for _, field := range fields {
+		definitions[field.Column] = field.Expr
+	}
+	return plan.MapExpressions(n, func(e plan.Expr) plan.Expr { return plan.Substitute(e, definitions) })
 }
 
 func (s *scalars) replace(e plan.Expr) plan.Expr {
 	if cast, ok := e.(*plan.Call); ok && cast.Function.Cast != function.NotACast && cast.Args[0].ResultType() == types.Text {
-		if c := s.columnOf(cast.Args[0]); c != nil {
+		if c := s.valueOf(cast.Args[0]); c != nil {
 			if direct := s.asIfParsed(c, cast.Type); direct != nil {
 				return direct
 			}
 		}
 	}
-	if c := s.columnOf(e); c != nil {
+	if c := s.valueOf(e); c != nil {
 		return s.convert(c, e.ResultType())
 	}
 	return plan.MapOperands(e, s.replace)
 }
 
-// columnOf returns that of the member which an expression takes, or nil.
-func (s *scalars) columnOf(e plan.Expr) *plan.Column {
-	if doc, path := s.pathOf(e); doc != nil {
-		return doc.member(path).column
+// valueOf returns the scalar that an expression takes, as it comes from the scan's columns, or nil.
+func (s *scalars) valueOf(e plan.Expr) plan.Expr {
+	doc, r := s.scalarOf(e)
+	if doc == nil {
+		return nil
 	}
-	return nil
+	switch c := doc.member(r).column; {
+	case c == nil:
+		return nil
+	case !r.each:
+		return c
+	case r.element == nil:
+		return plan.NewCall(s.Functions.Overloads("cardinality")[0], types.Int4, c)
+	default:
+		return plan.NewCall(s.Functions.Overloads("$nth")[0], c.Type.Element(), c, r.element)
+	}
 }

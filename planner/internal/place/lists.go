@@ -26,10 +26,11 @@ func keepLists(n *physical.Node, encoded plan.ColumnSet) {
 		}
 		keepLists(n.Inputs[0], encodedUses(used...))
 	case *physical.Generate:
-		args := physical.Expressions(op)
+		args := plan.Expressions(&plan.Generate{Calls: op.Calls})
 		if op.OnlyUnnests() {
-			args = slices.DeleteFunc(slices.Clone(args), givesLists)
+			args = slices.DeleteFunc(args, givesLists)
 		}
+		args = append(args, plan.Expressions(&plan.Generate{Folds: op.Folds})...)
 		keepLists(n.Inputs[0], encoded.Union(encodedUses(args...)))
 	default:
 		for _, input := range n.Inputs {
@@ -48,8 +49,12 @@ func givesLists(array plan.Expr) bool {
 func encodedUses(exprs ...plan.Expr) (columns plan.ColumnSet) {
 	var visit func(plan.Expr) bool
 	visit = func(e plan.Expr) bool {
-		if column, ok := e.(*plan.Column); ok {
-			columns.Add(column)
+		switch e := e.(type) {
+		case *plan.Column:
+			columns.Add(e)
+		case *plan.IsNull:
+			_, ofColumn := e.Arg.(*plan.Column)
+			return !ofColumn
 		}
 		list := plan.ListOperand(e)
 		if list == nil || e.ResultType().ID == types.ArrayID {

@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/pail/pail/internal/types"
+
 	"github.com/pail/pail/internal/physical"
 	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/rule"
@@ -122,7 +124,11 @@ func (p *placer) operator(n plan.Node, needed plan.ColumnSet) *physical.Node {
 	case *plan.Generate:
 		in := narrowed(input(n.Input), needed.Union(plan.Mentions(n)))
 		passed, generated := needed.Pick(in.Columns), n.Output()[len(n.Input.Output()):]
-		out := newNode(&physical.Generate{Calls: n.Calls, Ordinality: n.Ordinality}, slices.Concat(passed, generated), in)
+		op := &physical.Generate{Calls: n.Calls, Ordinality: n.Ordinality, Folds: n.Folds}
+		if n.Folds != nil {
+			op.Row = p.Columns.New("row", types.Int8)
+		}
+		out := newNode(op, slices.Concat(passed, generated), in)
 		out.Properties = projected(in.Properties, plan.PassThrough(passed))
 		return out
 	case *plan.Join:

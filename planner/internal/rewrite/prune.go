@@ -50,6 +50,15 @@ func Prune(n plan.Node, needed plan.ColumnSet) plan.Node {
 			return Prune(n.Left, needed)
 		}
 		return pruneInputs(n, needed)
+	case *plan.Generate:
+		if n.Folds == nil {
+			return pruneInputs(n, needed)
+		}
+		folding := *n
+		if folding.Folds = keep(n.Folds, n.Output()[len(n.Input.Output()):], needed); folding.Folds == nil {
+			return Prune(n.Input, needed)
+		}
+		return pruneInputs(&folding, needed)
 	case *plan.Aggregate, *plan.Recursive:
 		return pruneInputs(n, nil)
 	case *plan.SetOperation:

@@ -67,7 +67,7 @@ func passesBelow(n plan.Node, e plan.Expr) bool {
 	case *plan.Window:
 		return usesOnly(e, n.PartitionBy)
 	case *plan.Generate:
-		return usesOnly(e, n.Input.Output()) && !plan.CanFail(e)
+		return usesOnly(e, n.Input.Output()) && (n.Folds != nil || !plan.CanFail(e))
 	}
 	return false
 }

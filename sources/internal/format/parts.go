@@ -35,6 +35,15 @@ func (f *Field) Find(p table.Part) (route []int, t types.Type, ok bool) {
 		}
 		route, f = []int{0}, &f.Children[0]
 	}
+	for len(p.Path) == 0 && f.Kind == RecordField {
+		at := slices.IndexFunc(f.Children, func(child Field) bool {
+			return !child.Dropped && (child.Kind == ScalarField || child.Kind == RecordField)
+		})
+		if at < 0 {
+			return nil, t, false
+		}
+		route, f = append(route, at), &f.Children[at]
+	}
 	for _, name := range p.Path {
 		if f.Kind != RecordField || slices.ContainsFunc(f.Added, func(m Member) bool { return m.Name == name && !isNull(m) }) {
 			return nil, t, false

@@ -2,7 +2,9 @@
 package nestedtest
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +21,8 @@ WITH RECURSIVE found (path, value) AS (
     UNION ALL SELECT '0', value -> 0 WHERE jsonb_typeof(value) = 'array') parts (key, part)
   WHERE cardinality(path) < 4
 )
-SELECT quote_literal(path::text), quote_nullable(max(value #>> '{}')), quote_literal(path[2:]::text), path[1] = '0'
+SELECT quote_literal(path::text), quote_nullable(max(value #>> '{}')), quote_literal(path[2:]::text), path[1] = '0',
+  to_jsonb(path), max(value::text)
 FROM found WHERE path <> '{}' GROUP BY path ORDER BY cardinality(path), path LIMIT 30`
 
 // Compare takes each member of a table's jsonb columns in many ways, from the table and from a copy that has only whole values.
@@ -33,9 +36,9 @@ func Compare(t *testing.T, c *sqltest.Conn, table string) (divided int) {
 			continue
 		}
 		for _, row := range c.Must(fmt.Sprintf(pathsQuery, name)).Rows {
-			for _, query := range queries(name, *row[0], *row[1], *row[2], *row[3] == "t") {
-				sql := strings.ReplaceAll(query, "@", table)
-				got, want := c.Run(sql), c.Run(strings.ReplaceAll(query, "@", "whole"))
+			for _, query := range append(queries(name, *row[0], *row[1], *row[2], *row[3] == "t"), searches(name, *row[4], row[5])...) {
+				sql := strings.ReplaceAll(query, "FROM @", "FROM "+table)
+				got, want := c.Run(sql), c.Run(strings.ReplaceAll(query, "FROM @", "FROM whole"))
 				if outcome(got) != outcome(want) {
 					t.Errorf("%s\ngot  %.300s\nwant %.300s", sql, outcome(got), outcome(want))
 				}
@@ -79,7 +82,34 @@ func queries(column, path, value, inElement string, isList bool) (all []string) 
 			fmt.Sprintf("SELECT r.* FROM @, jsonb_to_recordset(%s) AS r (a text)", column),
 			fmt.Sprintf("SELECT r.* FROM @, ROWS FROM (jsonb_to_recordset(%[1]s) AS (a int8), generate_series(1, 2)) WITH ORDINALITY r WHERE NOT %[1]s @> '[null]'", column),
 			fmt.Sprintf("SELECT count(*) FROM @, jsonb_to_recordset(%[1]s) AS r (a int2) WHERE NOT %[1]s @> '[null]'", column),
+			fmt.Sprintf("SELECT jsonb_array_length(%[1]s), %[1]s -> 0 #>> %[2]s, %[1]s -> -2 #>> %[2]s, %[1]s -> 2 ->> 'a' FROM @", column, inElement),
+			fmt.Sprintf("SELECT count(*) FROM @, jsonb_array_elements(%s)", column),
+			fmt.Sprintf("SELECT (SELECT max(e #>> %s) FROM jsonb_array_elements(%s) e) FROM @", inElement, column),
+			fmt.Sprintf("SELECT ARRAY(SELECT e ->> 'a' FROM jsonb_array_elements(%s) e ORDER BY e) FROM @", column),
+			fmt.Sprintf("SELECT (SELECT max(a) FROM jsonb_to_recordset(%[1]s) AS r (a text)) FROM @ WHERE NOT %[1]s @> '[null]'", column),
 		)
 	}
 	return all
+}
+
+// searches look for a JSON value at a path, which is a JSON list of keys in which "0" stands for an element.
+func searches(column, path string, value *string) []string {
+	var keys []string
+	if err := json.Unmarshal([]byte(path), &keys); err != nil || value == nil || strings.ContainsAny(path+*value, "@'") {
+		return nil
+	}
+	around, steps := *value, ""
+	for _, key := range slices.Backward(keys) {
+		if quoted, _ := json.Marshal(key); key == "0" {
+			around, steps = "["+around+"]", " -> 0"+steps
+		} else {
+			around, steps = "{"+string(quoted)+":"+around+"}", " -> '"+key+"'"+steps
+		}
+	}
+	contains, equals := column+" @> '"+around+"'", column+steps+" = '"+*value+"'"
+	return []string{
+		"SELECT count(*) FROM @ WHERE " + contains,
+		"SELECT count(*) FROM @ WHERE " + equals,
+		fmt.Sprintf("SELECT count(*) FILTER (WHERE %[1]s OR %[2]s), count(%[1]s), count(*) FILTER (WHERE NOT %[2]s) FROM @", contains, equals),
+	}
 }

@@ -47,6 +47,7 @@ func shapes() lift.Set {
 			}
 			return members, nil
 		}), stateless(listOfRecords)),
+		onLists(lift.Values("$nth(anyarray, int4) anyelement safe", nth), listNth),
 		lift.Collect("generate_subscripts(anyarray, int4, bool = false) int4", subscripts),
 	}
 }
