@@ -71,7 +71,7 @@ func newMeters(p *physical.Plan, exact bool) *meters {
 func passesOn(op physical.Operator, input int) bool {
 	switch op := op.(type) {
 	case *physical.Sort:
-		return false
+		return len(op.Keys) == 0
 	case *physical.Aggregate:
 		return op.Streaming
 	case *physical.Join:

@@ -50,6 +50,13 @@ func (r *Runs) markChanges(t types.Type, v *vector.Vector, rows vector.Selection
 			changes[i] = vector.Bit(changes[i])|vector.Bit(v.Ints[i] != v.Ints[before]) != 0
 			before = i
 		}
+	case v.Nulls == nil && t.ComparesBytewise() && v.Dictionary != nil:
+		for _, i := range rows[1:] {
+			if v.Codes[i] != v.Codes[before] && v.StringAt(i) != v.StringAt(before) {
+				changes[i] = true
+			}
+			before = i
+		}
 	case v.Nulls == nil && t.ComparesBytewise():
 		for _, i := range rows[1:] {
 			changes[i] = changes[i] || v.StringAt(i) != v.StringAt(before)

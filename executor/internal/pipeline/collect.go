@@ -106,6 +106,9 @@ func (c *Collection) Relation(partition int) (Relation, error) {
 			// Dropping each part as it is copied keeps the rows within what is already reserved.
 			parts[k], b.Columns[i], b.builders[i] = b.Columns[i], nil, nil
 		}
+		if len(buffers) > 0 && buffers[0].fewCodes {
+			shareDictionary(parts, r.Len)
+		}
 		r.Columns[i] = vector.Concat(t, parts)
 	}
 	return r, nil

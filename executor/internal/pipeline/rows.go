@@ -45,6 +45,7 @@ type Buffer struct {
 	Relation
 	builders []*vector.Builder
 	held     memory.Holding
+	fewCodes bool
 }
 
 // NewBuffer returns an empty buffer.
@@ -72,6 +73,9 @@ func (b *Buffer) Append(columns []*vector.Vector, rows vector.Selection) error {
 	}
 	var bytes int64
 	for i, builder := range b.builders {
+		if b.fewCodes && builder.Dictionary == nil {
+			builder.KeepsCodes = isSmall(columns[i].Dictionary)
+		}
 		builder.Append(columns[i], rows)
 		bytes += builder.Bytes()
 	}

@@ -13,7 +13,8 @@ import (
 // orderLeaders sorts only the rows that may be among the first Ranks of their group.
 // It finds them by the first word of the key that follows the groups' keys.
 func (o *Operator) orderLeaders(r pipeline.Relation) ([]uint32, error) {
-	s, entries := newSorter(o.keysOf(r), r.Len, o.Query.Err)
+	s := newSorter(o.keysOf(r), o.Query.Err)
+	entries := s.allEntries(r.Len)
 	groups, count, err := o.numberGroups(r)
 	if err != nil {
 		return nil, err

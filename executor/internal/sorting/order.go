@@ -21,11 +21,13 @@ const (
 	radixRows = 128
 )
 
-// Key is a flat column to sort by.
+// Key is a column to sort by.
 type Key struct {
 	Column *vector.Vector
 	Type   types.Type
 	types.Direction
+	// ranks, unless nil, has a word for each entry of the column's dictionary.
+	ranks []uint32
 }
 
 // Order returns the numbers of n rows in sorted order. Ties keep their order.
@@ -33,19 +35,28 @@ type Key struct {
 // It sorts by one 64-bit word of one key at a time, and goes on to the next
 // word only within ties, so most keys of most rows are never looked at.
 func Order(keys []Key, n int, canceled func() error) ([]uint32, error) {
-	s, entries := newSorter(keys, n, canceled)
+	s := newSorter(keys, canceled)
+	if len(keys) > 0 && s.keys[0].ranks != nil {
+		order := s.orderByCounting(n)
+		return order, s.err
+	}
+	entries := s.allEntries(n)
 	s.sort(entries, 0, 0)
 	return rowsOf(entries), s.err
 }
 
-// newSorter also returns an entry for each row.
-func newSorter(keys []Key, n int, canceled func() error) (sorter, []entry) {
-	s := sorter{keys: keysInWords(keys), spare: make([]entry, n), canceled: canceled}
+func newSorter(keys []Key, canceled func() error) sorter {
+	return sorter{keys: keysInWords(keys), canceled: canceled}
+}
+
+// allEntries returns an entry for each of n rows, and makes room to sort them.
+func (s *sorter) allEntries(n int) []entry {
+	s.spare = make([]entry, n)
 	entries := make([]entry, n)
 	for i := range entries {
 		entries[i].row = uint32(i)
 	}
-	return s, entries
+	return entries
 }
 
 func rowsOf(entries []entry) []uint32 {
@@ -59,7 +70,9 @@ func rowsOf(entries []entry) []uint32 {
 func keysInWords(keys []Key) []Key {
 	keys = slices.Clone(keys)
 	for k := range keys {
-		keys[k].Column = inWords(keys[k])
+		if keys[k].ranks = rankEntries(keys[k]); keys[k].ranks == nil {
+			keys[k].Column = inWords(keys[k])
+		}
 	}
 	return keys
 }
@@ -123,13 +136,13 @@ func (s *sorter) sort(entries []entry, k, depth int) {
 func (s *sorter) sortLoaded(entries []entry, k, depth int) {
 	s.sortWords(entries)
 	key := &s.keys[k]
-	isString := key.Column.Storage == types.AsString
+	isString := key.Column.Storage == types.AsString && key.ranks == nil
 	for len(entries) > 0 && (isString || k+1 < len(s.keys)) {
 		n := 1
 		for n < len(entries) && entries[n].word == entries[0].word {
 			n++
 		}
-		if n > 1 && isString && len(key.Column.Strings[entries[0].row]) > depth+wordBytes {
+		if n > 1 && isString && len(key.Column.StringAt(entries[0].row)) > depth+wordBytes {
 			s.sort(entries[:n], k, depth+wordBytes)
 		} else {
 			s.sort(entries[:n], k+1, 0)
@@ -156,11 +169,17 @@ func (s *sorter) splitNulls(entries []entry, key *Key) (values, nulls []entry) {
 
 func loadWords(entries []entry, key *Key, depth int) {
 	v, flip := key.Column, -uint64(vector.Bit(key.Descending))
+	if key.ranks != nil {
+		for i := range entries {
+			entries[i].word = uint64(key.ranks[v.Codes[entries[i].row]]) ^ flip
+		}
+		return
+	}
 	for i := range entries {
 		var word uint64
 		switch row := entries[i].row; v.Storage {
 		case types.AsString:
-			word = stringWord(v.Strings[row][depth:])
+			word = stringWord(v.StringAt(row)[depth:])
 		case types.AsFloat:
 			word = floatWord(v.Floats[row])
 		case types.AsBool:
@@ -195,15 +214,15 @@ func floatWord(f float64) uint64 {
 
 // sortWords is stable.
 func (s *sorter) sortWords(entries []entry) {
-	var differing uint64
-	for _, e := range entries {
-		differing |= e.word ^ entries[0].word
-	}
-	if differing == 0 {
-		return
-	}
 	if len(entries) < radixRows {
 		insertionSort(entries)
+		return
+	}
+	differing, descents, before := uint64(0), 0, entries[0].word
+	for _, e := range entries {
+		differing, descents, before = differing|(e.word^before), descents+vector.Bit(e.word < before), e.word
+	}
+	if descents == 0 {
 		return
 	}
 	from, to := entries, s.spare[:len(entries)]

@@ -24,7 +24,10 @@ type Operator struct {
 // Run collects the input, then sorts and outputs each partition as one task.
 func (o *Operator) Run(sink *pipeline.Sink) error {
 	q := o.Query
-	rows := q.NewCollection(plan.TypesOf(o.Node.Columns), o.Node.Partitioning.Count())
+	if len(o.Sort.Keys) == 0 && o.Node.Partitioning.Count() == 1 {
+		return o.funnel(sink)
+	}
+	rows := q.NewCollection(plan.TypesOf(o.Node.Columns), o.Node.Partitioning.Count()).KeepingFewCodes()
 	defer rows.Release()
 	runs := NewRuns(q, o.Node.Columns, o.Sort.Keys, rows.Partitions())
 	defer runs.Close()
@@ -33,7 +36,7 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	} else if spilled {
 		return runs.output(sink)
 	}
-	if rows.Partitions() == 1 && rows.Len() >= parallelBatches*int64(q.BatchRows) && len(o.Sort.Keys) > 0 && o.Sort.Ranks == 0 {
+	if rows.Partitions() == 1 && rows.Len() >= parallelBatches*int64(q.BatchRows) && o.Sort.Ranks == 0 {
 		return o.runInParallel(rows, sink)
 	}
 	const rowCost = 4 // sorting a row is worth a second worker sooner than passing one on is
