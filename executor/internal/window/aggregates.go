@@ -8,7 +8,7 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// aggregator is what both ways to compute an aggregate call need.
+// aggregator is what all ways to compute an aggregate call need.
 type aggregator struct {
 	*block
 	call        *call
@@ -18,8 +18,10 @@ type aggregator struct {
 	live        vector.Selection
 	// inputs holds the arguments, then the filter, of the viewed rows. places are their columns.
 	inputs []*vector.Vector
-	places []int
-	viewed span
+	// views and flat back the inputs, which must have no dictionary.
+	views, flat []*vector.Vector
+	places      []int
+	viewed      span
 }
 
 func (b *block) newAggregator(c *call) evaluator {
@@ -27,7 +29,11 @@ func (b *block) newAggregator(c *call) evaluator {
 	if c.filter >= 0 {
 		a.places = append(slices.Clip(c.args), c.filter)
 	}
-	a.inputs, a.accumulator = vector.NewVectors(len(a.places)), a.newAccumulator(0)
+	n := len(a.places)
+	a.inputs, a.views, a.flat, a.accumulator = make([]*vector.Vector, n), vector.NewVectors(n), vector.NewVectors(n), a.newAccumulator(0)
+	if _, ok := a.accumulator.(function.Invertible); ok && endsAtCurrentRow(c.Frame) {
+		return (&totals{aggregator: a, earlier: a.newAccumulator(0)}).evaluate
+	}
 	if c.onlyGrows() {
 		return (&running{aggregator: a}).evaluate
 	}
@@ -60,7 +66,8 @@ func (a *aggregator) feed(s span, add func(args []*vector.Vector, rows vector.Se
 			}
 			a.viewed = a.pageOf(s.from)
 			for i, place := range a.places {
-				a.view(a.inputs[i], place, a.viewed)
+				a.view(a.views[i], place, a.viewed)
+				a.inputs[i] = a.views[i].Flat(vector.All(a.viewed.size()), a.flat[i])
 			}
 		}
 		base, to := a.viewed.from, min(s.to, a.viewed.to)
@@ -96,36 +103,50 @@ type running struct {
 	// added is the row after the last that the accumulator has seen.
 	added   int
 	sources []uint32
+	out     vector.Vector
 }
 
 func (r *running) evaluate(page []position) (*vector.Vector, error) {
 	r.begin()
-	r.sources = vector.Resize(r.sources, len(page))
-	add := func(args []*vector.Vector, rows vector.Selection, _ int) error {
+	rows := rowsOf(page)
+	if r.sources = vector.Resize(r.sources, rows.size()); rows.from == 0 {
+		r.added = 0 // it has seen all of the block before
+	}
+	for _, p := range page {
+		for step := p.end - p.row; p.row < p.end; p.row += step {
+			if r.call.Frame.Unit == plan.RowsFrame && r.call.end.kind != plan.UnboundedFollowing {
+				step = 1 // otherwise peers share their frame
+			}
+			if err := r.advance(&p); err != nil {
+				return nil, err
+			}
+			fill(r.sources[p.row-rows.from:][:step], uint32(r.results.Len()-1))
+		}
+	}
+	r.out.Gather(&r.results.Vector, r.sources, vector.All(rows.size()))
+	return &r.out, nil
+}
+
+// advance makes the last of the results that of a row's frame.
+func (r *running) advance(p *position) error {
+	end := max(r.bounds(r.call, p).to, p.partition.from)
+	if r.call.end.searches() { // which may have displaced the viewed page
+		r.viewed = span{}
+	}
+	if p.row == p.partition.from || end < r.added {
+		r.accumulator.Clear()
+		r.accumulator.Grow(1)
+		r.added = p.partition.from
+	} else if end == r.added && r.results.Len() > 0 {
+		return nil
+	}
+	added := span{r.added, end}
+	r.added = end
+	err := r.feed(added, func(args []*vector.Vector, rows vector.Selection, _ int) error {
 		return r.accumulator.AddTo(0, args, rows)
+	})
+	if err != nil {
+		return err
 	}
-	for i := range page {
-		p := &page[i]
-		end := max(r.frame(r.call, p)[0].to, p.partition.from)
-		if r.call.end.searches() { // which may have displaced the viewed page
-			r.viewed = span{}
-		}
-		restart := p.row == p.partition.from || end < r.added
-		if restart {
-			r.accumulator.Clear()
-			r.accumulator.Grow(1)
-			r.added = p.partition.from
-		}
-		if restart || end > r.added || i == 0 {
-			if err := r.feed(span{r.added, end}, add); err != nil {
-				return nil, err
-			}
-			if err := r.keep(1); err != nil {
-				return nil, err
-			}
-			r.added = end
-		}
-		r.sources[i] = uint32(r.results.Len() - 1)
-	}
-	return pick(&r.results.Vector, r.sources), nil
+	return r.keep(1)
 }

@@ -10,13 +10,15 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// block is some whole window partitions.
+// block is some window partitions. They are whole, unless the calls can stream.
 type block struct {
 	*store
 	// partitions and peers hold the first row of each partition and each group
 	// of peers. Once the block is sealed, both end with the number of rows.
 	partitions, peers []int32
-	// held is for those, and for the calls' trees.
+	// earlierRows and earlierGroups count those of the first partition that were in earlier blocks.
+	earlierRows, earlierGroups int
+	// held is for partitions and peers, and for the calls' trees.
 	held memory.Holding
 	// found are the rows at which the last searches for a frame's start and end stopped.
 	found [2]int
@@ -57,8 +59,20 @@ func (b *block) seal() error {
 	return b.store.seal()
 }
 
-func (b *block) clear() {
-	b.partitions, b.peers = b.partitions[:0], b.peers[:0]
+// clear empties a sealed block. If its last partition continues, the block then begins with that.
+func (b *block) clear(continues bool) {
+	if continues {
+		from := b.partitions[len(b.partitions)-2]
+		group, _ := slices.BinarySearch(b.peers, from)
+		if from > 0 {
+			b.earlierRows, b.earlierGroups = 0, 0
+		}
+		b.earlierRows += b.length - int(from)
+		b.earlierGroups += len(b.peers) - 1 - group
+		b.partitions, b.peers = append(b.partitions[:0], 0), append(b.peers[:0], 0)
+	} else {
+		b.partitions, b.peers, b.earlierRows, b.earlierGroups = b.partitions[:0], b.peers[:0], 0, 0
+	}
 	b.store.clear()
 }
 
@@ -67,16 +81,33 @@ func (b *block) release() {
 	b.held.Release()
 }
 
-// position is where a row stands in its block.
+// position is where some adjacent peers, from row up to end, stand in their block. Rows and groups of earlier blocks count below 0.
 type position struct {
-	row              int
+	row, end         int
 	partition, peers span
 	// group numbers the row's peers in the block, and groups are those of its partition.
 	group  int
 	groups span
 }
 
-func rowsOf(page []position) span { return span{page[0].row, page[0].row + len(page)} }
+func rowsOf(page []position) span { return span{page[0].row, page[len(page)-1].end} }
+
+// eachRow yields each of a page's rows, with its place in the page. The position is valid until the next.
+func eachRow(page []position) iter.Seq2[int, *position] {
+	return func(yield func(int, *position) bool) {
+		i := 0
+		for k := range page {
+			p := &page[k]
+			first, more := p.row, true
+			for ; more && p.row < p.end; p.row, i = p.row+1, i+1 {
+				more = yield(i, p)
+			}
+			if p.row = first; !more {
+				return
+			}
+		}
+	}
+}
 
 // resultRows is about how many rows' values a call's result takes, for the last of some adjacent rows.
 func (b *block) resultRows(c *call, rows []position) int {
@@ -91,15 +122,15 @@ func (b *block) resultRows(c *call, rows []position) int {
 	return f.size()
 }
 
-// narrowed cuts pages so that the results stay within a few batches' bytes. One of array_agg's is as large as its frame.
-func (b *block) narrowed(pages iter.Seq[[]position], calls []*call) iter.Seq[[]position] {
+// narrowPages is pages, cut so that the results stay within a few batches' bytes. One of array_agg's is as large as its frame.
+func (b *block) narrowPages(scratch []position, calls []*call) iter.Seq[[]position] {
 	const leastRowBytes = 16
 	room := int(blockBatches * b.query.BatchBytes / (leastRowBytes + b.stringBytes/int64(b.length)))
 	if !slices.ContainsFunc(calls, func(c *call) bool { return c.Function.Collects }) && room >= b.query.BatchRows {
-		return pages
+		return b.pages(scratch, b.query.BatchRows)
 	}
 	return func(yield func([]position) bool) {
-		for page := range pages {
+		for page := range b.pages(scratch, 1) {
 			from, framed := 0, 0
 			for i := range page {
 				rows := 0
@@ -120,26 +151,30 @@ func (b *block) narrowed(pages iter.Seq[[]position], calls []*call) iter.Seq[[]p
 	}
 }
 
-// pages yields the positions of each page's rows, in order. They are written over the slice, which must have room for a batch.
-func (b *block) pages(page []position) iter.Seq[[]position] {
+// pages yields each page's rows in order, as positions of at most so many rows. They are written over the slice, which must have room for a batch.
+func (b *block) pages(scratch []position, longest int) iter.Seq[[]position] {
 	return func(yield func([]position) bool) {
-		var p position
-		page, end := page[:0], b.pageOf(0).to
+		used, end, groups := 0, b.pageOf(0).to, span{}
 		for n := range len(b.partitions) - 1 {
-			p.partition, p.groups.from = span{int(b.partitions[n]), int(b.partitions[n+1])}, p.groups.to
-			for int(b.peers[p.groups.to]) < p.partition.to {
-				p.groups.to++
+			partition, group := span{int(b.partitions[n]), int(b.partitions[n+1])}, groups.to
+			for groups.from = group; int(b.peers[groups.to]) < partition.to; {
+				groups.to++
 			}
-			for p.group = p.groups.from; p.group < p.groups.to; p.group++ {
-				p.peers = span{int(b.peers[p.group]), int(b.peers[p.group+1])}
-				for p.row = p.peers.from; p.row < p.peers.to; p.row++ {
-					if page = append(page, p); p.row+1 < end {
+			if n == 0 {
+				partition.from, groups.from = -b.earlierRows, -b.earlierGroups
+			}
+			for ; group < groups.to; group++ {
+				peers := span{int(b.peers[group]), int(b.peers[group+1])}
+				for row := peers.from; row < peers.to; {
+					p := &scratch[used]
+					p.row, p.end, p.partition, p.peers, p.group, p.groups = row, min(row+longest, peers.to, end), partition, peers, group, groups
+					if row, used = p.end, used+1; row < end {
 						continue
 					}
-					if !yield(page) || end == b.length {
+					if !yield(scratch[:used]) || end == b.length {
 						return
 					}
-					page, end = page[:0], b.pageOf(end).to
+					used, end = 0, b.pageOf(end).to
 				}
 			}
 		}

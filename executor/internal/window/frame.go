@@ -99,8 +99,19 @@ func (b *block) locate(unit plan.FrameUnit, at *bound, p *position, past int) in
 		return p.partition.to
 	case unit == plan.RowsFrame:
 		return p.row + at.offset + past
-	case unit == plan.GroupsFrame || at.kind == plan.CurrentRow || b.value(at.key, p.row).Null:
+	case unit == plan.GroupsFrame || at.kind == plan.CurrentRow || b.isNull(at.key, p.row):
 		return int(b.peers[min(max(p.group+at.offset+past, p.groups.from), p.groups.to)])
+	}
+	if keys := b.recent.Columns[at.key]; !b.spilled() && keys.Storage == types.AsInt && !at.direction.Descending {
+		// Most frames are on times or integers, and need none of the work below.
+		edge := b.recent.Columns[at.edge].Ints[p.row]
+		b.found[past] = searchNear(b.found[past], p.partition, func(row int) bool {
+			if keys.IsNull(uint32(row)) {
+				return !at.direction.NullsFirst
+			}
+			return keys.Ints[row] > edge || keys.Ints[row] == edge && past == 0
+		})
+		return b.found[past]
 	}
 	edge := b.value(at.edge, p.row)
 	// An infinite offset back from an infinite key reaches every number, but not NaN.

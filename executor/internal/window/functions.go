@@ -35,44 +35,57 @@ func (b *block) newEvaluator(c *call) evaluator {
 }
 
 func (e *caller) ranks(page []position) (*vector.Vector, error) {
-	out := &e.out
-	out.Reset(e.Column.Type.Storage(), len(page))
+	out, rows := &e.out, rowsOf(page)
+	out.Reset(e.Column.Type.Storage(), rows.size())
 	for i := range page {
-		switch p := &page[i]; e.Function.Window {
+		p := &page[i]
+		switch from, to := p.row-rows.from, p.end-rows.from; e.Function.Window {
 		case function.RowNumber:
-			out.Ints[i] = int64(p.row - p.partition.from + 1)
+			numbers, first := out.Ints[from:to], int64(p.row-p.partition.from+1)
+			for k := range numbers {
+				numbers[k] = first + int64(k)
+			}
 		case function.Rank:
-			out.Ints[i] = int64(p.peers.from - p.partition.from + 1)
+			fill(out.Ints[from:to], int64(p.peers.from-p.partition.from+1))
 		case function.DenseRank:
-			out.Ints[i] = int64(p.group - p.groups.from + 1)
+			fill(out.Ints[from:to], int64(p.group-p.groups.from+1))
 		case function.PercentRank:
-			out.Floats[i] = float64(p.peers.from-p.partition.from) / float64(max(p.partition.size()-1, 1))
+			fill(out.Floats[from:to], float64(p.peers.from-p.partition.from)/float64(max(p.partition.size()-1, 1)))
 		default:
-			out.Floats[i] = float64(p.peers.to-p.partition.from) / float64(p.partition.size())
+			fill(out.Floats[from:to], float64(p.peers.to-p.partition.from)/float64(p.partition.size()))
 		}
 	}
 	return out, nil
 }
 
+func fill[T any](s []T, value T) {
+	for i := range s {
+		s[i] = value
+	}
+}
+
 // ntile fills in a tile at a time.
 func (e *caller) ntile(page []position) (*vector.Vector, error) {
-	out := &e.out
-	out.Reset(types.AsInt, len(page))
-	for i := 0; i < len(page); {
-		p := &page[i]
-		tiles := e.value(e.args[0], p.partition.from)
+	out, rows := &e.out, rowsOf(page)
+	out.Reset(types.AsInt, rows.size())
+	for row := rows.from; row < rows.to; {
+		for page[0].end <= row {
+			page = page[1:]
+		}
+		partition := page[0].partition
+		tiles := e.value(e.args[0], partition.from)
 		if tiles.Null {
-			out.SetNull(uint32(i))
-			i++
+			out.SetNull(uint32(row - rows.from))
+			row++
 			continue
 		}
 		if tiles.Int <= 0 {
 			return nil, sqlerr.New(sqlerr.InvalidArgumentForNtile, "argument of ntile must be greater than zero")
 		}
-		tile, rest := tileOf(int64(p.row-p.partition.from), int64(p.partition.size()), tiles.Int)
-		for end := min(i+int(rest), len(page)); i < end; i++ {
-			out.Ints[i] = tile
-		}
+		tile, rest := tileOf(int64(row-partition.from), int64(partition.size()), tiles.Int)
+		end := min(row+int(rest), rows.to)
+		fill(out.Ints[row-rows.from:end-rows.from], tile)
+		row = end
 	}
 	return out, nil
 }
@@ -91,10 +104,11 @@ func tileOf(index, rows, tiles int64) (tile, rest int64) {
 
 // shifted is lag and lead.
 func (e *caller) shifted(page []position) (*vector.Vector, error) {
-	e.sources = vector.Resize(e.sources, len(page))
+	n := rowsOf(page).size()
+	e.sources = vector.Resize(e.sources, n)
 	var defaulted []int
-	for i := range page {
-		p, offset := &page[i], types.Value{Int: 1}
+	for i, p := range eachRow(page) {
+		offset := types.Value{Int: 1}
 		if len(e.args) > 1 {
 			offset = e.value(e.args[1], p.row)
 		}
@@ -112,26 +126,26 @@ func (e *caller) shifted(page []position) (*vector.Vector, error) {
 	if defaulted == nil {
 		return values, nil
 	}
-	copy(e.sources, vector.All(len(page)))
+	copy(e.sources, vector.All(n))
 	for _, i := range defaulted {
-		e.sources[i] += uint32(len(page)) // the defaults follow the values
+		e.sources[i] += uint32(n) // the defaults follow the values
 	}
 	e.view(&e.out, e.args[2], rowsOf(page))
 	both := vector.NewBuilder(e.Column.Type)
-	both.Append(values, vector.All(len(page)))
-	both.Append(&e.out, vector.All(len(page)))
+	both.Append(values, vector.All(n))
+	both.Append(&e.out, vector.All(n))
 	return pick(&both.Vector, e.sources), nil
 }
 
 // fromFrame is first_value, last_value and nth_value.
 func (e *caller) fromFrame(page []position) (*vector.Vector, error) {
-	e.sources = vector.Resize(e.sources, len(page))
-	for i := range page {
-		f, n := e.places(e.call, &page[i]), types.Value{Int: 1}
+	e.sources = vector.Resize(e.sources, rowsOf(page).size())
+	for i, p := range eachRow(page) {
+		f, n := e.places(e.call, p), types.Value{Int: 1}
 		if e.Function.Window == function.LastValue {
 			n.Int = int64(f.size())
 		} else if e.Function.Window == function.NthValue {
-			if n = e.value(e.args[1], page[i].row); !n.Null && n.Int <= 0 {
+			if n = e.value(e.args[1], p.row); !n.Null && n.Int <= 0 {
 				return nil, sqlerr.New(sqlerr.InvalidArgumentForNthValue, "argument of nth_value must be greater than zero")
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/plan"
 	"github.com/pail/pail/internal/vector"
 )
 
@@ -15,12 +16,15 @@ const (
 )
 
 // sliding serves any frame from a segment tree, by merging a few of its nodes for each row.
+// An invertible aggregate needs no tree: its frame is the difference of two running totals.
 type sliding struct {
 	aggregator
 	// levels are the tree over the covered rows. The first has a group for each leaf, which is one row unless memory is short.
 	levels   []function.Accumulator
 	covered  span
 	leafRows int
+	// cumulative says that each leaf holds those before it too, and that there is no other level.
+	cumulative bool
 	// reserved is the tree's part of the block's memory.
 	reserved int64
 	frames   []frame
@@ -34,8 +38,8 @@ func (s *sliding) evaluate(page []position) (*vector.Vector, error) {
 	s.begin()
 	s.frames = s.frames[:0]
 	needed, widest := span{s.length, 0}, 0
-	for i := range page {
-		f := s.frame(s.call, &page[i])
+	for _, p := range eachRow(page) {
+		f := s.frame(s.call, p)
 		s.frames, widest = append(s.frames, f), max(widest, f.size())
 		for _, part := range f {
 			if part.size() > 0 {
@@ -50,8 +54,12 @@ func (s *sliding) evaluate(page []position) (*vector.Vector, error) {
 		return nil, err
 	}
 	s.accumulator.Clear()
-	s.accumulator.Grow(len(page))
-	for part := range len(frame{}) {
+	s.accumulator.Grow(len(s.frames))
+	parts := len(frame{})
+	if s.call.Frame.Exclude == plan.ExcludeNothing {
+		parts = 1
+	}
+	for part := range parts {
 		s.spans = s.spans[:0]
 		for _, f := range s.frames {
 			if s.spans = append(s.spans, span{}); f[part].size() > 0 {
@@ -62,7 +70,7 @@ func (s *sliding) evaluate(page []position) (*vector.Vector, error) {
 			return nil, err
 		}
 	}
-	return &s.results.Vector, s.keep(len(page))
+	return &s.results.Vector, s.keep(len(s.frames))
 }
 
 // cover starts a new tree unless the last has the rows. Frames move forwards, so it takes as many again, and is seldom rebuilt.
@@ -86,7 +94,7 @@ func (s *sliding) cover(needed span) error {
 	s.levels[0].Clear()
 	s.levels[0].Grow(s.leaves())
 	groups, shift := make([]uint32, s.query.BatchRows), bits.TrailingZeros(uint(s.leafRows))
-	return s.feed(s.covered, func(args []*vector.Vector, rows vector.Selection, base int) error {
+	err := s.feed(s.covered, func(args []*vector.Vector, rows vector.Selection, base int) error {
 		for _, i := range rows {
 			groups[i] = uint32(base+int(i)-s.covered.from) >> shift
 		}
@@ -95,6 +103,48 @@ func (s *sliding) cover(needed span) error {
 		}
 		return s.reserve(max(s.reserved, s.levels[0].Bytes()))
 	})
+	if err != nil {
+		return err
+	}
+	return s.cumulate()
+}
+
+// cumulate turns the leaves into running totals, if those can be subtracted.
+func (s *sliding) cumulate() error {
+	leaves, ok := s.levels[0].(function.Invertible)
+	if s.cumulative = ok && leaves.CanSubtract(); !s.cumulative {
+		return nil
+	}
+	return s.query.Batches(1, s.leaves(), func(from, to int) error {
+		s.to, s.from = s.to[:0], s.from[:0]
+		for leaf := uint32(from); leaf < uint32(to); leaf++ {
+			s.to, s.from = append(s.to, leaf), append(s.from, leaf-1)
+		}
+		return leaves.Merge(s.to, leaves, s.from)
+	})
+}
+
+// mergeDifferences is mergeSpans for cumulative leaves.
+func (s *sliding) mergeDifferences(spans []span) error {
+	to, from := s.to[:0], s.from[:0]
+	for group, leaves := range spans {
+		if leaves.size() > 0 {
+			to, from = append(to, uint32(group)), append(from, uint32(leaves.to-1))
+		}
+	}
+	if err := s.accumulator.Merge(to, s.levels[0], from); err != nil {
+		return err
+	}
+	to, from = to[:0], from[:0]
+	for group, leaves := range spans {
+		if leaves.size() > 0 && leaves.from > 0 {
+			to, from = append(to, uint32(group)), append(from, uint32(leaves.from-1))
+		}
+	}
+	invertible, _ := s.accumulator.(function.Invertible)
+	invertible.Subtract(to, s.levels[0], from)
+	s.to, s.from = to, from
+	return nil
 }
 
 func (s *sliding) leaves() int { return (s.covered.size() + s.leafRows - 1) / s.leafRows }
@@ -148,7 +198,7 @@ func (s span) split(children int) (left, parents, right span) {
 
 // raise adds as many levels as a frame of so many rows can use.
 func (s *sliding) raise(width int) error {
-	for level, nodes := 1, s.leaves(); width > 2*fanout; level, width = level+1, width/fanout {
+	for level, nodes := 1, s.leaves(); width > 2*fanout && !s.cumulative; level, width = level+1, width/fanout {
 		below := nodes
 		if nodes = (below + fanout - 1) / fanout; level < len(s.levels) {
 			continue
@@ -168,6 +218,9 @@ func (s *sliding) raise(width int) error {
 // mergeSpans merges spans[i] of a level into group i. It goes from left
 // to right, as string_agg needs: ragged left ends, whole parents, ragged right ends.
 func (s *sliding) mergeSpans(level int, spans []span) error {
+	if s.cumulative {
+		return s.mergeDifferences(spans)
+	}
 	if level == len(s.levels)-1 {
 		return s.mergeNodes(level, spans)
 	}

@@ -43,7 +43,7 @@ type cachedPage struct {
 }
 
 func newStore(q *pipeline.Query, columns []types.Type) *store {
-	return &store{query: q, types: columns, recent: q.NewBuffer(columns)}
+	return &store{query: q, types: columns, recent: q.NewBuffer(columns).KeepingFewCodes()}
 }
 
 func (s *store) spilled() bool { return s.writer.File != nil }
@@ -161,6 +161,11 @@ func (s *store) view(out *vector.Vector, column int, page span) {
 func (s *store) value(column, row int) types.Value {
 	v, rows := s.load(column, row)
 	return v.Value(uint32(row - rows.from))
+}
+
+func (s *store) isNull(column, row int) bool {
+	v, rows := s.load(column, row)
+	return v.IsNull(uint32(row - rows.from))
 }
 
 // gather returns a column's values at some rows, and null for NoRow. It overwrites the rows.

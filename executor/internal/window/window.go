@@ -14,7 +14,7 @@ import (
 	"github.com/pail/pail/internal/vector"
 )
 
-// blockBatches is how many batches are collected before the next partition boundary ends a block.
+// blockBatches is how many batches are collected before a block ends at the next row where it can.
 const blockBatches = 8
 
 // Operator runs a physical.Window.
@@ -26,7 +26,7 @@ type Operator struct {
 	Columns []*plan.Column
 }
 
-// Run computes the calls for a block of whole window partitions at a time.
+// Run computes the calls for a block of rows at a time.
 func (o *Operator) Run(sink *pipeline.Sink) error {
 	exprs := plan.ColumnExprs(o.Columns)
 	calls := make([]*call, len(o.Window.Calls))
@@ -43,13 +43,15 @@ func (o *Operator) Run(sink *pipeline.Sink) error {
 	needs := sink.Needs
 	needs.Order = true
 	peerKeys := o.Window.PartitionBy
-	if slices.ContainsFunc(o.Window.Calls, needsPeers) {
+	withPeers := slices.ContainsFunc(o.Window.Calls, needsPeers)
+	if withPeers {
 		peerKeys = slices.Concat(peerKeys, plan.SortColumns(o.Window.OrderBy))
 	}
 	return o.Input.Run(o.Query.NewSink(needs, func(worker int) pipeline.Consumer {
 		return &consumer{
 			Operator: o, calls: calls, list: o.Query.Exprs.List(exprs, o.Columns),
 			partitionRuns: o.newRunFinder(o.Window.PartitionBy), peerRuns: o.newRunFinder(peerKeys),
+			withPeers: withPeers, streams: !slices.ContainsFunc(o.Window.Calls, needsWholePartition),
 			block: blocks.At(worker, 0), out: pipeline.Output{Next: sink.Consumer(worker)},
 		}
 	}))
@@ -64,6 +66,24 @@ func needsPeers(c plan.WindowCall) bool {
 		return c.Frame.Unit != plan.RowsFrame || c.Frame.Exclude != plan.ExcludeNothing
 	}
 	return true
+}
+
+// needsWholePartition reports whether a call may read rows again, or any beyond the current row's peers.
+// It also holds for the likes of array_agg, since narrowPages judges the size of their results by the block's rows.
+func needsWholePartition(c plan.WindowCall) bool {
+	switch c.Function.Window {
+	case function.RowNumber, function.Rank, function.DenseRank:
+		return false
+	case function.NotAWindow:
+		return c.Function.Collects || !endsAtCurrentRow(c.Frame)
+	default:
+		return true
+	}
+}
+
+// endsAtCurrentRow reports whether a frame has all rows up to the current one, or up to its last peer.
+func endsAtCurrentRow(f plan.Frame) bool {
+	return f.Start.Kind == plan.UnboundedPreceding && f.End.Kind == plan.CurrentRow && f.Exclude == plan.ExcludeNothing
 }
 
 // call is a window call, with the places in a block of the values that it needs.
@@ -122,6 +142,10 @@ type consumer struct {
 	positions               []position
 	partition               int
 	out                     pipeline.Output
+	// streams says that a block may end within a partition: between two groups of peers if withPeers, or else anywhere.
+	streams, withPeers bool
+	// evaluators last from one block to the next while a partition does.
+	evaluators []evaluator
 }
 
 func (c *consumer) Push(b *vector.Batch) error {
@@ -139,54 +163,67 @@ func (c *consumer) Push(b *vector.Batch) error {
 // add takes rows of the values, which begin with the input's columns.
 func (c *consumer) add(values []*vector.Vector, rows vector.Selection) error {
 	partitions, peers := c.partitionRuns.starts(values, rows), c.peerRuns.starts(values, rows)
-	if len(partitions) > 0 && c.block.length >= blockBatches*c.Query.BatchRows {
-		cut, _ := slices.BinarySearch(rows, partitions[0])
-		peerCut, _ := slices.BinarySearch(peers, partitions[0])
-		if err := c.block.append(values, rows[:cut], nil, peers[:peerCut]); err != nil {
-			return err
-		}
-		if err := c.emit(); err != nil {
-			return err
-		}
-		rows, peers = rows[cut:], peers[peerCut:]
+	cuts := partitions
+	if c.streams && c.withPeers {
+		cuts = peers
+	} else if c.streams {
+		cuts = rows
 	}
-	return c.block.append(values, rows, partitions, peers)
+	if len(cuts) == 0 || c.block.length < blockBatches*c.Query.BatchRows {
+		return c.block.append(values, rows, partitions, peers)
+	}
+	cut, _ := slices.BinarySearch(rows, cuts[0])
+	peerCut, startsPeers := slices.BinarySearch(peers, cuts[0])
+	if err := c.block.append(values, rows[:cut], nil, peers[:peerCut]); err != nil {
+		return err
+	}
+	continues := len(partitions) == 0 || partitions[0] != cuts[0]
+	if err := c.emit(continues); err != nil {
+		return err
+	}
+	if continues && startsPeers {
+		peerCut++ // the block has begun that group
+	}
+	return c.block.append(values, rows[cut:], partitions, peers[peerCut:])
 }
 
 func (c *consumer) Flush() error {
 	c.partitionRuns.runs.Reset()
 	c.peerRuns.runs.Reset()
-	if err := c.emit(); err != nil {
+	if err := c.emit(false); err != nil {
 		return err
 	}
 	return c.out.Next.Flush()
 }
 
-func (c *consumer) emit() error {
+// emit outputs the block's rows. continues says that the next row belongs to its last partition.
+func (c *consumer) emit(continues bool) error {
 	b := c.block
 	if b.length == 0 {
 		return nil
 	}
-	defer b.clear()
+	defer b.clear(continues)
 	if err := b.seal(); err != nil {
 		return err
 	}
-	evaluators := make([]evaluator, len(c.calls))
-	for i, call := range c.calls {
-		evaluators[i] = b.newEvaluator(call)
+	if b.earlierRows == 0 {
+		c.evaluators = c.evaluators[:0]
+		for _, call := range c.calls {
+			c.evaluators = append(c.evaluators, b.newEvaluator(call))
+		}
 	}
 	c.positions = vector.Resize(c.positions, min(b.length, c.Query.BatchRows))
 	columns := vector.NewVectors(len(c.Columns) + len(c.calls))
-	for page := range b.narrowed(b.pages(c.positions), c.calls) {
+	for page := range b.narrowPages(c.positions, c.calls) {
 		err := c.Query.Err()
-		for i := 0; i < len(evaluators) && err == nil; i++ {
-			columns[len(c.Columns)+i], err = evaluators[i](page)
+		for i := 0; i < len(c.evaluators) && err == nil; i++ {
+			columns[len(c.Columns)+i], err = c.evaluators[i](page)
 		}
 		for i := range c.Columns {
 			b.view(columns[i], i, rowsOf(page))
 		}
 		if err = cmp.Or(b.err, err); err == nil {
-			err = c.out.Push(columns, vector.All(len(page)), c.partition)
+			err = c.out.Push(columns, vector.All(rowsOf(page).size()), c.partition)
 		}
 		if err != nil {
 			return err
