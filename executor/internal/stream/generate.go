@@ -54,7 +54,8 @@ type generator struct {
 	// args are those of all the sets, in turn.
 	args *expr.List
 
-	// parents and ordinals describe the pending output rows.
+	// rows counts the pending output rows. parents and ordinals describe them, if the output needs that.
+	rows     int
 	parents  []uint32
 	ordinals []int64
 	passed   passer
@@ -72,6 +73,8 @@ type set struct {
 	ended     bool
 	chunk     []*vector.Vector
 	pending   []*vector.Builder
+	// whole says that chunk is a full batch, and so is the pending output as it is.
+	whole bool
 }
 
 func newSet(q *pipeline.Query, call plan.GeneratorCall) *set {
@@ -114,10 +117,14 @@ func (s *set) advance(target int) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		s.ended = n == 0
+		s.ended, s.whole = n == 0, n == target
 		for c, v := range s.chunk {
-			v.Narrow(vector.All(n))
-			s.pending[c].Append(v, vector.All(n))
+			if v.Narrow(vector.All(n)); !s.whole {
+				s.pending[c].Append(v, vector.All(n))
+			}
+		}
+		if s.whole {
+			return n, nil
 		}
 	}
 	return s.pending[0].Len(), nil
@@ -163,10 +170,14 @@ func (g *generator) expand(b *vector.Batch, row uint32) error {
 			}
 			longest = max(longest, n)
 		}
-		for len(g.parents) < longest {
-			ordinal++
-			g.parents, g.ordinals = append(g.parents, row), append(g.ordinals, ordinal)
+		for g.passed.passesAny() && len(g.parents) < longest {
+			g.parents = append(g.parents, row)
 		}
+		for g.withOrdinality && len(g.ordinals) < longest {
+			ordinal++
+			g.ordinals = append(g.ordinals, ordinal)
+		}
+		g.rows = longest
 		g.pad()
 		ended := longest < g.query.BatchRows
 		if ended && !g.isWide() {
@@ -181,7 +192,9 @@ func (g *generator) expand(b *vector.Batch, row uint32) error {
 func (g *generator) pad() {
 	for _, s := range g.sets {
 		for _, column := range s.pending {
-			column.AppendNulls(len(g.parents) - column.Len())
+			if !s.whole {
+				column.AppendNulls(g.rows - column.Len())
+			}
 		}
 	}
 }
@@ -192,6 +205,10 @@ func (g *generator) emit(b *vector.Batch) error {
 	}
 	g.columns = append(g.columns[:0], g.passed.gather(b, g.parents)...)
 	for _, s := range g.sets {
+		if s.whole {
+			g.columns = append(g.columns, s.chunk...)
+			continue
+		}
 		for _, column := range s.pending {
 			g.columns = append(g.columns, &column.Vector)
 		}
@@ -201,9 +218,10 @@ func (g *generator) emit(b *vector.Batch) error {
 		copy(g.ordinal.Ints, g.ordinals)
 		g.columns = append(g.columns, &g.ordinal)
 	}
-	err := g.out.Push(g.columns, vector.All(len(g.parents)), b.Partition)
-	g.parents, g.ordinals = g.parents[:0], g.ordinals[:0]
+	err := g.out.Push(g.columns, vector.All(g.rows), b.Partition)
+	g.rows, g.parents, g.ordinals = 0, g.parents[:0], g.ordinals[:0]
 	for _, s := range g.sets {
+		s.whole = false
 		for _, column := range s.pending {
 			column.Clear()
 		}
