@@ -195,6 +195,8 @@ func (d *describer) operator(n *physical.Node, out *node) {
 			out.Strategy = "merge"
 		} else if op.Band != nil {
 			out.Strategy = "band"
+		} else if op.Alternatives != nil {
+			out.Strategy = "or"
 		}
 	case *physical.Aggregate:
 		d.aggregate(op, out)

@@ -76,7 +76,7 @@ func (k JoinKind) EmitsBuildLast() bool {
 func (k JoinKind) EmitsPairs() bool { return k <= FullJoin || k == SingleJoin }
 
 // Join builds a table of its second input and probes it with its first, one
-// table for each partition of the second. With no keys and no band it tests every pair.
+// table for each partition of the second. With no keys, band or alternatives it tests every pair.
 type Join struct {
 	Kind     JoinKind
 	Keys     []JoinKey
@@ -90,6 +90,8 @@ type Join struct {
 	KeyFilters []KeyFilter
 	// Band, unless nil, narrows the pairs to test. Residual implies it.
 	Band *Band
+	// Alternatives, unless nil, narrow the pairs of a join with no keys and no band. Residual implies all the equalities of one of them.
+	Alternatives [][]Equality
 	// Merging promises that both inputs stream from scans, sorted by the first key as Descending says.
 	Merging, Descending bool
 }
@@ -106,6 +108,12 @@ type Band struct {
 type Inequality struct {
 	Probe, Build plan.Expr
 	Strict       bool
+}
+
+// Equality is a value of each side of a join. NullSafe says that nulls equal each other.
+type Equality struct {
+	Probe, Build plan.Expr
+	NullSafe     bool
 }
 
 // JoinKey is a column of each side of a join, which it compares.

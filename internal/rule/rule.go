@@ -48,6 +48,7 @@ var (
 	ReuseOrder        = optional("reuse_order", "Leaves out a sort when the rows are already in order.")
 	MergeJoin         = optional("merge_join", "Merges the sides of a join when both are sorted by its key.")
 	BandJoin          = optional("band_join", "Answers a join's inequalities by searching sorted rows.")
+	OrJoin            = optional("or_join", "Answers a join on an `OR` of equalities by indexing its rows for each arm.")
 	FilterByJoinKeys  = optional("filter_by_join_keys", "Lets a scan drop the rows whose keys the other side of a join lacks.")
 	StreamAggregate   = optional("stream_aggregate", "Aggregates sorted rows one group at a time, with no hash table.")
 	SkipDependentKeys = optional("skip_dependent_keys", "Does not hash the grouping keys that follow from a unique key.")

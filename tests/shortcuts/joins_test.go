@@ -73,6 +73,50 @@ func TestABoundFailsOnlyForAPairThatTestsIt(t *testing.T) {
 	}
 }
 
+func TestAlternativesFindWhatTestingEveryPairDoes(t *testing.T) {
+	conn, random := open(t, 3), rand.New(rand.NewPCG(1, 2))
+	conn.Must(rangesAndPoints)
+	arm := func() string {
+		arms := []string{
+			"p.n = r.n", "r.low = p.at", "p.at IS NOT DISTINCT FROM r.high", "p.at / 3.0 = r.low", "p.n * 9999991::int8 = r.high * 9999991::int8",
+			"p.name = r.name AND p.n % 20 = r.n % 20", "p.name || p.at = r.name || r.low", "p.at = r.high AND p.k <> r.k", "p.at IN (r.low, r.n)",
+		}
+		return arms[random.IntN(len(arms))]
+	}
+	for round := range 32 {
+		condition := fmt.Sprintf("(p.at::int8 = r.n + 100 OR %s OR %s)", arm(), arm())
+		shape := []string{
+			"SELECT p.n, count(*), sum(r.n) FROM points p JOIN ranges r ON %s GROUP BY 1",
+			"SELECT p.n, count(*), sum(r.n) FROM points p LEFT JOIN ranges r ON %s GROUP BY 1",
+			"SELECT r.n, count(*), sum(p.n) FROM ranges r LEFT JOIN (TABLE points UNION ALL TABLE points) p ON %s GROUP BY 1",
+			"SELECT p.n, count(*), sum(r.n) FROM points p FULL JOIN ranges r ON %s AND p.k > 3 GROUP BY 1",
+			"SELECT n FROM points p WHERE EXISTS (SELECT FROM ranges r WHERE %s)",
+			"SELECT n FROM points p WHERE NOT EXISTS (SELECT FROM ranges r WHERE %s)",
+			"SELECT n FROM ranges r WHERE NOT EXISTS (SELECT FROM (TABLE points UNION ALL TABLE points) p WHERE %s)",
+			"SELECT n, at IN (SELECT r.high - 3 FROM ranges r WHERE %s) FROM points p",
+		}[round%8]
+		fast, slow := fmt.Sprintf(shape, condition), fmt.Sprintf(shape, "CASE WHEN "+condition+" THEN true END")
+		if !strings.Contains(explain(conn, fast), "[or]") || strings.Contains(explain(conn, slow), "[or]") {
+			t.Fatalf("only the first should have alternatives:\n%s\n%s", explain(conn, fast), explain(conn, slow))
+		}
+		checkSame(t, conn, fast, slow, "pail.batch_rows = 2048", "pail.batch_rows = 50", "pail.batch_rows = 50; SET pail.query_memory = '10kB'")
+	}
+}
+
+func TestAnAlternativeFailsOnlyForAPairThatTestsIt(t *testing.T) {
+	conn := open(t, 3)
+	conn.Must(rangesAndPoints)
+	const sql = "SELECT count(*) FROM points p JOIN ranges r ON %s"
+	for _, condition := range []string{"p.n = r.n OR r.k <> 2 AND p.at = r.low / (r.k - 2)", "p.n = r.n OR p.k <> 4 AND p.at / (p.k - 4) = r.low"} {
+		checkSame(t, conn, fmt.Sprintf(sql, condition), fmt.Sprintf(sql, "CASE WHEN "+condition+" THEN true END"), "pail.batch_rows = 50")
+	}
+	for _, condition := range []string{"p.n = r.n OR p.at = r.low / (r.n - 500)", "p.n = r.n OR p.at / (p.n - 700) = r.low"} {
+		if got := conn.Run(fmt.Sprintf(sql, condition)); !sqlerr.Is(got.Err, sqlerr.DivisionByZero) {
+			t.Errorf("%s gave %s", condition, got)
+		}
+	}
+}
+
 func TestAJoinFiltersAScanByStrings(t *testing.T) {
 	conn := open(t, 3)
 	conn.Must(`

@@ -52,7 +52,7 @@ func (o *Operator) rowBytes() int64 {
 	if o.join.Band != nil {
 		return pipeline.IndexBytes + sortedBytesPerRow
 	}
-	return pipeline.IndexBytes
+	return pipeline.IndexBytes + o.armBytes()
 }
 
 // isFullChunk reports whether one worker should take no more build rows.

@@ -27,7 +27,8 @@ type Operator struct {
 	// columns are those of a pair: the probe side's, the build side's, then the mark.
 	columns              []*plan.Column
 	probeWidth           int
-	buildTypes, keyTypes []types.Type
+	buildTypes           []types.Type
+	indexer              indexer
 	probeKeys, buildKeys []int
 	// outputs and tested are places in columns. tested are those that Residual and Test use.
 	outputs, tested []int
@@ -39,6 +40,7 @@ func New(q *pipeline.Query, node *physical.Node, join *physical.Join, probe, bui
 	o := &Operator{
 		query: q, node: node, join: join, probeSide: probe, buildSide: build, filters: filters, partitions: right.Partitioning.Count(),
 		columns: slices.Concat(left.Columns, right.Columns), probeWidth: len(left.Columns), buildTypes: plan.TypesOf(right.Columns),
+		indexer: indexer{query: q},
 	}
 	o.tested = plan.Positions(o.columns, plan.References(physical.Expressions(join)...).Pick(o.columns))
 	if join.Mark != nil {
@@ -46,11 +48,7 @@ func New(q *pipeline.Query, node *physical.Node, join *physical.Join, probe, bui
 	}
 	o.outputs = plan.Positions(o.columns, node.Columns)
 	for _, key := range join.Keys {
-		keyType := key.Build.Type
-		if key.Probe.Type != keyType {
-			keyType = keyType.Base()
-		}
-		o.keyTypes = append(o.keyTypes, keyType)
+		o.indexer.addKey(key.Probe.Type, key.Build.Type, key.NullSafe)
 		o.probeKeys = append(o.probeKeys, slices.Index(left.Columns, key.Probe))
 		o.buildKeys = append(o.buildKeys, slices.Index(right.Columns, key.Build))
 	}
@@ -140,7 +138,7 @@ func (o *Operator) publishFilters(tables []table) (bytes int64) {
 		}
 		columns := make([]*vector.Vector, len(tables))
 		for p := range tables {
-			if columns[p] = tables[p].Columns[o.buildKeys[key]]; o.keyTypes[key].Storage() == types.AsString {
+			if columns[p] = tables[p].Columns[o.buildKeys[key]]; o.indexer.types[key].Storage() == types.AsString {
 				columns[p] = fingerprint.All(columns[p])
 			}
 		}

@@ -169,7 +169,7 @@ func (m *merger) startFeed(partition int, from types.Value) {
 }
 
 func (m *merger) compare(a, b types.Value) int {
-	return codec.CompareDirected(m.keyTypes[0], types.Direction{Descending: m.join.Descending}, a, b)
+	return codec.CompareDirected(m.indexer.types[0], types.Direction{Descending: m.join.Descending}, a, b)
 }
 
 // slide makes the window hold the build rows from first to last.

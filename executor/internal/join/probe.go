@@ -19,6 +19,7 @@ type prober struct {
 	residual  expr.Filter
 	test      expr.Condition
 	searcher  *searcher // nil unless the join has a band
+	arms      []armProber
 
 	batch *vector.Batch
 	table *table
@@ -56,7 +57,7 @@ func (p *pairs) probeRow(i uint32) uint32 {
 func (o *Operator) newProber(tables []table, next pipeline.Consumer) *prober {
 	p := &prober{
 		Operator: o, tables: tables, finders: make([]finder, len(tables)),
-		keyPicker: pipeline.NewPicker(o.probeKeys), usable: o.newNullDropper(), searcher: o.newSearcher(),
+		keyPicker: pipeline.NewPicker(o.probeKeys), usable: o.indexer.newNullDropper(), searcher: o.newSearcher(), arms: o.newArmProbers(),
 		residual: o.query.Exprs.Filter(o.join.Residual, o.columns),
 		view:     make([]*vector.Vector, len(o.columns)), gathered: vector.NewVectors(len(o.columns)),
 		picker: pipeline.NewPicker(o.outputs), out: pipeline.Output{Next: next},
@@ -92,6 +93,8 @@ func (p *prober) pair() error {
 		return nil
 	case p.table.next == nil || p.firstMatchDecides():
 		return p.matchInPlace(found)
+	case p.table.arms != nil:
+		return p.expandArms(found)
 	case p.searcher != nil:
 		return p.expandBand(found)
 	default:
@@ -121,13 +124,7 @@ func (p *prober) find() vector.Selection {
 		p.finders[partition] = p.table.index.newFinder()
 	}
 	keys := p.keyPicker.Pick(p.batch.Columns)
-	found := p.finders[partition].Find(keys, p.usable.drop(keys, p.batch.Rows), p.cursor)
-	if cursor, first := p.cursor, p.table.first; first != nil {
-		for _, i := range found {
-			cursor[i] = first[cursor[i]]
-		}
-	}
-	return found
+	return p.table.find(p.finders[partition], keys, p.usable.drop(keys, p.batch.Rows), p.cursor)
 }
 
 // expand pairs each found row with all rows of its key, a batch of pairs at a time.

@@ -76,16 +76,23 @@ func (o *Operator) sortRows(t *table) (*sortedIndex, error) {
 
 // computeBounds returns a flat vector of an expression's value for each of a table's rows, unless that fails.
 func (o *Operator) computeBounds(t *table, e plan.Expr) (_ *vector.Vector, ok bool) {
+	bounds, ok := o.compute(t, e, func(int64) error { return nil })
+	return &bounds.Vector, ok
+}
+
+// compute is computeBounds for values whose memory is not yet reserved. It tells reserve their size as they grow.
+func (o *Operator) compute(t *table, e plan.Expr, reserve func(bytes int64) error) (_ *vector.Builder, ok bool) {
 	evaluator := o.query.Exprs.Evaluator(e, o.node.Inputs[1].Columns)
-	viewer, bounds := pipeline.NewViewer(t.Columns), vector.NewBuilder(e.ResultType())
+	viewer, all := pipeline.NewViewer(t.Columns), vector.NewBuilder(e.ResultType())
 	err := o.query.Batches(0, t.Len, func(from, to int) error {
 		values, err := evaluator.Eval(viewer.Slice(from, to), vector.All(to-from))
-		if err == nil {
-			bounds.Append(values, vector.All(to-from))
+		if err != nil {
+			return err
 		}
-		return err
+		all.Append(values, vector.All(to-from))
+		return reserve(all.Bytes())
 	})
-	return &bounds.Vector, err == nil
+	return all, err == nil
 }
 
 // firstOfEachRow returns, for each row, the first row with the same key. A row that can match nothing is its own first.

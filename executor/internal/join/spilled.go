@@ -130,7 +130,7 @@ func (g *grace) Run(sink *pipeline.Sink) error {
 
 // cutter returns what adds one worker's batches to their pieces.
 func (g *grace) cutter(worker int, keyPlaces []int, pieces *pipeline.Overflow) pipeline.PushFunc {
-	router, picker := keys.NewPieceRouter(g.keyTypes, g.cuts), pipeline.NewPicker(keyPlaces)
+	router, picker := keys.NewPieceRouter(g.indexer.types, g.cuts), pipeline.NewPicker(keyPlaces)
 	return func(b *vector.Batch) error {
 		first := 0
 		if g.partitions > 1 {

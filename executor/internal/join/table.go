@@ -17,6 +17,8 @@ type table struct {
 	index index
 	// sorted is nil unless the join has a band.
 	sorted *lazySort
+	// arms, unless nil, has a table of the same rows for each of the join's alternatives.
+	arms []table
 	// array backs index whenever that is one, so that a merge join's windows reuse its memory.
 	array arrayIndex
 	// first holds each numbered key's first row, and next each row's successor with the
@@ -38,10 +40,20 @@ func (t *table) setMatched(row uint32) {
 	}
 }
 
+// find returns the rows whose key the table has, and sets their cursors to its first row.
+func (t *table) find(f finder, keys []*vector.Vector, rows vector.Selection, cursor []uint32) vector.Selection {
+	found := f.Find(keys, rows, cursor)
+	if first := t.first; first != nil {
+		for _, i := range found {
+			cursor[i] = first[cursor[i]]
+		}
+	}
+	return found
+}
+
 // build indexes the table's rows.
 func (o *Operator) build(t *table) error {
-	const bytesPerRow = 3 * 4 // ids, first and next
-	if err := t.held.Resize(bytesPerRow * int64(t.Len)); err != nil || t.Len == 0 {
+	if err := o.indexer.fill(t, pipeline.NewPicker(o.buildKeys).Pick(t.Columns)); err != nil || t.Len == 0 {
 		return err
 	}
 	if o.join.Kind.EmitsBuildLast() {
@@ -50,9 +62,35 @@ func (o *Operator) build(t *table) error {
 	if o.join.Band != nil {
 		t.sorted = &lazySort{}
 	}
-	columns, ids := pipeline.NewPicker(o.buildKeys).Pick(t.Columns), make([]uint32, t.Len)
+	if o.join.Alternatives != nil && t.Len >= leastArmRows {
+		t.arms = o.indexArms(t)
+	}
+	return nil
+}
+
+// indexer indexes tables by some keys.
+type indexer struct {
+	query    *pipeline.Query
+	types    []types.Type
+	nullSafe []bool
+}
+
+func (x *indexer) addKey(probe, build types.Type, nullSafe bool) {
+	if probe != build {
+		build = build.Base()
+	}
+	x.types, x.nullSafe = append(x.types, build), append(x.nullSafe, nullSafe)
+}
+
+// fill gives a table its index, by a column for each key.
+func (x *indexer) fill(t *table, columns []*vector.Vector) error {
+	const bytesPerRow = 3 * 4 // ids, first and next
+	if err := t.held.Resize(bytesPerRow * int64(t.Len)); err != nil || t.Len == 0 {
+		return err
+	}
+	ids := make([]uint32, t.Len)
 	var extent keys.Range
-	if len(columns) == 1 && columns[0].Storage == types.AsInt && !o.join.Keys[0].NullSafe {
+	if len(columns) == 1 && columns[0].Storage == types.AsInt && !x.nullSafe[0] {
 		extent = keys.RangeOf(columns[0])
 	}
 	if fitsArray(extent) {
@@ -62,7 +100,7 @@ func (o *Operator) build(t *table) error {
 		}
 		return t.held.Resize(bytesPerRow*int64(t.Len) + t.index.bytes())
 	}
-	if o.hasManyStrings(columns) {
+	if x.hasManyStrings(columns) {
 		if err := t.held.Resize(bytesPerRow*int64(t.Len) + stringIndexBytes(t.Len)); err != nil {
 			return err
 		}
@@ -74,9 +112,9 @@ func (o *Operator) build(t *table) error {
 		return nil
 	}
 	var number func([]*vector.Vector, vector.Selection, []uint32) vector.Selection
-	t.index, number = o.newIndex(columns, extent)
-	viewer, usable := pipeline.NewViewer(columns), o.newNullDropper()
-	err := o.query.Batches(0, t.Len, func(from, to int) error {
+	t.index, number = x.newIndex(columns, extent)
+	viewer, usable := pipeline.NewViewer(columns), x.newNullDropper()
+	err := x.query.Batches(0, t.Len, func(from, to int) error {
 		batch, all := viewer.Slice(from, to), vector.All(to-from)
 		rows := usable.drop(batch, all)
 		if len(rows) < len(all) {
@@ -98,8 +136,8 @@ func (o *Operator) build(t *table) error {
 }
 
 // hasManyStrings reports whether a build side's keys call for a stringIndex.
-func (o *Operator) hasManyStrings(columns []*vector.Vector) bool {
-	if len(columns) != 1 || !o.keyTypes[0].ComparesBytewise() || o.join.Keys[0].NullSafe {
+func (x *indexer) hasManyStrings(columns []*vector.Vector) bool {
+	if len(columns) != 1 || !x.types[0].ComparesBytewise() || x.nullSafe[0] {
 		return false
 	}
 	v := columns[0]
@@ -107,7 +145,7 @@ func (o *Operator) hasManyStrings(columns []*vector.Vector) bool {
 }
 
 // newIndex returns an index for the keys, and the function that numbers the build rows with it.
-func (o *Operator) newIndex(columns []*vector.Vector, extent keys.Range) (index, func([]*vector.Vector, vector.Selection, []uint32) vector.Selection) {
+func (x *indexer) newIndex(columns []*vector.Vector, extent keys.Range) (index, func([]*vector.Vector, vector.Selection, []uint32) vector.Selection) {
 	if len(columns) == 0 {
 		return noKeys{}, noKeys{}.Find
 	}
@@ -119,7 +157,7 @@ func (o *Operator) newIndex(columns []*vector.Vector, extent keys.Range) (index,
 	if d := columns[0].Dictionary; d != nil && len(columns) == 1 {
 		most = min(most, len(d.Values)+1) // and null
 	}
-	hashed := keys.NewTable(o.keyTypes, most)
+	hashed := keys.NewTable(x.types, most)
 	return hashIndex{hashed}, hashed.Insert
 }
 
@@ -144,10 +182,10 @@ type nullDropper struct {
 	rows   vector.Selection
 }
 
-func (o *Operator) newNullDropper() *nullDropper {
+func (x *indexer) newNullDropper() *nullDropper {
 	var strict []int
-	for i, key := range o.join.Keys {
-		if !key.NullSafe {
+	for i, nullSafe := range x.nullSafe {
+		if !nullSafe {
 			strict = append(strict, i)
 		}
 	}

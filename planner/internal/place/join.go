@@ -52,6 +52,11 @@ func (p *placer) join(n *plan.Join, needed plan.ColumnSet) *physical.Node {
 	if p.Enabled(rule.BandJoin) {
 		op.Band = bandOf(op, plan.SetOf(probe.Columns...))
 	}
+	if p.Enabled(rule.OrJoin) {
+		if op.Alternatives = alternativesOf(op, plan.SetOf(probe.Columns...)); op.Alternatives != nil {
+			op.Band = nil
+		}
+	}
 	return p.distribute(op, probe, build, needed.Pick(n.Output()))
 }
 

@@ -19,6 +19,9 @@ func TestWhereEachRuleFires(t *testing.T) {
 		{rule.ReuseOrder, `SELECT rank() OVER (PARTITION BY id) FROM sorted_sales`, "!Sort Key"},
 		{rule.MergeJoin, `SELECT units, reason FROM sorted_sales JOIN returns USING (id)`, "[merge]"},
 		{rule.BandJoin, `SELECT count(*) FROM sales JOIN shops ON units BETWEEN region AND region + 2`, "[band]"},
+		{rule.OrJoin, `SELECT count(*) FROM sales JOIN shops ON sales.shop = shops.shop OR units = region`, "[or]"},
+		{rule.OrJoin, `SELECT count(*) FROM sales FULL JOIN shops ON units IN (shops.shop, region + 1)`, "[or]"},
+		{rule.OrJoin, `SELECT count(*) FROM sales JOIN shops ON id > region AND (item = region AND id > 5 OR units = region)`, "[or]"},
 		{rule.FilterByJoinKeys, `SELECT id FROM sales JOIN shops USING (shop) WHERE region = 1`, "Key Filters"},
 		{rule.StreamAggregate, `SELECT id, count(*) FROM sorted_sales GROUP BY 1`, "[streaming]"},
 		{rule.SkipDependentKeys, `SELECT id, note, count(*) FROM sales GROUP BY 1, 2`, "Dependent: note"},
@@ -45,6 +48,12 @@ func TestWhereEachRuleMustNot(t *testing.T) {
 		{rule.MergeJoin, `SELECT units, reason FROM sales JOIN returns USING (id)`},
 		{rule.MergeJoin, `SELECT units, reason FROM sorted_sales FULL JOIN returns USING (id)`},
 		{rule.BandJoin, `SELECT count(*) FROM sales JOIN shops ON units <> region`},
+		// One arm could match any pair; or else a key or a range already narrows the pairs.
+		{rule.OrJoin, `SELECT count(*) FROM sales JOIN shops ON units = region OR region IS NULL`},
+		{rule.OrJoin, `SELECT count(*) FROM sales JOIN shops ON units IN (region, 3)`},
+		{rule.OrJoin, `SELECT count(*) FROM sales JOIN shops ON units NOT IN (region, shops.shop)`},
+		{rule.OrJoin, `SELECT count(*) FROM sales JOIN shops USING (shop) WHERE units = region OR item = region`},
+		{rule.OrJoin, `SELECT count(*) FROM sales JOIN shops ON id BETWEEN region AND region + 2 AND (units = region OR item = region)`},
 		// A key filter would drop rows that the join keeps, or change which rows a limit or a bad line lets through.
 		{rule.FilterByJoinKeys, `SELECT id, region FROM sales LEFT JOIN shops USING (shop)`},
 		{rule.FilterByJoinKeys, `SELECT id FROM sales s JOIN shops ON s.shop IS NOT DISTINCT FROM shops.shop`},
