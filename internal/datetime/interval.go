@@ -71,6 +71,9 @@ func (v Interval) Div(divisor float64) (Interval, error) {
 
 // fromFractions spills the fraction of the months into days, and that of the days into time.
 func fromFractions(months, days, micros float64) (Interval, error) {
+	if m, d := int32(months), int32(days); float64(m) == months && float64(d) == days && math.Abs(micros) < 1<<62 {
+		return Interval{Micros: int64(math.RoundToEven(micros)), Days: d, Months: m}, nil // nothing spills
+	}
 	round := func(f float64) float64 { return math.RoundToEven(f*1e6) / 1e6 }
 	wholeMonths, monthFraction := math.Modf(months)
 	wholeDays, dayFraction := math.Modf(days)

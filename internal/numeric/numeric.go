@@ -137,6 +137,10 @@ func (n Numeric) Unscaled(scale int) (*big.Int, bool) {
 
 // Int64At returns n * 10^scale, if that is a whole number that fits.
 func (n Numeric) Int64At(scale int) (int64, bool) {
+	if coef, own, ok := n.Scaled(); ok && uint(own-scale) <= MaxWordPower {
+		divisor := int64(powers[own-scale].lo)
+		return coef / divisor, coef%divisor == 0
+	}
 	whole, exact := n.wholeAt(scale)
 	coef, _, fits := whole.Scaled()
 	return coef, exact && fits

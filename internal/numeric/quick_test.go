@@ -1,6 +1,7 @@
 package numeric
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -75,6 +76,23 @@ func TestShortcutsEqualTheGeneralWays(t *testing.T) {
 
 		scale := random.IntN(n.Scale() + 1)
 		same("round", n.Round(scale), divide(n, FromInt(1), scale, true))
+		third, _ := Div(n, FromInt(3))
+		for _, x := range []Numeric{n, third, Mul(n, third)} {
+			var digits [1]int64
+			places := random.IntN(x.Scale() + 3)
+			want, _, fits := x.Round(places).Scaled()
+			if ok := RoundEach(digits[:], []Numeric{x}, []uint32{0}, places); ok != fits || ok && digits[0] != want {
+				t.Fatalf("%s at scale %d has the digits %d (%t), want %d (%t)", x, places, digits[0], ok, want, fits)
+			}
+			long := x.pad(x.Scale() + 50) // the same number, with digits that need a big.Int
+			want, fits = long.Int64At(places)
+			if got, ok := x.Int64At(places); ok != fits || ok && got != want {
+				t.Fatalf("%s at scale %d is %d (%t), want %d (%t)", x, places, got, ok, want, fits)
+			}
+			if x.Sign() != 0 && !bytes.Equal(x.AppendDigitPairs(nil), long.AppendDigitPairs(nil)) {
+				t.Fatalf("%s has the pairs %d, want %d", x, x.AppendDigitPairs(nil), long.AppendDigitPairs(nil))
+			}
+		}
 		same("trunc", n.Trunc(scale), divide(n, FromInt(1), scale, false))
 
 		for _, divisor := range []Numeric{drawShort(random), FromScaled(int64(i%99+1)*int64(math.Pow10(i%12)), i%7)} {

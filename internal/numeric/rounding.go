@@ -1,5 +1,7 @@
 package numeric
 
+import "math/bits"
+
 // MaxWordPower is the greatest power of ten that an int64 holds.
 const MaxWordPower = 18
 
@@ -27,4 +29,23 @@ func (r Rounding) Drop(out, in []int64, rows []uint32, digits int) {
 		// Each shift gives -1 if the remainder reaches its threshold.
 		out[i] = whole - (up-1-rest)>>63 + (rest-down-1)>>63
 	}
+}
+
+// RoundEach writes the digits of the chosen rows, rounded to a scale that is not negative. It fails if any do not fit.
+func RoundEach(out []int64, in []Numeric, rows []uint32, scale int) (ok bool) {
+	for _, i := range rows {
+		n := &in[i]
+		drop := uint(n.Scale() - scale)
+		if drop > MaxWordPower+1 || n.large != nil || n.kind != finite || n.small.hi >= powers[drop].lo>>2 {
+			if out[i], _, ok = n.Round(scale).Scaled(); !ok {
+				return false
+			}
+			continue
+		}
+		divisor := powers[drop].lo
+		digits, rest := bits.Div64(n.small.hi, n.small.lo, divisor) // below 2^62
+		sign := -int64(bit(n.negative))
+		out[i] = int64(digits+bit(rest >= divisor-rest)) ^ sign - sign
+	}
+	return true
 }

@@ -1,8 +1,11 @@
 package numeric
 
 import (
+	"bytes"
 	"math"
 	"math/big"
+	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -138,6 +141,9 @@ func (n Numeric) AppendDigits(dst []byte) []byte {
 	if n.large != nil {
 		return n.large.Append(dst, 10)
 	}
+	if n.small.hi == 0 {
+		return strconv.AppendUint(dst, n.small.lo, 10)
+	}
 	const chunk = 19
 	var low [2 * chunk]byte
 	rest, start := n.small, len(low)
@@ -153,6 +159,29 @@ func (n Numeric) AppendDigits(dst []byte) []byte {
 	return append(strconv.AppendUint(dst, rest.lo, 10), low[start:]...)
 }
 
+// AppendDigitPairs appends a byte for each two digits of a finite n that is not zero, up to the last that is not zero.
+func (n Numeric) AppendDigitPairs(dst []byte) []byte {
+	if n.large != nil || n.small.cmp(powers[MaxWordPower]) >= 0 {
+		var buffer [48]byte
+		digits := append(bytes.TrimRight(n.AppendDigits(buffer[:0]), "0"), '0')
+		for ; len(digits) >= 2; digits = digits[2:] {
+			dst = append(dst, (digits[0]-'0')*10+digits[1]-'0')
+		}
+		return dst
+	}
+	count := n.small.digits()
+	digits, pairs := n.small.lo*powers[count&1].lo, (count+1)/2
+	for digits%100 == 0 {
+		digits, pairs = digits/100, pairs-1
+	}
+	start := len(dst)
+	dst = slices.Grow(dst, pairs)[:start+pairs]
+	for i := len(dst) - 1; i >= start; i-- {
+		dst[i], digits = byte(digits%100), digits/100
+	}
+	return dst
+}
+
 // Append appends PostgreSQL's text form.
 func (n Numeric) Append(dst []byte) []byte {
 	if n.negative {
@@ -164,13 +193,13 @@ func (n Numeric) Append(dst []byte) []byte {
 	case infinite:
 		return append(dst, "Infinity"...)
 	}
+	if n.scale == 0 {
+		return n.AppendDigits(dst)
+	}
 	var buffer [40]byte
 	digits := n.AppendDigits(buffer[:0])
 	point := len(digits) - n.Scale()
-	switch {
-	case n.scale == 0:
-		return append(dst, digits...)
-	case point > 0:
+	if point > 0 {
 		return append(append(append(dst, digits[:point]...), '.'), digits[point:]...)
 	}
 	dst = append(dst, "0."...)
@@ -202,29 +231,48 @@ func FromFloat(f float64, significant int) Numeric {
 
 // fromModestFloat scales f by an exact power of ten, and rounds that. It gives up near a tie.
 func fromModestFloat(f float64, significant int) (Numeric, bool) {
-	x, limit := math.Abs(f), math.Pow10(significant)
+	x, limit := math.Abs(f), floatPowers[significant]
 	if !(x >= 1e-6 && x < limit) || significant > 15 {
 		return Numeric{}, f == 0
 	}
 	// The binary exponent gives the decimal one, or one less.
 	scale := significant - 1 - (int(math.Float64bits(x)>>52)-1023)*1233>>12
-	if x*math.Pow10(scale) >= limit {
-		scale--
-	}
+	scale -= int(bit(x*floatPowers[scale] >= limit))
 	if scale < 0 || scale > maxExactPower {
 		return Numeric{}, false
 	}
-	digits, ok := precise.Product(x, math.Pow10(scale)).Round(1e-9)
-	if !ok || float64(digits) <= limit/10 {
+	product := precise.Product(x, floatPowers[scale])
+	rounded, ok := product.Round(1e-9)
+	if !ok || product.Hi*10 < limit {
 		return Numeric{}, false
 	}
-	for scale >= 4 && digits%10000 == 0 {
-		digits, scale = digits/10000, scale-4
+	// Multiplying by the inverse of 5^k modulo 2^64 divides by it if that leaves no remainder, and otherwise gives a
+	// huge number, as does rotating bits that are not zero. So no branch depends on the digits.
+	digits := uint64(rounded)
+	for _, step := range &zeroSteps {
+		quotient := bits.RotateLeft64(digits*step.inverse, -step.zeros)
+		divides := -(bit(quotient <= step.greatest) & bit(scale >= step.zeros))
+		digits, scale = digits^(digits^quotient)&divides, scale-step.zeros&int(divides)
 	}
-	for scale > 0 && digits%10 == 0 {
-		digits, scale = digits/10, scale-1
+	return fromSmall(uint128{lo: digits}, f < 0, scale), true
+}
+
+var floatPowers = func() (p [maxPower + 1]float64) {
+	for i := range p {
+		p[i] = math.Pow10(i)
 	}
-	return fromSmall(uint128{lo: uint64(digits)}, f < 0, scale), true
+	return p
+}()
+
+// zeroSteps together take up to 15 zeros off a number.
+var zeroSteps = [...]struct {
+	zeros             int
+	inverse, greatest uint64
+}{
+	{8, 0xc767074b22e90e21, math.MaxUint64 / 100_000_000},
+	{4, 0xd288ce703afb7e91, math.MaxUint64 / 10_000},
+	{2, 0x8f5c28f5c28f5c29, math.MaxUint64 / 100},
+	{1, 0xcccccccccccccccd, math.MaxUint64 / 10},
 }
 
 func fromPrintedFloat(f float64, significant int) Numeric {

@@ -21,13 +21,7 @@ func collectors() lift.Set {
 			lift.Aggregate("array_agg(anyarray) anyarray nullable collects", (*subarrays).result),
 			lift.Aggregate("any_value(anyelement) anyelement", (*firstValue).result),
 		},
-		lift.ForTypes("int2 int4 int8", func(_ types.Type, of func(string) string) lift.Set {
-			return lift.Set{
-				lift.Aggregate(of("bit_and(T) T"), func(s *bitwise, _ *lift.Call) (types.Value, error) { return s.result(^s.zeros) }),
-				lift.Aggregate(of("bit_or(T) T"), func(s *bitwise, _ *lift.Call) (types.Value, error) { return s.result(s.ones) }),
-				lift.Aggregate(of("bit_xor(T) T"), func(s *bitwise, _ *lift.Call) (types.Value, error) { return s.result(s.parity) }),
-			}
-		}),
+		bitwiseAggregates(),
 	)
 }
 
@@ -150,22 +144,4 @@ func (s *firstValue) result(*lift.Call) (types.Value, error) {
 		return types.Null, nil
 	}
 	return s.value, nil
-}
-
-// bitwise tracks the bits that were ever 0, ever 1, and 1 an odd number of times.
-type bitwise struct{ zeros, ones, parity int64 }
-
-func (s *bitwise) Bytes() int { return 0 }
-
-func (s *bitwise) Add(c *lift.Call, args []types.Value) error {
-	return s.Merge(c, &bitwise{^args[0].Int, args[0].Int, args[0].Int})
-}
-
-func (s *bitwise) Merge(_ *lift.Call, other *bitwise) error {
-	*s = bitwise{s.zeros | other.zeros, s.ones | other.ones, s.parity ^ other.parity}
-	return nil
-}
-
-func (s *bitwise) result(n int64) (types.Value, error) {
-	return types.Value{Int: n, Null: s.zeros|s.ones == 0}, nil
 }

@@ -26,6 +26,21 @@ func roundDecimals(rounding numeric.Rounding) lift.Shortcut {
 	}
 }
 
+// roundNumerics is round, for either form. Quotients and converted floats differ in scale until they are rounded.
+func roundNumerics(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool {
+	if args[0].Storage == types.AsDecimal {
+		return roundDecimals(numeric.ToNearest)(out, args, rows)
+	}
+	scale := 0
+	if len(args) > 1 {
+		if scale = int(args[1].Ints[rows[0]]); !args[1].Constant || scale < 0 || scale > numeric.MaxWordPower {
+			return false
+		}
+	}
+	out.ResetDecimal(scale, rows.Span())
+	return numeric.RoundEach(out.Ints, args[0].Numerics, rows, scale)
+}
+
 // appendZeros fails if a result does not fit.
 func appendZeros(digits []int64, rows vector.Selection, zeros int) bool {
 	factor := int64(math.Pow10(zeros))
@@ -43,12 +58,7 @@ func absOfDecimals(out *vector.Vector, args []*vector.Vector, rows vector.Select
 		return false
 	}
 	out.ResetDecimal(args[0].Scale, rows.Span())
-	var signs int64 // the least int64 stays negative
-	for _, i := range rows {
-		out.Ints[i] = max(args[0].Ints[i], -args[0].Ints[i])
-		signs |= out.Ints[i]
-	}
-	return signs >= 0
+	return absoluteInts(out.Ints, args[0].Ints, rows, math.MaxInt64)
 }
 
 func modOfDecimals(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool {

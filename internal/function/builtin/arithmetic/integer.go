@@ -134,3 +134,12 @@ func negateInts(out, a []int64, rows vector.Selection, limit int64) bool {
 	}
 	return true
 }
+
+func absoluteInts(out, a []int64, rows vector.Selection, limit int64) bool {
+	var used int64 // the least int64 stays negative
+	for _, i := range rows {
+		n := max(a[i], -a[i])
+		out[i], used = n, used|n
+	}
+	return 0 <= used && used <= limit
+}

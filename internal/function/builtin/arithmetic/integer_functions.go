@@ -3,6 +3,7 @@ package arithmetic
 import (
 	"slices"
 
+	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
@@ -24,14 +25,17 @@ func signsAndBits(t types.Type, of func(string) string) lift.Set {
 	_, limit := t.IntegerRange()
 	width := 8 * int64(t.Size())
 	countMask := max(width, 32) - 1 // as the processor shifts
-	return append(lift.Alias(lift.Try1(of("abs(T) T"), func(n int64) (int64, error) { return absolute(t, n) }), "@"),
-		lift.Identity(of("+(T) T")),
-		lift.Kernel(of("-(T) T"), func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
-			if !negateInts(out.Ints, args[0].Ints, rows, limit) {
+	unary := func(signature string, loop func(out, a []int64, rows vector.Selection, limit int64) bool) *function.Function {
+		return lift.Kernel(of(signature), func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+			if !loop(out.Ints, args[0].Ints, rows, limit) {
 				return lift.OutOfRange(t)
 			}
 			return nil
-		}),
+		})
+	}
+	return append(lift.Alias(unary("abs(T) T", absoluteInts), "@"),
+		lift.Identity(of("+(T) T")),
+		unary("-(T) T", negateInts),
 		lift.Pure2(of("&(T, T) T"), func(a, b int64) int64 { return a & b }),
 		lift.Pure2(of("|(T, T) T"), func(a, b int64) int64 { return a | b }),
 		lift.Pure2(of("#(T, T) T"), func(a, b int64) int64 { return a ^ b }),

@@ -33,9 +33,9 @@ func numericFunctions() lift.Set {
 		lift.Alias(lift.Try1("log(numeric) numeric", func(n number) (number, error) { return numeric.Log(numeric.FromInt(10), n) }), "log10"),
 		lift.Set{
 			lift.Hasten(roundDecimals(numeric.ToFloor), lift.Pure1("floor(numeric) numeric", number.Floor)),
-			lift.Hasten(roundDecimals(numeric.ToNearest), lift.Pure1("round(numeric) numeric", func(n number) number { return n.Round(0) })),
+			lift.Hasten(roundNumerics, lift.Pure1("round(numeric) numeric", func(n number) number { return n.Round(0) })),
 			lift.Hasten(roundDecimals(numeric.ToZero), lift.Pure1("trunc(numeric) numeric", func(n number) number { return n.Trunc(0) })),
-			lift.Hasten(roundDecimals(numeric.ToNearest), lift.Try2("round(numeric, int4) numeric", atScale(number.Round))),
+			lift.Hasten(roundNumerics, lift.Try2("round(numeric, int4) numeric", atScale(number.Round))),
 			lift.Hasten(roundDecimals(numeric.ToZero), lift.Try2("trunc(numeric, int4) numeric", atScale(number.Trunc))),
 			lift.Pure1("sign(numeric) numeric", func(n number) number {
 				if n.IsNaN() {
