@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/codec/jsonb"
 	"github.com/pail/pail/internal/codec/record"
 	"github.com/pail/pail/internal/datetime"
@@ -49,8 +50,21 @@ func Compare(t types.Type, a, b types.Value) int {
 		return strings.Compare(a.String, b.String)
 	case t.ID == types.BpcharID:
 		return strings.Compare(trimBlanks(a.String), trimBlanks(b.String))
+	case t.ID == types.ArrayID:
+		if order := compareLeadingItems(t.Element(), array.Elements(a.String), array.Elements(b.String)); order != 0 {
+			return order
+		}
 	}
 	return bytes.Compare(AppendKey(nil, t, a), AppendKey(nil, t, b))
+}
+
+// compareLeadingItems is 0 if one sequence is the start of the other.
+func compareLeadingItems(t types.Type, a, b item.Reader) (order int) {
+	var keyA, keyB [64]byte
+	for order == 0 && a != "" && b != "" {
+		order = bytes.Compare(appendItemKey(keyA[:0], t, &a), appendItemKey(keyB[:0], t, &b))
+	}
+	return order
 }
 
 func trimBlanks(s string) string { return strings.TrimRight(s, " ") }
@@ -66,6 +80,12 @@ func KeyEncoder(t types.Type) Encoder {
 		return func(dst []byte, v *vector.Vector, row uint32) []byte { return appendNumericKey(dst, v.NumericAt(row)) }
 	case t.ComparesBytewise():
 		return func(dst []byte, v *vector.Vector, row uint32) []byte { return appendStringKey(dst, v.StringAt(row)) }
+	case t.ID == types.ArrayID:
+		return func(dst []byte, v *vector.Vector, row uint32) []byte {
+			return appendArrayKey(dst, t.Element(), v.StringAt(row))
+		}
+	case t.ID == types.RecordID:
+		return func(dst []byte, v *vector.Vector, row uint32) []byte { return appendRecordKey(dst, v.StringAt(row)) }
 	}
 	return func(dst []byte, v *vector.Vector, row uint32) []byte { return AppendKey(dst, t, v.Value(row)) }
 }
@@ -103,10 +123,7 @@ func AppendKey(dst []byte, t types.Type, v types.Value) []byte {
 	case types.ArrayID:
 		return appendArrayKey(dst, t.Element(), v.String)
 	case types.RecordID:
-		for fieldType, field := range record.Fields(v.String) {
-			dst = appendPartKey(dst, fieldType, field)
-		}
-		return append(dst, endOfParts)
+		return appendRecordKey(dst, v.String)
 	default:
 		return appendStringKey(dst, v.String)
 	}
@@ -144,12 +161,12 @@ func appendNumericKey(dst []byte, n numeric.Numeric) []byte {
 	case n.IsInfinite() || sign == 0:
 		return append(dst, byte(zeroClass+2*sign))
 	}
-	var buffer [48]byte
-	digits := n.AppendDigits(buffer[:0])
-	exponent, flip := len(digits)-n.Scale()+exponentBias, byte(n.Sign()>>1)
+	exponent, flip := n.Exponent()+1+exponentBias, byte(n.Sign()>>1)
 	dst = append(dst, byte(zeroClass+n.Sign()), byte(exponent>>16)^flip, byte(exponent>>8)^flip, byte(exponent)^flip)
-	for digits = append(bytes.TrimRight(digits, "0"), '0'); len(digits) >= 2; digits = digits[2:] {
-		dst = append(dst, ((digits[0]-'0')*10+digits[1]-'0'+1)^flip)
+	start := len(dst)
+	dst = n.AppendDigitPairs(dst)
+	for i := start; i < len(dst); i++ {
+		dst[i] = (dst[i] + 1) ^ flip
 	}
 	return append(dst, flip)
 }
@@ -161,25 +178,41 @@ const (
 	nullPart
 )
 
-func appendPartKey(dst []byte, t types.Type, v types.Value) []byte {
-	if v.Null {
-		return append(dst, nullPart)
+// appendItemKey reads the next element or field.
+func appendItemKey(dst []byte, t types.Type, items *item.Reader) []byte {
+	if n, ok := items.NextInt(); ok {
+		return appendIntKey(append(dst, valuePart), n)
 	}
-	return AppendKey(append(dst, valuePart), t, v)
+	if t.ComparesBytewise() {
+		if s, ok := items.NextString(); ok {
+			return appendStringKey(append(dst, valuePart), s)
+		}
+	}
+	if v := items.Value(); !v.Null {
+		return AppendKey(append(dst, valuePart), t, v)
+	}
+	return append(dst, nullPart)
+}
+
+func appendRecordKey(dst []byte, encoded string) []byte {
+	for fields := item.Reader(encoded); fields != ""; {
+		dst = appendItemKey(dst, record.ReadType(&fields), &fields)
+	}
+	return append(dst, endOfParts)
 }
 
 func appendArrayKey(dst []byte, element types.Type, encoded string) []byte {
 	var scratch [array.MaxDimensions]array.Dimension
 	dimensions, items := array.Open(encoded, scratch[:])
 	for items != "" {
-		dst = appendPartKey(dst, element, items.Value())
+		dst = appendItemKey(dst, element, &items)
 	}
 	dst = append(dst, endOfParts, byte(len(dimensions)))
 	for _, d := range dimensions {
-		dst = appendInteger(dst, int64(d.Length), 4)
+		dst = binary.BigEndian.AppendUint32(dst, uint32(d.Length))
 	}
 	for _, d := range dimensions {
-		dst = appendInteger(dst, int64(d.Lower)-math.MinInt32, 4)
+		dst = binary.BigEndian.AppendUint32(dst, uint32(d.Lower-math.MinInt32))
 	}
 	return dst
 }

@@ -164,23 +164,28 @@ func parseFancyInteger(s string) (int64, error) {
 }
 
 func parseUUID(s string) (string, error) {
-	rest, raw := s, make([]byte, 0, 16)
+	raw, err := decodeUUID(s)
+	return string(raw[:]), err
+}
+
+// decodeUUID takes a hyphen after any four digits but the last.
+func decodeUUID(s string) (raw [16]byte, _ error) {
+	rest := s
 	if len(s) > 2 && s[0] == '{' && s[len(s)-1] == '}' {
 		rest = s[1 : len(s)-1]
 	}
-	for len(raw) < cap(raw) && len(rest) >= 2 {
-		b, err := strconv.ParseUint(rest[:2], 16, 8)
-		if err != nil {
-			break
-		}
-		if raw, rest = append(raw, byte(b)), rest[2:]; len(raw)%2 == 0 && len(raw) < cap(raw) {
-			rest = strings.TrimPrefix(rest, "-")
+	var digits [2 * len(raw)]byte
+	n := 0
+	for ; n < len(digits) && len(rest) >= 4; n += 4 {
+		copy(digits[n:n+4], rest[:4])
+		if rest = rest[4:]; len(rest) > 1 && rest[0] == '-' {
+			rest = rest[1:]
 		}
 	}
-	if len(raw) < cap(raw) || rest != "" {
-		return "", invalidSyntax(types.UUID, s)
+	if _, err := hex.Decode(raw[:], digits[:]); err != nil || n < len(digits) || rest != "" {
+		return raw, invalidSyntax(types.UUID, s)
 	}
-	return string(raw), nil
+	return raw, nil
 }
 
 func parseBytea(s string) (string, error) {

@@ -46,6 +46,15 @@ func NewColumnParser(t types.Type, style *Style) ColumnParser {
 			out.Narrow(rows)
 			return err
 		}
+	case types.UUID:
+		var arena vector.Arena
+		return func(out *vector.Vector, texts []string, rows vector.Selection) error {
+			arena.Reset()
+			return parseEach(out.Strings, texts, rows, func(s string) (string, error) {
+				raw, err := decodeUUID(s)
+				return arena.CopyBytes(raw[:]), err
+			})
+		}
 	case types.JSONB:
 		return newDocumentParser()
 	}

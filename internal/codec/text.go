@@ -48,6 +48,10 @@ func TextEncoder(t types.Type, style *Style) Encoder {
 		return func(dst []byte, v *vector.Vector, row uint32) []byte {
 			return datetime.AppendTimestamp(dst, v.Ints[row], nil, style.DateStyle)
 		}
+	case t.ID == types.UUIDID:
+		return func(dst []byte, v *vector.Vector, row uint32) []byte { return appendUUID(dst, v.StringAt(row)) }
+	case t.ID == types.JSONBID:
+		return func(dst []byte, v *vector.Vector, row uint32) []byte { return jsonb.Value(v.StringAt(row)).Append(dst) }
 	case t.IsFloat():
 		bits := floatBits(t)
 		return func(dst []byte, v *vector.Vector, row uint32) []byte {

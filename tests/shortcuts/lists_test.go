@@ -19,6 +19,8 @@ var listQueries = []string{
 	"SELECT a IS NULL, cardinality(a), array_length(a, 1), array_upper(a, 1), array_length(a, 2), a[0], a[1], a[3], a[cardinality(a)], a[1][1] FROM @",
 	"SELECT $1 = ANY (a), $1 <> ALL (a), $2 < ANY (a), $2 >= ALL (a), NULL = ANY (a), a[2] > ANY (a), a[1] = ALL (a) FROM @",
 	"SELECT a && $3, $3 && a, a @> $3, $3 @> a, a <@ $3, $3 <@ a, a @> '{}', a <@ '{}', a @> '{NULL}', a @> ARRAY[$1, $1], a && NULL FROM @",
+	"SELECT array_position(a, $1), array_position(a, $2), array_position(a, NULL), array_position(a, a[3]) FROM @",
+	"SELECT array_to_string(a, ', '), array_to_string(a, a[1]::text) FROM @",
 	"SELECT a[1], count(*) FILTER (WHERE a && $3), sum(cardinality(a)), count(a[2]) FROM @ GROUP BY 1",
 	"SELECT a[1], (SELECT count(DISTINCT e) FROM unnest(a) e), EXISTS (SELECT FROM unnest(a) e WHERE e > a[1]) FROM @",
 	"SELECT regexp_replace(a[1]::text, '(.)(.)', '\\2\\1') FROM @",

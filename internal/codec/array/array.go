@@ -156,6 +156,12 @@ func (b *Builder) Add(storage types.Storage, v types.Value) {
 	b.count++
 }
 
+// AddString is Add for a string.
+func (b *Builder) AddString(s string) {
+	b.items = item.AppendString(b.items, s)
+	b.count++
+}
+
 // Finish returns the encoding, which is valid until the next Finish, and begins a new array.
 func (b *Builder) Finish() []byte {
 	b.encoded = append(AppendHeader(b.encoded[:0], Dimension{Lower: 1, Length: b.count}), b.items...)

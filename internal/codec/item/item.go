@@ -42,13 +42,21 @@ func Append(dst []byte, storage types.Storage, v types.Value) []byte {
 		dst = binary.AppendVarint(append(dst, intervalTag), v.Interval.Micros)
 		return binary.AppendVarint(binary.AppendVarint(dst, int64(v.Interval.Days)), int64(v.Interval.Months))
 	case types.AsNumeric, types.AsDecimal:
-		if coef, scale, ok := v.Numeric.Scaled(); ok {
-			return binary.AppendVarint(binary.AppendVarint(append(dst, decimalTag), coef), int64(scale))
-		}
-		return appendString(append(dst, numericTag), v.Numeric.String())
+		return AppendNumeric(dst, v.Numeric)
 	default:
-		return appendString(append(dst, stringTag), v.String)
+		return AppendString(dst, v.String)
 	}
+}
+
+// AppendString is Append for a string.
+func AppendString(dst []byte, s string) []byte { return appendString(append(dst, stringTag), s) }
+
+// AppendNumeric is Append for a numeric.
+func AppendNumeric(dst []byte, n numeric.Numeric) []byte {
+	if coef, scale, ok := n.Scaled(); ok {
+		return binary.AppendVarint(binary.AppendVarint(append(dst, decimalTag), coef), int64(scale))
+	}
+	return appendString(append(dst, numericTag), n.String())
 }
 
 // AppendRow is Append for a row of a vector.
@@ -59,7 +67,9 @@ func AppendRow(dst []byte, v *vector.Vector, i uint32) []byte {
 	case v.Storage == types.AsInt:
 		return binary.AppendVarint(append(dst, intTag), v.Ints[i])
 	case v.Storage == types.AsString:
-		return appendString(append(dst, stringTag), v.StringAt(i))
+		return AppendString(dst, v.StringAt(i))
+	case v.Storage == types.AsDecimal || v.Storage == types.AsNumeric:
+		return AppendNumeric(dst, v.NumericAt(i))
 	}
 	return Append(dst, v.Storage, v.Value(i))
 }
@@ -147,6 +157,55 @@ func varint(s string) (int64, string) {
 			return int64(n>>1) ^ -int64(n&1), s[i+1:]
 		}
 	}
+}
+
+// NextInt reads the next item if it is stored as an integer. Like NextString and Numeric, it spares the copying of a Value.
+func (r *Reader) NextInt() (int64, bool) {
+	if (*r)[0] != intTag {
+		return 0, false
+	}
+	n, rest := varint(string((*r)[1:]))
+	*r = Reader(rest)
+	return n, true
+}
+
+// NextString reads the next item if it is stored as a string.
+func (r *Reader) NextString() (string, bool) {
+	if (*r)[0] != stringTag {
+		return "", false
+	}
+	length, rest := varint(string((*r)[1:]))
+	*r = Reader(rest[length:])
+	return rest[:length], true
+}
+
+// Numeric reads an item that is a numeric.
+func (r *Reader) Numeric() numeric.Numeric {
+	if (*r)[0] != decimalTag {
+		return r.Value().Numeric
+	}
+	*r = (*r)[1:]
+	return numeric.FromScaled(r.Int(), int(r.Int()))
+}
+
+// Next passes an item, and returns its encoding.
+func (r *Reader) Next() Reader {
+	all := *r
+	if _, ok := r.NextString(); !ok {
+		if _, ok := r.NextInt(); !ok {
+			r.Value()
+		}
+	}
+	return all[:len(all)-len(*r)]
+}
+
+// Skip passes n items, and returns their encoding.
+func (r *Reader) Skip(n int) Reader {
+	all := *r
+	for range n {
+		r.Next()
+	}
+	return all[:len(all)-len(*r)]
 }
 
 // Value reads an item. Its string is part of the encoding.

@@ -57,16 +57,10 @@ func (b *Builder) Null() { b.Add(Null) }
 func (b *Builder) Bool(v bool) { b.Add(NewBool(v)) }
 
 // Number adds a number. One that is not finite becomes a string.
-func (b *Builder) Number(n numeric.Numeric) {
-	if !n.IsFinite() {
-		b.String(n.String())
-		return
-	}
-	b.extend(appendNumber(b.encoded, n))
-}
+func (b *Builder) Number(n numeric.Numeric) { b.extend(AppendNumber(b.encoded, n)) }
 
 // String adds a string.
-func (b *Builder) String(s string) { b.extend(append(append(b.encoded, byte(StringKind)), s...)) }
+func (b *Builder) String(s string) { b.extend(AppendString(b.encoded, s)) }
 
 // Key begins a member of an object.
 func (b *Builder) Key(key string) { b.String(key) }

@@ -14,7 +14,6 @@ import (
 	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/codec/jsontext"
 	"github.com/pail/pail/internal/numeric"
-	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
 
@@ -62,11 +61,7 @@ func NewBool(b bool) Value {
 func NewString(s string) Value { return stringStart + Value(s) }
 
 // NewNumber returns a number, which must be finite.
-func NewNumber(n numeric.Numeric) Value { return Value(appendNumber(nil, n)) }
-
-func appendNumber(dst []byte, n numeric.Numeric) []byte {
-	return item.Append(append(dst, byte(NumberKind)), types.AsNumeric, types.Value{Numeric: n})
-}
+func NewNumber(n numeric.Numeric) Value { return Value(AppendNumber(nil, n)) }
 
 // Kind says what v is.
 func (v Value) Kind() Kind { return Kind(v[0]) }
@@ -83,7 +78,7 @@ func (v Value) Text() string { return string(v[1:]) }
 // Number is the value of a number.
 func (v Value) Number() numeric.Numeric {
 	r := item.Reader(v[1:])
-	return r.Value().Numeric
+	return r.Numeric()
 }
 
 // offset returns the count of children for i = 0, and otherwise the end of child i-1.
@@ -166,14 +161,19 @@ func (v Value) format(dst []byte, depth int) []byte {
 	}
 	inner := depth + vector.Bit(depth >= 0)
 	dst = append(dst, brackets[0])
-	for i := range v.Len() {
-		if i > 0 {
-			dst = append(dst, ", "[:1+vector.Bit(depth < 0)]...)
+	count, isObject := v.offset(0), v.Kind() == ObjectKind
+	children, start := v[headerSize+count*offsetSize:], 0
+	for i := range count {
+		end := v.offset(i + 1)
+		switch {
+		case isObject && i%2 == 1:
+			dst = append(dst, ": "...)
+		case depth >= 0:
+			dst = newLine(append(dst, ","[:min(i, 1)]...), inner)
+		case i > 0:
+			dst = append(dst, ", "...)
 		}
-		if dst = newLine(dst, inner); v.Kind() == ObjectKind {
-			dst = append(jsontext.AppendQuoted(dst, v.Key(i)), ": "...)
-		}
-		dst = v.At(i).format(dst, inner)
+		dst, start = children[start:end].format(dst, inner), end
 	}
 	return append(newLine(dst, depth), brackets[1])
 }

@@ -99,14 +99,14 @@ func Unquote(quoted string) (string, error) {
 func AppendQuoted(dst []byte, s string) []byte {
 	const hexDigits = "0123456789abcdef"
 	dst = append(dst, '"')
-	for i := range len(s) {
-		if c := s[i]; c >= ' ' && c != '"' && c != '\\' {
-			dst = append(dst, c)
-		} else if k := strings.IndexByte(escapedBytes, c); k >= 0 {
+	for i := plainEnd(s, 0); i < len(s); i = plainEnd(s, 0) {
+		c := s[i]
+		dst, s = append(dst, s[:i]...), s[i+1:]
+		if k := strings.IndexByte(escapedBytes, c); k >= 0 {
 			dst = append(dst, '\\', escapeLetters[k])
 		} else {
 			dst = append(dst, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
 		}
 	}
-	return append(dst, '"')
+	return append(append(dst, s...), '"')
 }

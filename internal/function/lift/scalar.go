@@ -206,7 +206,15 @@ func Try1[A, R Stored](signature string, f func(A) (R, error)) *function.Functio
 
 // Try2 is Try1 for two arguments.
 func Try2[A, B, R Stored](signature string, f func(A, B) (R, error)) *function.Function {
-	return With2(signature, func(_ *Call, a A, b B) (R, error) { return f(a, b) })
+	return typed(signature, func(_ *Call, out *vector.Vector, args []*vector.Vector, rows vector.Selection) (err error) {
+		result, a, b := column[R](out), column[A](args[0]), column[B](args[1])
+		for _, i := range rows {
+			if result[i], err = f(a[i], b[i]); err != nil && settle(out, i, err) != nil {
+				return err
+			}
+		}
+		return nil
+	}, storageOf[A](), storageOf[B](), storageOf[R]())
 }
 
 // Try3 is Try1 for three arguments.
@@ -227,7 +235,13 @@ func Pure1[A, R Stored](signature string, f func(A) R) *function.Function {
 
 // Pure2 is Pure1 for two arguments.
 func Pure2[A, B, R Stored](signature string, f func(A, B) R) *function.Function {
-	return With2(signature+" safe", func(_ *Call, a A, b B) (R, error) { return f(a, b), nil })
+	return typed(signature+" safe", func(_ *Call, out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		result, a, b := column[R](out), column[A](args[0]), column[B](args[1])
+		for _, i := range rows {
+			result[i] = f(a[i], b[i])
+		}
+		return nil
+	}, storageOf[A](), storageOf[B](), storageOf[R]())
 }
 
 // Pure3 is Pure1 for three arguments.
@@ -281,10 +295,7 @@ func (f ValueFunc) Kernel(site function.Site) function.Kernel {
 	return kernelOf(site, func(c *Call, out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
 		for _, i := range rows {
 			values = rowOf(values, args, i)
-			result, err := f.withRoom(c, values)
-			if err == nil {
-				out.Set(i, result)
-			} else if settle(out, i, err) != nil {
+			if err := f.setRow(c, out, i, values); err != nil {
 				return err
 			}
 		}
@@ -292,10 +303,25 @@ func (f ValueFunc) Kernel(site function.Site) function.Kernel {
 	})
 }
 
-// withRoom calls f, having reserved what it would take to hold the parts of its large arguments one by one.
-func (f ValueFunc) withRoom(c *Call, args []types.Value) (types.Value, error) {
+// setRow calls f itself, since each function that passed the result on would copy it, at about the cost of f's work.
+func (f ValueFunc) setRow(c *Call, out *vector.Vector, row uint32, args []types.Value) error {
+	if bytes := c.roomFor(args); bytes > 0 {
+		if err := c.Env.Memory.Reserve(bytes); err != nil {
+			return err
+		}
+		defer c.Env.Memory.Release(bytes)
+	}
+	result, err := f(c, args)
+	if err != nil {
+		return settle(out, row, err)
+	}
+	out.Set(row, result)
+	return nil
+}
+
+// roomFor is what it would take to hold the parts of the large arguments one by one.
+func (c *Call) roomFor(args []types.Value) (bytes int64) {
 	const large, elementBytes, memberBytes = 256 << 10, 2 * int64(unsafe.Sizeof(types.Value{})), 32
-	var bytes int64
 	for k := range args {
 		switch text := args[k].String; {
 		case len(text) < large || args[k].Null || c.Env.Memory == nil:
@@ -305,13 +331,7 @@ func (f ValueFunc) withRoom(c *Call, args []types.Value) (types.Value, error) {
 			bytes += 2*int64(len(text)) + memberBytes*int64(strings.Count(text, ","))
 		}
 	}
-	if bytes > 0 {
-		if err := c.Env.Memory.Reserve(bytes); err != nil {
-			return types.Null, err
-		}
-		defer c.Env.Memory.Release(bytes)
-	}
-	return f(c, args)
+	return bytes
 }
 
 func rowOf(values []types.Value, args []*vector.Vector, row uint32) []types.Value {

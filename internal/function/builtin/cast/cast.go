@@ -83,12 +83,17 @@ func find(from, to types.Type) conversion {
 
 func (c conversion) makeKernel(site function.Site) function.Kernel {
 	plain := lift.ValueFunc(func(call *lift.Call, args []types.Value) (types.Value, error) {
-		v, err := c.convert(call, args[0])
-		if err != nil || v.Null {
-			return v, err
-		}
-		return codec.Fit(call.Result, v, true)
+		return c.convert(call, args[0])
 	})
+	if site.Result.Modifier() >= 0 {
+		plain = func(call *lift.Call, args []types.Value) (types.Value, error) {
+			v, err := c.convert(call, args[0])
+			if err != nil || v.Null {
+				return v, err
+			}
+			return codec.Fit(call.Result, v, true)
+		}
+	}
 	if c.kernelAt != nil {
 		if kernel := c.kernelAt(site); kernel != nil {
 			return kernel
@@ -101,10 +106,26 @@ func (c conversion) makeKernel(site function.Site) function.Kernel {
 		return c.kernelIn(site.Env.Style)
 	case site.Result.ID == types.NumericID && (site.Args[0].IsInteger() || site.Args[0].ID == types.NumericID):
 		return fitDecimals(site.Result).Else(plain.Kernel(site))
+	case site.Result.ID == types.NumericID && site.Result.Modifier() >= 0 && (site.Args[0].IsFloat() || site.Args[0].ID == types.TextID):
+		return c.convertThenFit(site, plain.Kernel(site))
 	case site.Result.IsInteger() && site.Args[0].ID == types.NumericID:
 		return decimalsToIntegers(site.Result).Else(plain.Kernel(site))
 	}
 	return plain.Kernel(site)
+}
+
+// convertThenFit casts to numeric(p, s) in two steps, which each have a fast kernel.
+func (c conversion) convertThenFit(site function.Site, rowByRow function.Kernel) function.Kernel {
+	first, second := site, site
+	first.Result, second.Args = types.Numeric, []types.Type{types.Numeric}
+	convert, fit := c.makeKernel(first), unchanged(function.Implicit).makeKernel(second)
+	numbers := []*vector.Vector{{}}
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		if numbers[0].Reset(types.AsNumeric, rows.Span()); convert(numbers[0], args, rows) != nil {
+			return rowByRow(out, args, rows) // an earlier row may not fit
+		}
+		return fit(out, numbers, rows)
+	}
 }
 
 func throughText(from, to types.Type, context function.CastContext) conversion {
@@ -125,7 +146,9 @@ func throughText(from, to types.Type, context function.CastContext) conversion {
 		}
 		return codec.ParseText(target, call.Keep(codec.AppendText(call.Buffer, from, v, style)), style)
 	}
-	if (to.ID == types.TextID || to.ID == types.VarcharID) && (from.Category() == types.NumberCategory || from.Category() == types.DatetimeCategory) {
+	hasEncoder := from.Category() == types.NumberCategory || from.Category() == types.DatetimeCategory ||
+		from.ID == types.UUIDID || from.ID == types.JSONBID
+	if hasEncoder && (to.ID == types.TextID || to.ID == types.VarcharID) {
 		c.kernelIn = func(style *codec.Style) function.Kernel { return printing(codec.TextEncoder(from, style)) }
 	}
 	switch fromText := from.Category() == types.StringCategory || from.ID == types.JSONID; {
@@ -138,16 +161,9 @@ func throughText(from, to types.Type, context function.CastContext) conversion {
 }
 
 func printing(encode codec.Encoder) function.Kernel {
-	var (
-		arena vector.Arena
-		text  []byte
-	)
+	var texts lift.Call
 	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
-		arena.Reset()
-		for _, i := range rows {
-			text = encode(text[:0], args[0], i)
-			out.Strings[i] = arena.CopyBytes(text)
-		}
+		texts.Build(out, rows, func(dst []byte, row uint32) []byte { return encode(dst, args[0], row) })
 		return nil
 	}
 }

@@ -204,19 +204,26 @@ func numericsToDoubles(out *vector.Vector, args []*vector.Vector, rows vector.Se
 	return nil
 }
 
-// fitDecimals casts integers and decimals to numeric(p, s), where it is plain that they fit.
+// fitDecimals casts integers and numerics to numeric(p, s), where it is plain that they fit.
 func fitDecimals(to types.Type) lift.Shortcut {
 	precision, scale, _ := to.PrecisionScale()
 	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool {
 		digits, shift := args[0].Ints, scale
-		if args[0].Storage == types.AsDecimal {
+		wide := args[0].Storage == types.AsNumeric
+		if wide {
+			shift = 0
+		} else if args[0].Storage == types.AsDecimal {
 			shift -= args[0].Scale
 		}
 		room := min(precision, numeric.MaxWordPower) - max(shift, 0)
-		if args[0].Storage == types.AsNumeric || scale < 0 || shift < -numeric.MaxWordPower || room <= 0 {
+		if scale < 0 || shift < -numeric.MaxWordPower || room <= 0 {
 			return false
 		}
-		if out.ResetDecimal(scale, rows.Span()); shift < 0 {
+		if out.ResetDecimal(scale, rows.Span()); wide {
+			if digits = out.Ints; !numeric.RoundEach(digits, args[0].Numerics, rows, scale) {
+				return false
+			}
+		} else if shift < 0 {
 			numeric.Rounding(numeric.ToNearest).Drop(out.Ints, digits, rows, -shift)
 			digits, shift = out.Ints, 0
 		}

@@ -70,6 +70,8 @@ func zoned(context function.CastContext, convert func(int64, *time.Location) (in
 	if local {
 		c.volatility = function.Stable
 		c.kernelIn = func(style *codec.Style) function.Kernel { return zonedKernel(convert, style.Zone) }
+	} else {
+		c.kernel = zonedKernel(convert, time.UTC)
 	}
 	return c
 }

@@ -7,9 +7,11 @@ import (
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/codec/record"
+	"github.com/pail/pail/internal/function"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
 )
 
 // Functions returns the package's declarations.
@@ -20,8 +22,8 @@ func Functions() lift.Set {
 // syntaxForms are what the binder makes of SQL's own syntax. It gives each call its result type.
 func syntaxForms() lift.Set {
 	return lift.Set{
-		lift.Values("$array(any...) anyarray nullable", buildArray),
-		lift.Values("$row(any...) record nullable safe", buildRow),
+		lift.Batched(arraysOfColumns, lift.Values("$array(any...) anyarray nullable", buildArray)),
+		lift.Stateful("$row(any...) record nullable safe", buildRows),
 		lift.Values("$field(record, int4) any safe", func(_ *lift.Call, args []types.Value) (types.Value, error) {
 			return record.Field(args[0].String, int(args[1].Int)), nil
 		}),
@@ -34,12 +36,17 @@ func syntaxForms() lift.Set {
 	}
 }
 
-func buildRow(c *lift.Call, args []types.Value) (types.Value, error) {
-	encoded := c.Buffer
-	for i, v := range args {
-		encoded = record.AppendField(encoded, c.Args[i], v)
+func buildRows(site function.Site) function.Kernel {
+	var results lift.Call
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		results.Build(out, rows, func(dst []byte, row uint32) []byte {
+			for k, v := range args {
+				dst = item.AppendRow(record.AppendType(dst, site.Args[k]), v, row)
+			}
+			return dst
+		})
+		return nil
 	}
-	return lift.String(c.Keep(encoded)), nil
 }
 
 func allFields(null bool) lift.ValueFunc {
@@ -61,6 +68,35 @@ func buildArray(c *lift.Call, args []types.Value) (types.Value, error) {
 		return stackArrays(c, args)
 	}
 	return result(c, array.List(args))
+}
+
+// arraysOfColumns is buildArray for one dimension.
+func arraysOfColumns(site function.Site) lift.Shortcut {
+	if len(site.Args) > 0 && site.Args[0].ID == types.ArrayID {
+		return nil
+	}
+	var results lift.Call
+	header := array.AppendHeader(nil, array.Dimension{Lower: 1, Length: len(site.Args)})
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool {
+		results.Build(out, rows, func(dst []byte, row uint32) []byte {
+			dst = append(dst, header...)
+			for _, v := range args {
+				dst = item.AppendRow(dst, v, row)
+			}
+			return dst
+		})
+		return true
+	}
+}
+
+// openList is array.Open for the functions that need at most one dimension. It takes a null array as an empty one.
+func openList(v *types.Value) (_ array.Dimension, _ item.Reader, isList bool) {
+	if v.Null || v.String == array.Empty {
+		return array.Dimension{Lower: 1}, "", true
+	}
+	var scratch [1]array.Dimension
+	dimensions, items := array.Open(v.String, scratch[:])
+	return dimensions[0], items, len(dimensions) == 1
 }
 
 // result encodes an array of the call's result type.
@@ -109,15 +145,23 @@ func subscript(_ *lift.Call, args []types.Value) (types.Value, error) {
 		}
 		position = position*d.Length + i - d.Lower
 	}
-	for range position {
-		items.Value()
-	}
+	items.Skip(position)
 	return items.Value(), nil
 }
 
 // slice takes a lower and an upper bound for each of the first dimensions.
 func slice(c *lift.Call, args []types.Value) (types.Value, error) {
-	a, bounds := array.Decode(args[0].String), args[1:]
+	bounds := args[1:]
+	if d, items, isList := openList(&args[0]); isList && len(bounds) == 2 {
+		lower, upper := max(d.Lower, int(bounds[0].Int)), min(d.Upper(), int(bounds[1].Int))
+		if lower > upper {
+			return lift.String(array.Empty), nil
+		}
+		kept := array.Dimension{Lower: 1, Length: upper - lower + 1}
+		items.Skip(lower - d.Lower)
+		return lift.String(c.Keep(append(array.AppendHeader(c.Buffer, kept), items.Skip(kept.Length)...))), nil
+	}
+	a := array.Decode(args[0].String)
 	if len(bounds) > 2*len(a.Dimensions) {
 		return result(c, array.Array{})
 	}

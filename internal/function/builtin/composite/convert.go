@@ -17,7 +17,11 @@ func conversions() lift.Set {
 		}
 		list := lift.Memo[array.Builder](c)
 		for part := range split(args) {
-			list.Add(types.AsString, types.Value{String: part, Null: spellsNull(args, part)})
+			if spellsNull(args, part) {
+				list.Add(types.AsString, types.Null)
+			} else {
+				list.AddString(part)
+			}
 		}
 		return lift.String(c.Keep(append(c.Buffer, list.Finish()...))), nil
 	}
@@ -28,7 +32,7 @@ func conversions() lift.Set {
 		return nil
 	}
 	return lift.Set{
-		lift.Values("array_to_string(anyarray, text) text stable", join),
+		onLists(lift.Values("array_to_string(anyarray, text) text stable", join), listJoin),
 		lift.Values("array_to_string(anyarray, text, text) text stable nullable", join),
 		lift.Values("string_to_array(text, text) text[] nullable", toArray),
 		lift.Values("string_to_array(text, text, text) text[] nullable", toArray),

@@ -6,9 +6,11 @@ import (
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/array"
+	"github.com/pail/pail/internal/codec/item"
 	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/sqlerr"
 	"github.com/pail/pail/internal/types"
+	"github.com/pail/pail/internal/vector"
 )
 
 func edits() lift.Set {
@@ -29,17 +31,15 @@ func edits() lift.Set {
 // extend adds an element on the side where it stands, given which of the two arguments is the array.
 func extend(position int) lift.ValueFunc {
 	return func(c *lift.Call, args []types.Value) (types.Value, error) {
-		a := decode(args[position])
-		switch len(a.Dimensions) {
-		case 0:
-			a = array.List(nil)
-		case 1:
-		default:
+		d, items, isList := openList(&args[position])
+		if !isList {
 			return types.Null, sqlerr.New(sqlerr.DataException, "argument must be empty or one-dimensional array")
 		}
-		a.Elements = slices.Insert(a.Elements, len(a.Elements)*(1-position), args[1-position])
-		a.Dimensions[0].Length++
-		return result(c, a)
+		d.Length++
+		before := len(items) * (1 - position)
+		encoded := append(array.AppendHeader(c.Buffer, d), items[:before]...)
+		encoded = append(item.Append(encoded, c.Result.Element().Storage(), args[1-position]), items[before:]...)
+		return lift.String(c.Keep(encoded)), array.Check([]array.Dimension{d})
 	}
 }
 
@@ -74,17 +74,51 @@ func sameAs(c *lift.Call, wanted types.Value) func(types.Value) bool {
 	}
 }
 
-func remove(c *lift.Call, args []types.Value) (types.Value, error) {
-	a := decode(args[0])
-	switch len(a.Dimensions) {
-	case 0:
-		return args[0], nil
-	case 1:
-		a.Elements = slices.DeleteFunc(a.Elements, sameAs(c, args[1]))
-		a.Dimensions[0].Length = len(a.Elements)
-		return result(c, a)
+// matcher is sameAs for elements that are still encoded.
+type matcher struct {
+	element types.Type
+	wanted  []byte
+	// unique is set if equal values have the same encoding.
+	unique bool
+	// kept is scratch memory for the caller.
+	kept []byte
+}
+
+// matcherOf returns the call's matcher, looking for a value.
+func matcherOf(c *lift.Call, wanted *types.Value) *matcher {
+	m := lift.Memo[matcher](c)
+	m.element = c.Args[0].Element()
+	m.wanted = item.Append(m.wanted[:0], m.element.Storage(), *wanted)
+	m.unique = wanted.Null || m.element.ComparesBytewise() || m.element.Storage() == types.AsInt
+	return m
+}
+
+func (m *matcher) matches(encoded item.Reader) bool {
+	wanted := item.Reader(vector.Borrow(m.wanted))
+	if m.unique {
+		return encoded == wanted
 	}
-	return types.Null, sqlerr.Unsupported("removing elements from multidimensional arrays")
+	v := encoded.Value()
+	return !v.Null && codec.Compare(m.element, v, wanted.Value()) == 0
+}
+
+func remove(c *lift.Call, args []types.Value) (types.Value, error) {
+	d, items, isList := openList(&args[0])
+	switch {
+	case !isList:
+		return types.Null, sqlerr.Unsupported("removing elements from multidimensional arrays")
+	case d.Length == 0:
+		return args[0], nil
+	}
+	m := matcherOf(c, &args[1])
+	for m.kept = m.kept[:0]; items != ""; {
+		if encoded := items.Next(); m.matches(encoded) {
+			d.Length--
+		} else {
+			m.kept = append(m.kept, encoded...)
+		}
+	}
+	return lift.String(c.Keep(append(array.AppendHeader(c.Buffer, d), m.kept...))), nil
 }
 
 func replace(c *lift.Call, args []types.Value) (types.Value, error) {

@@ -1,6 +1,7 @@
 package composite
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pail/pail/internal/codec"
@@ -13,7 +14,8 @@ import (
 
 // extreme declares GREATEST or LEAST.
 func extreme(name string, sign int) *function.Function {
-	return lift.Hasten(pickNumbers(sign), lift.Values(name+"(anycompatible...) anycompatible nullable safe", pick(sign)))
+	general := lift.Values(name+"(anycompatible...) anycompatible nullable safe", pick(sign))
+	return lift.Hasten(pickNumbers(sign), lift.Batched(pickPlain(sign), general))
 }
 
 // pick returns the argument that compares to the others with the given sign. It ignores nulls.
@@ -28,6 +30,47 @@ func pick(sign int) lift.ValueFunc {
 		return best, nil
 	}
 }
+
+// pickPlain is pick for the types whose values Go can compare.
+func pickPlain(sign int) func(function.Site) lift.Shortcut {
+	return func(site function.Site) lift.Shortcut {
+		switch t := site.Result; {
+		case t.Storage() == types.AsInt:
+			return pickFrom(func(v *vector.Vector) []int64 { return v.Ints }, sign)
+		case t.Storage() == types.AsFloat:
+			return pickFrom(func(v *vector.Vector) []float64 { return v.Floats }, sign)
+		case t.ComparesBytewise():
+			return pickFrom(func(v *vector.Vector) []string { return v.Strings }, sign)
+		}
+		return nil
+	}
+}
+
+func pickFrom[T cmp.Ordered](valuesOf func(*vector.Vector) []T, sign int) lift.Shortcut {
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) bool {
+		best, unset := valuesOf(out), out.NullFlags()
+		for _, i := range rows {
+			unset[i] = true
+		}
+		for _, v := range args {
+			values := valuesOf(v)
+			for _, i := range rows {
+				if !v.IsNull(i) && (unset[i] || sign > 0 && isBelow(best[i], values[i]) || sign < 0 && isBelow(values[i], best[i])) {
+					best[i], unset[i] = values[i], false
+				}
+			}
+			if v.Nulls == nil {
+				out.Nulls = nil // every row has a value now
+			}
+		}
+		return true
+	}
+}
+
+// isBelow puts NaN last.
+func isBelow[T cmp.Ordered](a, b T) bool { return a < b || isNaN(b) && !isNaN(a) }
+
+func isNaN[T cmp.Ordered](x T) bool { return x != x } //nolint:gocritic,staticcheck // only NaN differs from itself
 
 // pickNumbers is pick for integers, times and numerics, where none is null.
 func pickNumbers(sign int) lift.Shortcut {

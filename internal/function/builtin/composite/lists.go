@@ -1,11 +1,13 @@
 package composite
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/array"
 	"github.com/pail/pail/internal/function"
+	"github.com/pail/pail/internal/function/lift"
 	"github.com/pail/pail/internal/types"
 	"github.com/pail/pail/internal/vector"
 )
@@ -105,38 +107,112 @@ func (j *judge) verdict(elements *vector.Vector, i uint32) int32 {
 	return *known
 }
 
+// decisive is the verdict on an element for which a comparer's comparison has the wanted outcome.
+const decisive = 0
+
+// comparer judges elements by comparing an operand with them.
+type comparer struct {
+	judge
+	operand types.Value
+	// judged is the operand's string that the verdicts on a dictionary's entries are for.
+	judged string
+}
+
+func newComparer(element types.Type, op types.Comparison, outcome bool) *comparer {
+	c := &comparer{}
+	c.verdictOn = func(elements *vector.Vector, i uint32) int32 {
+		var order int
+		if elements.Storage == types.AsInt {
+			order = cmp.Compare(c.operand.Int, elements.Ints[i])
+		} else {
+			order = codec.Compare(element, c.operand, elements.Value(i))
+		}
+		if op.Holds(order) == outcome {
+			return decisive
+		}
+		return rejected
+	}
+	return c
+}
+
+// start comes before a batch. Unless the operands are constant, the caller loads each row's.
+func (c *comparer) start(operands, lists *vector.Vector, rows vector.Selection) {
+	if operands.Load(rows[0], &c.operand); !operands.Constant || c.operand.String != c.judged {
+		c.dictionary, c.judged = nil, strings.Clone(c.operand.String)
+	}
+	if operands.Constant {
+		c.begin(lists, rows)
+	}
+}
+
+// listPosition is array_position, for which a null equals a null.
+func listPosition(site function.Site) function.Kernel {
+	c := newComparer(site.Args[0].Element(), types.Equal, true)
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		lists, wanted, nulls := args[0], args[1], out.NullFlags()
+		c.start(wanted, lists, rows)
+		for _, i := range rows {
+			if nulls[i] = true; lists.IsNull(i) {
+				continue
+			}
+			if !wanted.Constant {
+				wanted.Load(i, &c.operand)
+			}
+			span := lists.Spans[i]
+			for at := span.From; at < span.To; at++ {
+				if c.operand.Null && lists.Elements.IsNull(at) || !c.operand.Null && c.verdict(lists.Elements, at) == decisive {
+					out.Ints[i], nulls[i] = int64(at-span.From)+1, false
+					break
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// listJoin is array_to_string, which leaves out nulls.
+func listJoin(site function.Site) function.Kernel {
+	var results lift.Call
+	encode := codec.TextEncoder(site.Args[0].Element(), site.Env.Style)
+	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		lists, delimiters := args[0], args[1].Strings
+		bytes := lists.ElementBytes(rows)
+		for _, i := range rows {
+			bytes += int64(lists.Spans[i].Len() * len(delimiters[i]))
+		}
+		if err := site.Budget.Spend(bytes); err != nil {
+			return err
+		}
+		results.Build(out, rows, func(dst []byte, row uint32) []byte {
+			span, before := lists.Spans[row], ""
+			for at := span.From; at < span.To; at++ {
+				if !lists.Elements.IsNull(at) {
+					dst, before = encode(append(dst, before...), lists.Elements, at), delimiters[row]
+				}
+			}
+			return dst
+		})
+		return nil
+	}
+}
+
 // listQuantifier is x op ANY (list) or x op ALL (list), for a comparison.
 func listQuantifier(op types.Comparison, all bool) func(function.Site) function.Kernel {
 	return func(site function.Site) function.Kernel {
-		const decisive = 0
-		var left types.Value
-		// judged is the string on the left that the verdicts on a dictionary's entries are for.
-		var judged string
-		element := site.Args[1].Element()
-		j := judge{verdictOn: func(elements *vector.Vector, i uint32) int32 {
-			if op.Holds(codec.Compare(element, left, elements.Value(i))) != all {
-				return decisive
-			}
-			return rejected
-		}}
+		c := newComparer(site.Args[1].Element(), op, !all)
 		return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
-			lists, constant := args[1], args[0].Constant
-			if args[0].Load(rows[0], &left); !constant || left.String != judged {
-				j.dictionary, judged = nil, strings.Clone(left.String)
-			}
-			if constant {
-				j.begin(lists, rows)
-			}
+			lists := args[1]
+			c.start(args[0], lists, rows)
 			for _, i := range rows {
-				if !constant {
-					args[0].Load(i, &left)
+				if !args[0].Constant {
+					args[0].Load(i, &c.operand)
 				}
 				span, decided, unknown := lists.Spans[i], false, lists.IsNull(i)
-				if !unknown && left.Null {
+				if !unknown && c.operand.Null {
 					unknown = span.Len() > 0
 				} else if !unknown {
 					for at := span.From; at < span.To && !decided; at++ {
-						verdict := j.verdict(lists.Elements, at)
+						verdict := c.verdict(lists.Elements, at)
 						decided, unknown = verdict == decisive, unknown || verdict == nullElement
 					}
 				}

@@ -14,7 +14,7 @@ import (
 
 func searches() lift.Set {
 	return lift.Set{
-		lift.Values("array_position(anycompatiblearray, anycompatible) int4 nullable compares", position),
+		onLists(lift.Values("array_position(anycompatiblearray, anycompatible) int4 nullable compares", position), listPosition),
 		lift.Values("array_position(anycompatiblearray, anycompatible, int4) int4 nullable compares", position),
 		lift.Values("array_positions(anycompatiblearray, anycompatible) int4[] nullable compares", func(c *lift.Call, args []types.Value) (types.Value, error) {
 			found, err := positions(c, args)
@@ -32,30 +32,38 @@ func search(operator string, relation containment, holds func(c *lift.Call, a, b
 	return onLists(f, listSearch(relation))
 }
 
+func errSearchOfMatrix() error {
+	return sqlerr.Unsupported("searching for elements in multidimensional arrays")
+}
+
 func positions(c *lift.Call, args []types.Value) (found []types.Value, _ error) {
-	a, matches := decode(args[0]), sameAs(c, args[1])
-	if len(a.Dimensions) > 1 {
-		return nil, sqlerr.Unsupported("searching for elements in multidimensional arrays")
+	d, items, isList := openList(&args[0])
+	if !isList {
+		return nil, errSearchOfMatrix()
 	}
-	for i, v := range a.Elements {
-		if matches(v) {
-			found = append(found, lift.Int(int64(a.Dimensions[0].Lower+i)))
+	for at, m := int64(d.Lower), matcherOf(c, &args[1]); items != ""; at++ {
+		if m.matches(items.Next()) {
+			found = append(found, lift.Int(at))
 		}
 	}
 	return found, nil
 }
 
 func position(c *lift.Call, args []types.Value) (types.Value, error) {
-	found, err := positions(c, args)
-	if err == nil && len(args) > 2 && args[2].Null && slices.ContainsFunc(decode(args[0]).Elements, func(v types.Value) bool { return v.Null || !args[1].Null }) {
-		return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
+	d, items, isList := openList(&args[0])
+	if !isList {
+		return types.Null, errSearchOfMatrix()
 	}
-	for _, v := range found {
-		if len(args) == 2 || v.Int >= args[2].Int {
-			return v, nil
+	m := matcherOf(c, &args[1])
+	for at := int64(d.Lower); items != ""; at++ {
+		switch found := m.matches(items.Next()); {
+		case len(args) > 2 && args[2].Null && (found || !args[1].Null): // PostgreSQL first checks that a wanted null is there
+			return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
+		case found && (len(args) == 2 || at >= args[2].Int):
+			return lift.Int(at), nil
 		}
 	}
-	return types.Null, err
+	return types.Null, nil
 }
 
 // some reports whether any element of a is present in b, or else is absent from it. A null is never present.

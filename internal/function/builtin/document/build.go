@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/pail/pail/internal/codec"
 	"github.com/pail/pail/internal/codec/array"
@@ -23,11 +24,11 @@ func constructors(of func(string) string) lift.Set {
 	buildArray := func(c *lift.Call, args []types.Value) (types.Value, error) { return arrayOf(c, args, 0, rules{}) }
 	buildObject := func(c *lift.Call, args []types.Value) (types.Value, error) { return objectOf(c, args, 0, rules{}) }
 	return lift.Set{
-		lift.Values(of("to_T(anyelement) T stable"), convert),
+		lift.Batched(convertColumn, lift.Values(of("to_T(anyelement) T stable"), convert)),
 		lift.Values(of("T_build_array() T stable"), buildArray),
-		lift.Values(of("T_build_array(any...) T stable nullable"), buildArray),
+		lift.Batched(containersOfColumns(jsonb.ArrayKind), lift.Values(of("T_build_array(any...) T stable nullable"), buildArray)),
 		lift.Values(of("T_build_object() T stable"), buildObject),
-		lift.Values(of("T_build_object(any...) T stable nullable"), buildObject),
+		lift.Batched(containersOfColumns(jsonb.ObjectKind), lift.Values(of("T_build_object(any...) T stable nullable"), buildObject)),
 		lift.Values(of("T_object(text[]) T"), objectOfTexts),
 		lift.Values(of("T_object(text[], text[]) T"), objectOfTexts),
 	}
@@ -36,7 +37,7 @@ func constructors(of func(string) string) lift.Set {
 // standardForms are the functions that only json has, and those behind the syntax of SQL/JSON.
 func standardForms() lift.Set {
 	return lift.Set{
-		lift.Values("row_to_json(record, bool = false) json stable", convert),
+		lift.Batched(convertColumn, lift.Values("row_to_json(record, bool = false) json stable", convert)),
 		lift.Values("array_to_json(anyarray, bool = false) json stable", convert),
 		lift.Values("$json_array(bool, any...) json stable nullable", func(c *lift.Call, args []types.Value) (types.Value, error) {
 			return arrayOf(c, args, 1, rules{skipNulls: args[0].Bool})
@@ -96,9 +97,9 @@ func appendJSON(dst []byte, t types.Type, v types.Value, style *codec.Style, sep
 	case t.ID == types.DateID:
 		return append(datetime.AppendDate(append(dst, '"'), v.Int, datetime.DateStyle{}), '"')
 	case t.ID == types.TimestampID:
-		return append(datetime.AppendISO8601(append(dst, '"'), v.Int, nil), '"')
+		return appendMoment(dst, v.Int, nil)
 	case t.ID == types.TimestamptzID:
-		return append(datetime.AppendISO8601(append(dst, '"'), v.Int, style.Zone), '"')
+		return appendMoment(dst, v.Int, style.Zone)
 	case t.ID == types.ArrayID:
 		dimensions, items := array.Open(v.String, nil)
 		return appendElements(dst, t.Element(), dimensions, &items, style, separator)
@@ -106,6 +107,10 @@ func appendJSON(dst []byte, t types.Type, v types.Value, style *codec.Style, sep
 		return appendFields(dst, t.Fields(), v.String, style, separator)
 	}
 	return jsontext.AppendQuoted(dst, codec.Format(t, v, style))
+}
+
+func appendMoment(dst []byte, timestamp int64, zone *time.Location) []byte {
+	return append(datetime.AppendISO8601(append(dst, '"'), timestamp, zone), '"')
 }
 
 func appendElements(dst []byte, t types.Type, dimensions []array.Dimension, items *item.Reader, style *codec.Style, separator string) []byte {

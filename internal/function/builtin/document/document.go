@@ -17,7 +17,7 @@ func Functions() lift.Set {
 	return slices.Concat(
 		lift.ForTypes("json jsonb", func(t types.Type, of func(string) string) lift.Set {
 			f := formOf(t)
-			return slices.Concat(accessors(f, of), expansions(f, of), constructors(of), aggregates(of), records(f, of))
+			return slices.Concat(accessors(f, of), expansions(f, of), constructors(of), aggregates(t, of), records(f, of))
 		}),
 		standardForms(), containment(), edits(), assignment(), paths(), tableMembers(),
 	)

@@ -1,6 +1,8 @@
 package textual
 
 import (
+	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,20 +23,14 @@ func edits() lift.Set {
 			lift.Pure2("ltrim(text, text = ' ') text", strings.TrimLeft),
 			lift.Pure2("rtrim(text, text = ' ') text", strings.TrimRight),
 			lift.With3("lpad(text, int4, text = ' ') text", func(c *lift.Call, s string, length int64, fill string) (string, error) {
-				kept, padding, err := pad(c, s, length, fill)
-				return padding + kept, err
+				return pad(c, "", s, length, fill)
 			}),
 			lift.With3("rpad(text, int4, text = ' ') text", func(c *lift.Call, s string, length int64, fill string) (string, error) {
-				kept, padding, err := pad(c, s, length, fill)
-				return kept + padding, err
+				return pad(c, s, "", length, fill)
 			}),
 			lift.With2("repeat(text, int4) text", repeat),
 			lift.With3("replace(text, text, text) text", replace),
-			lift.Pure1("reverse(text) text", func(s string) string {
-				runes := []rune(s)
-				slices.Reverse(runes)
-				return string(runes)
-			}),
+			lift.With1("reverse(text) text safe", reverse),
 			lift.Pure3("translate(text, text, text) text", translate),
 			lift.Try3("split_part(text, text, int4) text", splitPart),
 		},
@@ -48,8 +44,16 @@ func changeCase(first byte, general func(string) string) func(*lift.Call, string
 			return general(s), nil
 		}
 		changed := append(c.Buffer, s...)
-		for i, b := range changed {
-			changed[i] = b ^ byte(vector.Bit(b-first < 26))<<5
+		const ones = 0x0101010101010101
+		rest := changed
+		for ; len(rest) >= 8; rest = rest[8:] {
+			// Each sum sets the high bit of the bytes that reach one end of the letters.
+			word := binary.LittleEndian.Uint64(rest)
+			letters := ((word + ones*uint64(0x80-first)) ^ (word + ones*uint64(0x80-26-first))) & (ones * 0x80)
+			binary.LittleEndian.PutUint64(rest, word^letters>>2)
+		}
+		for i, b := range rest {
+			rest[i] = b ^ byte(vector.Bit(b-first < 26))<<5
 		}
 		return c.Keep(changed), nil
 	}
@@ -67,15 +71,37 @@ func capitalize(s string) string {
 	}, s)
 }
 
-func pad(c *lift.Call, s string, length int64, fill string) (kept, padding string, err error) {
+func reverse(c *lift.Call, s string) (string, error) {
+	reversed := append(c.Buffer, s...)
+	if isASCII(s) {
+		slices.Reverse(reversed)
+		return c.Keep(reversed), nil
+	}
+	for start := 0; start < len(s); {
+		_, size := utf8.DecodeRuneInString(s[start:])
+		copy(reversed[len(s)-start-size:], s[start:start+size])
+		start += size
+	}
+	return c.Keep(reversed), nil
+}
+
+// pad fills the gap between two texts, of which one is empty, up to a length. A longer text is cut to that.
+func pad(c *lift.Call, left, right string, length int64, fill string) (string, error) {
 	if err := c.Make(length * utf8.UTFMax); err != nil {
-		return "", "", err
+		return "", err
 	}
+	s := cmp.Or(left, right)
 	missing, unit := length-characters.length(s), characters.length(fill)
-	if missing > 0 && unit > 0 {
-		padding = strings.Repeat(fill, int(missing/unit)) + fill[:characters.offset(fill, missing%unit)]
+	if missing <= 0 || unit == 0 {
+		return s[:characters.offset(s, length)], nil
 	}
-	return s[:characters.offset(s, length)], padding, nil
+	padded := append(slices.Grow(c.Buffer, len(s)+int(missing/unit+1)*len(fill)), left...)
+	end := len(left) + int(missing/unit)*len(fill) + characters.offset(fill, missing%unit)
+	padding := padded[len(left):end]
+	for filled := copy(padding, fill); filled < len(padding); {
+		filled += copy(padding[filled:], padding[:filled])
+	}
+	return c.Keep(append(padded[:end], right...)), nil
 }
 
 func repeat(c *lift.Call, s string, count int64) (string, error) {
