@@ -26,12 +26,12 @@ func heldBytes(t *testing.T, c *sqltest.Conn) int {
 }
 
 func TestUncommittedDeletesCountAgainstTheMemoryLimit(t *testing.T) {
-	const bitmapBytes = 400_000 / 8
+	const bitmapBytes, listedFileBytes = 400_000 / 8, 8 << 10
 	c := sqltest.OpenWith(t, engine.Config{}).Connect(t)
 	c.Must(`CREATE TABLE t WITH (autovacuum_enabled = false) AS SELECT g AS id FROM generate_series(1, 400000) g`)
 	wantRows(t, c, `SELECT count(*) FROM t`, "400000")
 	idle := heldBytes(t, c)
-	for _, end := range []string{"ROLLBACK", "COMMIT"} {
+	for newFiles, end := range []string{"ROLLBACK", "COMMIT"} {
 		c.Must(`BEGIN; DELETE FROM t WHERE id % 10 = 0`)
 		if held := heldBytes(t, c) - idle; held < bitmapBytes {
 			t.Errorf("the deletes hold %d bytes", held)
@@ -43,7 +43,7 @@ func TestUncommittedDeletesCountAgainstTheMemoryLimit(t *testing.T) {
 			t.Errorf("after more statements, the deletes hold %d bytes", held)
 		}
 		c.Must(end)
-		if held := heldBytes(t, c) - idle; held != 0 {
+		if held := heldBytes(t, c) - idle; held > newFiles*listedFileBytes {
 			t.Errorf("after %s, %d bytes are held", end, held)
 		}
 	}
@@ -79,4 +79,45 @@ func TestManifestsCountAgainstTheMemoryLimitWhileTheyAreHeld(t *testing.T) {
 	if held := heldBytes(t, c); held != 0 {
 		t.Errorf("after the failure, %d bytes are held", held)
 	}
+}
+
+func TestManagedTablesListsOfFilesCountAgainstTheMemoryLimit(t *testing.T) {
+	const limit, files, leastFileBytes = 16 << 20, 200, 4 << 10
+	dataDir := t.TempDir()
+	run := func(name string, limit int64, test func(t *testing.T, c *sqltest.Conn)) {
+		t.Run(name, func(t *testing.T) {
+			test(t, sqltest.OpenWith(t, engine.Config{DataDir: dataDir, MemoryLimit: limit}).Connect(t))
+		})
+	}
+	wantHeld := func(t *testing.T, c *sqltest.Conn, lists int) {
+		t.Helper()
+		if held := heldBytes(t, c); held < lists*files*leastFileBytes || held > 2*lists*files*leastFileBytes {
+			t.Errorf("%d bytes are held, for %d times %d files", held, lists, files)
+		}
+	}
+	insert := func(from, to int) string {
+		return fmt.Sprintf("INSERT INTO t SELECT g, g FROM generate_series(%d, %d) g", from, to)
+	}
+
+	run("writing", limit, func(t *testing.T, c *sqltest.Conn) {
+		c.Must(`CREATE TABLE t (a int, b int) WITH (partitioned_by = 'a', autovacuum_enabled = false)`)
+		c.Must(insert(1, files))
+		wantHeld(t, c, 1)
+		c.Must("BEGIN; " + insert(files+1, 2*files))
+		wantHeld(t, c, 2)
+		c.Must("ROLLBACK")
+		wantCode(t, c, insert(1, limit/leastFileBytes/2), sqlerr.OutOfMemory)
+		wantHeld(t, c, 1)
+	})
+	run("with no room", files*leastFileBytes, func(t *testing.T, c *sqltest.Conn) {
+		wantCode(t, c, "SELECT count(*) FROM t WHERE a = 1", sqlerr.OutOfMemory)
+		wantHeld(t, c, 0)
+	})
+	run("after a restart", limit, func(t *testing.T, c *sqltest.Conn) {
+		wantHeld(t, c, 0)
+		wantRows(t, c, "SELECT count(*) FROM t", strconv.Itoa(files))
+		wantHeld(t, c, 1)
+		c.Must("DROP TABLE t")
+		wantHeld(t, c, 0)
+	})
 }

@@ -33,10 +33,11 @@ func (t *Table) Location() string {
 // ReachStores says how tables in object stores are read and written. It is asked at each use, and comes before any.
 func (w *Warehouse) ReachStores(stores func() storage.Store) { w.stores = stores }
 
-// CountMemory gives the pool that transactions' changes count against, and the cache that accounts for the deletes which
-// the tables load. It comes before any table is used.
+// CountMemory gives the pool that lists of files and transactions' changes count against, and the cache that accounts for the
+// deletes which the tables load. It comes before any table is used.
 func (w *Warehouse) CountMemory(pool *memory.Pool, deletes *evictable.Cache) {
 	w.memory, w.loadedDeletes = pool, deletes
+	w.lists.account, w.lists.byFolder = pool.NewAccount(), map[string]int64{}
 }
 
 // folderOf returns where a table's files are. It lacks its Origin.

@@ -145,6 +145,7 @@ func replaceJSON[T *archive | *metadata.Table](w *Txn, s *state, path string, co
 func (w *Txn) finishCommit(t *Table) {
 	s, _ := w.load(t) // Save has given it its state
 	s.writeVersionHint(w.disk, t.Version)
+	_ = w.lists.set(t.Folder, metadata.Memory(s.entries)) // if a query has just taken the room, the next commit counts them
 	if t.Version > recentDocuments {
 		w.outdated = append(w.outdated, s.metadataPath(documentName(t.Version-recentDocuments)))
 	}

@@ -177,7 +177,8 @@ func (w *Warehouse) read(ctx context.Context, t *Table) (_ *state, err error) {
 	if s.document, err = s.folder.ReadDocument(ctx, stored.File); err != nil {
 		return nil, err
 	}
-	if err := s.readManifests(ctx); err != nil {
+	if err := w.readFiles(ctx, t.Folder, &s); err != nil {
+		w.lists.forget(t.Folder)
 		return nil, err
 	}
 	shareDeletes(s.entries)

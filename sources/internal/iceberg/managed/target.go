@@ -41,6 +41,8 @@ type Target struct {
 
 	mu     sync.Mutex
 	change Change
+	// unsavedBytes describe the files that the transaction has added to the table, once this target has added one.
+	unsavedBytes int64
 }
 
 // Write begins a statement's write to a table. It makes no file yet.

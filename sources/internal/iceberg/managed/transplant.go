@@ -99,7 +99,7 @@ func (w *Txn) transplant(ctx context.Context, from *state, folder string, versio
 	if err := cmp.Or(replaceJSON(w, to, to.metadataPath(documentName(version)), to.document), w.syncFolder(to, iceberg.MetadataFolder)); err != nil {
 		return nil, err
 	}
-	if err := to.readManifests(ctx); err != nil {
+	if err := w.readFiles(ctx, folder, to); err != nil {
 		return nil, err
 	}
 	shareDeletes(to.entries)

@@ -37,6 +37,7 @@ type Warehouse struct {
 	// memory and loadedDeletes are nil if the tables are only copied.
 	memory        *memory.Pool
 	loadedDeletes *evictable.Cache
+	lists         fileLists
 
 	mu   sync.Mutex
 	root string
@@ -293,6 +294,7 @@ func (w *Txn) End() {
 
 // Published must be called once a commit is visible, and before the next commit runs. before and after are the tables that it touched.
 func (w *Txn) Published(before, after []*Table) {
+	w.unsaved.release() // the tables' lists take the new files over
 	var unused []string
 	earlier := map[string]*Table{}
 	for _, t := range before {
@@ -305,6 +307,7 @@ func (w *Txn) Published(before, after []*Table) {
 		delete(earlier, t.Folder)
 	}
 	for folder, t := range earlier {
+		w.lists.forget(folder)
 		if t.Location() != "" {
 			w.dropped = append(w.dropped, t)
 			continue

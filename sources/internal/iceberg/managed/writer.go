@@ -200,7 +200,7 @@ func (w *fileWriter) Close() error {
 	defer t.mu.Unlock()
 	t.change.misfits = t.change.misfits.with(w.misfits)
 	t.change.added, w.closed = append(t.change.added, newEntry(described)), described
-	return nil
+	return t.chargeFile(described)
 }
 
 // finish leaves the sync of a small file to the commit, and so spares it those that are merged first.

@@ -74,15 +74,28 @@ func (f *File) Deletes(rows *roaring64.Bitmap) *File {
 // InMemory reports whether f is a result of Deletes.
 func (f *File) InMemory() bool { return f.inMemory }
 
+// These are the measured parts of a description's memory. Writers cut bounds short, to 16 bytes unless they are told otherwise.
+const fixedBytes, countBytes, boundBytes, sourceFactor = 1500, 32, 70, 3
+
 // Memory is about the bytes that the description takes, with what a snapshot adds to it.
 func (f *File) Memory() int64 {
-	// Writers cut bounds short, to 16 bytes unless they are told otherwise.
-	const fixedBytes, countBytes, boundBytes, sourceFactor = 1500, 32, 70, 3
 	bytes := fixedBytes + len(f.Path) + len(f.Referenced) + countBytes*(len(f.Nulls)+len(f.NaNs)) + boundBytes*(len(f.Lower)+len(f.Upper))
 	if f.source != nil {
 		bytes *= sourceFactor
 	}
 	return int64(bytes)
+}
+
+// EstimateMemory is about what the entries of some manifests will take once Read has read them.
+func (d *Definition) EstimateMemory(manifests []*Manifest) (bytes int64) {
+	for _, m := range manifests {
+		fileBytes := fixedBytes
+		if m.source.ManifestContent() == iceberg.ManifestContentData {
+			fileBytes += len(d.Schema(d.SchemaID).Fields) * (countBytes + 2*boundBytes)
+		}
+		bytes += int64(m.source.AddedDataFiles()+m.source.ExistingDataFiles()) * int64(sourceFactor*fileBytes)
+	}
+	return bytes
 }
 
 // Metrics describe a file's columns, by field ID. Any may be missing.
