@@ -79,7 +79,7 @@ func TestKeepLists(t *testing.T) {
 	plantest.Fires(t, rule.KeepLists, `SELECT tags[1], tag FROM posts, unnest(tags) tag WHERE 'a' = ANY (tags)`, "Lists: tags")
 	plantest.Fires(t, rule.KeepLists, `SELECT labels FROM posts WHERE tags @> '{a}' ORDER BY 1`, "Lists: tags")
 	plantest.Declines(t, rule.KeepLists, `SELECT tags, tag FROM posts, unnest(tags) tag`)
-	plantest.Declines(t, rule.KeepLists, `SELECT tags[1], array_to_string(tags, ',') FROM posts`)
+	plantest.Declines(t, rule.KeepLists, `SELECT tags[1], array_to_json(tags) FROM posts`)
 	plantest.Declines(t, rule.KeepLists, `SELECT shop FROM posts WHERE tags && labels`)
 	plantest.Declines(t, rule.KeepLists, `SELECT tag, generate_series(1, 2) FROM (SELECT unnest(tags) tag, generate_series(1, shop) FROM posts) s`)
 	plantest.Declines(t, rule.KeepLists, `SELECT tags[region] FROM posts JOIN shops USING (shop)`)

@@ -1,6 +1,7 @@
 package composite
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -34,6 +35,9 @@ func extend(position int) lift.ValueFunc {
 		d, items, isList := openList(&args[position])
 		if !isList {
 			return types.Null, sqlerr.New(sqlerr.DataException, "argument must be empty or one-dimensional array")
+		}
+		if position == 1 && d.Lower == math.MinInt32 { // PostgreSQL first stores the element below the lower bound
+			return types.Null, lift.OutOfRange(types.Int4)
 		}
 		d.Length++
 		before := len(items) * (1 - position)
