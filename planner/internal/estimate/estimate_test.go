@@ -19,3 +19,13 @@ func TestEstimatesOverNoRowsAreNumbers(t *testing.T) {
 		t.Errorf("a join keeps %v of its pairs", match.Pairs)
 	}
 }
+
+func TestAnOrOfEqualitiesLeavesItsValues(t *testing.T) {
+	year := &plan.Column{ID: 1, Type: types.Int8}
+	is := func(n int64) plan.Expr { return &plan.Compare{Op: types.Equal, Left: year, Right: plan.NewInt8(n)} }
+	days := Relation{Rows: 6400, columns: map[*plan.Column]Column{year: {Distinct: 64, Domain: 64}}}
+	left := days.Filter([]plan.Expr{plan.NewOr(is(2001), is(2002), is(2001))})
+	if left.Rows != 200 || left.Column(year).Distinct != 2 {
+		t.Errorf("%v rows of %v years are left", left.Rows, left.Column(year).Distinct)
+	}
+}

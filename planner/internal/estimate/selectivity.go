@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pail/pail/internal/plan"
@@ -26,12 +27,34 @@ func (r Relation) Filter(conditions []plan.Expr) Relation {
 	// Conditions are judged against all rows, or each would see fewer distinct values than the last.
 	share := 1.0
 	for _, condition := range plan.Conjuncts(conditions...) {
+		condition = asList(condition)
 		passed := out.share(condition)
 		out.narrow(condition, passed)
 		share *= passed
 	}
 	out.Rows *= share
 	return out
+}
+
+// asList returns a short OR of equalities between one column and constants as an IN without repeats, and any other condition as it is.
+// Its arms exclude each other, and leave the column only their values.
+func asList(condition plan.Expr) plan.Expr {
+	const mostArms = 64
+	or, ok := condition.(*plan.Or)
+	if !ok || len(or.Args) > mostArms {
+		return condition
+	}
+	in := &plan.In{}
+	for _, arm := range or.Args {
+		equality, ok := arm.(*plan.Compare)
+		if !ok || equality.Op != types.Equal || in.Arg != nil && in.Arg != equality.Left || !plan.References(equality.Right).Empty() {
+			return condition
+		}
+		if in.Arg = equality.Left; !slices.ContainsFunc(in.List, func(e plan.Expr) bool { return plan.Equal(e, equality.Right) }) {
+			in.List = append(in.List, equality.Right)
+		}
+	}
+	return in
 }
 
 // narrow notes what a condition leaves of its column, so that the two ends of a range do not count as independent.

@@ -129,6 +129,8 @@ func possibleValues(t types.Type, stats table.Statistics, rows int64) float64 {
 	case stats.Min.Null:
 	case t.Storage() == types.AsInt:
 		limit = min(limit, float64(stats.Max.Int)-float64(stats.Min.Int)+1)
+	case t.ComparesBytewise() && len(stats.Min.String) == 1 && len(stats.Max.String) == 1: // most likely codes of one letter
+		limit = min(limit, float64(stats.Max.String[0])-float64(stats.Min.String[0])+1)
 	case t.ID == types.NumericID && t != types.Numeric:
 		limit = min(limit, (stats.Max.Numeric.Float64()-stats.Min.Numeric.Float64())*math.Pow10(scale)+1)
 	}
