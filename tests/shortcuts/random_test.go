@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	queries = flag.Int("queries", 60, "how many random queries to compare")
+	queries = flag.Int("queries", 80, "how many random queries to compare")
 	seed    = flag.Uint64("seed", 1, "the seed of the queries")
 )
 
@@ -36,7 +36,10 @@ func randomQuery(r *rand.Rand) string {
 	grouping := cmp.Or(strings.Join(places, ", "), "()")
 	for range 1 + r.IntN(3) {
 		calls := pick(r, "count(*)", "count($)", "sum($)", "avg($)", "min($)", "max($)", "max(note)", "sum(coalesce($, 1))",
-			"count(DISTINCT $)", "sum(DISTINCT $)", "sum($) FILTER (WHERE units > 9)", "sum($ + 1), sum(2 * $), avg(5 - $)")
+			"count(DISTINCT $)", "sum(DISTINCT $)", "sum($) FILTER (WHERE units > 9)", "sum($ + 1), sum(2 * $), avg(5 - $)",
+			"sum(CASE WHEN # THEN $ END), count(CASE WHEN # THEN $ END)", "sum(CASE WHEN # THEN $ ELSE 0 END)", "sum(CASE WHEN # THEN 1 ELSE 0 END)",
+			"avg($) FILTER (WHERE #), min($)", "sum(($ - price) / 3)")
+		calls = strings.ReplaceAll(calls, "#", pick(r, keys...)+" IS "+pick(r, "NULL", "NOT NULL"))
 		outputs = append(outputs, strings.ReplaceAll(calls, "$", pick(r, "id", "units", "price", "item")))
 	}
 	where := pick(r, "true", "true", "true", "units > 3", "day IS NULL", "id % 5 > 0", "item < 0", "shop <> 9 OR units IS NULL")
@@ -48,7 +51,7 @@ func TestRandomAggregatesAgreeWithEveryRuleOff(t *testing.T) {
 	conn, r := open(t, 3), rand.New(rand.NewPCG(*seed, 0)) //nolint:gosec // repeatable, not secret
 	reference := conn.Server.Connect(t, "pail.disabled_rules=all")
 	unfired := map[string]*sqltest.Conn{}
-	for _, r := range []rule.Rule{rule.Preaggregate, rule.SplitDistinct, rule.FactorSums, rule.PushFilters} {
+	for _, r := range []rule.Rule{rule.Preaggregate, rule.SplitDistinct, rule.FactorSums, rule.FilterCases, rule.PushFilters} {
 		unfired[r.Name] = conn.Server.Connect(t, "pail.disabled_rules="+r.Name)
 	}
 	for range *queries {

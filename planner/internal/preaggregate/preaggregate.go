@@ -17,6 +17,8 @@ const (
 	// A side is grouped only from leastRows on, and with leastRowsPerGroup.
 	leastRows         = 1 << 16
 	leastRowsPerGroup = 6
+	// Half as many rows for each will do if the aggregate's own keys are so many times wider, and so costlier to copy and compare.
+	widerKeys = 4
 	// leastKept is the share of a side's rows that must reach the aggregate. A selective join does better to filter first.
 	leastKept = 0.5
 	// Up to cachedGroups, grouping costs less than probing. More must be repaid: by an aggregate that has
@@ -64,7 +66,14 @@ func (p pass) split(n *plan.Aggregate) plan.Node {
 	if !ok {
 		return n
 	}
-	input := descent{p, rows, p.estimator.Of(n).Rows}.into(n.Input, steps.First, plan.SetOf(n.Keys...))
+	d, keys := descent{p, rows, p.estimator.Of(n).Rows, p.estimator.Of(n).Width(n.Keys)}, plan.SetOf(n.Keys...)
+	input := d.into(n.Input, steps.First, keys)
+	if input == nil {
+		// The filters may test the other side, as a pivot by a dimension does.
+		if filters := delayFilters(&steps); len(filters) > 0 && !slices.ContainsFunc(filters, plan.IsVolatile) {
+			input = d.into(n.Input, steps.First, keys.Union(plan.References(filters...)))
+		}
+	}
 	if input == nil {
 		return n
 	}
@@ -76,10 +85,30 @@ func (p pass) split(n *plan.Aggregate) plan.Node {
 	return &plan.Project{Input: final, Items: items}
 }
 
-// descent looks for a side to group, under an aggregate of so many rows and groups.
+// delayFilters moves the calls' filters from the first step to the next, and returns them. Calls that then are the same become one.
+func delayFilters(steps *draft.Steps) (filters []plan.Expr) {
+	var first []plan.AggregateCall
+	for i, call := range steps.First {
+		if call.Filter != nil {
+			filters = append(filters, call.Filter)
+		}
+		steps.Next[i].Filter, call.Filter = call.Filter, nil
+		at := slices.IndexFunc(first, func(c plan.AggregateCall) bool {
+			return c.Function == call.Function && slices.EqualFunc(c.Args, call.Args, plan.Equal)
+		})
+		if at < 0 {
+			at, first = len(first), append(first, call)
+		}
+		steps.Next[i].Args = []plan.Expr{first[at].Column}
+	}
+	steps.First = first
+	return filters
+}
+
+// descent looks for a side to group, under an aggregate of so many rows, groups and bytes in a key.
 type descent struct {
 	pass
-	rows, groups float64
+	rows, groups, keyWidth float64
 }
 
 // into returns n with the used columns, and with the results of calls from some grouping under it, or else nil.
@@ -125,7 +154,7 @@ func (d descent) intoProject(n *plan.Project, calls []plan.AggregateCall, used p
 
 func (d descent) intoJoin(n *plan.Join, calls []plan.AggregateCall, used plan.ColumnSet) plan.Node {
 	// The calls will also see the rows that the join drops.
-	if slices.ContainsFunc(argumentsOf(calls), plan.CanFail) {
+	if slices.ContainsFunc(argumentsOf(calls), canFail) {
 		return nil
 	}
 	out, inputs := *n, plan.References(argumentsOf(calls)...)
@@ -150,7 +179,11 @@ func (d descent) intoJoin(n *plan.Join, calls []plan.AggregateCall, used plan.Co
 
 func (d descent) pays(grouped *plan.Aggregate) bool {
 	rows, groups := d.estimator.Of(grouped.Input).Rows, d.estimator.Of(grouped).Rows
-	return rows >= leastRows && rows >= groups*leastRowsPerGroup && d.rows >= rows*leastKept &&
+	least := groups * leastRowsPerGroup
+	if d.keyWidth >= widerKeys*d.estimator.Of(grouped).Width(grouped.Keys) {
+		least /= 2
+	}
+	return rows >= leastRows && rows >= least && d.rows >= rows*leastKept &&
 		(groups <= cachedGroups || groups <= d.groups*groupsPerFinal || d.rows >= rows*fanOut)
 }
 

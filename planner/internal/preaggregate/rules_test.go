@@ -11,6 +11,7 @@ func TestPreaggregate(t *testing.T) {
 	for _, sql := range []string{
 		`SELECT region, count(*), avg(price), min(note) FROM sales JOIN shops USING (shop) GROUP BY 1`,
 		`SELECT region, sum(units) FROM shops LEFT JOIN sales USING (shop) GROUP BY 1`,
+		`SELECT sum(units) FILTER (WHERE region = 1), sum(units) FILTER (WHERE region = 2) FROM sales JOIN shops USING (shop)`,
 	} {
 		plantest.Fires(t, rule.Preaggregate, sql, "Join...Aggregate")
 	}

@@ -100,6 +100,21 @@ func TestSplitDistinct(t *testing.T) {
 	}
 }
 
+func TestFilterCases(t *testing.T) {
+	plantest.Fires(t, rule.FilterCases, `SELECT max(CASE WHEN shop = 1 THEN note END) FROM sales GROUP BY id`, "max(note) FILTER")
+	plantest.Fires(t, rule.FilterCases, `SELECT sum(CASE WHEN shop = 1 THEN units ELSE 0 END) FROM sales`, "sum(units) FILTER")
+	for _, sql := range []string{
+		`SELECT array_agg(CASE WHEN shop = 1 THEN units END) FROM sales`, // it keeps nulls
+		`SELECT avg(CASE WHEN shop = 1 THEN units ELSE 0 END) FROM sales`,
+		`SELECT sum(CASE WHEN shop = 1 THEN price ELSE 0.000 END) FROM sales`,
+		`SELECT sum(CASE WHEN shop = 1 THEN weight ELSE 0 END) FROM sales`,
+		`SELECT sum(CASE WHEN shop = 1 THEN units ELSE 0 END) FROM sales GROUP BY id`,
+		`SELECT sum(CASE WHEN lower(note) = 'a' THEN units END) FROM sales`,
+	} {
+		plantest.Declines(t, rule.FilterCases, sql)
+	}
+}
+
 func TestFactorSums(t *testing.T) {
 	plantest.Fires(t, rule.FactorSums, `SELECT sum(units + 1), sum(units * 2), avg(units - 3) FROM sales`, "sum(units)")
 	for _, sql := range []string{
