@@ -99,7 +99,7 @@ func AppendText(dst []byte, t types.Type, v types.Value, style *Style) []byte {
 	case types.JSONBID:
 		return jsonb.Value(v.String).Append(dst)
 	case types.ArrayID:
-		return appendArray(dst, t.Element(), v.String, style)
+		return appendArray(vector.RoomFor(dst, len(v.String)), t.Element(), v.String, style)
 	case types.EnumID:
 		return append(dst, t.Definition().Labels[v.Int]...)
 	case types.InetID, types.CidrID:

@@ -16,7 +16,8 @@ import (
 const sessionsPart = 8
 
 // hugePart is the part of the limit beyond which one allocation, on top of garbage, could take the process well past it.
-const hugePart = 6
+// A holder of twice that much does so by smaller steps, since each leaves the copy that it has outgrown as garbage.
+const hugePart, hugeStepPart = 6, 16
 
 // Pool is the memory of a whole server.
 type Pool struct {
@@ -78,7 +79,7 @@ func (a *Account) child() *Account { return &Account{pool: a.pool, parent: a} }
 // Reserve takes bytes from the pool, if need be from its caches, or fails with 53200. A query first waits for others to spill or end.
 func (a *Account) Reserve(bytes int64) error {
 	if a.reserveFromCaches(bytes) || a.query != nil && a.await(bytes) {
-		if bytes > a.pool.limit/hugePart {
+		if limit := a.pool.limit; bytes > limit/hugePart || bytes > limit/hugeStepPart && a.Used() > 2*limit/hugePart {
 			runtime.GC() // the collector runs beside allocation, so it would be too late for one so large
 		}
 		return nil

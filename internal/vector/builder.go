@@ -256,6 +256,10 @@ func Extend[T any](s []T, n int) []T {
 	return grown
 }
 
+// RoomFor prepares dst for the conversion of a value of so many bytes. A buffer that grew to a huge size by appending
+// would leave four times that as garbage.
+func RoomFor(dst []byte, bytes int) []byte { return slices.Grow(dst, bytes+bytes/8) }
+
 // SizeOf is the memory that s holds, not counting what its elements point to.
 func SizeOf[T any](s []T) int64 {
 	var element T

@@ -103,6 +103,23 @@ func TestHungryQueriesIn256MiB(t *testing.T) {
 	}
 }
 
+// Under a larger limit, the promise's 128 MiB no longer hide the copies that one value leaves behind as it grows.
+func TestHugeValuesIn1GiB(t *testing.T) {
+	for _, call := range []string{"string_agg(s, '')", "array_agg(s)", "jsonb_agg(s)", "jsonb_object_agg(g, s)"} {
+		for rows, fits := range map[int]bool{180_000: true, 5_000_000: false} {
+			t.Run(fmt.Sprint(call, " of ", rows), func(t *testing.T) {
+				s := serve(t, small, "--memory-limit", "1GiB")
+				defer s.stopWithin(1024)
+				got, err := s.connect().run(fmt.Sprintf(
+					`SELECT length(%s::text) / 1000 / %d FROM (SELECT g, lpad(g::text, 1000, '0') AS s FROM generate_series(1, %[2]d) g) t`, call, rows))
+				if fits && got != "[[1]]" || !fits && !strings.Contains(fmt.Sprint(err), refused) {
+					t.Errorf("got %s and %v", got, err)
+				}
+			})
+		}
+	}
+}
+
 func TestHungryQueriesShare256MiB(t *testing.T) {
 	s := serve(t, small, "--memory-limit", "256MiB")
 	defer s.stopWithin(256)

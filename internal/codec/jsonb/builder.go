@@ -30,9 +30,13 @@ type container struct {
 // Parse converts JSON text.
 func Parse(text string) (Value, error) {
 	var b Builder
+	b.Expect(len(text))
 	err := jsontext.Parse(text, &b)
 	return b.Finish(), err
 }
+
+// Expect makes room for the document of a text of so many bytes.
+func (b *Builder) Expect(bytes int) { b.encoded = vector.RoomFor(b.encoded, bytes) }
 
 // Finish returns the document, which is valid until the builder is used again, and begins a new one.
 func (b *Builder) Finish() Value {
@@ -83,7 +87,8 @@ func (b *Builder) End() {
 	if c.kind == ObjectKind {
 		children = b.sortMembers(children)
 	}
-	out, end := binary.LittleEndian.AppendUint32(append(b.scratch[:0], byte(c.kind)), uint32(len(children))), 0
+	b.scratch = slices.Grow(b.scratch[:0], headerSize+len(children)*offsetSize+len(b.encoded)-c.start)
+	out, end := binary.LittleEndian.AppendUint32(append(b.scratch, byte(c.kind)), uint32(len(children))), 0
 	for _, child := range children {
 		end += child.end - child.start
 		out = binary.LittleEndian.AppendUint32(out, uint32(end))

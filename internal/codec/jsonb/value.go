@@ -138,7 +138,7 @@ func (v Value) Get(key string) (Value, bool) {
 }
 
 // Append appends the text form.
-func (v Value) Append(dst []byte) []byte { return v.format(dst, -1) }
+func (v Value) Append(dst []byte) []byte { return v.format(vector.RoomFor(dst, len(v)), -1) }
 
 // AppendPretty appends the text form with a line for each part.
 func (v Value) AppendPretty(dst []byte) []byte { return v.format(dst, 0) }

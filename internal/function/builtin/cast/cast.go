@@ -149,7 +149,7 @@ func throughText(from, to types.Type, context function.CastContext) conversion {
 	hasEncoder := from.Category() == types.NumberCategory || from.Category() == types.DatetimeCategory ||
 		from.ID == types.UUIDID || from.ID == types.JSONBID
 	if hasEncoder && (to.ID == types.TextID || to.ID == types.VarcharID) {
-		c.kernelIn = func(style *codec.Style) function.Kernel { return printing(codec.TextEncoder(from, style)) }
+		c.kernelAt = func(site function.Site) function.Kernel { return printing(from, site) }
 	}
 	switch fromText := from.Category() == types.StringCategory || from.ID == types.JSONID; {
 	case fromText && (to.ID == types.TextID || to.ID == types.VarcharID):
@@ -160,9 +160,18 @@ func throughText(from, to types.Type, context function.CastContext) conversion {
 	return c
 }
 
-func printing(encode codec.Encoder) function.Kernel {
+func printing(from types.Type, site function.Site) function.Kernel {
+	if site.Result.Modifier() >= 0 {
+		return nil
+	}
 	var texts lift.Call
+	encode := codec.TextEncoder(from, site.Env.Style)
 	return func(out *vector.Vector, args []*vector.Vector, rows vector.Selection) error {
+		if len(rows) == 1 && from.ID == types.JSONBID { // a huge value comes in a batch of its own
+			if err := site.Budget.Spend(int64(2 * len(args[0].StringAt(rows[0])))); err != nil {
+				return err
+			}
+		}
 		texts.Build(out, rows, func(dst []byte, row uint32) []byte { return encode(dst, args[0], row) })
 		return nil
 	}

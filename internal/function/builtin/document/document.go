@@ -165,6 +165,7 @@ func fromSource(c *lift.Call, source []byte) (types.Value, error) {
 		return lift.String(c.Keep(source)), nil
 	}
 	b := lift.Memo[jsonb.Builder](c)
+	b.Expect(len(source))
 	err := jsontext.Parse(vector.Borrow(source), b)
 	return lift.String(c.Keep(append(source[:0], b.Finish()...))), err
 }
