@@ -191,11 +191,12 @@ func (d *describer) operator(n *physical.Node, out *node) {
 		}
 	case *physical.Join:
 		out.JoinType, out.HashCond, out.Filter = op.Kind.String(), d.joinKeys(op), d.list(physical.Expressions(op), " AND ")
-		if op.Merging {
+		switch {
+		case op.Merging:
 			out.Strategy = "merge"
-		} else if op.Band != nil {
+		case op.Band != nil:
 			out.Strategy = "band"
-		} else if op.Alternatives != nil {
+		case op.Alternatives != nil:
 			out.Strategy = "or"
 		}
 	case *physical.Aggregate:

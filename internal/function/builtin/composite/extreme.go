@@ -70,7 +70,7 @@ func pickFrom[T cmp.Ordered](valuesOf func(*vector.Vector) []T, sign int) lift.S
 // isBelow puts NaN last.
 func isBelow[T cmp.Ordered](a, b T) bool { return a < b || isNaN(b) && !isNaN(a) }
 
-func isNaN[T cmp.Ordered](x T) bool { return x != x } //nolint:gocritic,staticcheck // only NaN differs from itself
+func isNaN[T cmp.Ordered](x T) bool { return x != x } //nolint:gocritic // only NaN differs from itself
 
 // pickNumbers is pick for integers, times and numerics, where none is null.
 func pickNumbers(sign int) lift.Shortcut {
