@@ -46,7 +46,7 @@ var textRules = rules{
 	"substr(text,int,int)":      substring,
 	"substring(text,int,int)":   substring,
 	"left(text,int)":            like("left($1, if($2 < 0, char_length($1) + $2, $2))"),
-	"right(text,int)":           like("substr($1, 1 + if($2 < 0, - greatest($2, - char_length($1)), greatest(char_length($1) - $2, 0)) + 0 * $2)"),
+	"right(text,int)":           like("substr($1, 1 + if($2 < 0, if($2 < -2147483647, 0, - greatest($2, - char_length($1))), greatest(char_length($1) - $2, 0)) + 0 * $2)"),
 	"split_part(text,text,int)": splitPart,
 
 	"~~(text,text)": matches("$1", false), "!~~(text,text)": matches("(NOT $1)", false),
