@@ -56,6 +56,7 @@ func TestPivotsGiveWhatTheirCasesDo(t *testing.T) {
 		"sum(CASE WHEN units IS NULL THEN units ELSE 0 END), sum(CASE WHEN units = 3 THEN price ELSE 0 END), sum(CASE WHEN units = 3 THEN 1 ELSE 0 END)",
 		"sum(CASE WHEN item = 1 THEN units ELSE 0.00 END), sum(CASE WHEN item = 1 THEN id::int8 ELSE 0 END), avg(CASE WHEN item = 1 THEN price ELSE 0 END)",
 		"sum(CASE WHEN units = 0 THEN -0.0::float8 ELSE 0 END), sum(DISTINCT CASE WHEN item < 9 THEN item ELSE 0 END)",
+		"sum(DISTINCT CASE WHEN item < 9 THEN 1 ELSE 0 END), sum(CASE WHEN item < 9 THEN price END) FILTER (WHERE shop > 100)",
 		"count(DISTINCT CASE WHEN item < 9 THEN shop END), max(CASE WHEN item > 0 THEN 100 / item END), cardinality(array_agg(CASE WHEN item = 1 THEN id END))",
 	} {
 		checkAnswer(t, conn, "SELECT units, "+calls+" FROM sales GROUP BY 1")
