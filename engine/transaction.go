@@ -200,6 +200,7 @@ func (s *Session) savepoint(name string) error {
 		return outsideBlock("SAVEPOINT")
 	}
 	t.savepoints = append(t.savepoints, savepoint{name, t.catalog.Savepoint(), s.settings.Savepoint(), s.portalsMade, s.locks.Mark()})
+	t.catalog.KeepSavepoints(len(t.savepoints))
 	return nil
 }
 
@@ -222,6 +223,7 @@ func (s *Session) release(name string) error {
 	if err == nil {
 		s.settings.Release(t.savepoints[i].settings)
 		t.savepoints = slices.Delete(t.savepoints, i, len(t.savepoints))
+		t.catalog.KeepSavepoints(len(t.savepoints))
 	}
 	return err
 }
@@ -235,6 +237,7 @@ func (s *Session) rollbackTo(name string) error {
 	point := t.savepoints[i]
 	t.savepoints, t.failed = slices.Delete(t.savepoints, i+1, len(t.savepoints)), false
 	t.catalog.RollbackTo(point.catalog)
+	t.catalog.KeepSavepoints(len(t.savepoints))
 	s.settings.RollbackTo(point.settings)
 	s.closePortalsAfter(point.portalsBefore)
 	s.locks.ReleaseSince(point.locks)

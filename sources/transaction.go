@@ -155,6 +155,13 @@ func (t *Transaction) Savepoint() Savepoint {
 	return t.state
 }
 
+// KeepSavepoints is told how many are open. The states that they keep count against the memory limit.
+func (t *Transaction) KeepSavepoints(count int) {
+	if t.files != nil {
+		t.files.KeepSavepoints(count)
+	}
+}
+
 // RollbackTo undoes all that followed a savepoint, which stays usable.
 func (t *Transaction) RollbackTo(s Savepoint) {
 	t.state = s

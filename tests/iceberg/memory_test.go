@@ -121,3 +121,24 @@ func TestManagedTablesListsOfFilesCountAgainstTheMemoryLimit(t *testing.T) {
 		wantHeld(t, c, 0)
 	})
 }
+
+func TestSavepointsCountTheDeletesThatTheyKeep(t *testing.T) {
+	const bitmapBytes, savepoints = 400_000 / 8, 20
+	c := sqltest.OpenWith(t, engine.Config{}).Connect(t)
+	c.Must(`CREATE TABLE t WITH (autovacuum_enabled = false) AS SELECT g AS id FROM generate_series(1, 400000) g`)
+	for _, end := range []string{"RELEASE s0", "ROLLBACK TO s0"} {
+		c.Must(`BEGIN; DELETE FROM t WHERE id % 2 = 0`)
+		for i := range savepoints {
+			c.Must(fmt.Sprintf(`SAVEPOINT s%d; DELETE FROM t WHERE id = %d`, i, 2*i+1))
+		}
+		if held := heldBytes(t, c); held < savepoints*bitmapBytes {
+			t.Errorf("the savepoints hold %d bytes", held)
+		}
+		c.Must(end)
+		// At most two states are left, and each is charged for its own bitmaps and those of its changes.
+		if held := heldBytes(t, c); held < bitmapBytes || held > 2*4*bitmapBytes {
+			t.Errorf("after %s, %d bytes are held", end, held)
+		}
+		c.Must("ROLLBACK")
+	}
+}

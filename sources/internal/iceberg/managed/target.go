@@ -219,7 +219,7 @@ func (t *Target) countDeleted(ctx context.Context, f *iceberg.File, rows *roarin
 		// The table's state gets a bitmap of all the file's deleted rows, and the change one of the transaction's own.
 		bytes = 2 * (bytes + bitmap.Bytes(earlier))
 	}
-	return t.txn.unsaved.raise(f.Path, bytes)
+	return t.txn.unsaved.raiseCopy(f.Path, bytes)
 }
 
 // removeFromShared removes rows from a file of a catalog's table. Unless that copies on write, a data file keeps
@@ -286,6 +286,11 @@ func (t *Target) Change() (*Change, error) {
 		c.replacement = claimFiles(t.state, func(f *metadata.File) bool { return replaced[f.Path] || replaced[f.Referenced] }, t.spared)
 	case c.OnlyRows() && len(c.added)+len(c.deleted) == 0:
 		return nil, nil
+	}
+	// The new state copies the list of files, though not their descriptions.
+	const copiedFileBytes = 256
+	if err := t.txn.unsaved.raiseCopy(t.state.folder.Path, copiedFileBytes*int64(len(t.state.entries))); err != nil {
+		return nil, err
 	}
 	return new(*c), nil // which does not keep the target
 }
