@@ -103,6 +103,7 @@ func planWith(query *plan.Query, options Options, forced []string) (out *physica
 		{rule.ChooseEngine, func(d *draft.Draft) { spark = delegate.ChooseSpark(d, options.Spark) }},
 		{rule.MergeSubplans, local(func(d *draft.Draft) { merge.Run(d, rewrite.PruneColumns) })},
 		{rule.ReadNestedParts, local(func(d *draft.Draft) { nested.Run(d, rewrite.PruneColumns) })},
+		{rule.GroupWindows, local(func(d *draft.Draft) { rewrite.GroupWindows(d, rowsOf) })},
 		{rule.FilterCases, local(func(d *draft.Draft) { rewrite.FilterCases(d, rowsOf) })},
 		{rule.SeparateExtremes, local(rewrite.SeparateExtremes)},
 		{rule.SeparateDistincts, local(func(d *draft.Draft) { rewrite.SeparateDistincts(d, rowsOf) })},

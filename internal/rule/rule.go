@@ -30,6 +30,7 @@ var (
 	UseKeys           = optional("use_keys", "Leaves out a `DISTINCT` or a left join that a table's unique key, or an earlier grouping, makes needless.")
 	MergeSubplans     = optional("merge_subplans", "Runs subplans over the same data as one.")
 	ReadNestedParts   = optional("read_nested_parts", "Reads only the members of a nested column that the query uses.")
+	GroupWindows      = optional("group_windows", "Computes `sum(x) OVER (PARTITION BY k)` and the like by a grouping and a join, with no sort.")
 	FilterCases       = optional("filter_cases", "Computes `sum(CASE WHEN c THEN x END)` and the like as `sum(x) FILTER (WHERE c)`.")
 	SeparateExtremes  = optional("separate_extremes", "Gives `min` and `max` of a large table a scan of their own, which can skip most files.")
 	SeparateDistincts = optional("separate_distincts", "Computes each `count(DISTINCT ...)` of a large aggregate in an aggregate of its own.")

@@ -67,3 +67,22 @@ func TestSortsAndWindowsOnCodesEqualThoseOnStrings(t *testing.T) {
 		checkSame(t, conn, fast, slow, "pail.verify_properties = on", "pail.batch_rows = 50", "pail.batch_rows = 50; SET pail.query_memory = '50kB'")
 	}
 }
+
+func TestWindowsOverWholePartitionsAreGrouped(t *testing.T) {
+	conn := open(t, 3)
+	for _, sql := range []string{
+		"SELECT id, sum(price) OVER w, avg(units) OVER w, count(note) OVER w, max(note) OVER w FROM sales WINDOW w AS (PARTITION BY shop)",
+		"SELECT id, count(*) OVER () FROM sales ORDER BY price DESC, id LIMIT 20",
+		"SELECT id, min(day) OVER (PARTITION BY note), stddev(price) OVER (PARTITION BY item, units), sum(id) OVER () FROM sales",
+		"SELECT id, sum(100 / (units - 1)) FILTER (WHERE units > 1) OVER (PARTITION BY item % 7) FROM sales WHERE id > 9",
+		"SELECT id, count(*) OVER (PARTITION BY round(weight::numeric % 2, item % 3)) FROM (SELECT * FROM sales WHERE id > 9) s",
+		"SELECT id, size FROM (SELECT *, avg(price) OVER (PARTITION BY day) AS mean FROM sales) s JOIN shops USING (shop) WHERE price > mean",
+		"SELECT id, sum(units) OVER (PARTITION BY item ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) FROM sales",
+	} {
+		if plan := explain(conn, sql); strings.Contains(plan, "Window") {
+			t.Errorf("%s has a window:\n%s", sql, plan)
+		}
+		checkAnswer(t, conn, sql)
+	}
+	checkAnswer(t, conn, "SELECT id, max(n) OVER (PARTITION BY item) FROM (SELECT id, item, count(*) OVER (PARTITION BY shop) AS n FROM sales) s")
+}

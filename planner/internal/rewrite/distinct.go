@@ -43,25 +43,6 @@ func SeparateDistincts(d *draft.Draft, rowsOf func(plan.Node) float64) {
 	})
 }
 
-// joinedParts joins an aggregate for each group of calls. The first gives the keys their columns.
-func joinedParts(d *draft.Draft, input plan.Node, keys []*plan.Column, groups [][]plan.AggregateCall) (joined plan.Node) {
-	for _, calls := range groups {
-		part := &plan.Aggregate{Input: input, Keys: keys, Calls: calls}
-		columns := part.Output()
-		own := plan.Arm{Input: Prune(part, plan.SetOf(columns...)), Columns: columns}.Copy(&d.Columns)
-		if joined == nil {
-			joined = own.Rename(columns)
-			continue
-		}
-		join := &plan.Join{Left: joined, Right: own.Rename(slices.Concat(own.Columns[:len(keys)], columns[len(keys):]))}
-		for k, key := range keys {
-			join.On = append(join.On, &plan.Compare{Op: types.Equal, Left: key, Right: own.Columns[k], NullSafe: true})
-		}
-		joined = join
-	}
-	return joined
-}
-
 // byDistinctArguments groups calls by their DISTINCT arguments. Those that SplitDistinct would not take make one more group.
 func byDistinctArguments(calls []plan.AggregateCall) (groups [][]plan.AggregateCall) {
 	var others []plan.AggregateCall
@@ -80,17 +61,6 @@ func byDistinctArguments(calls []plan.AggregateCall) (groups [][]plan.AggregateC
 		groups = append(groups, others)
 	}
 	return groups
-}
-
-// readsApart reports whether n can be scanned once for each aggregate. It must be an unfiltered scan of files, whose
-// rows do not depend on which columns are read.
-func readsApart(d *draft.Draft, n plan.Node) bool {
-	scan, ok := n.(*plan.Scan)
-	if !ok || len(scan.Conditions) > 0 {
-		return false
-	}
-	source := d.Ask(scan)
-	return !source.ProjectionSensitive && !source.Lenient && !source.System && source.Server == ""
 }
 
 // SplitDistinct removes duplicates in a grouping of their own, which runs in

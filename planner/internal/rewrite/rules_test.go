@@ -100,6 +100,34 @@ func TestSplitDistinct(t *testing.T) {
 	}
 }
 
+func TestGroupWindows(t *testing.T) {
+	const share = `SELECT id, units / sum(units) OVER (PARTITION BY shop) FROM `
+	plantest.Fires(t, rule.GroupWindows, share+`sales`, "!Sort")
+	plantest.Fires(t, rule.GroupWindows, `SELECT id, count(*) OVER () FROM sales ORDER BY price LIMIT 9`, "!Window")
+	plantest.Has(t, `SELECT max(units) OVER (PARTITION BY shop), min(units) OVER (PARTITION BY item) FROM sales`, "Scan on sales...Scan on sales...Scan on sales")
+	plantest.Fires(t, rule.GroupWindows, `SELECT md5(note), sum(units) OVER (PARTITION BY shop / 10) FROM sales WHERE item > 5`, "!Window")
+	for _, sql := range []string{
+		share + `small_sales`,
+		share + `csv_sales`,
+		share + `sales WHERE item = 5`,
+		share + `sales WHERE random() < 0.5`,
+		share + `sales WHERE note !~ 'a+b'`,
+		share + `sales JOIN shops USING (shop)`,
+		`SELECT count(*) OVER (PARTITION BY random() < 0.5) FROM sales`,
+		`SELECT max(n) OVER (PARTITION BY item) FROM (SELECT item, rank() OVER (ORDER BY shop) AS n FROM sales) s`,
+		share + `(SELECT * FROM sales ORDER BY price) s`,
+		`SELECT sum(units) OVER (PARTITION BY id) FROM sales`,
+		`SELECT sum(units) OVER (PARTITION BY shop ORDER BY id) FROM sales`,
+		`SELECT sum(units) OVER (PARTITION BY shop ROWS UNBOUNDED PRECEDING) FROM sales`,
+		`SELECT sum(units) OVER (PARTITION BY shop RANGE UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) FROM sales`,
+		`SELECT sum(units) OVER (PARTITION BY shop), rank() OVER (PARTITION BY shop ORDER BY id) FROM sales`,
+		`SELECT array_agg(units) OVER (PARTITION BY shop) FROM sales`,
+		`SELECT first_value(units) OVER (PARTITION BY shop) FROM sales`,
+	} {
+		plantest.Declines(t, rule.GroupWindows, sql)
+	}
+}
+
 func TestFilterCases(t *testing.T) {
 	plantest.Fires(t, rule.FilterCases, `SELECT max(CASE WHEN shop = 1 THEN note END) FROM sales GROUP BY id`, "max(note) FILTER")
 	plantest.Fires(t, rule.FilterCases, `SELECT sum(CASE WHEN shop = 1 THEN units ELSE 0 END) FROM sales`, "sum(units) FILTER")
