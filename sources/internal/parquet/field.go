@@ -30,6 +30,8 @@ type field struct {
 	// dropped hides a member of a record. added are the members that a record's file lacks.
 	dropped bool
 	added   []format.Member
+	// hollow is set for a record of which no member is wanted.
+	hollow bool
 	// shownAs, if set, is the type that a document gives a scalar, which may be wider than its leaf's.
 	shownAs types.Type
 	// recordLevel is set for a list of one member of its records. It is the definition level from which a record is not null.

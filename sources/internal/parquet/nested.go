@@ -50,6 +50,9 @@ func (a *assembler) first(f *field) *entries { return &a.leaves[f.firstLeaf-a.ro
 // read assembles the selected rows of the batch of n rows that begins at first.
 func (a *assembler) read(first int64, n int, rows vector.Selection) (*vector.Vector, error) {
 	a.out.Reset(types.AsString, n)
+	if a.root.hollow {
+		return a.readPresence(first, rows)
+	}
 	a.arena.Reset()
 	for _, i := range rows {
 		a.skipTo(first + int64(i))
@@ -68,6 +71,21 @@ func (a *assembler) read(first int64, n int, rows vector.Selection) (*vector.Vec
 		}
 	}
 	return &a.out, nil
+}
+
+// readPresence gives an empty object for each record that is not null.
+func (a *assembler) readPresence(first int64, rows vector.Selection) (*vector.Vector, error) {
+	a.document.BeginObject()
+	a.document.End()
+	empty, leaf := string(a.document.Finish()), a.first(a.root)
+	for _, i := range rows {
+		if a.skipTo(first + int64(i)); leaf.peek().definition < a.root.definition {
+			a.out.SetNull(i)
+		}
+		a.out.Strings[i] = empty
+	}
+	a.skipTo(max(a.row, first+int64(rows.Span()))) // which fails if the leaf ends too early
+	return &a.out, leaf.err
 }
 
 func (a *assembler) skipTo(row int64) {

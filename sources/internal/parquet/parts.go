@@ -93,7 +93,7 @@ func (c *leafCopier) project(whole *field, wanted table.Members) field {
 	}
 	// Only a leaf's levels say whether a record is null, so one is always read.
 	if len(part.children) == 0 && len(whole.children) > 0 {
-		part.children = []field{c.project(&whole.children[0], table.Members{})}
+		part.children, part.hollow = []field{c.project(&whole.children[0], table.Members{})}, true
 	}
 	part.endLeaf = c.first + len(c.originals)
 	return part

@@ -70,6 +70,7 @@ func queries(column, path, value, inElement string, isList bool) (all []string) 
 		fmt.Sprintf("SELECT %s, %s FROM @ WHERE %[1]s = %[3]s", text, column, value),
 		fmt.Sprintf("SELECT count(*) FROM @ WHERE %s::int8 >= %s::int8", text, value),
 		fmt.Sprintf("SELECT count(*) FROM @ WHERE %s IS NULL", text),
+		fmt.Sprintf("SELECT count(*), count(*) FILTER (WHERE %s IS NOT NULL) FROM @", column),
 		fmt.Sprintf("SELECT %s FROM (SELECT DISTINCT %s FROM @) d", text, column),
 		fmt.Sprintf("SELECT n, %s FROM (VALUES (1), (2)) v (n) LEFT JOIN (SELECT %s, 1 AS m FROM @) s ON n = m", text, column),
 		fmt.Sprintf("SELECT jsonb_array_length(%s #> %s) FROM @", column, path),
