@@ -97,3 +97,20 @@ func TestBoundsKeepEveryRowThatMatters(t *testing.T) {
 		checkAnswer(t, conn, sql)
 	}
 }
+
+func TestLookupsSkipByDictionariesWithAndWithoutTheCache(t *testing.T) {
+	lake := t.TempDir()
+	sqltest.Open(t, lake).Connect(t).Must(fmt.Sprintf(`
+		COPY (SELECT id / 50000 AS part, id, md5((id / 100)::text) AS session FROM generate_series(0, 199999) id)
+		TO '%s' (FORMAT parquet, partitioned_by 'part')`, filepath.Join(lake, "visits")))
+	for _, size := range []int64{0, 1 << 10, 64 << 20} {
+		conn := sqltest.OpenWith(t, engine.Config{Lake: lake, Threads: 2, CacheSize: size}).Connect(t)
+		conn.Must("SET pail.result_cache = off")
+		for _, session := range []int{0, 499, 1234, 1999, 1234} {
+			sql := fmt.Sprintf("SELECT count(*), min(id) FROM visits WHERE session IN (md5('%d'), 'absent')", session)
+			if got, want := conn.Must(sql).Lines()[0], fmt.Sprintf("100|%d", session*100); got != want {
+				t.Errorf("with a cache of %d bytes, %s gave %s, want %s", size, sql, got, want)
+			}
+		}
+	}
+}

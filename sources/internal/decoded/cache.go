@@ -111,6 +111,9 @@ func (c *Cache) Use(key Key) *Use {
 // Hit reports whether the column was kept.
 func (u *Use) Hit() bool { return u.column != nil }
 
+// Declined reports whether this use will not bring the column into the cache, however many rows it asks for.
+func (u *Use) Declined() bool { return u.declined }
+
 // take gives the use its column, if that is kept.
 func (u *Use) take() {
 	if u.column = u.entry.column; u.column != nil {

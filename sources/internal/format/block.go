@@ -16,6 +16,9 @@ type Decoder interface {
 	// Decode returns the batch of n rows from first on, of which only the selected ones need be defined.
 	// A column's batches are asked for in order, with any gaps, and each is valid until the next. Arrays come as lists.
 	Decode(column int, first int64, n int, rows vector.Selection) (*vector.Vector, error)
+	// SkipCodes follows a batch that came as codes. It passes over the column's rows for as long as they have the same
+	// dictionary, and returns the row after them.
+	SkipCodes(column int) (int64, error)
 	Close()
 }
 
@@ -40,6 +43,9 @@ type BlockReader struct {
 	// cached and encoders are by column.
 	cached   []*cachedColumn
 	encoders map[int]*arrayEncoder
+	searches []search
+	// ruledOutBy is the decoded column, if any, whose dictionary in the current batch has nothing that the filter wants.
+	ruledOutBy *int
 }
 
 // cachedColumn is a reader's use, for one column, of the cache and of what other scans decode. Either use or shared may be nil.
@@ -56,12 +62,12 @@ func (o *ReadOptions) Cached(stored storage.File, block, column int) bool {
 
 // Next implements table.Reader.
 func (r *BlockReader) Next() (int, error) {
-	if len(r.Runs) == 0 {
-		return 0, nil
+	if err := r.skipRuledOut(); err != nil || len(r.Runs) == 0 {
+		return 0, err
 	}
 	run := &r.Runs[0]
 	if r.batchRows == 0 {
-		r.batchRows = r.fittingRows()
+		r.batchRows, r.searches = r.fittingRows(), searchesOf(r.Options.Filter, r.File.Columns())
 	}
 	r.first, r.rows = run.From, int(min(r.batchRows, run.To-run.From))
 	if run.From += int64(r.rows); run.From == run.To {
@@ -104,6 +110,9 @@ func (r *BlockReader) Column(column int, rows vector.Selection) (*vector.Vector,
 // Lists implements table.ListReader.
 func (r *BlockReader) Lists(column int, rows vector.Selection) (*vector.Vector, error) {
 	if v := r.fromCache(column, rows); v != nil {
+		if r.rulesOut(column, v) { // the cache keeps one dictionary for the whole block
+			r.Runs = nil
+		}
 		return v, nil
 	}
 	if r.decoder == nil {
@@ -113,7 +122,15 @@ func (r *BlockReader) Lists(column int, rows vector.Selection) (*vector.Vector, 
 	if err != nil {
 		return nil, r.blame(column, err)
 	}
+	if !r.mayYetCache(column) && r.rulesOut(column, v) {
+		r.ruledOutBy = new(column)
+	}
 	return v, nil
+}
+
+// mayYetCache reports whether reading on may bring a column into the cache, which repeated lookups gain more from than skipping.
+func (r *BlockReader) mayYetCache(column int) bool {
+	return r.cached != nil && r.cached[column] != nil && r.cached[column].use != nil && !r.cached[column].use.Declined()
 }
 
 func (r *BlockReader) blame(column int, err error) error {

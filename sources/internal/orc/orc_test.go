@@ -204,6 +204,17 @@ func TestRowGroupsArePruned(t *testing.T) {
 	}
 }
 
+func TestAStripeIsLeftOnceItsDictionaryLacksAString(t *testing.T) {
+	f := describe(t, sample(t, "groups"))
+	f.(*file).writer.soundBlooms = false
+	// Statistics leave two groups of the first stripe, which has w3, and one of the second, which does not.
+	const word, oneBatch = 2, 5
+	rows, err := formattest.Rows(t.Context(), f, table.Compare{Column: word, Op: types.Equal, Value: types.Value{String: "w3"}}, math.MaxInt)
+	if must(t, err); len(rows) != 2000+oneBatch {
+		t.Errorf("%d rows were left", len(rows))
+	}
+}
+
 func TestWritersAreTrustedByTheirVersions(t *testing.T) {
 	price := node{kind: meta.Decimal, typ: types.NumericOf(9, 2)}
 	for _, c := range []struct {

@@ -2,6 +2,7 @@ package orc
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/pail/pail/internal/codec"
@@ -168,6 +169,9 @@ func (d *decoder) moveTo(c *cursor, row int64) error {
 	}
 	return c.root.skip(row - at)
 }
+
+// SkipCodes implements format.Decoder. A dictionary serves all the rest of the stripe.
+func (d *decoder) SkipCodes(int) (int64, error) { return math.MaxInt64, nil }
 
 // Close implements format.Decoder.
 func (d *decoder) Close() {

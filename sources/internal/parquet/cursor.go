@@ -69,6 +69,23 @@ func (c *cursor) seek(entry int64) error {
 	return c.skip(int(entry - c.position))
 }
 
+// skipCodedPages moves from a page of codes to the next page that has none, since a writer stops using a dictionary that
+// has grown too large. It returns that page's first entry, or else total.
+func (c *cursor) skipCodedPages(total int64) (int64, error) {
+	for c.pageEnd < total {
+		h, err := c.pages.Next()
+		if err != nil {
+			return 0, err
+		}
+		if h.Kind == page.DataV1 || h.Kind == page.DataV2 {
+			if c.position, c.pageEnd = c.pageEnd, c.pageEnd+int64(h.Count); h.Count > 0 && !page.Coded(h.Encoding) {
+				return c.position, c.load(&h)
+			}
+		}
+	}
+	return total, nil
+}
+
 func (c *cursor) load(h *page.Header) error {
 	if page.Coded(h.Encoding) {
 		if err := c.dictionary.load(&c.pages, c.leaf); err != nil {

@@ -78,6 +78,31 @@ func TestBloomFiltersHoldEveryValue(t *testing.T) {
 	}
 }
 
+func TestPagesAreSkippedWhileTheirDictionaryLacksAString(t *testing.T) {
+	// The dictionary is full at x, so the pages from y on are plain.
+	values := `[` + strings.Repeat(`"a", null, `, 10) + `"b", "x, which is long enough to fill it", "y", "a", "z", null]`
+	data := encodeFile(t, columnOf(t, arrow.BinaryTypes.String, values),
+		parquet.WithDataPageSize(1), parquet.WithBatchSize(2), parquet.WithDictionaryPageSizeLimit(30))
+	is := func(s string) table.Predicate { return table.Compare{Op: types.Equal, Value: types.Value{String: s}} }
+	const firstBatchAndPlain = "a NULL a NULL a y a z NULL"
+	all := rowsLeft(t, data, nil)
+	for _, c := range []struct {
+		filter table.Predicate
+		want   string
+	}{
+		{is("z"), firstBatchAndPlain},
+		{table.And{nil, table.In{Values: []types.Value{{String: "c"}, {String: "y"}}}}, firstBatchAndPlain},
+		{is("b"), all},
+		{table.In{Values: []types.Value{{String: "c"}, {String: "b"}}}, all},
+		{table.Or{is("z"), table.IsNull{}}, all},
+		{table.Compare{Op: types.NotEqual, Value: types.Value{String: "c"}}, all},
+	} {
+		if got := rowsLeft(t, data, c.filter); got != c.want {
+			t.Errorf("%v: got %q, want %q", c.filter, got, c.want)
+		}
+	}
+}
+
 // FuzzIndex damages the bytes between a file's pages and its footer.
 func FuzzIndex(f *testing.F) {
 	sound := indexed(f, columnOf(f, arrow.PrimitiveTypes.Int32, `[1, 2, null, null, 5, 6]`))

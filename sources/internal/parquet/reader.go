@@ -74,6 +74,11 @@ func (d *decoder) Decode(column int, first int64, n int, rows vector.Selection) 
 	return d.nestedReader(column).read(first, n, rows)
 }
 
+// SkipCodes implements format.Decoder.
+func (d *decoder) SkipCodes(column int) (int64, error) {
+	return d.cursor(d.file.fields[column].firstLeaf).skipCodedPages(d.file.blocks[d.block].Rows)
+}
+
 func (d *decoder) cursor(leaf int) *cursor {
 	if d.cursors[leaf] == nil {
 		chunk := d.file.chunks[d.block][leaf].Chunk
