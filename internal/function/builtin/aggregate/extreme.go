@@ -43,15 +43,20 @@ func newExtreme(wins int) func(function.Site) function.Accumulator {
 	}
 }
 
+// bestKey keeps the least key that it is offered. It does so with no branch, since one that waited for a cache miss would
+// keep the next groups from loading.
 type bestKey struct {
-	key  int64
+	// lead is how far the key lies below the greatest, so that the zero value loses to any.
+	lead uint64
 	seen bool
 }
 
-func (b *bestKey) offer(key int64) {
-	if key < b.key || !b.seen {
-		*b = bestKey{key, true}
-	}
+func (b *bestKey) key() int64 { return math.MaxInt64 - int64(b.lead) }
+
+func (b *bestKey) offer(key int64) { b.lead, b.seen = max(b.lead, uint64(math.MaxInt64-key)), true }
+
+func (b *bestKey) merge(other bestKey) {
+	b.lead, b.seen = max(b.lead, other.lead), vector.Bit(b.seen)|vector.Bit(other.seen) != 0
 }
 
 type bestValue struct {
@@ -179,13 +184,14 @@ func (a *extreme) Merge(to []uint32, other function.Accumulator, from []uint32) 
 	if a.scale == noScale {
 		a.scale = source.scale
 	}
-	onlyKeys := a.scale == source.scale && len(source.others) == 0
+	if a.scale == source.scale && len(source.others) == 0 {
+		for k, group := range to {
+			a.keys[group].merge(source.keys[from[k]])
+		}
+		return nil
+	}
 	for k, group := range to {
-		if onlyKeys {
-			if best := source.keys[from[k]]; best.seen {
-				a.keys[group].offer(best.key)
-			}
-		} else if v := source.value(int(from[k])); !v.Null {
+		if v := source.value(int(from[k])); !v.Null {
 			a.offerOther(group, v)
 		}
 	}
@@ -196,7 +202,7 @@ func (a *extreme) Merge(to []uint32, other function.Accumulator, from []uint32) 
 func (a *extreme) value(group int) types.Value {
 	var best bestValue
 	if a.keys[group].seen {
-		key := a.keys[group].key ^ a.flip()
+		key := a.keys[group].key() ^ a.flip()
 		best = bestValue{seen: true, value: types.Value{
 			Int: key, Bool: key != 0, Float: floatOfKey(key), Numeric: numeric.FromScaled(key, a.scale),
 		}}
@@ -222,7 +228,7 @@ func (a *extreme) Result(out *vector.Vector, first, n int) error {
 	}
 	flip := a.flip()
 	for i, best := range a.keys[first : first+n] {
-		if out.Ints[i] = best.key ^ flip; !best.seen {
+		if out.Ints[i] = best.key() ^ flip; !best.seen {
 			out.SetNull(uint32(i))
 		}
 	}
