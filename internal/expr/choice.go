@@ -16,16 +16,24 @@ type choice struct {
 
 func (c *compiler) choice(e *plan.Case) Evaluator {
 	ch := &choice{merger: merger{storage: e.Type.Storage()}}
-	for _, when := range e.Whens {
-		ch.conditions = append(ch.conditions, c.predicate(when.Condition))
-		ch.results = append(ch.results, c.value(when.Result))
+	for arm, result := range resultsOf(e) {
+		if arm < len(e.Whens) {
+			ch.conditions = append(ch.conditions, c.predicate(e.Whens[arm].Condition))
+		}
+		ch.results = append(ch.results, c.value(result))
 	}
-	otherwise := e.Else
-	if otherwise == nil {
-		otherwise = plan.NewNull(e.Type)
-	}
-	ch.results = append(ch.results, c.value(otherwise))
 	return ch
+}
+
+// resultsOf lists those of each WHEN, and then that of ELSE.
+func resultsOf(e *plan.Case) (results []plan.Expr) {
+	for _, when := range e.Whens {
+		results = append(results, when.Result)
+	}
+	if e.Else == nil {
+		return append(results, plan.NewNull(e.Type))
+	}
+	return append(results, e.Else)
 }
 
 func (c *choice) Eval(columns []*vector.Vector, rows vector.Selection) (_ *vector.Vector, err error) {

@@ -73,8 +73,10 @@ func (c *comparison) compare(a, b *vector.Vector, rows vector.Selection) int {
 
 func (c *comparison) compareNumerics(a *vector.Vector, op types.Comparison, b *vector.Vector, rows vector.Selection) int {
 	if a.Storage == types.AsDecimal && b.Constant {
-		if coef, ok := b.NumericAt(rows[0]).Int64At(a.Scale); ok {
-			return selectAgainst(c.yes, a.Ints, op, coef, rows)
+		bound := b.NumericAt(rows[0])
+		cut := bound.Trunc(a.Scale)
+		if coef, ok := cut.Int64At(a.Scale); ok {
+			return selectAgainstCut(c.yes, a.Ints, op, coef, numeric.Cmp(bound, cut), rows)
 		}
 	}
 	if a.Storage == types.AsDecimal && b.Storage == types.AsDecimal {
@@ -107,6 +109,27 @@ func (c *comparison) rescale(v *vector.Vector, scale int, rows vector.Selection)
 
 // compareFloats puts NaN above all numbers, as PostgreSQL does, where cmp puts it below.
 func compareFloats(a, b float64) int { return cmp.Compare(-b, -a) }
+
+// selectAgainstCut compares with a bound that may have more places than the values, as an average does. cut is the bound
+// without those places, and side is the sign of what they add.
+func selectAgainstCut(out vector.Selection, values []int64, op types.Comparison, cut int64, side int, rows vector.Selection) int {
+	switch below := op == types.Less || op == types.LessOrEqual; {
+	case side == 0:
+	case op == types.Equal:
+		return 0
+	case op == types.NotEqual:
+		return copy(out, rows)
+	case below && side > 0:
+		op = types.LessOrEqual
+	case below:
+		op = types.Less
+	case side > 0:
+		op = types.Greater
+	default:
+		op = types.GreaterOrEqual
+	}
+	return selectAgainst(out, values, op, cut, rows)
+}
 
 func selectAgainst(out vector.Selection, values []int64, op types.Comparison, bound int64, rows vector.Selection) int {
 	if op == types.NotEqual { // every value of the circle from the next round to the previous

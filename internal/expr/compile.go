@@ -151,6 +151,9 @@ func (c *compiler) value(e plan.Expr) Evaluator {
 		c.volatile = append(c.volatile, &oncePerRow{call: call, storage: e.Type.Storage()})
 		return c.volatile[len(c.volatile)-1]
 	case *plan.Case:
+		if labelling := c.labelling(e); labelling != nil {
+			return labelling
+		}
 		return c.choice(e)
 	case *plan.Coalesce:
 		return &coalesce{args: c.values(e.Args), merger: merger{storage: e.Type.Storage()}}

@@ -209,3 +209,33 @@ func TestStringsComputedOnceForEachEntryServeAsKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestLabelsEqualTheSameStringsComputed(t *testing.T) {
+	conn, random := open(t, 3), rand.New(rand.NewPCG(1, 3))
+	for range 12 {
+		label := "CASE"
+		for range 1 + random.IntN(3) {
+			label += " WHEN " + pick(random, "price < 20", "units IS NULL", "id < 30000", "shop > item", "100 / (id - 70000) > 9") +
+				" THEN " + pick(random, "'low'@", "'high'@", "''@", "NULL")
+		}
+		label += pick(random, " END", " ELSE 'low'@ END")
+		for _, sql := range []string{
+			"SELECT %s AS c, count(*), max(id) FROM sales GROUP BY 1",
+			"SELECT upper(c) AS c, id FROM (SELECT id, %s AS c FROM sales WHERE units <> 7) s ORDER BY s.c DESC, id LIMIT 50",
+		} {
+			sql = fmt.Sprintf(sql, label)
+			checkTwins(t, conn, strings.ReplaceAll(sql, "@", ""), strings.ReplaceAll(sql, "@", " || left(id::text, 0)"))
+		}
+	}
+}
+
+// In the slow query the bound differs from row to row, if only in its trailing zeros.
+func TestABoundWithMorePlacesComparesAsItDoesForEachRow(t *testing.T) {
+	conn := sqltest.Open(t, "").Connect(t)
+	conn.Must("CREATE TABLE cents AS SELECT n, (nullif(n, 7) / 100.0)::numeric(9, 2) AS c FROM generate_series(-20, 20) n")
+	for _, bound := range strings.Fields("0.05 0.0500 0.051 -0.051 0.001 -0.001 0.0999999999999999999999 -0.2000000000000000000001 1e30 NaN -Infinity") {
+		const tests = "SELECT n, c < %[1]s, c <= %[1]s, c = %[1]s, c <> %[1]s, %[1]s < c, %[1]s <= c, c IS DISTINCT FROM %[1]s FROM cents"
+		constant := fmt.Sprintf("(SELECT '%s'::numeric + min(c - c) FROM cents)", bound)
+		checkTwins(t, conn, fmt.Sprintf(tests, constant), fmt.Sprintf(tests, fmt.Sprintf("('%s'::numeric + round(0, n %% 2))", bound)))
+	}
+}
