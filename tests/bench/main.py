@@ -10,7 +10,7 @@ from benchmarks import BENCHMARKS, DEFAULT, Options
 
 
 def main() -> int:
-    listing = "\n".join(f"  {name:22}{benchmark.about}" for name, benchmark in BENCHMARKS.items())
+    listing = "\n".join(f"  {name:25}{benchmark.about}" for name, benchmark in BENCHMARKS.items())
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__, epilog=f"benchmarks:\n{listing}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="BENCHMARK", help=f"default: {' '.join(DEFAULT)}")
